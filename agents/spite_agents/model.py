@@ -1,0 +1,109 @@
+"""The one model format: `model.safetensors` and `model.json`. Neither holds a pickle."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.errors import InputError, brief
+from spite_env.files import PathLike, as_path, check_version, read_json, write_atomically
+from spite_env.rules import Rules
+from spite_env.version import ENVIRONMENT
+
+FORMAT_VERSION = 1
+DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
+MAX_WEIGHTS_BYTES = 1 << 30
+_FIELDS = {
+    "kind": str,
+    "architecture": dict,
+    "rules": dict,
+    "environment": str,
+    "observation_size": int,
+}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Model:
+    """A network's weights, and what it takes to use them. `kind` is "ppo" or "value"."""
+
+    kind: str
+    architecture: dict[str, Any]
+    rules: Rules
+    weights: dict[str, np.ndarray]
+
+    def save(self, folder: PathLike) -> None:
+        """A run never changes the description, so a crash between the two files is harmless."""
+        folder = as_path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        description = {
+            "version": FORMAT_VERSION,
+            "kind": self.kind,
+            "architecture": self.architecture,
+            "rules": self.rules.to_dict(),
+            "environment": ENVIRONMENT,
+            "observation_size": OBSERVATION_SIZE,
+        }
+        weights = {name: np.ascontiguousarray(array) for name, array in self.weights.items()}
+        write_atomically(folder / WEIGHTS_FILE, safetensors.numpy.save(weights))
+        write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Model":
+        folder = as_path(folder)
+        description = read_json(folder / DESCRIPTION_FILE)
+        try:
+            _check_description(description)
+            return cls(
+                kind=description["kind"],
+                architecture=description["architecture"],
+                rules=Rules.parse(description["rules"]),
+                weights=read_arrays(folder / WEIGHTS_FILE),
+            )
+        except InputError as error:
+            raise InputError(f"cannot load the model in {folder}: {error}") from None
+
+    def check_weights(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        """Compiled code trusts these shapes, so each agent calls this before it plays."""
+        for name, shape in shapes.items():
+            array = self.weights.get(name)
+            if array is None or array.shape != shape or array.dtype != np.float32:
+                found = "missing" if array is None else f"{array.dtype} of shape {array.shape}"
+                raise InputError(
+                    f"the model does not fit its architecture: {name} should be float32 of shape "
+                    f"{shape}, and is {found}"
+                )
+            if not np.isfinite(array).all():
+                raise InputError(f"the model's {name} holds NaN or infinity")
+
+
+def read_arrays(path: PathLike) -> dict[str, np.ndarray]:
+    path = as_path(path)
+    try:
+        if path.stat().st_size > MAX_WEIGHTS_BYTES:
+            raise InputError(f"{path.name} is over the limit of {MAX_WEIGHTS_BYTES >> 30} GiB")
+        arrays = safetensors.numpy.load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path.name}: {error.strerror}") from None
+    except (safetensors.SafetensorError, KeyError) as error:
+        raise InputError(f"{path.name} is damaged: {error}") from None
+    return {name: arrays[name].copy() for name in sorted(arrays)}
+
+
+def _check_description(description: Any) -> None:
+    if not isinstance(description, dict):
+        raise InputError(f"{DESCRIPTION_FILE} must hold an object, not {brief(description)}")
+    check_version("model", description.get("version"), FORMAT_VERSION)
+    for name, kind in _FIELDS.items():
+        if not isinstance(description.get(name), kind):
+            raise InputError(f"{DESCRIPTION_FILE} lacks a valid {name!r}")
+    made_for = description["environment"], description["observation_size"]
+    if made_for != (ENVIRONMENT, OBSERVATION_SIZE):
+        raise InputError(
+            f"it was made for {made_for[0]} with a tensor of {made_for[1]}, and this is "
+            f"{ENVIRONMENT} with a tensor of {OBSERVATION_SIZE}"
+        )

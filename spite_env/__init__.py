@@ -1,0 +1,40 @@
+"""Spite & Malice as a reinforcement-learning environment.
+
+Importing this registers `SpiteMalice-v0` with Gymnasium, and with PettingZoo if it has a registry.
+"""
+
+import gymnasium
+import pettingzoo
+
+from spite_env.actions import decode_action, encode_action
+from spite_env.aec import SpiteMaliceAEC
+from spite_env.batch import GameBatch
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.observation import OBSERVATION_SECTIONS
+from spite_env.episode import Episode
+from spite_env.game import Game
+from spite_env.rules import Rules
+from spite_env.version import ENVIRONMENT
+
+__all__ = [
+    "NUM_ACTIONS",
+    "OBSERVATION_SECTIONS",
+    "Episode",
+    "Game",
+    "GameBatch",
+    "Rules",
+    "decode_action",
+    "encode_action",
+    "env",
+    "raw_env",
+]
+
+env = raw_env = SpiteMaliceAEC
+
+gymnasium.register(
+    ENVIRONMENT,
+    entry_point="spite_env.gym_env:SpiteMaliceEnv",
+    vector_entry_point="spite_env.vector_env:SpiteMaliceVectorEnv",
+)
+if hasattr(pettingzoo, "register"):
+    pettingzoo.register("aec", ENVIRONMENT, entry_point="spite_env:env")

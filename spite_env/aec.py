@@ -1,0 +1,187 @@
+"""The PettingZoo AEC environment."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import numpy as np
+from gymnasium.spaces import Dict, Space
+from pettingzoo import AECEnv
+
+from spite_env import spaces
+from spite_env.actions import check_action
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.episode import observe_one, step_one
+from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.episode import SEAT_NAMES, Episode
+from spite_env.errors import InputError, brief, check_choice
+from spite_env.game import Game, game_from_row
+from spite_env.games import DEFAULT_MAX_ACTIONS, Games
+from spite_env.position import start_position
+from spite_env.rules import RulesLike
+from spite_env.seeds import resolve_seed
+from spite_env.viewer import RENDER_FPS, RENDER_MODES, Viewer
+
+_SEATS = {name: seat for seat, name in enumerate(SEAT_NAMES)}
+_FIRST, _SECOND = SEAT_NAMES
+
+
+class SpiteMaliceAEC(AECEnv):
+    """Both players' side of the game. One player often moves many times in a row.
+
+    It makes the checks of PettingZoo's usual wrappers itself, since those would triple its cost.
+    """
+
+    metadata = {  # noqa: RUF012
+        "name": "spite_malice_v0",
+        "render_modes": RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        *,
+        rules: RulesLike = "standard",
+        render_mode: str | None = None,
+        render_player: int | None = None,
+        max_actions: int = DEFAULT_MAX_ACTIONS,
+        draw_reward: float = 0.0,
+        progress_reward: float = 0.0,
+        illegal_action: Literal["forfeit", "raise"] = "forfeit",
+    ) -> None:
+        super().__init__()
+        self._games = Games(
+            1,
+            rules=rules,
+            max_actions=max_actions,
+            draw_reward=draw_reward,
+            progress_reward=progress_reward,
+            illegal_action=illegal_action,
+            record=True,
+        )
+        self._viewer = Viewer(render_mode)
+        self._render_player = check_choice("render_player", render_player, [None, 0, 1])
+        self._was_reset = self._is_live = False
+        self.render_mode = render_mode
+        self.possible_agents = list(SEAT_NAMES)
+        self.agents: list[str] = []
+        self.action_spaces = {name: spaces.action_space() for name in SEAT_NAMES}
+        self.observation_spaces = {
+            name: Dict(observation=spaces.tensor_space(), action_mask=spaces.mask_space())
+            for name in SEAT_NAMES
+        }
+
+    def observation_space(self, agent: str) -> Space:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space:
+        return self.action_spaces[agent]
+
+    @property
+    def game(self) -> Game:
+        """A view that follows the environment. To play on from it, take its `copy()`."""
+        self._require_reset()
+        return game_from_row(self._games, is_view=True)
+
+    def episode(self) -> Episode:
+        return self.game.episode()
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        games = self._games
+        position = start_position(options, games.rules)
+        if position is not None and Game.from_position(position, games.rules).is_over:
+            raise InputError("bad position: the game is already over")
+        if seed is not None or not self._was_reset:
+            games.seed(games.all_rows, [resolve_seed(seed)])
+        if position is None:
+            games.deal(games.all_rows)
+        else:
+            games.lay_out(0, position)
+        self._was_reset = self._is_live = True
+        self.agents = list(SEAT_NAMES)
+        self.agent_selection = SEAT_NAMES[self.game.to_move]
+        self.rewards = dict.fromkeys(SEAT_NAMES, 0.0)
+        self._cumulative_rewards = dict.fromkeys(SEAT_NAMES, 0.0)
+        self.terminations = dict.fromkeys(SEAT_NAMES, False)
+        self.truncations = dict.fromkeys(SEAT_NAMES, False)
+        self.infos: dict[str, dict[str, Any]] = {name: {} for name in SEAT_NAMES}
+        self._viewer.start_game()
+        if self.render_mode == "human":
+            self.render()
+
+    def step(self, action: Any) -> None:
+        if not self._is_live:
+            return self._retire(action)
+        games, mover = self._games, self.agent_selection
+        action = check_action(action)
+        if games.raises:
+            games.refuse_bad_actions(np.array([action]))
+        first, second, terminated, truncated, forfeited, to_move = step_one(
+            games.records, games.log, action
+        )
+        self.rewards = {_FIRST: first, _SECOND: second}
+        owed = self._cumulative_rewards
+        owed[mover] = 0.0
+        owed[_FIRST] += first
+        owed[_SECOND] += second
+        self.agent_selection = SEAT_NAMES[to_move]
+        if terminated or truncated:
+            self._end(terminated, mover if forfeited else None, action)
+        if self.render_mode == "human":
+            self.render()
+        return None
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        if not self._was_reset or type(agent) is not str or agent not in _SEATS:
+            self._require_reset()
+            agent = check_choice("agent", agent, SEAT_NAMES)
+        observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
+        observe_one(self._games.records, _SEATS[agent], observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise self._no_game()
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+        self._require_reset()
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    def render(self) -> str | np.ndarray | None:
+        return self._viewer.render(self.game, self._render_player)
+
+    def close(self) -> None:
+        """There is nothing to release, but PettingZoo's checks ask for the method."""
+
+    def _end(self, terminated: bool, forfeiter: str | None, action: int) -> None:
+        self._is_live = False
+        self.terminations = dict.fromkeys(SEAT_NAMES, terminated)
+        self.truncations = dict.fromkeys(SEAT_NAMES, not terminated)
+        if forfeiter is not None:
+            self.infos = {name: {} for name in SEAT_NAMES} | {forfeiter: {"illegal_action": True}}
+            self._games.warn_of_forfeit(0, action, "Choose among observation['action_mask'].")
+
+    def _retire(self, action: Any) -> None:
+        if not self.agents:
+            raise self._no_game()
+        if action is not None:
+            raise InputError(f"the game has ended, so the action must be None, not {brief(action)}")
+        self._was_dead_step(None)
+
+    def _require_reset(self) -> None:
+        if not self._was_reset:
+            raise self._no_game()
+
+    def _no_game(self) -> InputError:
+        state = "the game has ended" if self._was_reset else "no game has started"
+        return InputError(f"{state}: call reset() first")

@@ -1,0 +1,159 @@
+"""A step, in two halves: moving the card, then settling what is hidden or random.
+
+Planners call only `move_card`, and stop where `settling_reveals` a card.
+"""
+
+from spite_env.engine.actions import BUILD, DISCARD, FIRST_PILE, PAYOFF, decode, is_discard
+from spite_env.engine.bits import lowest
+from spite_env.engine.compiler import jit
+from spite_env.engine.generator import shuffle_stock
+from spite_env.engine.legal import count_actions, legal_actions
+from spite_env.engine.state import (
+    DRAWN,
+    HAND_SIZE,
+    NO_CARD,
+    QUEEN,
+    WON,
+    GameRecord,
+    PileRecord,
+    PlayerRecord,
+    add_to_stock,
+    can_draw,
+    held_cards,
+    hold,
+    is_bonus,
+    mover,
+    of_rank,
+    pop,
+    push,
+    release,
+    suit_of,
+    take_from_stock,
+    waiter,
+)
+
+
+@jit.small
+def suit_to_spend(game: GameRecord, rank: int) -> int:
+    """The first suit held of that rank, keeping the suit of the opponent's payoff top for last."""
+    suits = of_rank(held_cards(mover(game)), rank)
+    others = suits & ~(1 << suit_of(waiter(game).payoff.top))
+    return lowest(others if others else suits)
+
+
+@jit.small
+def take(game: GameRecord, source: int, as_malice: bool) -> int:
+    player = mover(game)
+    if source == PAYOFF:
+        player.payoff_seen -= 1
+        return pop(game, player.payoff)
+    if source >= FIRST_PILE:
+        return pop(game, player.discards[source - FIRST_PILE])
+    suit = suit_of(waiter(game).payoff.top) if as_malice else suit_to_spend(game, source)
+    return release(game, player, source, suit)
+
+
+@jit
+def clear_stack(game: GameRecord, stack: PileRecord) -> None:
+    """Lay a completed stack on the cleared pile, in the order in which it lay."""
+    bottom = stack.top
+    while game.beneath[bottom] != NO_CARD:
+        bottom = game.beneath[bottom]
+    game.beneath[bottom] = game.cleared.top
+    game.cleared.top = stack.top
+    game.cleared.size += stack.size
+    stack.top, stack.size = NO_CARD, 0
+
+
+@jit.small
+def build(game: GameRecord, source: int, stack: PileRecord) -> None:
+    push(game, stack, take(game, source, False))
+    if stack.size == QUEEN:
+        clear_stack(game, stack)
+
+
+@jit.small
+def discard(game: GameRecord, rank: int, pile: PileRecord) -> None:
+    player = mover(game)
+    while True:
+        push(game, pile, release(game, player, rank, suit_to_spend(game, rank)))
+        if not (game.rules.discard_all and of_rank(held_cards(player), rank)):
+            return
+
+
+@jit.small
+def play_malice(game: GameRecord, source: int) -> None:
+    push(game, waiter(game).payoff, take(game, source, True))
+    waiter(game).payoff_seen += 1
+
+
+@jit.small
+def move_card(game: GameRecord, action: int) -> None:
+    """The first half of a legal action. It uses nothing hidden and no randomness."""
+    kind, source, target = decode(action)
+    if kind == BUILD:
+        build(game, source, game.builds[target])
+    elif kind == DISCARD:
+        discard(game, source, mover(game).discards[target])
+    else:
+        play_malice(game, source)
+
+
+@jit.small
+def settling_reveals(game: GameRecord) -> bool:
+    """Whether the play just made turns up a payoff card, wins, or refills the hand."""
+    player = mover(game)
+    return player.payoff_seen == 0 or (player.hand_size == 0 and can_draw(game))
+
+
+@jit
+def recycle(game: GameRecord) -> None:
+    while game.cleared.size > 0:
+        add_to_stock(game, pop(game, game.cleared))
+    shuffle_stock(game)
+
+
+@jit.small
+def turn_up_payoff(game: GameRecord, player: PlayerRecord) -> None:
+    while is_bonus(game, player.payoff.top):
+        hold(game, player, pop(game, player.payoff))
+    player.payoff_seen = player.payoff.size > 0
+
+
+@jit.small
+def fill_hand(game: GameRecord, player: PlayerRecord) -> None:
+    while player.hand_size < HAND_SIZE and can_draw(game):
+        if game.stock_size == 0:
+            recycle(game)
+        hold(game, player, take_from_stock(game))
+
+
+@jit
+def judge(game: GameRecord) -> None:
+    """End the game if the player to move has won, or has no action."""
+    if mover(game).payoff.size == 0:
+        game.status = WON
+    elif mover(game).hand_size == 0 and count_actions(legal_actions(game)) == 0:
+        game.status = DRAWN
+
+
+@jit.small
+def settle(game: GameRecord, action: int) -> None:
+    """The second half of an action: reshuffle, turn up, pass the turn, refill."""
+    if game.cleared.size > 0 and game.rules.recycle_at_once:
+        recycle(game)
+    if mover(game).payoff_seen == 0:
+        turn_up_payoff(game, mover(game))
+    if is_discard(action):
+        game.to_move = 1 - game.to_move
+    player = mover(game)
+    if player.payoff.size > 0 and (is_discard(action) or player.hand_size == 0):
+        fill_hand(game, player)
+    if player.payoff.size == 0 or player.hand_size == 0:
+        judge(game)
+
+
+@jit
+def step(game: GameRecord, action: int) -> None:
+    move_card(game, action)
+    settle(game, action)

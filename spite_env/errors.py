@@ -1,0 +1,67 @@
+"""The errors that a user can cause, and the checks that raise them."""
+
+import difflib
+import numbers
+import reprlib
+from collections.abc import Collection, Iterable
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """A bad value, file or call. The message names the cause, and nothing has changed."""
+
+
+def brief(value: object) -> str:
+    """A repr that stays short whatever it is given."""
+    try:
+        return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+    except ValueError:  # Python refuses to print an integer of thousands of digits.
+        return "a huge number"
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """What to add to a message about an unknown name."""
+    names = list(known)
+    close = difflib.get_close_matches(word.lower()[:99], names, 1) if isinstance(word, str) else []
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
+
+
+def check_keys(what: str, given: Iterable[object], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise InputError(f"unknown key {brief(key)} in {what}: {suggestion(key, known)}")
+
+
+def is_integer(value: object) -> bool:
+    """True for Python and NumPy integers and zero-dimensional integer arrays, but not bools."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.ndim == 0 and value.dtype.kind in "iu"
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
+def check_integer(name: str, value: Any, low: int, high: int) -> int:
+    if not is_integer(value) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be an integer from {low:,} to {high:,}, not {brief(value)}")
+    return int(value)
+
+
+def check_number(name: str, value: Any, limit: float) -> float:
+    is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_real or not -limit <= value <= limit:
+        raise InputError(
+            f"{name} must be a number from {-limit:,} to {limit:,}, not {brief(value)}"
+        )
+    return float(value)
+
+
+def check_choice(name: str, value: Any, choices: Iterable[T]) -> T:
+    options = list(choices)
+    plain = int(value) if is_integer(value) else value
+    for option in options:
+        if isinstance(plain, type(option)) and type(plain) is not bool and plain == option:
+            return option
+    raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {brief(value)}")

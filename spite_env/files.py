@@ -1,0 +1,121 @@
+"""Reading files as people save them, and writing them so that a crash leaves no half."""
+
+import codecs
+import contextlib
+import json
+import os
+import re
+import uuid
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from spite_env.errors import InputError, brief
+from spite_env.limits import MAX_FILE_BYTES, MAX_NESTING
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+# The marks of UTF-32 begin with those of UTF-16, so they are tried first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)(\s*+:)?|[\[\]{}]')
+
+
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
+        raise InputError(f"expected a path, not {brief(path)}")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for an unknown user)
+
+
+def write_atomically(path: PathLike, content: bytes | str, *, durable: bool = True) -> None:
+    """Replace the file whole or not at all. `durable` also waits for it to reach the disk."""
+    path = as_path(path)
+    partial = path.parent / f".{uuid.uuid4().hex}.partial"
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file in UTF-8, -16 or -32 or Windows-1252, with plain line ends."""
+    path = as_path(path)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    for encoding in _likely_encodings(content):
+        with contextlib.suppress(UnicodeDecodeError):
+            text = content.decode(encoding).lstrip("\ufeff")
+            if "\0" not in text:
+                return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise InputError(f"{path} is not a text file; save it as UTF-8")
+
+
+def _likely_encodings(content: bytes) -> list[str]:
+    for mark, encoding in _MARKS.items():
+        if content.startswith(mark):
+            return [encoding]
+    if 0 in content[:2]:
+        return ["utf-16-be" if content[0] == 0 else "utf-16-le"]
+    return ["utf-8", "cp1252"]
+
+
+def read_json(path: PathLike) -> Any:
+    text = read_text(path)
+    try:
+        _check_structure(text)
+        return json.loads(text, parse_int=_parse_integer)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+
+
+def _parse_integer(digits: str) -> float:
+    return int(digits) if len(digits) < 100 else float("inf")
+
+
+def _check_structure(text: str) -> None:
+    """Refuse what the JSON parser lets pass: a repeated key, and nesting without end."""
+    open_keys: list[set[str]] = []
+    for token in _JSON_TOKEN.finditer(text):
+        if token[0] in "[{":
+            open_keys.append(set())
+            if len(open_keys) > MAX_NESTING:
+                raise json.JSONDecodeError(f"nested over {MAX_NESTING} deep", text, token.start())
+        elif token[0] in "]}":
+            del open_keys[-1:]
+        elif token[2] and open_keys:
+            if token[1] in open_keys[-1]:
+                raise json.JSONDecodeError(f"the key {token[1]} is repeated", text, token.start())
+            open_keys[-1].add(token[1])
+
+
+def as_written_integer(value: Any) -> Any:
+    """Turn "12" or 12.0 into 12, as other tools rewrite them. The rest is left to be checked."""
+    if isinstance(value, str) and re.fullmatch(r"\s*\d{1,20}\s*", value):
+        return int(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return value
+
+
+def check_version(what: str, value: Any, newest: int) -> None:
+    if as_written_integer(value) not in range(1, newest + 1):
+        raise InputError(
+            f"this {what} has format version {brief(value)}, and this release reads up to "
+            f"version {newest}; upgrade spite-env"
+        )

@@ -1,0 +1,100 @@
+"""The Gymnasium environment: one learner against an opponent."""
+
+from typing import Any, Literal, Unpack
+
+import gymnasium
+import numpy as np
+
+from spite_env import spaces
+from spite_env.actions import check_action
+from spite_env.duel import Duel, DuelOptions, Report
+from spite_env.episode import Episode
+from spite_env.errors import InputError, check_choice
+from spite_env.game import Game, game_from_row
+from spite_env.position import start_position
+from spite_env.seeds import resolve_seed
+from spite_env.viewer import RENDER_FPS, RENDER_MODES, Viewer
+
+
+class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
+    """What `gym.make("SpiteMalice-v0")` makes. A step includes the opponent's whole reply."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        *,
+        render_mode: str | None = None,
+        render_player: Literal[0, 1, "learner"] | None = None,
+        **options: Unpack[DuelOptions],
+    ) -> None:
+        self._duel = Duel(1, options, record=True)
+        self._viewer = Viewer(render_mode)
+        self._render_player = check_choice("render_player", render_player, [None, 0, 1, "learner"])
+        self._action, self._report = np.zeros(1, np.int64), Report.empty(1)
+        self._has_ended = False
+        self.render_mode = render_mode
+        self.observation_space = spaces.tensor_space()
+        self.action_space = spaces.action_space()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The buffers may come back read-only.
+        self.__dict__.update(state, _action=np.zeros(1, np.int64), _report=Report.empty(1))
+
+    @property
+    def game(self) -> Game:
+        """A view that follows the environment. To play on from it, take its `copy()`."""
+        self._duel.require_started()
+        return game_from_row(self._duel.games, is_view=True)
+
+    @property
+    def seat(self) -> int:
+        """The learner's seat in the current game."""
+        self._duel.require_started()
+        return self._duel.seat(0)
+
+    def action_masks(self) -> np.ndarray:
+        return self._duel.masks()[0]
+
+    def episode(self) -> Episode:
+        return self._duel.episode(0)
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Meet another opponent from the next deal on."""
+        self._duel.set_opponent(opponent)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        games = self._duel.games
+        position = start_position(options, games.rules)
+        seed = None if seed is None else resolve_seed(seed)
+        super().reset(seed=seed)
+        self._duel.reset(games.all_rows, [seed], position)
+        self._viewer.start_game()
+        observation, _, _, _, info = self._conclude()
+        return observation, info
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        if self._has_ended:
+            raise InputError("the game has ended: call reset() first")
+        self._action[0] = check_action(action)
+        self._duel.step(self._action)
+        return self._conclude()
+
+    def render(self) -> Any:
+        player: Any = self.seat if self._render_player == "learner" else self._render_player
+        return self._viewer.render(self.game, player)
+
+    def _conclude(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        observations, masks, rewards, terminations, truncations = self._duel.report(self._report)
+        terminated, truncated = terminations.item(), truncations.item()
+        info: dict[str, Any] = {"action_mask": masks[0].copy()}
+        self._has_ended = terminated or truncated
+        if self._has_ended:
+            info["outcome"] = self._duel.outcomes().item()
+            if self._duel.forfeits().item():
+                info["illegal_action"] = True
+        if self.render_mode == "human":
+            self.render()
+        return observations[0].copy(), rewards.item(), terminated, truncated, info

@@ -1,0 +1,107 @@
+"""The one interface through which anything plays, and the base of the compiled agents."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from spite_env.engine.generator import AGENT
+from spite_env.engine.turns import MAX_LINE, greedy_turns, random_turns
+from spite_env.errors import InputError
+from spite_env.game import Game, copy_of_row
+from spite_env.games import Games
+from spite_env.seeds import derive_seed, resolve_seed
+from spite_env.threads import for_chunks
+
+
+class Opponent(ABC):
+    """Environments and evaluation know agents only as this."""
+
+    name: str
+    # How many games make a piece of work that is worth a call, yet ends in a fraction of a second.
+    chunk = 512
+    # Whether its play depends on nothing but the rows, so that any thread may take any of them.
+    is_stateless = False
+
+    @abstractmethod
+    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+        """Play each of these live rows until its turn passes or its episode ends."""
+
+    @abstractmethod
+    def seed(self, seed: int) -> None: ...
+
+    def __repr__(self) -> str:
+        return f"<agent {self.name}>"
+
+
+class CompiledAgent(Opponent):
+    """An agent that runs inside the engine's loop; see `engine.turns`.
+
+    In an environment its randomness comes from each row's seed, and in `act` from its own.
+    """
+
+    is_stateless = True
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.seed(seed)
+
+    @abstractmethod
+    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+        """Call the compiled loop. Several threads may be in here at once."""
+
+    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+        if len(rows) == 1:
+            return self.play_rows(games, rows, np.empty(MAX_LINE, np.int64))
+        return for_chunks(
+            lambda part: self.play_rows(games, rows[part], np.empty(MAX_LINE, np.int64)),
+            len(rows),
+            self.chunk,
+            games.threads,
+        )
+
+    def seed(self, seed: int | None) -> None:
+        self._seed, self._decisions = resolve_seed(seed), 0
+
+    def act(self, game: Game) -> int:
+        """An action for the player to move."""
+        games = live_copy(game)
+        games.log = np.zeros((1, 1), np.uint8)
+        games.records["length"], games.records["max_actions"] = 0, 1
+        games.records["agent_seed"] = derive_seed(self._seed, AGENT, self._decisions)
+        self._decisions += 1
+        self.play_turns(games, games.all_rows)
+        return int(games.log[0, 0])
+
+
+class Greedy(CompiledAgent):
+    name, chunk = "greedy", 4096
+
+    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+        greedy_turns(games.records, games.log, rows, 0, line)
+
+
+class Random(CompiledAgent):
+    name, chunk = "random", 4096
+
+    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+        random_turns(games.records, games.log, rows, 0, line)
+
+
+BOTS: dict[str, type[CompiledAgent]] = {"greedy": Greedy, "random": Random}
+
+
+def live_copy(game: Game) -> Games:
+    games = copy_of_row(game)
+    if game.is_over:
+        raise InputError("the game is over, so there is no action to choose")
+    return games
+
+
+def play_out(games: Games, learner: Opponent, opponent: Opponent) -> None:
+    """Play every row to its end, with the first agent in each row's `seat`."""
+    idle_rounds = 0
+    while idle_rounds < 2:
+        for agent, is_learner in (learner, True), (opponent, False):
+            rows = games.rows_to_move(games.all_rows, learner=is_learner)
+            idle_rounds = 0 if len(rows) else idle_rounds + 1
+            if len(rows):
+                agent.play_turns(games, rows)

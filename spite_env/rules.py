@@ -1,0 +1,125 @@
+"""The rule switches and their two presets."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from spite_env.errors import (
+    InputError,
+    brief,
+    check_choice,
+    check_integer,
+    check_keys,
+    suggestion,
+)
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """One setting of every switch. The defaults are the `standard` preset."""
+
+    payoff_size: int = 20
+    build_stacks: int = 4
+    first_player: Literal["high_card", "random"] = "high_card"
+    king_as_ace: bool = True
+    bonus_kings: bool = False
+    forced_aces: bool = False
+    discard_all: bool = False
+    malice_plays: bool = False
+    recycle: Literal["at_once", "when_empty"] = "at_once"
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, _checked(field.name, getattr(self, field.name)))
+
+    @staticmethod
+    def parse(rules: "RulesLike") -> "Rules":
+        """Read a `Rules`, "malice", "malice,payoff_size=10" or {"base": "malice", ...}."""
+        if isinstance(rules, Rules):
+            return rules
+        if isinstance(rules, str):
+            rules = _split(rules)
+        if not isinstance(rules, Mapping):
+            raise InputError(
+                f"rules must be a preset's name, a Rules or a mapping, not {brief(rules)}"
+            )
+        check_keys("the rules", rules, ["base", *(field.name for field in fields(Rules))])
+        switches = {name: _from_text(value) for name, value in rules.items()}
+        base = switches.pop("base", "standard")
+        if not isinstance(base, str) or base not in PRESETS:
+            raise InputError(f"unknown rules {brief(base)}: {suggestion(base, PRESETS)}")
+        return replace(PRESETS[base], **switches)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        """The nearest preset and what differs from it, in the form that `parse` reads."""
+        spellings = [
+            [name]
+            + [
+                f"{switch}={str(value).lower()}"
+                for switch, value in self.to_dict().items()
+                if value != getattr(preset, switch)
+            ]
+            for name, preset in PRESETS.items()
+        ]
+        shortest = min(spellings, key=len)
+        return ",".join(shortest)
+
+
+RulesLike: TypeAlias = Rules | str | Mapping[str, Any]
+
+
+def _checked(switch: str, value: Any) -> Any:
+    match switch:
+        case "payoff_size":
+            return check_integer(switch, value, 1, 26)
+        case "build_stacks":
+            return check_integer(switch, value, 1, 4)
+        case "first_player":
+            return check_choice(switch, value, ["high_card", "random"])
+        case "recycle":
+            return check_choice(switch, value, ["at_once", "when_empty"])
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{switch} must be true or false, not {brief(value)}")
+    return bool(value)
+
+
+def _split(text: str) -> dict[str, str]:
+    switches: dict[str, str] = {}
+    for part in text.split(","):
+        name, equals, value = (word.strip() for word in part.partition("="))
+        if not equals:
+            name, value = "base", name
+        if name in switches:
+            raise InputError(
+                f"the rules {brief(text)} give {name} twice; write them like malice,payoff_size=10"
+            )
+        switches[name] = value
+    return switches
+
+
+def _from_text(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    word = value.strip().lower()
+    return int(word) if word.isdecimal() and len(word) < 20 else _BOOLEANS.get(word, word)
+
+
+PRESETS = {
+    "standard": Rules(),
+    "malice": Rules(
+        first_player="random",
+        king_as_ace=False,
+        bonus_kings=True,
+        forced_aces=True,
+        discard_all=True,
+        malice_plays=True,
+        recycle="when_empty",
+    ),
+}

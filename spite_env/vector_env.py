@@ -1,0 +1,152 @@
+"""The native Gymnasium vector environment. It behaves as `SyncVectorEnv` does."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from spite_env import spaces
+from spite_env.actions import check_actions
+from spite_env.batch import select_rows
+from spite_env.duel import Duel, DuelOptions, Report
+from spite_env.episode import Episode
+from spite_env.errors import InputError, check_choice, check_integer
+from spite_env.game import Game, game_from_row
+from spite_env.position import start_position
+from spite_env.viewer import RENDER_FPS, Viewer
+
+_RENDER_MODES = ["ansi", "rgb_array"]
+_AUTORESET_MODES = {
+    spelling: mode for mode in AutoresetMode for spelling in (mode, mode.value, mode.name.lower())
+}
+
+
+class SpiteMaliceVectorEnv(VectorEnv):
+    """What `gym.make_vec("SpiteMalice-v0")` makes.
+
+    With `copy=False`, each call returns the same arrays, overwritten. `record=True` keeps the
+    actions, for `episode`.
+    """
+
+    metadata = {  # noqa: RUF012
+        "render_modes": _RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        copy: bool = True,
+        record: bool = False,
+        threads: int = 1,
+        **options: Unpack[DuelOptions],
+    ) -> None:
+        self._mode = _AUTORESET_MODES[
+            check_choice("autoreset_mode", autoreset_mode, _AUTORESET_MODES)
+        ]
+        self.render_mode = check_choice("render_mode", render_mode, [None, *_RENDER_MODES])
+        self._duel = Duel(num_envs, options, record=record, threads=threads)
+        self.num_envs = len(self._duel.games)
+        self._reused = None if copy else Report.empty(self.num_envs)
+        self._ended = np.empty(0, np.int64)
+        self._finished: dict[int, Episode] | None = {} if record else None
+        self.metadata = {**self.metadata, "autoreset_mode": self._mode}
+        self.single_observation_space = spaces.tensor_space()
+        self.single_action_space = spaces.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def action_masks(self) -> np.ndarray:
+        return self._duel.masks()
+
+    def game(self, index: int) -> Game:
+        """A copy of one row's game."""
+        self._duel.require_started()
+        return game_from_row(self._duel.games.extract(self._check_row(index)))
+
+    def episode(self, index: int, *, finished: bool = False) -> Episode:
+        """A row's game so far, or else the last one that it finished. It needs `record=True`."""
+        row = self._check_row(index)
+        if self._finished is None:
+            raise InputError("this batch does not keep its actions; make it with record=True")
+        if finished and row not in self._finished:
+            raise InputError(f"row {row} has not finished a game yet")
+        return self._finished[row] if finished else self._duel.episode(row)
+
+    def set_opponent(self, opponent: Any) -> None:
+        """Each row meets another opponent from its next deal on."""
+        self._duel.set_opponent(opponent)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        games = self._duel.games
+        position = start_position(options, games.rules)
+        rows = select_rows(options.get("reset_mask") if options else None, self.num_envs)
+        seeds: list[Any] = [None] * self.num_envs if seed is None else games.row_seeds(seed)
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+        self._duel.reset(rows, seeds, position)
+        self._ended = np.setdiff1d(self._ended, rows)
+        report = self._report()
+        was_reset = np.isin(games.all_rows, rows)
+        return report.observations, {"action_mask": report.masks, "_action_mask": was_reset}
+
+    def step(
+        self, actions: Any
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if self._mode is AutoresetMode.DISABLED and len(self._ended):
+            raise InputError(f"game {self._ended[0]} has ended: reset it with a reset_mask first")
+        self._duel.step(check_actions(actions, self.num_envs))
+        self._duel.redeal(self._ended)
+        report = self._report()
+        infos = {"action_mask": report.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
+        ended = report.terminated | report.truncated
+        self._ended = ended.nonzero()[0]
+        if len(self._ended):
+            infos |= self._finish(ended, report)
+        return report.observations, report.rewards, report.terminated, report.truncated, infos
+
+    def render(self) -> Any:
+        viewer = Viewer(self.render_mode)
+        return tuple(viewer.render(self.game(row), None) for row in range(self.num_envs))
+
+    def _report(self) -> Report:
+        return self._duel.report(self._reused or Report.empty(self.num_envs))
+
+    def _finish(self, ended: np.ndarray, report: Report) -> dict[str, Any]:
+        """The infos of the rows that have just ended. In same-step mode it also redeals them."""
+        rows = self._ended
+        infos = {"outcome": self._duel.outcomes(), "_outcome": ended}
+        forfeits = self._duel.forfeits()
+        if forfeits.any():
+            infos |= {"illegal_action": forfeits, "_illegal_action": forfeits.copy()}
+        if self._finished is not None:
+            self._finished |= {row: self._duel.episode(row) for row in rows.tolist()}
+        if self._mode is not AutoresetMode.SAME_STEP:
+            return infos
+        final_masks = np.zeros_like(report.masks)
+        final_masks[rows] = report.masks[rows]
+        final_observations = np.empty(self.num_envs, object)
+        for row in rows.tolist():
+            final_observations[row] = report.observations[row].copy()
+        self._duel.restart(rows, report)
+        self._ended = rows[:0]
+        return {
+            "final_obs": final_observations,
+            "_final_obs": ended.copy(),
+            "final_info": infos | {"action_mask": final_masks, "_action_mask": ended.copy()},
+            "_final_info": ended.copy(),
+        }
+
+    def _check_row(self, index: int) -> int:
+        return check_integer("index", index, 0, self.num_envs - 1)
