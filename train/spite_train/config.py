@@ -1,0 +1,185 @@
+"""The keys of a training config, with their defaults. `config_file` reads them from YAML."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
+
+from spite_env.duel import DuelOptions
+from spite_env.errors import InputError, brief
+from spite_env.files import check_version
+from spite_env.games import DEFAULT_MAX_ACTIONS
+from spite_env.limits import MAX_ACTIONS, MAX_REWARD, MAX_SEED, MAX_THREADS
+from spite_env.rules import Rules
+from spite_env.version import ENVIRONMENT
+from spite_train.ppo.settings import PPOSettings
+from spite_train.section import KeyProblem, Section
+from spite_train.td.settings import TDSettings
+from spite_train.yaml_text import as_number
+
+FORMAT_VERSION = 1
+ALGORITHMS = ("ppo", "td")
+SELF = "self"  # As an opponent: the learner's own past snapshots.
+MAX_STEPS = 10**15
+MAX_GAMES = 1_000_000
+MAX_WEIGHT = 1e9
+
+
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _read_rules(value: Any) -> Rules:
+    if isinstance(value, Mapping):
+        value = {key: _whole(each) for key, each in value.items()}
+        for key, each in value.items():
+            try:
+                Rules.parse({key: each})
+            except InputError as error:
+                raise KeyProblem(str(error), key) from None
+    return Rules.parse(value)
+
+
+def _whole(value: Any) -> Any:
+    value = as_number(value) if isinstance(value, str) else value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _read_opponents(value: Any) -> str | dict[str, float]:
+    """One spec, a list of them with equal weights, or specs with their weights."""
+    if isinstance(value, list | tuple):
+        specs = [_read_spec(each) for each in value]
+        value = {spec: specs.count(spec) for spec in specs}
+    if not isinstance(value, Mapping):
+        return _read_spec(value)
+    weights = {}
+    for spec, written in value.items():
+        weight = _whole(written)
+        if type(weight) not in (int, float) or not 0 <= weight <= MAX_WEIGHT:
+            raise KeyProblem(f"a weight must be a number from 0 up, not {brief(written)}", spec)
+        weights[_read_spec(spec)] = float(weight)
+    if not any(weights.values()):
+        raise InputError("give at least one opponent a weight above 0")
+    return weights
+
+
+def _read_spec(value: Any) -> str:
+    spec = _path_as_text(value)
+    if not isinstance(spec, str) or not spec.strip():
+        raise InputError(f"expected an agent's name, folder or module:name, not {brief(value)}")
+    return SELF if spec.strip().lower() == SELF else spec
+
+
+Spec = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
+Steps = Annotated[int, Field(ge=1, le=MAX_STEPS)]
+Reward = Annotated[float, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
+GameCount = Annotated[int, Field(ge=2, le=MAX_GAMES, multiple_of=2)]
+Specs = Annotated[tuple[Spec, ...], Field(max_length=32)]
+
+
+class EnvSettings(Section):
+    rules: Annotated[Rules, PlainValidator(_read_rules), PlainSerializer(Rules.to_dict)] = Rules()
+    opponent: Annotated[
+        str | dict[str, float], PlainValidator(_read_opponents), PlainSerializer(lambda each: each)
+    ] = "greedy"
+    seat: Literal[0, 1, "random"] = "random"
+    max_actions: int = Field(DEFAULT_MAX_ACTIONS, ge=100, le=MAX_ACTIONS)
+    draw_reward: Reward = -1.0
+    progress_reward: Reward = 0.0
+    illegal_action: Literal["forfeit", "raise"] = "forfeit"
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The opponents that can be met, by spec. Their order in the file makes no difference."""
+        given = {self.opponent: 1.0} if isinstance(self.opponent, str) else self.opponent
+        return {spec: given[spec] for spec in sorted(given) if given[spec]}
+
+    def keywords(self) -> DuelOptions:
+        """The environment's keywords but the opponent, which the runner supplies."""
+        return DuelOptions(**{key: value for key, value in self if key != "opponent"})  # type: ignore[typeddict-item]
+
+
+class SelfPlaySettings(Section):
+    every: Steps | None = None  # Steps between snapshots; by default a fiftieth of the run.
+    snapshots: int = Field(5, ge=1, le=100)  # How many of the latest are kept.
+
+
+class EvaluationSettings(Section):
+    opponents: Specs = ()  # By default the fixed agents of env.opponent, or else greedy.
+    every: Steps | None = None  # Steps between evaluations; by default a tenth of the run.
+    games: GameCount = 1000
+    keep: Literal["best", "last"] = "best"
+    final_opponents: Specs = ()  # By default the same as `opponents`.
+    final_games: GameCount = 4000
+    final_seed: int = Field(0, ge=0, le=MAX_SEED)
+
+
+class Config(Section):
+    version: int = FORMAT_VERSION
+    environment: str = ENVIRONMENT
+    algorithm: Literal["ppo", "td"] = "ppo"
+    seed: int = Field(0, ge=0, le=MAX_SEED)
+    total_steps: Steps = 2_000_000
+    start_from: Spec | None = None
+    device: str = Field("cpu", pattern=r"^(auto|cpu|mps|cuda(:[0-9]{1,3})?)$")
+    threads: int = Field(1, ge=1, le=MAX_THREADS)
+    checkpoint_seconds: float = Field(30.0, ge=0)
+    env: EnvSettings = EnvSettings()
+    self_play: SelfPlaySettings = SelfPlaySettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    ppo: PPOSettings = PPOSettings()
+    td: TDSettings = TDSettings()
+
+    @field_validator("version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        check_version("config", version, FORMAT_VERSION)
+        return version
+
+    @field_validator("environment")
+    @classmethod
+    def _check_environment(cls, name: str) -> str:
+        if name.lower() != ENVIRONMENT.lower():
+            raise InputError(f"this release has {ENVIRONMENT}, not {brief(name)}")
+        return ENVIRONMENT
+
+    @field_validator("device", mode="before")
+    @classmethod
+    def _lower_device(cls, device: Any) -> Any:
+        return device.strip().lower() if isinstance(device, str) else device
+
+    @model_validator(mode="after")
+    def _check_sections(self) -> "Config":
+        for name in self._other_algorithms:
+            if getattr(self, name) != type(getattr(self, name))():
+                raise KeyProblem(
+                    f"these settings have no effect with algorithm: {self.algorithm}; "
+                    f"remove them, or set algorithm: {name}",
+                    name,
+                )
+        return self
+
+    @property
+    def _other_algorithms(self) -> set[str]:
+        return set(ALGORITHMS) - {self.algorithm}
+
+    @property
+    def validation_opponents(self) -> tuple[str, ...]:
+        fixed = tuple(spec for spec in self.env.weights if spec != SELF)
+        return self.evaluation.opponents or fixed or ("greedy",)
+
+    @property
+    def final_opponents(self) -> tuple[str, ...]:
+        return self.evaluation.final_opponents or self.validation_opponents
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every key that has an effect, as plain values."""
+        return self.model_dump(mode="json", exclude=self._other_algorithms)
