@@ -1,0 +1,1 @@
+"""TD(λ) on afterstates: the algorithm behind `champion`. It needs no torch."""
