@@ -1,0 +1,40 @@
+"""95% intervals for games that come in pairs.
+
+The two games of a deal are far from independent, since good cards win from either seat. So the deal
+is the unit of sampling. As in Bonett and Price's interval for paired proportions, one made-up deal
+at each extreme joins the sample, which keeps the interval honest for few games and for no wins.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+Interval = tuple[float, float]
+
+Z95 = NormalDist().inv_cdf(0.975)
+GAMES_A_DEAL = 2
+
+
+def per_deal(games: np.ndarray) -> np.ndarray:
+    """The sum over each deal's two games."""
+    return games.reshape(-1, GAMES_A_DEAL).sum(axis=1, dtype=np.int8)
+
+
+def share_interval(hits: np.ndarray, counted: np.ndarray | None = None) -> Interval:
+    """For the share of hits among the games that count. Both are flags, one for each game."""
+    counted = np.ones_like(hits) if counted is None else counted
+    return _ratio_interval(per_deal(hits), per_deal(counted), lowest=0)
+
+
+def difference_interval(hits: np.ndarray, other_hits: np.ndarray) -> Interval:
+    """For one share less another, both measured on the same deals."""
+    gains = per_deal(hits) - per_deal(other_hits)
+    return _ratio_interval(gains, np.full_like(gains, GAMES_A_DEAL), lowest=-1)
+
+
+def _ratio_interval(scores: np.ndarray, games: np.ndarray, *, lowest: int) -> Interval:
+    scores = np.append(scores, [lowest * GAMES_A_DEAL, GAMES_A_DEAL])
+    games = np.append(games, [GAMES_A_DEAL, GAMES_A_DEAL])
+    centre = scores.sum() / games.sum()
+    margin = Z95 * np.sqrt(np.square(scores - centre * games).sum()) / games.sum()
+    return float(max(lowest, centre - margin)), float(min(1, centre + margin))

@@ -1,0 +1,6 @@
+import sys
+
+from spite_cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

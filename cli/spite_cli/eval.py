@@ -1,0 +1,73 @@
+"""`spite eval`: an agent against an opponent."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from spite_cli import options
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from spite_agents import Evaluation
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agent", metavar="AGENT", help=options.AGENT_HELP)
+    parser.add_argument("--opponent", default="greedy", metavar="AGENT", help="(default: greedy)")
+    parser.add_argument(
+        "--compare", metavar="AGENT", help="give this agent the same deals, and show the difference"
+    )
+    options.add_match(parser)
+    parser.add_argument("--save-losses", metavar="DIR", help="write each lost game as an episode")
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+
+
+def run(args: argparse.Namespace) -> None:
+    from spite_agents import compare
+    from spite_agents.evaluation import play_matches
+    from spite_agents.loading import load_players
+    from spite_agents.match import Match
+    from spite_cli.report import show_comparison, show_evaluation
+    from spite_cli.saving import saving_failures
+    from spite_env.files import as_path
+
+    rivals = [] if args.compare is None else [args.compare]
+    specs = [args.agent, args.opponent, *rivals]
+    (agent, opponent, *others), rules = load_players(specs, args.rules, sample=args.sample)
+    terms = {"games": args.games, "seed": args.seed, "max_actions": args.max_actions}
+    matches = [Match(player=p, opponent=opponent, rules=rules, **terms) for p in (agent, *others)]
+    folder = as_path(args.save_losses or ".")
+    folder.mkdir(parents=True, exist_ok=True)
+    with saving_failures(folder):
+        results = play_matches(matches, threads=args.threads, progress=True)
+    if args.json:
+        print(json.dumps((compare(*results) if others else results[0]).to_dict(), indent=2))
+    elif others:
+        show_comparison(compare(*results))
+    else:
+        show_evaluation(results[0])
+    if args.save_losses is not None:
+        sys.stdout.flush()
+        _save_losses(results[0], folder)
+
+
+def _save_losses(result: "Evaluation", folder: "Path") -> None:
+    from spite_agents.progress import progress_bar
+    from spite_agents.results import LOSS
+    from spite_cli.screen import command_line
+
+    lost = (result.records["outcome"] == LOSS).nonzero()[0].tolist()
+    with progress_bar("saving", len(lost), is_shown=True) as advance:
+        for game in lost:
+            result.episode(game).save(folder / f"game-{game}.json")
+            advance(1)
+    notes = [f"\nSaved {len(lost):,} lost games in {folder}."]
+    older = sum(1 for _ in folder.glob("game-*.json")) - len(lost)
+    if older:
+        notes.append(f"It also holds {older:,} from an earlier evaluation.")
+    if lost:
+        first = folder / f"game-{lost[0]}.json"
+        notes.append(f"See one with: {command_line('replay', first, '--agent', result.agent)}")
+    print(*notes, sep="\n", file=sys.stderr)

@@ -1,0 +1,43 @@
+"""The episode files that commands leave behind."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+
+from spite_agents.match import AgentFailure
+from spite_cli.screen import command_line
+from spite_env.errors import InputError
+from spite_env.files import as_path
+
+
+def output_file(name: str) -> Path:
+    """Called before the work starts, so that a bad path does not waste it."""
+    path = as_path(name)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def unused_file(folder: Path, stem: str) -> Path:
+    names = (
+        f"{stem}-{count}.json" if count > 1 else f"{stem}.json" for count in itertools.count(1)
+    )
+    return next(folder / name for name in names if not (folder / name).exists())
+
+
+@contextlib.contextmanager
+def saving_failures(folder: Path = Path()) -> Iterator[None]:
+    """If an agent raises or plays illegally, keep that game and say how to look at it."""
+    try:
+        yield
+    except AgentFailure as failure:
+        try:
+            path = unused_file(folder, f"failed-game-{failure.row}")
+            failure.episode.save(path)
+        except OSError as error:
+            advice = f"That game could not be saved in {folder.absolute()}: {error.strerror}"
+        else:
+            advice = f"That game is saved: {command_line('replay', path, '--step', failure.step)}"
+        raise InputError(f"{failure}\n{advice}") from None
