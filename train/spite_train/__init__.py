@@ -1,0 +1,29 @@
+"""From YAML configs to trained agents."""
+
+from typing import TYPE_CHECKING, Literal, Unpack
+
+from spite_env.duel import DuelOptions
+from spite_train.extras import needs_train_extra
+from spite_train.runner import train
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.vec_env import VecEnv
+
+__all__ = ["make_sb3_vec_env", "train"]
+
+
+def make_sb3_vec_env(
+    num_envs: int,
+    *,
+    seed: int | None = None,
+    render_mode: Literal["ansi", "rgb_array"] | None = None,
+    threads: int = 1,
+    **options: Unpack[DuelOptions],
+) -> "VecEnv":
+    """The native batch as a Stable-Baselines3 `VecEnv`, with the keywords of `gym.make`."""
+    with needs_train_extra("make_sb3_vec_env"):
+        from spite_train.vec_env import SpiteMaliceVecEnv
+
+    envs = SpiteMaliceVecEnv(num_envs, options, render_mode=render_mode, threads=threads)
+    envs.seed(seed)
+    return envs

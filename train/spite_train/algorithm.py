@@ -8,6 +8,7 @@ import numpy as np
 from spite_agents.model import Model
 from spite_env.opponent import Opponent
 from spite_train.config import Config
+from spite_train.extras import needs_train_extra
 
 
 class Algorithm(Protocol):
@@ -40,4 +41,5 @@ class Algorithm(Protocol):
 
 
 def algorithm_class(name: str) -> type[Algorithm]:
-    return getattr(importlib.import_module(f"spite_train.{name}.algorithm"), name.upper())
+    with needs_train_extra(f"algorithm: {name}"):
+        return getattr(importlib.import_module(f"spite_train.{name}.algorithm"), name.upper())

@@ -1,0 +1,39 @@
+"""The learning curve, as a PNG."""
+
+import io
+import warnings
+
+from spite_train.config import Config
+from spite_train.metrics import WIN_RATE, Row
+
+
+def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
+    from matplotlib.figure import Figure  # Not pyplot, which would pick a backend for the process.
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    axes = figure.subplots()
+    steps = [row["step"] for row in evaluations]
+    for spec in config.validation_opponents:
+        name = spec.replace("$", r"\$")  # Else it would start a formula.
+        wins = [row[f"{WIN_RATE}/{spec}"] for row in evaluations]
+        draws = [row[f"draw_rate/{spec}"] for row in evaluations]
+        (line,) = axes.plot(steps, wins, "o-", markersize=3, label=f"wins against {name}")
+        axes.plot(steps, draws, ":", color=line.get_color(), label=f"draws against {name}")
+    axes.axvline(kept_step, color="grey", linestyle="--", linewidth=1, label="the model kept")
+    axes.set(
+        title=f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}",
+        xlabel="learner steps",
+        ylabel=f"share of {config.evaluation.games:,} validation games",
+        ylim=(-0.02, 1.02),
+    )
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.legend(frameon=False)
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # For a name in another script.
+        figure.savefig(picture, format="png")
+    return picture.getvalue()

@@ -1,0 +1,40 @@
+"""The rows of `metrics.csv`."""
+
+import csv
+import io
+from dataclasses import dataclass, field
+
+Row = dict[str, float]
+WIN_RATE = "win_rate"  # The mean over the validation opponents; `win_rate/<spec>` is one of them.
+
+
+@dataclass
+class Metrics:
+    """A row holds the means of the iterations since the row before."""
+
+    rows: list[Row] = field(default_factory=list)
+    pending: dict[str, tuple[float, int]] = field(default_factory=dict)  # Sums and counts.
+
+    def note(self, values: Row) -> None:
+        for name, value in values.items():
+            total, count = self.pending.get(name, (0.0, 0))
+            self.pending[name] = total + float(value), count + 1
+
+    def close_row(self, step: int, seconds: float) -> None:
+        means = {name: total / count for name, (total, count) in self.pending.items()}
+        self.rows.append({"step": step, "seconds": round(seconds, 3), **means})
+        self.pending = {}
+
+    @property
+    def evaluations(self) -> list[Row]:
+        return [row for row in self.rows if WIN_RATE in row]
+
+    def to_csv(self) -> str:
+        text = io.StringIO()
+        columns = list(dict.fromkeys(name for row in self.rows for name in row))
+        writer = csv.DictWriter(text, columns, lineterminator="\n")
+        writer.writeheader()
+        for row in self.rows:
+            rounded = {name: f"{value:.6g}" for name, value in row.items()}
+            writer.writerow(rounded | {"step": row["step"]})
+        return text.getvalue()

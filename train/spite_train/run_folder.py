@@ -1,0 +1,190 @@
+"""The files of a run. The checkpoint is the truth, and the others are rewritten from it."""
+
+import contextlib
+import itertools
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from spite_env.errors import InputError
+from spite_env.files import write_atomically
+from spite_train.checkpoint import Checkpoint
+from spite_train.config import Config
+from spite_train.config_file import CONFIG_FILE, dump_config, load_config
+from spite_train.curve import draw_curve
+from spite_train.tensorboard_log import event_file
+
+RESULT_VERSION = 1
+CHECKPOINT_FILE, METRICS_FILE, RESULT_FILE = "checkpoint.safetensors", "metrics.csv", "result.json"
+CURVE_FILE, LOCK_FILE = "learning_curve.png", ".lock"
+START_FOLDER, TENSORBOARD_FOLDER = "start", "tensorboard"
+# These say how to run, not what to learn, so a resumed run may change them.
+FREE_KEYS = ("device", "threads", "checkpoint_seconds")
+
+
+class RunFolder:
+    def __init__(self, path: Path, config: Config) -> None:
+        self.path, self._config = path, config
+        self._logged_rows = 0
+
+    @property
+    def is_started(self) -> bool:
+        return (self.path / CONFIG_FILE).is_file()
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / RESULT_FILE).is_file()
+
+    @property
+    def resume_command(self) -> str:
+        path = str(self.path)
+        if not os.path.dirname(path):  # noqa: PTH120 (a bare name could mean a shipped config)
+            path = f".{os.sep}{path}"
+        return _command_line(["spite", "train", path, "--resume"])
+
+    def check(self, *, resume: bool) -> None:
+        """Refuse a folder in which this run would overwrite something."""
+        if not self.is_started:
+            if self.path.is_file() or any(self.path.glob("[!.]*")):
+                raise InputError(
+                    f"{self.path} exists and is not a run folder; choose another --out"
+                )
+        elif resume:
+            self._refuse_changes(load_config(self.path / CONFIG_FILE))
+        elif self.is_finished:
+            raise InputError(f"{self.path} holds a finished run; choose another --out")
+        else:
+            raise InputError(
+                f"{self.path} holds a run already; choose another --out, or go on with it: "
+                f"{self.resume_command}"
+            )
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system lets go of this lock when the process ends, however it ends."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.path / LOCK_FILE)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise InputError(
+                f"another process is training in {self.path}; wait for it, or choose another --out"
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def begin(self) -> None:
+        for torn in self.path.rglob(".*.partial"):
+            torn.unlink()
+        if not self.is_started:
+            command = json.dumps(_command_line(sys.argv))[1:-1]  # On one line, whatever it holds.
+            header = f"# Written by spite-env {version('spite-env')}\n# Command: {command}\n"
+            write_atomically(self.path / CONFIG_FILE, header + dump_config(self._config))
+
+    def load_checkpoint(self) -> Checkpoint | None:
+        path = self.path / CHECKPOINT_FILE
+        if not path.exists():
+            if (self.path / METRICS_FILE).exists():
+                raise InputError(f"{path} is missing, so the run cannot go on; {self._start_anew}")
+            return None
+        try:
+            checkpoint = Checkpoint.load(path)
+        except InputError as error:
+            raise InputError(f"cannot resume {self.path}: {error}; {self._start_anew}") from None
+        self._refuse_changes(load_config(checkpoint.config))  # config.yaml may have been edited.
+        return checkpoint
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        checkpoint.save(self.path / CHECKPOINT_FILE)
+        checkpoint.best.save(self.path)
+        write_atomically(self.path / METRICS_FILE, checkpoint.metrics.to_csv())
+        self._extend_tensorboard_log(checkpoint)
+
+    def draw(self, checkpoint: Checkpoint) -> None:
+        curve = draw_curve(self._config, checkpoint.metrics.evaluations, checkpoint.best_step)
+        write_atomically(self.path / CURVE_FILE, curve)
+
+    def finish(self, result: Mapping[str, Any]) -> None:
+        header = {"version": RESULT_VERSION, "spite_env_version": version("spite-env")}
+        write_atomically(self.path / RESULT_FILE, json.dumps({**header, **result}, indent=2) + "\n")
+
+    def _extend_tensorboard_log(self, checkpoint: Checkpoint) -> None:
+        """TensorBoard follows a folder's files in order, so new rows go in a new file."""
+        folder, rows = self.path / TENSORBOARD_FOLDER, checkpoint.metrics.rows
+        if len(rows) == self._logged_rows:
+            return
+        folder.mkdir(exist_ok=True)
+        if not self._logged_rows:
+            for earlier in folder.glob("events.out.tfevents.*"):
+                earlier.unlink()
+        events = event_file(rows[self._logged_rows :], checkpoint.start_time)
+        write_atomically(folder / f"events.out.tfevents.{len(rows):010}", events)
+        self._logged_rows = len(rows)
+
+    @property
+    def _start_anew(self) -> str:
+        return f"to train on from its model, use a new --out with --set start_from={self.path}"
+
+    def _refuse_changes(self, before: Config) -> None:
+        if changes := _changes(before, self._config):
+            raise InputError(
+                f"cannot resume {self.path} with a changed config: {'; '.join(changes)}. "
+                f"Undo that, or {self._start_anew}"
+            )
+
+
+def new_folder(base: Path) -> Path:
+    """Make the first of runs/ppo, runs/ppo-2 and so on that is free."""
+    base.parent.mkdir(parents=True, exist_ok=True)
+    for path in _numbered(base):
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
+
+
+def folder_to_resume(base: Path, config: Config) -> Path:
+    """Among those that `new_folder` made, the latest with this config, or else the latest."""
+    made = list(itertools.takewhile(Path.exists, _numbered(base))) or [base]
+    for path in reversed(made):
+        with contextlib.suppress(InputError):
+            if not _changes(load_config(path / CONFIG_FILE), config):
+                return path
+    return made[-1]
+
+
+def _numbered(base: Path) -> Iterator[Path]:
+    yield base
+    yield from (base.with_name(f"{base.name}-{number}") for number in itertools.count(2))
+
+
+def _changes(before: Config, after: Config) -> list[str]:
+    if before.algorithm != after.algorithm:
+        return [f"algorithm was {before.algorithm} and is now {after.algorithm}"]
+    old, new = dict(_flatten(before.to_dict())), dict(_flatten(after.to_dict()))
+    return [
+        f"{key} was {old.get(key, 'absent')} and is now {new.get(key, 'absent')}"
+        for key in old | new
+        if key not in FREE_KEYS and old.get(key) != new.get(key)
+    ]
+
+
+def _flatten(values: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        yield from (
+            _flatten(value, f"{above}{key}.") if isinstance(value, dict) else [(above + key, value)]
+        )
+
+
+def _command_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
