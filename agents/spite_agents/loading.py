@@ -1,8 +1,11 @@
 """From a spec to an agent. Each kind of agent is imported only when it is asked for."""
 
+import contextlib
+import copy
 import importlib.util
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -26,6 +29,7 @@ BUILT_IN: dict[str, list[str]] = {
 }
 _KINDS = f"an agent is one of {', '.join(BUILT_IN)}, a run folder, an SB3 .zip or module:name"
 _TRAIN_EXTRA = "torch", "stable_baselines3", "sb3_contrib"
+_STAND_INS: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
 
 
 def load_agent(
@@ -41,9 +45,11 @@ def load_agent(
     seed = None if seed is None else resolve_seed(seed)
     if not isinstance(spec, str | os.PathLike):
         return _from_object(spec, seed, sample)
-    if _is_built_in(spec):
+    if is_built_in(spec):
         return _built_in(str(spec), rules, seed)
     path, name = as_path(spec), os.fspath(spec)
+    if name in _STAND_INS.get({}):
+        return copy.deepcopy(_STAND_INS.get()[name])
     if not name.strip():
         raise InputError(f"the agent's name is empty: choose from {', '.join(BUILT_IN)}")
     for candidate in path, Path(f"{path}.zip"):  # SB3 adds the suffix when it saves.
@@ -76,7 +82,7 @@ def load_players(
 ) -> tuple[list[Player], Rules]:
     """The agents of one table, and its rules: those given, else the first trained agent's."""
     # Built-in agents come last, as they have weights for whichever rules the others bring.
-    own = [None if _is_built_in(spec) else load_agent(spec, sample=sample) for spec in specs]
+    own = [None if is_built_in(spec) else load_agent(spec, sample=sample) for spec in specs]
     trained_on = (getattr(agent, "rules", None) for agent in own)
     if rules is None:
         rules = next((found for found in trained_on if isinstance(found, Rules)), "standard")
@@ -89,7 +95,17 @@ def load_players(
     return players, rules
 
 
-def _is_built_in(spec: Any) -> bool:
+@contextlib.contextmanager
+def standing_in(agents: Mapping[str, Any]) -> Iterator[None]:
+    """Within it, these specs give copies of agents that were loaded on another machine."""
+    token = _STAND_INS.set(agents)
+    try:
+        yield
+    finally:
+        _STAND_INS.reset(token)
+
+
+def is_built_in(spec: Any) -> bool:
     return isinstance(spec, str) and spec.partition(",")[0].strip().lower() in BUILT_IN
 
 

@@ -14,9 +14,10 @@ from spite_env.adapters import AgentError
 from spite_env.engine.generator import AGENT, EVALUATION
 from spite_env.episode import Episode, episode_of
 from spite_env.errors import InputError, check_integer
-from spite_env.games import Games
+from spite_env.game import Game
+from spite_env.games import DEFAULT_MAX_ACTIONS, Games
 from spite_env.limits import MAX_ACTIONS, MAX_SEED
-from spite_env.opponent import Opponent, play_out
+from spite_env.opponent import Opponent, live_copy, play_out
 from spite_env.rules import Rules
 from spite_env.seeds import derive_seed, derive_seeds
 
@@ -119,6 +120,19 @@ def play_one_game(first: Player, second: Player, rules: Rules, seed: int) -> Epi
         agent.seed(derive_seed(seed, AGENT, seat))
     play_to_the_end(games, first, second)
     return episode_of(games, 0, (first.name, second.name))
+
+
+def play_turn(game: Game, player: Player, names: tuple[str, str]) -> list[int]:
+    """The actions with which the agent would play out the turn. The game stays as it is."""
+    games = live_copy(game)
+    played = games.log.shape[1]
+    games.log = np.pad(games.log, [(0, 0), (0, DEFAULT_MAX_ACTIONS)])
+    games.records["max_actions"] = games.log.shape[1]
+    try:
+        player.agent.play_turns(games, games.all_rows)
+    except AgentError as error:
+        raise AgentFailure.of(error, 0, episode_of(games, 0, names)) from error.__cause__
+    return games.log[0, played : games.records["length"][0]].tolist()
 
 
 def play_to_the_end(games: Games, player: Player, opponent: Player, first_number: int = 0) -> None:

@@ -42,7 +42,7 @@ def add_sample(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_last(parser: argparse.ArgumentParser) -> None:
+def add_last(parser: argparse._ActionsContainer) -> None:
     parser.add_argument("--last", type=whole_number, metavar="N", help="only the last N turns")
 
 
