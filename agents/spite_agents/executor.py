@@ -5,16 +5,19 @@ may be run again if its machine dies. Leaving the `with` block by an exception s
 """
 
 import contextlib
+import itertools
 import multiprocessing
 import os
 import re
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
 from typing import Any
 
 from spite_env.errors import InputError, brief, check_integer
@@ -22,6 +25,7 @@ from spite_env.errors import InputError, brief, check_integer
 MAX_WORKERS = 1024
 _CONNECT_SECONDS = 10
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+_OUR_PACKAGES = "spite_env", "spite_agents", "spite_train", "spite_cli"
 _ENVIRON_LOCK = threading.Lock()
 
 
@@ -162,10 +166,34 @@ def _connect(ray: Any, address: str) -> None:
         # Ray itself would keep trying a dead address for minutes.
         if target := re.fullmatch(r"(?:ray://)?\[?(.+?)\]?:(\d{1,5})", address):
             socket.create_connection((target[1], int(target[2])), _CONNECT_SECONDS).close()
-        options = {"include_dashboard": False} if address == "local" else {}
+        options: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
+        if modules := _own_modules():
+            options["runtime_env"] = {"py_modules": modules}
         ray.init(address=address, logging_level="warning", **options)
     except (OSError, OverflowError, ValueError) as error:
         raise InputError(
             f"cannot reach a Ray cluster at {address!r} ({error}); give the HOST:PORT that "
             "`ray start --head` printed, or 'auto' on one of its machines"
         ) from None
+
+
+def _own_modules() -> list[str]:
+    """The imported modules that are not installed, and so are on no other machine.
+
+    Their folders (the script's, PYTHONPATH, an agent's) precede the standard library in the path.
+    """
+    library = Path(os.__file__).resolve().parent
+    folders = (Path(entry).resolve() for entry in sys.path)
+    own_folders = set(itertools.takewhile(lambda folder: folder != library, folders))
+    places = set()
+    for name, module in list(sys.modules.items()):
+        if "." in name or name.startswith("__") or name in _OUR_PACKAGES:
+            continue
+        found = getattr(module, "__dict__", {})
+        paths = [*found["__path__"]] if "__path__" in found else [found.get("__file__") or ""]
+        places |= {Path(path).absolute() for path in paths if path}
+    return sorted(
+        str(place)
+        for place in places
+        if place.parent.resolve() in own_folders and (place.is_dir() or place.suffix == ".py")
+    )

@@ -1,0 +1,144 @@
+"""`sweep`: hands the unfinished runs to an executor, and gathers what they found."""
+
+import contextlib
+import os
+from collections.abc import Generator
+from concurrent.futures import Future, as_completed
+from pathlib import Path
+from typing import Any
+
+from spite_agents.executor import MAX_WORKERS, make_executor
+from spite_env.errors import InputError, check_integer
+from spite_env.files import PathLike, as_path, check_version, read_json, write_atomically
+from spite_train.config import Config
+from spite_train.config_file import ConfigLike, Overrides, find_config, load_config
+from spite_train.display import Display
+from spite_train.run_folder import RunFolder
+from spite_train.sweeps import remote
+from spite_train.sweeps.plan import Grid, Setting, plan
+from spite_train.sweeps.plot import draw_sweep
+from spite_train.sweeps.summary import (
+    FORMAT_VERSION,
+    PLOT_FILE,
+    SUMMARY_FILE,
+    FinishedRun,
+    SweepResult,
+    rows_of,
+    write_summary,
+)
+
+SWEEPS = Path("sweeps")
+
+
+def sweep(
+    config: ConfigLike,
+    *,
+    grid: Grid = None,
+    seeds: int = 3,
+    out: PathLike | None = None,
+    overrides: Overrides = None,
+    workers: int = 1,
+    address: str | None = None,
+    progress: bool = True,
+) -> SweepResult:
+    """Train at each point of the grid, with `seeds` seeds counted from the config's own.
+
+    `grid` maps dotted keys to lists of values. The runs go to `workers` local processes, or to the
+    Ray cluster at `address`. Called again, it skips finished runs and goes on with the others. A
+    run that fails is listed in the result's `failures`, and stops no other.
+    """
+    base = load_config(config, overrides)
+    settings = plan(base, grid, seeds)
+    workers = check_integer("workers", workers, 1, MAX_WORKERS)
+    folder = _default_folder(config, base) if out is None else as_path(out)
+    _check_folder(folder)
+    runs = {folder / name: each for setting in settings for name, each in setting.runs.items()}
+    to_do = {path: each for path, each in runs.items() if not _is_finished(path, each)}
+    loaded: dict[str, Any] = {}
+    agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
+    say = Display(len(runs), enabled=progress).say
+    failures = {}
+    with RunFolder(folder, base).locked():
+        if not (folder / SUMMARY_FILE).exists():
+            write_summary(SweepResult(folder=folder, rows=[], failures={}))
+        skipped = len(runs) - len(to_do)
+        say(f"{len(runs):,} runs in {folder}, of which {skipped:,} have finished already")
+        with contextlib.closing(_train(to_do, agents, workers, address)) as ended:
+            for count, (path, problem) in enumerate(ended, skipped + 1):
+                say(f"[{count}/{len(runs)}] {path} {'failed' if problem else 'finished'}")
+                if problem:
+                    failures[str(path)] = problem
+        return _gather(folder, settings, failures)
+
+
+def _default_folder(source: ConfigLike, config: Config) -> Path:
+    if isinstance(source, str | os.PathLike):
+        return SWEEPS / find_config(source).stem
+    return SWEEPS / config.algorithm
+
+
+def _check_folder(folder: Path) -> None:
+    if (folder / SUMMARY_FILE).is_file():
+        summary = read_json(folder / SUMMARY_FILE)
+        version = summary.get("version") if isinstance(summary, dict) else None
+        check_version("sweep", version, FORMAT_VERSION)
+    elif folder.is_file() or any(folder.glob("[!.]*")):
+        raise InputError(f"{folder} exists and is not a sweep's folder; choose another --out")
+
+
+def _is_finished(path: Path, config: Config) -> bool:
+    folder = RunFolder(path, config)
+    folder.check(resume=True)
+    return folder.is_finished
+
+
+def _train(
+    runs: dict[Path, Config], agents: dict[Path, dict[str, Any]], workers: int, address: str | None
+) -> Generator[tuple[Path, str | None], None, None]:
+    """Each run as it ends, with what went wrong.
+
+    Local runs write straight to their folders, so that a stopped sweep keeps their checkpoints.
+    """
+    if not runs:
+        return
+    cpus = max(config.threads for config in runs.values())
+    with make_executor(workers=workers, address=address, cpus=cpus) as executor:
+        futures: dict[Future[Any], Path] = {}
+        for path, config in runs.items():
+            if address is None:
+                futures[executor.submit(remote.train_here, config, path)] = path
+            else:
+                parcel = config, agents[path], remote.pack(path), str(path)
+                futures[executor.submit(remote.train_elsewhere, *parcel)] = path
+        for future in as_completed(futures):
+            path = futures.pop(future)
+            try:
+                problem = future.result()
+                if isinstance(problem, remote.Returned):
+                    remote.bring_home(problem.files, RunFolder(path, runs[path]))
+                    problem = problem.problem
+            except Exception as error:
+                problem = str(error) or type(error).__name__
+            yield path, problem
+
+
+def _gather(folder: Path, settings: list[Setting], failures: dict[str, str]) -> SweepResult:
+    finished = []
+    for setting in settings:
+        runs = []
+        for path in (folder / name for name in setting.runs):
+            try:
+                if str(path) not in failures:
+                    runs.append(FinishedRun.read(path))
+            except InputError as error:
+                failures[str(path)] = str(error)
+        if runs:
+            finished.append((setting, runs))
+    rows = [row for setting, runs in finished for row in rows_of(setting, runs)]
+    result = SweepResult(folder=folder, rows=rows, failures=dict(sorted(failures.items())))
+    write_summary(result)
+    if finished:
+        write_atomically(folder / PLOT_FILE, draw_sweep(finished))
+    else:
+        (folder / PLOT_FILE).unlink(missing_ok=True)
+    return result

@@ -1,0 +1,120 @@
+"""From a config, a grid and a number of seeds to runs, each with a folder of its own."""
+
+import hashlib
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from spite_env.errors import InputError, brief, check_integer
+from spite_train.config import Config
+from spite_train.config_file import load_config
+from spite_train.yaml_text import YamlError, parse_yaml
+
+MAX_RUNS = 10_000
+_LONGEST_NAME = 80
+
+Grid: TypeAlias = Mapping[str, Iterable[Any]] | Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One point of the grid, with a config for each seed, by its folder within the sweep's."""
+
+    values: dict[str, Any]
+    runs: dict[PurePosixPath, Config]
+
+    @property
+    def config(self) -> Config:
+        return next(iter(self.runs.values()))
+
+
+def plan(base: Config, grid: Grid, seeds: int) -> list[Setting]:
+    """Every config is checked here, before anything runs."""
+    axes = _read_grid(grid)
+    count = check_integer("seeds", seeds, 1, MAX_RUNS) * math.prod(map(len, axes.values()))
+    if count > MAX_RUNS:
+        raise InputError(f"the sweep has {count:,} runs, over the limit of {MAX_RUNS:,}")
+    settings: dict[str, Setting] = {}
+    for point in itertools.product(*axes.values()):
+        values = dict(zip(axes, point, strict=True))
+        config = load_config(base, values)
+        values = {key: _plain(value) for key, value in values.items()}
+        folder, identity = PurePosixPath(_folder_name(values)), json.dumps(config.to_dict())
+        if identity in settings:
+            twins = f"{label(settings[identity].values)} and {label(values)}"
+            raise InputError(f"the grid gives the same config twice: {twins}; remove one")
+        runs = {
+            folder / f"seed-{seed}": load_config(config, {"seed": seed})
+            for seed in range(base.seed, base.seed + seeds)
+        }
+        settings[identity] = Setting(values, runs)
+    return list(settings.values())
+
+
+def label(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key}={as_text(value)}" for key, value in values.items()) or "base"
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON holds it, with 1e6 and 1000000 alike. Paths and `Rules` become their text."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return json.loads(json.dumps(value, default=str))
+
+
+def _folder_name(values: Mapping[str, Any]) -> str:
+    """The values where every file system can spell them, and otherwise with a digest of them."""
+    words = ",".join(f"{key}={as_text(values[key])}" for key in sorted(values)) or "base"
+    name = re.sub(r"[^a-z0-9_.,=+-]+", "_", words.lower())[:_LONGEST_NAME].rstrip(".")
+    return (
+        name if name == words else f"{name}-{hashlib.sha256(ascii(words).encode()).hexdigest()[:8]}"
+    )
+
+
+def _read_grid(grid: Grid) -> dict[str, list[Any]]:
+    if isinstance(grid, str) or not isinstance(grid, Iterable | None):
+        raise InputError(
+            f"grid must be a mapping such as {{'env.rules': ['standard', 'malice']}}, "
+            f"not {brief(grid)}"
+        )
+    axes: dict[str, list[Any]] = {}
+    for key, values in grid.items() if isinstance(grid, Mapping) else map(_parse_axis, grid or ()):
+        if key == "seed":
+            raise InputError(
+                "seed is not for the grid: give the number of seeds, and set the first"
+            )
+        if key in axes:
+            raise InputError(f"the grid names {key} twice; list all its values at once")
+        if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+            raise InputError(f"the grid needs a list of values for {key}, not {brief(values)}")
+        listed = itertools.islice(values, MAX_RUNS + 1)
+        axes[key] = [each.item() if isinstance(each, np.generic) else each for each in listed]
+        if not axes[key]:
+            raise InputError(f"the grid has no values for {key}")
+    return axes
+
+
+def _parse_axis(text: str) -> tuple[str, list[Any]]:
+    key, equals, values = text.partition("=") if isinstance(text, str) else ("", "", "")
+    if not equals:
+        raise InputError(
+            f"a grid entry is KEY=VALUE,VALUE, such as env.rules=standard,malice, not {brief(text)}"
+        )
+    try:
+        listed = parse_yaml(f"[{values}]").value
+    except YamlError as error:
+        raise InputError(f"grid entry {brief(text)}: {error}") from None
+    # One pair of brackets round all the values is how people write a list, and not one value.
+    is_bracketed = len(listed) == 1 and isinstance(listed[0], list)
+    return key.strip(), listed[0] if is_bracketed else listed

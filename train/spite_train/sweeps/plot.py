@@ -1,0 +1,80 @@
+"""A sweep in one picture: the learning curves, and the final win rates."""
+
+import io
+import warnings
+from typing import Any
+
+import numpy as np
+
+from spite_train.sweeps.plan import Setting, label
+from spite_train.sweeps.summary import FinishedRun, SweepRow, mean_and_margin, rows_of
+
+MAX_SETTINGS = 20  # The best of them, if there are more.
+_COLOURS = 10
+
+
+def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+    scored = [(rows_of(setting, runs)[0], runs) for setting, runs in finished]
+    shown = sorted(scored, key=lambda each: -each[0].win_rate)[:MAX_SETTINGS]
+    heights = 3.6, 0.5 + 0.3 * len(shown)
+    figure = Figure(figsize=(9, sum(heights) + 1), dpi=120, layout="constrained")
+    curves, finals = (
+        part.subplots()
+        for part in figure.subfigures(2, height_ratios=[heights[0], heights[1] + 0.7])
+    )
+    opponents = {row.opponent for row, _ in shown}
+    for index, (row, runs) in enumerate(shown):
+        style = {"color": f"C{index % _COLOURS}", "linestyle": "-" if index < _COLOURS else "--"}
+        _draw_curve(curves, runs, style)
+        _draw_final(finals, index, row, style)
+    names = [
+        label(row.values) + (f" against {row.opponent}" if len(opponents) > 1 else "")
+        for row, _ in shown
+    ]
+    finals.set_yticks(range(len(shown)), [_literal(name) for name in names])
+    finals.set_ylim(len(shown) - 0.5, -0.5)
+    against = f" against {_literal(*opponents)}" if len(opponents) == 1 else ""
+    finals.set_xlabel(f"final win rate{against}: each seed, their mean and its 95% interval")
+    finals.xaxis.set_major_formatter(PercentFormatter(1))
+    best = f", the best {len(shown)} of {len(scored)} settings" if len(shown) < len(scored) else ""
+    curves.set(
+        title=f"Mean over seeds, with its 95% interval{best}",
+        xlabel="learner steps",
+        ylabel="validation win rate",
+        ylim=(-0.02, 1.02),
+    )
+    curves.xaxis.set_major_formatter(EngFormatter(sep=""))
+    curves.yaxis.set_major_formatter(PercentFormatter(1))
+    for axes in curves, finals:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(picture, format="png")
+    return picture.getvalue()
+
+
+def _draw_curve(axes: Any, runs: list[FinishedRun], style: dict[str, str]) -> None:
+    # Seeds are evaluated at about the same steps, but not always at exactly the same.
+    steps = runs[0].steps
+    rates = np.array([np.interp(steps, run.steps, run.win_rates) for run in runs])
+    mean, margin = mean_and_margin(rates)
+    axes.plot(steps, mean, marker="o", markersize=3, **style)
+    low, high = np.clip([mean - margin, mean + margin], 0, 1)
+    axes.fill_between(steps, low, high, color=style["color"], alpha=0.12, linewidth=0)
+
+
+def _draw_final(axes: Any, place: int, row: SweepRow, style: dict[str, str]) -> None:
+    if row.ci95:
+        axes.plot(row.ci95, [place, place], **style)
+    axes.plot(row.win_rates, [place] * row.seeds, "|", color=style["color"], markersize=9)
+    axes.plot(row.win_rate, place, "o", color=style["color"])
+
+
+def _literal(text: str) -> str:
+    """Short enough to fit, and with no dollar sign to start a formula."""
+    return (text if len(text) <= 70 else f"{text[:34]}…{text[-35:]}").replace("$", r"\$")

@@ -1,0 +1,73 @@
+"""A run on a machine that shares no disk with the driver: what goes out, and what comes back."""
+
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from spite_agents.loading import is_built_in, load_agent, standing_in
+from spite_env.files import write_atomically
+from spite_train.config import SELF, Config
+from spite_train.config_file import CONFIG_FILE
+from spite_train.run_folder import CHECKPOINT_FILE, RESULT_FILE, RunFolder
+from spite_train.runner import train
+
+Files = dict[str, bytes]
+
+
+class Returned(NamedTuple):
+    """A run that fails also sends back what it has saved."""
+
+    files: Files
+    problem: str | None
+
+
+def named_agents(config: Config, loaded: dict[str, Any]) -> dict[str, Any]:
+    """The agents that the config takes from files. `loaded` spares loading any of them twice."""
+    specs = {config.start_from, *config.env.weights, *config.validation_opponents}
+    specs |= set(config.final_opponents)
+    agents = {}
+    for spec in sorted(each for each in specs if each not in (None, SELF)):
+        if spec not in loaded:
+            loaded[spec] = load_agent(spec, rules=config.env.rules)
+        if not is_built_in(spec):
+            agents[spec] = loaded[spec]
+    return agents
+
+
+def train_here(config: Config, folder: Path) -> str | None:
+    """Gives what went wrong, as text, since not every error survives a pickle."""
+    try:
+        train(config, out=folder, resume=True, progress=False)
+    except Exception as error:
+        is_explained = isinstance(error, ValueError | OSError)
+        return str(error) if is_explained else f"{type(error).__name__}: {error}"
+    return None
+
+
+def train_elsewhere(config: Config, agents: dict[str, Any], files: Files, home: str) -> Returned:
+    """`files` are those of a run that was stopped, and `home` is its folder on the driver."""
+    with tempfile.TemporaryDirectory(prefix="spite-run-") as scratch, standing_in(agents):
+        folder = Path(scratch)
+        _unpack(files, folder)
+        problem = train_here(config, folder)
+        return Returned(pack(folder), problem and problem.replace(scratch, home))
+
+
+def pack(folder: Path) -> Files:
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def bring_home(files: Files, folder: RunFolder) -> None:
+    with folder.locked():
+        for name in pack(folder.path).keys() - files.keys():
+            (folder.path / name).unlink()
+        _unpack(files, folder.path)
+
+
+def _unpack(files: Files, folder: Path) -> None:
+    """In the order of a run itself, so that a folder cut short can still be resumed."""
+    rank = {CONFIG_FILE: -2, CHECKPOINT_FILE: -1, RESULT_FILE: 1}
+    for name in sorted(files, key=lambda name: rank.get(name, 0)):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, files[name])

@@ -1,0 +1,137 @@
+"""What a sweep found: for each setting, the mean over its seeds with an interval."""
+
+import csv
+import io
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spite_agents.tables import Table, percent, percent_range, to_csv
+from spite_env.errors import InputError
+from spite_env.files import check_version, read_json, read_text, write_atomically
+from spite_train.metrics import WIN_RATE
+from spite_train.run_folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION
+from spite_train.sweeps.plan import Setting, as_text
+
+FORMAT_VERSION = 1
+SUMMARY_FILE, TABLE_FILE, PLOT_FILE = "sweep.json", "sweep.csv", "sweep.png"
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    rates: dict[str, list[float]]  # Wins, losses and draws, by opponent.
+    steps: np.ndarray
+    win_rates: np.ndarray  # On the validation games, at those steps.
+
+    @classmethod
+    def read(cls, folder: Path) -> "FinishedRun":
+        result, metrics = read_json(folder / RESULT_FILE), read_text(folder / METRICS_FILE)
+        try:
+            check_version("result", result["version"], RESULT_VERSION)
+            rates = {
+                spec: [score[key] / score["games"] for key in ("wins", "losses", "draws")]
+                for spec, score in result["evaluations"].items()
+            }
+            rows = csv.DictReader(io.StringIO(metrics))
+            points = [(row["step"], row[WIN_RATE]) for row in rows if row[WIN_RATE]]
+            steps, win_rates = np.array(points, float).T
+            return cls(rates, steps, win_rates)
+        except (KeyError, TypeError, AttributeError, ZeroDivisionError, ValueError) as error:
+            raise InputError(
+                f"cannot read the results in {folder} ({error}); delete it to run it again"
+            ) from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepRow:
+    """One setting against one opponent. `ci95` is Student's interval, and needs two seeds."""
+
+    values: dict[str, Any]
+    opponent: str
+    seeds: int
+    win_rate: float
+    ci95: tuple[float, float] | None
+    loss_rate: float
+    draw_rate: float
+    win_rates: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SweepResult:
+    """`failures` tells what went wrong, by run folder. Those runs are left out of the `rows`."""
+
+    folder: Path
+    rows: list[SweepRow]
+    failures: dict[str, str]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"version": FORMAT_VERSION, **asdict(self), "folder": str(self.folder)}
+
+
+def mean_and_margin(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Over the first axis. With one sample, the margin is NaN."""
+    from scipy.special import stdtrit
+
+    count, mean = len(samples), samples.mean(axis=0)
+    if count < 2:
+        return mean, mean * np.nan
+    return mean, stdtrit(count - 1, 0.975) * samples.std(axis=0, ddof=1) / np.sqrt(count)
+
+
+def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
+    rows = []
+    for opponent in runs[0].rates if runs else ():
+        rates = np.array([run.rates[opponent] for run in runs])
+        (wins, losses, draws), (margin, _, _) = (part.tolist() for part in mean_and_margin(rates))
+        interval = max(0.0, wins - margin), min(1.0, wins + margin)
+        rows.append(
+            SweepRow(
+                values=setting.values,
+                opponent=opponent,
+                seeds=len(runs),
+                win_rate=wins,
+                ci95=interval if len(runs) > 1 else None,
+                loss_rate=losses,
+                draw_rate=draws,
+                win_rates=rates[:, 0].tolist(),
+            )
+        )
+    return rows
+
+
+def write_summary(result: SweepResult) -> None:
+    write_atomically(result.folder / SUMMARY_FILE, json.dumps(result.to_dict(), indent=2) + "\n")
+    rates = "win_rate", "ci95_low", "ci95_high", "loss_rate", "draw_rate"
+    lines: list[list[Any]] = [[*_keys(result), "opponent", "seeds", *rates]]
+    for row in result.rows:
+        figures = row.win_rate, *(row.ci95 or (None, None)), row.loss_rate, row.draw_rate
+        values = (
+            each if type(each) in (int, float) else as_text(each) for each in row.values.values()
+        )
+        lines.append([*values, row.opponent, row.seeds, *(x and round(x, 6) for x in figures)])
+    write_atomically(result.folder / TABLE_FILE, to_csv(lines))
+
+
+def table_of(result: SweepResult) -> Table:
+    names = [*_keys(result), "opponent"]
+    rows = [
+        [
+            *map(as_text, row.values.values()),
+            row.opponent,
+            str(row.seeds),
+            percent(row.win_rate),
+            percent_range(row.ci95) if row.ci95 else "-",
+            percent(row.loss_rate),
+            percent(row.draw_rate),
+        ]
+        for row in result.rows
+    ]
+    header = [*names, "seeds", "wins", "95% interval", "losses", "draws"]
+    return Table("Means over seeds", header, rows, len(names))
+
+
+def _keys(result: SweepResult) -> list[str]:
+    return list(result.rows[0].values) if result.rows else []
