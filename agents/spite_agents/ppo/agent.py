@@ -1,0 +1,49 @@
+"""Plays with a model of the kind "ppo", without torch."""
+
+from typing import Any
+
+import numpy as np
+
+from spite_agents.model import Model
+from spite_agents.ppo import features
+from spite_agents.ppo.kernels.layers import apply_layer
+from spite_agents.ppo.scoring import ScoringAgent
+from spite_env.engine.actions import NUM_ACTIONS
+
+
+class PolicyAgent(ScoringAgent):
+    """`score` is the twin of `ActionFeatureNetwork.forward`."""
+
+    def __init__(
+        self, model: Model, *, name: str = "ppo", sample: bool = False, seed: int | None = None
+    ) -> None:
+        super().__init__(sample=sample, seed=seed)
+        self.name, self.rules, self.model = name, model.rules, model
+        self._lay_out_weights()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._lay_out_weights()  # They may come back read-only, which would compile anew.
+
+    def score(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        latent, cells, entries = features.extract(observations)
+        for layer in self._hidden:
+            latent = np.maximum(_apply(latent, *layer), 0)
+        logits = np.full((len(latent), NUM_ACTIONS), features.UNFIT_LOGIT, np.float32)
+        logits.put(cells, sum(_apply(latent, *self._tables).take(entries.T)))
+        return logits, _apply(latent, *self._value)[:, 0]
+
+    def _lay_out_weights(self) -> None:
+        def layer(name: str, bias_gain: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+            weights = self.model.weights
+            return weights[f"{name}.weight"].T.copy(), weights[f"{name}.bias"] * bias_gain
+
+        depth = len(features.net_arch_of(self.model))
+        self._hidden = [layer(f"hidden.{index}") for index in range(depth)]
+        self._tables, self._value = layer("tables", features.OFFSET_GAIN), layer("value")
+
+
+def _apply(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    out = np.empty((len(inputs), len(bias)), np.float32)
+    apply_layer(inputs, weight, bias, out)
+    return out

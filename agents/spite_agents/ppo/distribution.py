@@ -1,0 +1,50 @@
+"""sb3-contrib's masked distribution, without the work that it repeats."""
+
+import torch
+from sb3_contrib.common.maskable.distributions import (
+    MaskableCategorical,
+    MaskableCategoricalDistribution,
+    MaybeMasks,
+)
+
+from spite_env.engine.actions import NUM_ACTIONS
+
+MASKED_LOGIT = -1e30  # Finite, so that an entropy's 0 × log 0 is 0.
+
+
+class MaskedDistribution(MaskableCategoricalDistribution):
+    """It normalises once, where the original builds and validates three `Categorical`s."""
+
+    def __init__(self, logits: torch.Tensor, masks: MaybeMasks = None) -> None:
+        self.action_dim, self._logits = NUM_ACTIONS, logits
+        self.apply_masking(masks)
+
+    @property
+    def distribution(self) -> MaskableCategorical:  # type: ignore[override]
+        return MaskableCategorical(logits=self._log_probs, validate_args=False)
+
+    def apply_masking(self, masks: MaybeMasks) -> None:
+        logits = self._logits
+        if masks is not None:
+            legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
+            logits = torch.where(legal.reshape(logits.shape), logits, MASKED_LOGIT)
+        self._masked, self._log_probs = logits, logits.log_softmax(1)
+
+    def log_prob(self, actions: torch.Tensor) -> torch.Tensor:
+        return self._log_probs.gather(1, actions.long().reshape(-1, 1)).squeeze(1)
+
+    def entropy(self) -> torch.Tensor:
+        return -(self._masked.softmax(1) * self._log_probs).sum(1)
+
+    def mode(self) -> torch.Tensor:
+        return self._log_probs.argmax(1)
+
+    def sample(self) -> torch.Tensor:
+        chances = self._masked.softmax(1)
+        if chances.device.type != "cpu":  # A parallel running sum may not be level over zeros.
+            return torch.multinomial(chances, 1).squeeze(1)
+        # One random number a row, where `multinomial` draws one for every action.
+        running = chances.cumsum(1)
+        return torch.searchsorted(running, (1 - torch.rand(len(running), 1)) * running[:, -1:])[
+            :, 0
+        ]

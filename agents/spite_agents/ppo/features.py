@@ -1,0 +1,85 @@
+"""What the network is given for a batch of observations, and the shapes of its weights."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spite_agents.model import Model
+from spite_agents.ppo.kernels.extract import extract_rows
+from spite_agents.ppo.kernels.inputs import NUM_INPUTS
+from spite_agents.ppo.kernels.tables import ENTRIES_PER_ACTION, NUM_ENTRIES
+from spite_agents.ppo.kernels.view import VIEW
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.errors import InputError, brief, check_integer
+
+FEATURES_VERSION = 1  # Of the inputs and the tables, which saved weights depend on.
+DEFAULT_NET_ARCH = (64, 64)
+MAX_LAYERS, MAX_WIDTH = 8, 4096
+# Adam moves every weight at about one pace, so this makes the entries' offsets learn faster.
+OFFSET_GAIN = 10.0
+UNFIT_LOGIT = -50.0  # For an action that the ranks alone rule out.
+
+
+class Features(NamedTuple):
+    """A candidate's logit is the sum of its entries. Both index arrays count through all rows."""
+
+    inputs: np.ndarray  # [rows, NUM_INPUTS]
+    cells: np.ndarray  # [candidates], into [rows, NUM_ACTIONS]
+    entries: np.ndarray  # [candidates, ENTRIES_PER_ACTION], into [rows, NUM_ENTRIES]
+
+
+def check_observations(observations: Any) -> np.ndarray:
+    try:
+        tensors = np.require(observations, np.float32, ["C", "A", "W", "E"])
+    except (TypeError, ValueError):
+        raise InputError(f"the observations are not numbers: {brief(observations)}") from None
+    if tensors.shape[1:] != (OBSERVATION_SIZE,):
+        raise InputError(
+            f"expected observations of shape (N, {OBSERVATION_SIZE}), not {tensors.shape}"
+        )
+    return tensors
+
+
+def extract(observations: Any) -> Features:
+    tensors = check_observations(observations)
+    inputs = np.empty((len(tensors), NUM_INPUTS), np.float32)
+    cells = np.empty(len(tensors) * NUM_ACTIONS, np.int64)
+    entries = np.empty((len(cells), ENTRIES_PER_ACTION), np.int64)
+    found = extract_rows(tensors, np.zeros(1, VIEW), inputs, cells, entries)
+    return Features(inputs, cells[:found], entries[:found])
+
+
+def check_net_arch(net_arch: Any) -> list[int]:
+    if not isinstance(net_arch, list | tuple) or not 1 <= len(net_arch) <= MAX_LAYERS:
+        raise InputError(
+            f"net_arch must list the widths of 1 to {MAX_LAYERS} layers, not {brief(net_arch)}"
+        )
+    return [check_integer("a layer's width", width, 1, MAX_WIDTH) for width in net_arch]
+
+
+def architecture(net_arch: Sequence[int]) -> dict[str, Any]:
+    return {"features": FEATURES_VERSION, "net_arch": list(net_arch)}
+
+
+def net_arch_of(model: Model) -> list[int]:
+    """The widths of a model's layers, once its weights are known to fit them."""
+    if model.kind != "ppo":
+        raise InputError(f"this is a {model.kind} model, and a ppo model is needed")
+    if model.architecture.get("features") != FEATURES_VERSION:
+        raise InputError(
+            f"the model uses features of version {brief(model.architecture.get('features'))}, and "
+            f"this release has version {FEATURES_VERSION}"
+        )
+    widths = check_net_arch(model.architecture.get("net_arch"))
+    layers = {f"hidden.{index}": ends for index, ends in enumerate(pairwise([NUM_INPUTS, *widths]))}
+    layers |= {"tables": (widths[-1], NUM_ENTRIES), "value": (widths[-1], 1)}
+    shapes: dict[str, tuple[int, ...]] = {}
+    for name, (inputs, outputs) in layers.items():
+        shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
+    model.check_weights(shapes)
+    if unknown := sorted(model.weights.keys() - shapes):
+        raise InputError(f"the model does not fit its architecture, which has no {unknown[0]}")
+    return widths

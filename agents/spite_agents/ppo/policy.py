@@ -1,0 +1,87 @@
+"""The action-feature network as a policy for sb3-contrib's MaskablePPO."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaybeMasks
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+
+from spite_agents.ppo.distribution import MaskedDistribution
+from spite_agents.ppo.features import DEFAULT_NET_ARCH, check_net_arch
+from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.errors import InputError, brief
+from spite_env.version import ENVIRONMENT
+
+
+def check_spaces(observation_space: spaces.Space, action_space: spaces.Space) -> None:
+    if observation_space.shape != (OBSERVATION_SIZE,) or action_space != spaces.Discrete(
+        NUM_ACTIONS
+    ):
+        raise InputError(
+            f"this model is for {brief(observation_space)} and {brief(action_space)}, but "
+            f"{ENVIRONMENT} has a tensor of {OBSERVATION_SIZE} and {NUM_ACTIONS} actions"
+        )
+
+
+class ActionFeaturePolicy(MaskableActorCriticPolicy):
+    """Use it as `MaskablePPO(ActionFeaturePolicy, env)`. Actor and critic share `net_arch`."""
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        lr_schedule: Schedule,
+        *,
+        net_arch: Sequence[int] = DEFAULT_NET_ARCH,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        check_spaces(observation_space, action_space)
+        super().__init__(
+            observation_space,
+            action_space,
+            lr_schedule,
+            net_arch=check_net_arch(net_arch),
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        self.network = ActionFeatureNetwork(check_net_arch(self.net_arch))
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        given = super()._get_constructor_parameters()
+        ours = (
+            "observation_space action_space lr_schedule net_arch optimizer_class optimizer_kwargs"
+        )
+        return {name: given[name] for name in ours.split()}
+
+    def forward(
+        self, obs: torch.Tensor, deterministic: bool = False, action_masks: MaybeMasks = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logits, values = self.network(obs)
+        distribution = MaskedDistribution(logits, action_masks)
+        actions = distribution.get_actions(deterministic=deterministic)
+        return actions, values[:, None], distribution.log_prob(actions)
+
+    def evaluate_actions(
+        self, obs: torch.Tensor, actions: torch.Tensor, action_masks: MaybeMasks = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logits, values = self.network(obs)
+        distribution = MaskedDistribution(logits, action_masks)
+        return values[:, None], distribution.log_prob(actions), distribution.entropy()
+
+    def get_distribution(
+        self, obs: PyTorchObs, action_masks: MaybeMasks = None
+    ) -> MaskedDistribution:
+        return MaskedDistribution(self.network(obs)[0], action_masks)
+
+    def predict_values(self, obs: PyTorchObs) -> torch.Tensor:
+        return self.network(obs)[1][:, None]
