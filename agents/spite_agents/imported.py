@@ -52,13 +52,20 @@ class Origin(NamedTuple):
                     f"there is no module {self.module}, installed or in {self.folder}"
                 ) from None
             raise
+        except SystemExit:
+            raise InputError(
+                "it exits as it is imported; put its script under `if __name__ == '__main__':`"
+            ) from None
+        own_file, found_file = self.folder / f"{self.module}.py", getattr(module, "__file__", None)
+        if own_file.is_file() and not (found_file and own_file.samefile(found_file)):
+            raise InputError(f"another module is already called {self.module}; rename {own_file}")
         try:
             return functools.reduce(getattr, self.name.split("."), module)
         except AttributeError:
             names = [name for name in vars(module) if not name.startswith("_")]
-            where = getattr(module, "__file__", None) or self.module
-            advice = f": {suggestion(self.name, names[:20])}" if names else ""
-            raise InputError(f"{where} has no {self.name!r}{advice}") from None
+            close = suggestion(self.name, names)
+            advice = f": {close}" if close.endswith("?") else ""
+            raise InputError(f"{self.module} has no {self.name!r}{advice}") from None
 
     def make(self) -> Any:
         """What the name stands for. A class, or a function without arguments, is called for it."""

@@ -157,7 +157,7 @@ class Evaluation:
 
     def _habits(self, side: str, defeat: int) -> dict[str, float | None]:
         counts, lost = self.records[side], self._ended(defeat)
-        total = {name: counts[name].sum(dtype=np.int64) for name in counts.dtype.names}
+        total = {name: counts[name].sum(dtype=np.int64) for name in counts.dtype.names or ()}
         turns_with_malice = total["turns"] if self.rules.malice_plays else 0
         return {
             "payoff_left": _ratio(total["payoff_left"], self.games),

@@ -55,8 +55,9 @@ class Adviser(NamedTuple):
             ranked = sorted((a for a in legal if a in scores), key=lambda a: -float(scores[a]))
             return Opinion(ranked or [check_action(self.agent.act(game.copy()))], explanation)
         except Exception as error:
-            is_ours = isinstance(error, AgentError)
-            problem = error.problem if is_ours else f"{type(error).__name__}: {error}"
+            problem = f"{type(error).__name__}: {error}"
+            if isinstance(error, AgentError):
+                problem = error.problem
             raise InputError(f"agent {self.name} failed at step {step}: {problem}") from error
 
     def _explain(self, game: Game) -> Explanation:

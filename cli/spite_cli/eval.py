@@ -30,16 +30,14 @@ def run(args: argparse.Namespace) -> None:
     from spite_agents.loading import load_players
     from spite_agents.match import Match
     from spite_cli.report import show_comparison, show_evaluation
-    from spite_cli.saving import saving_failures
-    from spite_env.files import as_path
+    from spite_cli.saving import output_folder, saving_failures
 
     rivals = [] if args.compare is None else [args.compare]
     specs = [args.agent, args.opponent, *rivals]
     (agent, opponent, *others), rules = load_players(specs, args.rules, sample=args.sample)
     terms = {"games": args.games, "seed": args.seed, "max_actions": args.max_actions}
     matches = [Match(player=p, opponent=opponent, rules=rules, **terms) for p in (agent, *others)]
-    folder = as_path(args.save_losses or ".")
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = output_folder(args.save_losses or ".")
     with saving_failures(folder):
         results = play_matches(matches, threads=args.threads, progress=True)
     if args.json:

@@ -72,7 +72,7 @@ def read_wish(text: str) -> Wish:
     if len(text) > MAX_LENGTH:
         raise InputError("that is too long for a move")
     text = re.sub("-?>|→", " on ", text.lower())
-    rest, wish = " ".join(re.sub("[:,.\ufe0e\ufe0f]", " ", text).split()), Wish()
+    rest, wish = " ".join(re.sub("[+:,.\ufe0e\ufe0f]", " ", text).split()), Wish()
     while rest:
         for name, pattern in _PHRASES.items():
             if phrase := re.match(f"(?:{pattern})(?: |$)", rest, re.ASCII):
@@ -114,6 +114,8 @@ def _note(wish: Wish, phrase: str, words: list[str]) -> None:
             wish.add(rank=_RANKS[number])
         case "number" | "target", [number]:
             wish.add(target=_index(number))
+        case "card", [rank, _] if wish.rank == _RANKS[rank] and wish.suit:
+            wish.add(kind="discard")  # Only `discard_all` moves several cards at once.
         case "card" | "plural", [rank, *suit]:
             wish.add(rank=_RANKS[rank], suit=_SUITS[suit[0][0]] if suit else None)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from spite_agents.match import AgentFailure
 from spite_cli.screen import command_line
 from spite_env.errors import InputError
-from spite_env.files import as_path
+from spite_env.files import PathLike, as_path
 
 
 def output_file(name: str) -> Path:
@@ -16,8 +16,16 @@ def output_file(name: str) -> Path:
     path = as_path(name)
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    output_folder(path.parent)
     return path
+
+
+def output_folder(name: PathLike) -> Path:
+    folder = as_path(name)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, where a folder is needed")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def unused_file(folder: Path, stem: str) -> Path:

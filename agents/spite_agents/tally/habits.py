@@ -77,10 +77,8 @@ def tally(records: np.ndarray, log: np.ndarray, tallies: np.ndarray, actions: np
         deal(game, record.seed)
         counts.moved_first = game.to_move == seat
         for action in log[row, : record.length]:
-            _count_action(
-                game, np.int64(action), counts.agent if game.to_move == seat else counts.opponent
-            )
-            step(game, np.int64(action))
+            _count_action(game, action, counts.agent if game.to_move == seat else counts.opponent)
+            step(game, action)
             counts.stock_ran_dry |= not can_draw(game)
             actions[written] = action
             written += 1

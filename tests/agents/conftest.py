@@ -1,0 +1,1 @@
+from user_folder import user_folder  # noqa: F401

@@ -1,0 +1,64 @@
+"""A folder like a user's, with agents of their own in it."""
+
+import sys
+
+import pytest
+
+MY_AGENTS = """
+import numpy as np
+from spite_agents import Explanation
+
+lowest = lambda observation, mask: mask.argmax()
+not_an_agent = 7
+
+
+def make():
+    return lambda observation, mask: mask.argmax()
+
+
+def raises(observation, mask):
+    raise KeyError("oops")
+
+
+def cheats(observation, mask):
+    return mask.argmin()
+
+
+class Dice:
+    generator = np.random.default_rng(0)
+
+    def seed(self, seed):
+        self.generator = np.random.default_rng(seed)
+
+    def act_batch(self, observations, masks):
+        return (masks * self.generator.random(masks.shape)).argmax(axis=1)
+
+
+class Thinker:
+    def act(self, game):
+        return game.legal_actions()[0]
+
+    def explain(self, game):
+        scores = {action: -action / 100 for action in game.legal_actions()}
+        return Explanation(scores=scores, value=-len(game.episode().actions) ** 2, unit="points")
+
+
+class Gambler(Thinker):
+    def explain(self, game):
+        first, *_, last = game.legal_actions() * 2
+        return Explanation(scores={last: 0.25, first: 0.75}, value=0.5, are_probabilities=True)
+"""
+
+
+@pytest.fixture(autouse=True)
+def user_folder(tmp_path, monkeypatch):
+    """The current folder and the home. What is imported from it is forgotten afterwards."""
+    (tmp_path / "my_agents.py").write_text(MY_AGENTS)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield tmp_path
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
