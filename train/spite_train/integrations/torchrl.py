@@ -1,0 +1,108 @@
+"""TorchRL: the native batch against an opponent, as one of its environments."""
+
+from typing import Unpack
+
+import numpy as np
+import torch
+from tensordict import TensorDict, TensorDictBase
+from tensordict.nn import TensorDictModule
+from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
+from torchrl.envs import EnvBase
+from torchrl.modules import MaskedCategorical, ProbabilisticActor
+
+from spite_env import NUM_ACTIONS
+from spite_env.duel import DuelOptions
+from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.vector_env import SpiteMaliceVectorEnv
+from spite_train.integrations.torch import Scorer
+
+__all__ = ["as_agent", "make_actor", "make_critic", "make_env"]
+
+
+def make_env(num_envs: int, **keywords: Unpack[DuelOptions]) -> EnvBase:
+    """Gives `observation`, `action_mask` and, where a game ends, `outcome`. It takes `action`."""
+    return _BatchEnv(SpiteMaliceVectorEnv(num_envs, autoreset_mode="disabled", **keywords))
+
+
+def make_actor(network: torch.nn.Module) -> ProbabilisticActor:
+    """Samples `action` from the network's logits, among the legal ones."""
+    return ProbabilisticActor(
+        TensorDictModule(network, ["observation"], ["logits", "_"]),
+        in_keys={"logits": "logits", "mask": "action_mask"},
+        distribution_class=MaskedCategorical,
+        return_log_prob=True,
+    )
+
+
+def make_critic(network: torch.nn.Module) -> TensorDictModule:
+    """Writes the network's values as `state_value`."""
+    return TensorDictModule(_Values(network), ["observation"], ["state_value"])
+
+
+def as_agent(policy: torch.nn.Module) -> Scorer:
+    """An agent from a module that reads `observation` and `action_mask`, and writes `logits`."""
+
+    def score(observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
+        seen = TensorDict({"observation": observations, "action_mask": masks}, [len(masks)])
+        return policy(seen)["logits"]
+
+    return Scorer(policy, score)
+
+
+class _Values(torch.nn.Module):
+    def __init__(self, network: torch.nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+        return self.network(observations)[1].unsqueeze(-1)
+
+
+class _BatchEnv(EnvBase):
+    def __init__(self, games: SpiteMaliceVectorEnv) -> None:
+        size = games.num_envs
+        super().__init__(batch_size=torch.Size([size]))
+        self._games = games
+        self._next_seed: int | None = None
+        self.observation_spec = Composite(
+            observation=Bounded(0, 1, (size, OBSERVATION_SIZE), dtype=torch.float32),
+            action_mask=Binary(NUM_ACTIONS, (size, NUM_ACTIONS), dtype=torch.bool),
+            outcome=Bounded(-1, 1, (size, 1), dtype=torch.int64),
+            shape=(size,),
+        )
+        self.action_spec = Categorical(NUM_ACTIONS, (size,))
+        self.reward_spec = Unbounded((size, 1))
+        flag = Categorical(2, (size, 1), dtype=torch.bool)
+        self.done_spec = Composite(
+            done=flag, terminated=flag.clone(), truncated=flag.clone(), shape=(size,)
+        )
+
+    def _set_seed(self, seed: int | None) -> None:
+        self._next_seed = seed
+
+    def _reset(self, tensordict: TensorDictBase | None, **_: object) -> TensorDictBase:
+        where = None if tensordict is None else tensordict.get("_reset", None)
+        options = None if where is None else {"reset_mask": where.cpu().numpy().ravel()}
+        observations, infos = self._games.reset(seed=self._next_seed, options=options)
+        self._next_seed = None
+        return self._seen(observations, infos)
+
+    def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
+        actions = tensordict["action"].cpu().numpy()
+        observations, rewards, terminated, truncated, infos = self._games.step(actions)
+        return self._seen(
+            observations,
+            infos,
+            reward=rewards.astype(np.float32),
+            terminated=terminated,
+            truncated=truncated,
+            done=terminated | truncated,
+        )
+
+    def _seen(self, observations: np.ndarray, infos: dict, **columns: np.ndarray) -> TensorDict:
+        columns["outcome"] = infos.get("outcome", np.zeros(len(observations), np.int64))
+        arrays = {name: column[:, None] for name, column in columns.items()}
+        arrays |= {"observation": observations, "action_mask": infos["action_mask"].view(np.bool_)}
+        return TensorDict(
+            {name: torch.from_numpy(array) for name, array in arrays.items()}, self.batch_size
+        )
