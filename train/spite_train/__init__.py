@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Literal, Unpack
 from spite_env.duel import DuelOptions
 from spite_train.extras import needs_train_extra
 from spite_train.runner import train
+from spite_train.sweeps.driver import sweep
+from spite_train.sweeps.driver import sweep
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
-__all__ = ["make_sb3_vec_env", "train"]
+__all__ = ["make_sb3_vec_env", "sweep", "train"]
 
 
 def make_sb3_vec_env(
