@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 import spite_agents
 import spite_train
-from spite_agents.ppo.policy import ActionFeaturePolicy
+from spite_agents.ppo import ActionFeaturePolicy
 
 GAMES = 256
 

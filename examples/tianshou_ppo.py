@@ -12,7 +12,7 @@ from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OnPolicyTrainerParams
 
 import spite_agents
-from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.tianshou import Actor, Critic, as_agent, make_env
 
 GAMES, HORIZON = 128, 32
@@ -50,7 +50,7 @@ def train(steps, seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=500_000, help="training steps")
+    parser.add_argument("--steps", type=int, default=400_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
     arguments = parser.parse_args()
     agent = train(arguments.steps)

@@ -7,7 +7,7 @@ import torch
 from torch.distributions import Categorical
 
 import spite_agents
-from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.torch import as_agent, mask_logits
 
 GAMES, HORIZON, MINIBATCH, EPOCHS = 256, 32, 1024, 2

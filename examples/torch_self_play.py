@@ -7,7 +7,7 @@ from torch.distributions import Categorical
 
 import spite_agents
 import spite_env
-from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.torch import as_agent, mask_logits
 
 GAMES, MINIBATCH, EPOCHS = 128, 1024, 2

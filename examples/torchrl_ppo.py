@@ -8,7 +8,7 @@ from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 import spite_agents
-from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.torchrl import as_agent, make_actor, make_critic, make_env
 
 GAMES, HORIZON, MINIBATCH, EPOCHS, RATE = 256, 32, 1024, 2, 2e-3

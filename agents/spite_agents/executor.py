@@ -115,9 +115,7 @@ class _RayExecutor(Executor):
         try:
             import ray
         except ImportError:
-            raise InputError(
-                "an address needs Ray: install spite-env with its `ray` extra"
-            ) from None
+            raise InputError('an address needs Ray: pip install "spite-env[ray]"') from None
         self._ray: Any = ray
         self._owns_connection = not ray.is_initialized()
         if self._owns_connection:

@@ -13,7 +13,7 @@ from tianshou.data import Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv, PettingZooEnv
 from tianshou.utils.net.common import Net
 
-from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.ppo import ActionFeatureNetwork
 from spite_env.spaces import action_space, tensor_space
 from spite_train.integrations.tianshou import Actor, as_agent, make_env
 

@@ -7,7 +7,7 @@ from integrations import checks
 
 torch = pytest.importorskip("torch")
 
-from spite_agents.ppo.network import ActionFeatureNetwork  # noqa: E402
+from spite_agents.ppo import ActionFeatureNetwork  # noqa: E402
 from spite_train.integrations.torch import as_agent, mask_logits  # noqa: E402
 
 

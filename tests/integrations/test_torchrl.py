@@ -9,7 +9,7 @@ import torch
 from torchrl.collectors import Collector
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
-from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.torchrl import as_agent, make_actor, make_critic, make_env
 
 
