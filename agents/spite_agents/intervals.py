@@ -1,8 +1,8 @@
 """95% intervals for games that come in pairs.
 
-The two games of a deal are far from independent, since good cards win from either seat. So the deal
-is the unit of sampling. As in Bonett and Price's interval for paired proportions, one made-up deal
-at each extreme joins the sample, which keeps the interval honest for few games and for no wins.
+The two games of a deal are far from independent: the better cards tend to win, whoever holds them.
+So the deal is the unit of sampling. As in the adjusted Wald interval for paired proportions, one
+made-up deal at each extreme joins the sample, which keeps it honest for few games and for no wins.
 """
 
 from statistics import NormalDist

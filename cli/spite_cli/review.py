@@ -68,7 +68,9 @@ def show_game(
                 judged.append(_judge(move, opinion))
                 lines += _opinion_row(move, opinion)
         show(*lines)
-    show("", narration.ending(episode), *_costliest_moves(judged), *_sharpest_falls(judged))
+    show("", narration.ending(episode), *_last_word(judged, episode.game().winner))
+    if findings := _costliest_moves(judged) + _sharpest_falls(judged):
+        show(*findings)
 
 
 def _seats_to_judge(episode: Episode, player: int | None, adviser: Adviser | None) -> list[int]:
@@ -121,6 +123,15 @@ def _judge(move: Move, opinion: Opinion) -> Judged:
     return Judged(
         step, game.to_move, played, best, opinion.explanation.value, opinion.regret(action)
     )
+
+
+def _last_word(judged: list[Judged], winner: int | None) -> list[str]:
+    """No value follows the loser's last move, so its fall would go unseen."""
+    losers = [m for m in judged if winner == 1 - m.seat and m.value is not None]
+    return [
+        f"The loser's last move, at step {m.step}, had a value of {m.value:+z.2f}."
+        for m in losers[-1:]
+    ]
 
 
 def _costliest_moves(judged: list[Judged]) -> list[str]:

@@ -1,5 +1,6 @@
 """Writing to the terminal. Nothing is read as markup, so the names that users chose stay text."""
 
+import contextlib
 import os
 import shlex
 import subprocess
@@ -46,6 +47,16 @@ def show_table(table: Table) -> None:
     if table.title:
         console.print(Text(table.title))
     console.print(grid)
+
+
+def thinking() -> contextlib.AbstractContextManager:
+    """A spinner, since an agent's first move after an install waits for the compiler."""
+    console = _Console()
+    return (
+        console.status("thinking", spinner="line")
+        if console.is_terminal
+        else contextlib.nullcontext()
+    )
 
 
 def command_line(*words: object) -> str:

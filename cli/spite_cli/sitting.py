@@ -14,7 +14,7 @@ from spite_cli import narration
 from spite_cli.advice import Adviser
 from spite_cli.moves import parse_move
 from spite_cli.saving import output_file, saving_failures, unused_file
-from spite_cli.screen import command_line, show
+from spite_cli.screen import command_line, show, thinking
 from spite_env import Episode, Game
 from spite_env.engine.generator import AGENT
 from spite_env.errors import InputError
@@ -22,8 +22,8 @@ from spite_env.seeds import derive_seed
 
 PERSON, HINTS_FROM = "you", "champion"
 HELP = """\
-Empty your payoff pile first. Build the stacks from Ace to Queen; Kings are wild.
-A discard ends your turn. Piles read from bottom to top.
+The first to empty their payoff pile wins. Stacks run from Ace to Queen, and
+Kings are wild. A discard ends your turn. Piles read from bottom to top.
 
   7               build a 7, from the payoff pile, the hand or a discard pile
   king on 2       build on stack 2                        short: k 2
@@ -43,7 +43,7 @@ class Sitting:
     def __init__(self, game: Game, opponent: Player, seat: int, save_to: Path | None) -> None:
         self._game, self._opponent, self._seat = game, opponent, seat
         self._names = (PERSON, opponent.name) if seat == 0 else (opponent.name, PERSON)
-        self._save_to = save_to
+        self._save_at_end = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
         opponent.agent.seed(derive_seed(game.seed, AGENT))
 
@@ -58,8 +58,8 @@ class Sitting:
         except (EOFError, KeyboardInterrupt):
             show("", "You left the game.")
         finally:
-            if self._save_to is not None:
-                self._save(self._save_to)
+            if self._save_at_end is not None:
+                self._save(self._save_at_end)
 
     def _play_to_the_end(self) -> None:
         game = self._game
@@ -68,7 +68,9 @@ class Sitting:
                 self._show_table()
                 self._play([self._ask_for_action()])
             else:
-                self._play(play_turn(game, self._opponent, self._names))
+                with thinking():
+                    actions = play_turn(game, self._opponent, self._names)
+                self._play(actions)
         self._show_table()
         results = {None: "The game is drawn.", self._seat: "You win!"}
         show("", results.get(game.winner, f"{printable(self._opponent.name)} wins."))
@@ -131,16 +133,19 @@ class Sitting:
 
     def _hint(self) -> None:
         game = self._game
-        best = self._adviser.opinion(game, len(game.episode().actions)).ranked[0]
+        with thinking():
+            best = self._adviser.opinion(game, len(game.episode().actions)).ranked[0]
         show(f"{HINTS_FROM} would {self._as_order(game.describe(best))}")
 
     def _save_as(self, name: str) -> None:
         try:
-            path = output_file(name) if name else self._save_to or unused_file(Path(), "spite-game")
+            path = (
+                output_file(name) if name else self._last_saved or unused_file(Path(), "spite-game")
+            )
             self._save(path)
         except OSError as error:
             raise InputError(f"cannot save in {error.filename}: {error.strerror}") from None
-        self._save_to = path
+        self._last_saved = path
 
     def _save(self, path: Path) -> None:
         self._episode().save(path)

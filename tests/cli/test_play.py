@@ -50,7 +50,7 @@ def test_a_hint_is_the_champions_move_and_can_be_typed_back_in(spite):
 
 def test_a_saved_game_goes_on_as_if_unbroken(spite):
     spite(*PLAY, "--save", "whole.json", typed="moves\n1\n" * 12)
-    spite(*PLAY, typed="moves\n1\n" * 5 + 'save "~/Hálf Way.json"\n')
+    spite(*PLAY, typed="moves\n1\n" * 5 + 'save "~/Hálf Way.json"\nmoves\n1\n')
     spite("play", "--resume", "Hálf Way.json", typed="moves\n1\n" * 7 + "save\n")
     assert Episode.load("spite-game.json") == Episode.load("whole.json")
 

@@ -79,6 +79,12 @@ def test_the_costliest_move_and_the_sharpest_fall_are_pointed_out(spite, episode
     assert (float(before), float(after)) == (-(int(step) ** 2), -(int(later) ** 2))
 
 
+def test_the_losers_last_value_is_shown(spite):
+    spite("watch", "greedy", "greedy", "--seed", 1, "--save", "game.json")
+    out = spite("replay", "game.json", "--agent", "my_agents:Thinker", "--last", 3).out
+    assert f"last move, at step 193, had a value of {-(193**2)}.00" in out
+
+
 def test_an_agent_without_scores_shows_where_it_would_differ(spite, episode):
     words = ["replay", "game.json", "--agent", "greedy"]
     assert "would be" not in spite(*words).out and "would be" in spite(*words, "--player", 1).out
