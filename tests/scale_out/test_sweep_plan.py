@@ -87,3 +87,9 @@ def test_any_text_is_planned_or_refused(key, values):
     except InputError:
         return
     assert len(set(names)) == len(names) > 0
+
+
+def test_defaults_that_follow_from_other_keys_follow_the_grid():
+    (setting,) = plan(BASE, {"env.opponent": ["random"], "total_steps": [50]}, 1)
+    evaluation = setting.config.resolved().evaluation
+    assert (evaluation.opponents, evaluation.every) == (("random",), 5)

@@ -23,8 +23,8 @@ class Returned(NamedTuple):
 
 def named_agents(config: Config, loaded: dict[str, Any]) -> dict[str, Any]:
     """The agents that the config takes from files. `loaded` spares loading any of them twice."""
-    specs = {config.start_from, *config.env.weights, *config.validation_opponents}
-    specs |= set(config.final_opponents)
+    specs = {config.start_from, *config.env.weights, *config.evaluation.opponents}
+    specs |= set(config.evaluation.final_opponents)
     agents = {}
     for spec in sorted(each for each in specs if each not in (None, SELF)):
         if spec not in loaded:
