@@ -6,4 +6,4 @@ total_steps: 2_000_000
 env:
   rules: standard
   opponent: greedy
-  progress_reward: 0.1
+  progress_reward: 0.2

@@ -1,5 +1,6 @@
 """The keys of a training config, with their defaults. `config_file` reads them from YAML."""
 
+import math
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -31,6 +32,7 @@ SELF = "self"  # As an opponent: the learner's own past snapshots.
 MAX_STEPS = 10**15
 MAX_GAMES = 1_000_000
 MAX_WEIGHT = 1e9
+EVALUATIONS, SNAPSHOTS = 10, 50  # How many a run has, unless its config gives the interval.
 
 
 def _path_as_text(value: Any) -> Any:
@@ -82,7 +84,6 @@ Spec = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
 Steps = Annotated[int, Field(ge=1, le=MAX_STEPS)]
 Reward = Annotated[float, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
 GameCount = Annotated[int, Field(ge=2, le=MAX_GAMES, multiple_of=2)]
-Specs = Annotated[tuple[Spec, ...], Field(max_length=32)]
 
 
 class EnvSettings(Section):
@@ -108,18 +109,25 @@ class EnvSettings(Section):
 
 
 class SelfPlaySettings(Section):
-    every: Steps | None = None  # Steps between snapshots; by default a fiftieth of the run.
+    every: Steps | None = None  # Steps between snapshots.
     snapshots: int = Field(5, ge=1, le=100)  # How many of the latest are kept.
 
 
 class EvaluationSettings(Section):
-    opponents: Specs = ()  # By default the fixed agents of env.opponent, or else greedy.
-    every: Steps | None = None  # Steps between evaluations; by default a tenth of the run.
+    opponents: tuple[Spec, ...] = ()
+    every: Steps | None = None  # Steps between evaluations.
     games: GameCount = 1000
     keep: Literal["best", "last"] = "best"
-    final_opponents: Specs = ()  # By default the same as `opponents`.
+    final_opponents: tuple[Spec, ...] = ()
     final_games: GameCount = 4000
     final_seed: int = Field(0, ge=0, le=MAX_SEED)
+
+    @field_validator("opponents", "final_opponents")
+    @classmethod
+    def _check_specs(cls, specs: tuple[str, ...]) -> tuple[str, ...]:
+        if SELF in map(_read_spec, specs):
+            raise InputError(f"{SELF} is an opponent only in env.opponent; name a fixed agent")
+        return tuple(dict.fromkeys(specs))
 
 
 class Config(Section):
@@ -171,14 +179,21 @@ class Config(Section):
     def _other_algorithms(self) -> set[str]:
         return set(ALGORITHMS) - {self.algorithm}
 
-    @property
-    def validation_opponents(self) -> tuple[str, ...]:
-        fixed = tuple(spec for spec in self.env.weights if spec != SELF)
-        return self.evaluation.opponents or fixed or ("greedy",)
-
-    @property
-    def final_opponents(self) -> tuple[str, ...]:
-        return self.evaluation.final_opponents or self.validation_opponents
+    def resolved(self) -> "Config":
+        """With the defaults that follow from other keys filled in."""
+        given, fixed = self.evaluation, tuple(spec for spec in self.env.weights if spec != SELF)
+        opponents = given.opponents or fixed or ("greedy",)
+        evaluation = {
+            "opponents": opponents,
+            "final_opponents": given.final_opponents or opponents,
+            "every": given.every or math.ceil(self.total_steps / EVALUATIONS),
+        }
+        self_play = {"every": self.self_play.every or math.ceil(self.total_steps / SNAPSHOTS)}
+        sections = {
+            "evaluation": given.model_copy(update=evaluation),
+            "self_play": self.self_play.model_copy(update=self_play),
+        }
+        return self.model_copy(update=sections)
 
     def to_dict(self) -> dict[str, Any]:
         """Every key that has an effect, as plain values."""

@@ -1,12 +1,10 @@
 """Finds a config, applies overrides, and says in which file and line a mistake is."""
 
-import copy
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pydantic
-import yaml
 
 from spite_env.errors import InputError, brief, suggestion
 from spite_env.files import PathLike, as_path, read_text
@@ -14,7 +12,7 @@ from spite_env.limits import MAX_NESTING
 from spite_env.rules import Rules
 from spite_train.config import Config
 from spite_train.section import KeyProblem
-from spite_train.yaml_text import Document, Keys, YamlError, parse_yaml
+from spite_train.yaml_text import Document, Keys, YamlError, dump_yaml, parse_yaml
 
 CONFIG_FILE = "config.yaml"
 
@@ -50,7 +48,7 @@ def load_config(source: ConfigLike, overrides: Overrides = None) -> Config:
     """`overrides` maps dotted keys to values, or lists them as KEY=VALUE texts."""
     name, (values, lines) = _read(source)
     changed: list[Keys] = []
-    for key, value in _pairs(overrides):
+    for key, value in override_pairs(overrides):
         changed.append(tuple(key.split(".")))
         values = _with_override(values, changed[-1], value)
     try:
@@ -77,7 +75,7 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def dump_config(config: Config) -> str:
-    return yaml.safe_dump(config.to_dict(), sort_keys=False, allow_unicode=True)
+    return dump_yaml(config.to_dict())
 
 
 def _read(source: ConfigLike) -> tuple[str, Document]:
@@ -97,7 +95,7 @@ def _read(source: ConfigLike) -> tuple[str, Document]:
     return str(path), Document(kept, lines)
 
 
-def _pairs(overrides: Overrides) -> list[tuple[str, Any]]:
+def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
     if overrides is None:
         return []
     if isinstance(overrides, Mapping):
@@ -125,7 +123,7 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
         values = {values: 1}
     if not isinstance(values, Mapping | None):
         raise InputError(f"cannot set {'.'.join(above + keys)}: {above[-1]} is not a section")
-    section = dict(copy.copy(values) or {})
+    section = dict(values or {})
     section[keys[0]] = _with_override(section.get(keys[0]), keys[1:], value, (*above, keys[0]))
     return section
 
@@ -140,6 +138,8 @@ def _explain(error: Any) -> tuple[Keys, str]:
         return keys, f"expected a section of `key: value` lines, not {brief(error['input'])}"
     if error["input"] is None:
         return keys, "the value is missing; give one, or remove the key for its default"
+    if error["type"] == "string_type" and isinstance(error["input"], int | float):
+        return keys, "expected a name; put one that looks like a number in quotes"
     expected = error["msg"].removeprefix("Input ").split(", unable to")[0].split(", got ")[0]
     return keys, f"{expected[0].lower()}{expected[1:]}, not {brief(error['input'])}"
 

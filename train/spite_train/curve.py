@@ -14,7 +14,7 @@ def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
     figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
     axes = figure.subplots()
     steps = [row["step"] for row in evaluations]
-    for spec in config.validation_opponents:
+    for spec in config.evaluation.opponents:
         name = spec.replace("$", r"\$")  # Else it would start a formula.
         wins = [row[f"{WIN_RATE}/{spec}"] for row in evaluations]
         draws = [row[f"draw_rate/{spec}"] for row in evaluations]

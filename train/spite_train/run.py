@@ -22,8 +22,7 @@ from spite_train.metrics import WIN_RATE
 from spite_train.pool import Pool
 from spite_train.run_folder import RunFolder
 
-# How many of each a run has, unless its config gives the interval.
-EVALUATIONS, SNAPSHOTS, METRIC_ROWS = 10, 50, 200
+METRIC_ROWS = 200  # At most, apart from those of evaluations.
 _SCORE_FIELDS = ("games", "wins", "losses", "draws", "win_rate", "ci95")
 
 
@@ -33,12 +32,12 @@ class Diverged(InputError):
 
 class Run:
     def __init__(self, config: Config, algorithm: Algorithm, display: Display) -> None:
-        """Loads every agent, so that a bad spec is found before any work is done."""
+        """`config` is resolved. Every agent is loaded now, so that a bad spec costs no work."""
         self._config, self._algorithm, self._display = config, algorithm, display
         self._pool = Pool(config)
         self._judges = {
             spec: load_agent(spec, rules=config.env.rules)
-            for spec in config.validation_opponents + config.final_opponents
+            for spec in config.evaluation.opponents + config.evaluation.final_opponents
         }
 
     def complete(self, folder: RunFolder) -> None:
@@ -84,15 +83,14 @@ class Run:
         state.metrics.note(values)
         self._display.advance(state.steps)
 
-        def is_due(every: int | None, times: int) -> bool:
-            interval = every or math.ceil(config.total_steps / times)
-            return state.steps // interval > before // interval or state.steps >= config.total_steps
+        def is_due(every: Any) -> bool:
+            return state.steps // every > before // every or state.steps >= config.total_steps
 
-        if self._pool.has_self_play and is_due(config.self_play.every, SNAPSHOTS):
+        if self._pool.has_self_play and is_due(config.self_play.every):
             state.snapshots = [*state.snapshots, self._model()][-config.self_play.snapshots :]
             self._algorithm.set_opponent(self._pool.opponent(state.snapshots))
-        evaluates = is_due(config.evaluation.every, EVALUATIONS)
-        if evaluates or is_due(None, METRIC_ROWS):
+        evaluates = is_due(config.evaluation.every)
+        if evaluates or is_due(math.ceil(config.total_steps / METRIC_ROWS)):
             state.metrics.close_row(state.steps, self._seconds)
         if evaluates:
             self._evaluate()
@@ -107,7 +105,7 @@ class Run:
         config, state, model = self._config, self._state, self._model()
         results = {
             spec: self._play(model, spec, VALIDATION, config.evaluation.games, config.seed)
-            for spec in config.validation_opponents
+            for spec in config.evaluation.opponents
         }
         row = state.metrics.rows[-1]
         row[WIN_RATE] = statistics.fmean(result.win_rate for result in results.values())
@@ -120,7 +118,7 @@ class Run:
     def _result(self) -> dict[str, Any]:
         config, state, settings = self._config, self._state, self._config.evaluation
         scores = {}
-        for spec in config.final_opponents:
+        for spec in config.evaluation.final_opponents:
             played = self._play(
                 state.best, spec, EVALUATION, settings.final_games, settings.final_seed
             )
@@ -135,7 +133,7 @@ class Run:
             "best_step": state.best_step,
             "validation_win_rate": state.best_win_rate,
             "final_seed": settings.final_seed,
-            WIN_RATE: scores[config.final_opponents[0]][WIN_RATE],
+            WIN_RATE: scores[config.evaluation.final_opponents[0]][WIN_RATE],
             "evaluations": scores,
         }
 
@@ -165,7 +163,7 @@ class Run:
 
     def _show_evaluation(self) -> None:
         latest = self._state.metrics.evaluations[-1]
-        self._display.show_evaluation(latest, self._config.validation_opponents)
+        self._display.show_evaluation(latest, self._config.evaluation.opponents)
 
     @property
     def _seconds(self) -> float:

@@ -171,7 +171,7 @@ def _numbered(base: Path) -> Iterator[Path]:
 def _changes(before: Config, after: Config) -> list[str]:
     if before.algorithm != after.algorithm:
         return [f"algorithm was {before.algorithm} and is now {after.algorithm}"]
-    old, new = dict(_flatten(before.to_dict())), dict(_flatten(after.to_dict()))
+    old, new = (dict(_flatten(each.resolved().to_dict())) for each in (before, after))
     return [
         f"{key} was {old.get(key, 'absent')} and is now {new.get(key, 'absent')}"
         for key in old | new

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from spite_agents.loading import load_agent
 from spite_agents.model import DESCRIPTION_FILE, Model
+from spite_env.adapters import AgentError
 from spite_env.errors import InputError
 from spite_env.files import PathLike, as_path
 from spite_train.algorithm import algorithm_class
@@ -41,7 +42,7 @@ def train(
     such as `{"env.rules": "malice"}`, or a list of KEY=VALUE texts. With `resume`, a stopped run
     goes on from its checkpoint, a finished one is left as it is, and a missing one is started.
     """
-    settings = load_config(config, overrides)
+    settings = load_config(config, overrides).resolved()
     display = Display(settings.total_steps, enabled=progress)
     path = _chosen_path(config, settings, out, resume)
     if path is not None:
@@ -131,6 +132,8 @@ def _advice(folder: RunFolder) -> Iterator[None]:
             f"training diverged: {error}. The last good model is kept in {folder.path}. To go on "
             f"from it, start a run with --set start_from={folder.path} and a lower learning_rate"
         ) from None
+    except AgentError as error:
+        raise InputError(f"{error}. Mend that agent, then run: {command}") from error
     except Interrupted as stop:
         raise Interrupted(f"{stop} To go on, run: {command}", stop.number) from None
     except KeyboardInterrupt:

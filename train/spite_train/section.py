@@ -19,9 +19,7 @@ class KeyProblem(InputError):
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -31,12 +29,21 @@ class Section(BaseModel):
         values = {}
         for key, value in given.items():
             if key not in cls.model_fields:
-                raise KeyProblem(f"unknown key: {suggestion(key, cls.model_fields)}", key)
+                raise KeyProblem(f"unknown key: {cls._advice_on(key)}", key)
             kinds = list(_kinds(cls.model_fields[key].annotation))
             is_section = any(isinstance(kind, type) and issubclass(kind, Section) for kind in kinds)
             if value is not None or not is_section:  # An empty section is its defaults.
                 values[key] = _as_meant(key, value, kinds)
         return values
+
+    @classmethod
+    def _advice_on(cls, key: object) -> str:
+        homes = [
+            f"{name}.{key}"
+            for name, field in cls.model_fields.items()
+            if isinstance(field.default, Section) and key in type(field.default).model_fields
+        ]
+        return f"did you mean {' or '.join(homes)}?" if homes else suggestion(key, cls.model_fields)
 
 
 def _kinds(annotation: Any) -> Iterator[Any]:
@@ -59,7 +66,9 @@ def _as_meant(key: str, value: Any, kinds: list[Any]) -> Any:
         value = value.strip().lower()
     if isinstance(value, str) and (int in kinds or float in kinds) and dict not in kinds:
         try:
-            return as_number(value)
+            value = as_number(value)
         except InputError as error:
             raise KeyProblem(str(error), key) from None
+    if isinstance(value, float) and int in kinds and abs(value) > 2**53:
+        raise KeyProblem("a whole number this large must be written in full", key)
     return value

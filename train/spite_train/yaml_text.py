@@ -26,6 +26,7 @@ _PLAIN_TAGS = {
 }
 _COMMA_ADVICE = "a comma in a number is ambiguous; write 0.001 or 1_000"
 _LONGEST_NUMBER = 100
+_MERGE = b"<<"  # The merge key, kept apart from the same name in quotes.
 
 
 class YamlError(InputError):
@@ -65,6 +66,21 @@ def parse_yaml(text: str) -> Document:
         raise YamlError(f"the character U+{error.character:04X} is not allowed", line) from None
     except (ValueError, OverflowError) as error:  # PyYAML lets these out for bad escapes.
         raise error if isinstance(error, YamlError) else YamlError(str(error), 1) from None
+
+
+def dump_yaml(value: Any) -> str:
+    """Text that `parse_yaml`, and any other reader, turns back into the value."""
+    text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 30)
+    return text.replace("\xa0", "\\_")
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        is_plain = re.fullmatch(r"[A-Za-z][\w./-]*", text) and text.lower() not in _WORDS
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if is_plain else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def _plain_spaces(text: str) -> str:
@@ -151,23 +167,24 @@ class _Builder:
         return bool(re.fullmatch(r"[0-9],", self._text[max(start - 2, 0) : start]))
 
     def _mapping(self, keys: Keys) -> dict[str, Any]:
-        own: dict[str, Any] = {}
+        own: dict[Any, Any] = {}
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._value(event, (*keys, None))
             if isinstance(key, dict | list):
                 raise _error(event, "a key must be a plain name")
             if not isinstance(key, str) and self._follows_digit_and_comma(event):
                 raise _error(event, _COMMA_ADVICE)
-            key = getattr(event, "value", str(key))
+            is_merge = key == "<<" and not getattr(event, "style", None)
+            key = _MERGE if is_merge else getattr(event, "value", str(key))
             if key in own:
                 first = self._lines[*keys, key]
                 raise _error(event, f"the key {brief(key)} is repeated from line {first}")
             self._lines[*keys, key] = event.start_mark.line + 1
             own[key] = self._value(next(self._events), (*keys, key))
-        merged = own.pop("<<", [])
+        merged = own.pop(_MERGE, [])
         for other in merged if isinstance(merged, list) else [merged]:
             if not isinstance(other, dict):
-                raise YamlError("<< merges only mappings", self._lines[*keys, "<<"])
+                raise YamlError("<< merges only mappings", self._lines[*keys, _MERGE])
             own = other | own
         return own
 

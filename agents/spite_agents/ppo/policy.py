@@ -63,11 +63,14 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         )
         return {name: given[name] for name in ours.split()}
 
+    def masked_distribution(self, logits: torch.Tensor, masks: MaybeMasks) -> MaskedDistribution:
+        return MaskedDistribution(logits, masks)
+
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         logits, values = self.network(obs)
-        distribution = MaskedDistribution(logits, action_masks)
+        distribution = self.masked_distribution(logits, action_masks)
         actions = distribution.get_actions(deterministic=deterministic)
         return actions, values[:, None], distribution.log_prob(actions)
 
@@ -75,13 +78,13 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         self, obs: torch.Tensor, actions: torch.Tensor, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         logits, values = self.network(obs)
-        distribution = MaskedDistribution(logits, action_masks)
+        distribution = self.masked_distribution(logits, action_masks)
         return values[:, None], distribution.log_prob(actions), distribution.entropy()
 
     def get_distribution(
         self, obs: PyTorchObs, action_masks: MaybeMasks = None
     ) -> MaskedDistribution:
-        return MaskedDistribution(self.network(obs)[0], action_masks)
+        return self.masked_distribution(self.network(obs)[0], action_masks)
 
     def predict_values(self, obs: PyTorchObs) -> torch.Tensor:
         return self.network(obs)[1][:, None]

@@ -16,11 +16,11 @@ class PPOSettings(Section):
     n_envs: int = Field(256, ge=1, le=MAX_BATCH)
     n_steps: int = Field(32, ge=1)
     batch_size: int = Field(1024, ge=2)
-    n_epochs: int = Field(2, ge=1, le=1000)
-    learning_rate: float = Field(1e-3, gt=0)
+    n_epochs: int = Field(1, ge=1, le=1000)
+    learning_rate: float = Field(4e-3, gt=0)
     schedule: Literal["linear", "constant"] = "linear"
-    gamma: Fraction = 0.99
-    gae_lambda: Fraction = 0.9
+    gamma: Fraction = 0.997
+    gae_lambda: Fraction = 0.8
     clip_range: float = Field(0.2, gt=0)
     ent_coef: float = Field(0.005, ge=0)
     vf_coef: float = Field(0.5, ge=0)

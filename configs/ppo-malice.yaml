@@ -1,0 +1,9 @@
+# MaskablePPO with the action-feature policy, against greedy under the malice rules.
+environment: SpiteMalice-v0
+algorithm: ppo
+seed: 0
+total_steps: 2_000_000
+env:
+  rules: malice
+  opponent: greedy
+  progress_reward: 0.2

@@ -1,0 +1,37 @@
+import pytest
+
+# Twelve iterations of either algorithm, give or take, with every part of the runner in use.
+TINY = {
+    "ppo": {
+        "total_steps": 1536,
+        "ppo": {"n_envs": 16, "n_steps": 8, "batch_size": 64, "net_arch": [8]},
+    },
+    "td": {
+        "total_steps": 1536,
+        "td": {"first_layer": 8, "second_layer": 4, "games_per_round": 4, "replay_size": 4096},
+    },
+}
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=sorted(TINY))
+def algorithm(request):
+    return request.param
+
+
+@pytest.fixture
+def tiny():
+    def config(algorithm="td"):
+        return {
+            "algorithm": algorithm,
+            "env": {"rules": "standard,payoff_size=5", "opponent": {"greedy": 1, "self": 1}},
+            "self_play": {"every": 256, "snapshots": 2},
+            "evaluation": {"every": 512, "games": 8, "final_games": 8},
+            **TINY[algorithm],
+        }
+
+    return config

@@ -1,0 +1,214 @@
+"""Whatever stops a run, it loses nothing that it had saved."""
+
+import csv
+import errno
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from spite_agents import evaluate
+from spite_agents.model import Model
+from spite_env.errors import InputError
+from spite_train import train
+from spite_train.algorithm import algorithm_class
+from spite_train.checkpoint import Checkpoint
+from spite_train.config_file import load_config
+from spite_train.interrupts import Interrupted
+from spite_train.run_folder import RunFolder
+
+RUN = Path("run")
+CHECKPOINT = RUN / "checkpoint.safetensors"
+
+
+def files():
+    return {path: path.read_bytes() for path in RUN.rglob("*") if path.is_file()}
+
+
+def logged_steps():
+    with (RUN / "metrics.csv").open() as file:
+        steps = [int(row["step"]) for row in csv.DictReader(file)]
+    events = EventAccumulator(str(RUN / "tensorboard"), purge_orphaned_data=False).Reload()
+    assert steps == sorted(set(steps)) == [0, *(event.step for event in events.Scalars("loss"))]
+    return steps
+
+
+@pytest.fixture
+def upset(monkeypatch):
+    """Has `action(algorithm, metrics)` called once, after the iteration that passes a step."""
+
+    def arrange(name, step, action):
+        kind, pending = algorithm_class(name), [action]
+        learn = kind.learn
+
+        def learn_and_act(self):
+            metrics = learn(self)
+            if self.steps >= step and pending:
+                pending.pop()(self, metrics)
+            return metrics
+
+        monkeypatch.setattr(kind, "learn", learn_and_act)
+
+    return arrange
+
+
+@pytest.fixture
+def stop(tiny, upset):
+    def stopped_run(name="td", *numbers, out=RUN, **overrides):
+        upset(name, 600, lambda *_: [signal.raise_signal(n) for n in numbers or [signal.SIGTERM]])
+        with pytest.raises(Interrupted, match=r"spite train \S+ --resume") as caught:
+            train(tiny(name), out=out, overrides=overrides)
+        return caught.value
+
+    return stopped_run
+
+
+def test_a_resumed_run_has_all_that_the_stopped_one_had(stop, algorithm, monkeypatch):
+    assert stop(algorithm).exit_code == 128 + signal.SIGTERM
+    assert signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    before, steps = Checkpoint.load(CHECKPOINT), logged_steps()
+    assert before.steps == steps[-1] >= 600
+
+    saves, save = [], Checkpoint.save
+
+    def save_and_keep(self, path):
+        save(self, path)
+        saves.append(Checkpoint.load(path))
+
+    monkeypatch.setattr(Checkpoint, "save", save_and_keep)
+    train(RUN, resume=True)
+    np.testing.assert_equal(saves[0].algorithm, before.algorithm)
+    assert len(before.snapshots) == 2
+    for restored, original in zip(saves[0].snapshots, before.snapshots, strict=True):
+        np.testing.assert_equal(restored.weights, original.weights)
+    assert logged_steps()[: len(steps)] == steps
+    last, following = saves[-1].metrics.rows[len(steps) - 1 : len(steps) + 1]
+    assert following["learning_rate"] < last["learning_rate"]
+
+
+def test_a_second_ctrl_c_stops_at_once(stop):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        assert stop("ppo", signal.SIGINT, signal.SIGINT).exit_code == 130
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert Checkpoint.load(CHECKPOINT).steps == 512
+
+
+def test_resume_finds_its_own_among_the_default_folders(stop, tiny):
+    stop(out=None, seed=1)
+    stop(out=None, seed=2)
+    assert train(tiny(), overrides={"seed": 1}, resume=True) == Path("runs/td")
+    assert not Path("runs/td-2/result.json").exists()
+
+
+def test_resume_needs_no_longer_the_model_that_it_started_from(stop, tiny):
+    first = train(tiny())
+    stop(start_from=first)
+    shutil.rmtree(first)
+    assert (train(RUN, resume=True) / "result.json").exists()
+
+
+def test_a_finished_run_is_never_touched(tiny):
+    train(tiny(), out=RUN, resume=True)
+    before = files()
+    with pytest.raises(InputError, match="finished run"):
+        train(tiny(), out=RUN)
+    assert train(tiny(), out=RUN, resume=True) == RUN
+    assert files() == before
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_folder_of_other_things_is_refused(tiny, resume):
+    RUN.mkdir()
+    (RUN / "model.json").write_text("mine")
+    for out in RUN, RUN / "model.json":
+        with pytest.raises(InputError, match="not a run folder"):
+            train(tiny(), out=out, resume=resume)
+    assert files() == {RUN / "model.json": b"mine"}
+
+
+def test_a_second_process_and_a_changed_config_are_refused(stop, tiny):
+    stop()
+    before = files()
+    with RunFolder(RUN, load_config(RUN)).locked(), pytest.raises(InputError, match="another proc"):
+        train(RUN, resume=True)
+    with pytest.raises(InputError, match="--resume"):
+        train(tiny(), out=RUN)
+    with pytest.raises(InputError, match=r"env\.rules\.payoff_size was 5 and is now 6"):
+        train(RUN, overrides=["env.rules.payoff_size=6"], resume=True)
+    assert files() == before
+
+    config = RUN / "config.yaml"
+    config.write_text(config.read_text().replace("\nseed: 0", "\nseed: 1"))
+    with pytest.raises(InputError, match="seed was 0 and is now 1"):
+        train(RUN, resume=True)
+    assert (train(RUN, overrides=["seed=0", "threads=2"], resume=True) / "result.json").exists()
+
+
+def test_a_damaged_or_missing_checkpoint_is_refused(stop):
+    stop()
+    whole = CHECKPOINT.read_bytes()
+    for content in b"", whole[:-9], whole[:-99] + bytes([whole[-99] ^ 1]) + whole[-98:], None:
+        CHECKPOINT.unlink() if content is None else CHECKPOINT.write_bytes(content)
+        before = files()
+        with pytest.raises(InputError, match=r"(damaged|missing).*start_from=run"):
+            train(RUN, resume=True)
+        assert files() == before
+
+
+@pytest.mark.parametrize("writes", range(12))
+def test_the_disk_may_fill_at_any_write(tiny, monkeypatch, writes):
+    room = iter(range(writes))
+
+    def fsync(_):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises(OSError, match=r"cannot write run.*No space left.*--(resume|out)"):
+            train(tiny(), out=RUN)
+    assert not list(RUN.rglob("*.partial"))
+    monkeypatch.setattr(RunFolder, "draw", lambda *_: None)
+    train(tiny(), out=RUN, resume=True)
+    assert logged_steps()[-1] >= 1536
+
+
+def test_a_folder_that_cannot_be_made_is_named(tiny):
+    Path("runs").write_text("a file")
+    for out in None, "runs/mine":
+        with pytest.raises(OSError, match=r"cannot write runs.*another --out"):
+            train(tiny(), out=out)
+
+
+@pytest.mark.parametrize("part", ["loss", "weights"])
+def test_nan_stops_the_run_and_keeps_the_last_good_model(tiny, algorithm, upset, part):
+    def poison(learner, metrics):
+        if part == "loss":
+            metrics["loss"] = float("nan")
+        else:
+            state = learner.state().items()
+            learner.restore({k: v * np.nan if v.dtype == np.float32 else v for k, v in state})
+
+    upset(algorithm, 600, poison)
+    with pytest.raises(InputError, match=r"diverged.*last good model is kept in run"):
+        train(tiny(algorithm), out=RUN)
+    assert all(np.isfinite(array).all() for array in Model.load(RUN).weights.values())
+    assert all(np.isfinite(array).all() for array in Checkpoint.load(CHECKPOINT).algorithm.values())
+    assert evaluate(RUN, games=2).games == 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+def test_real_kills():
+    script = Path(__file__).parents[2] / "benchmarks" / "kills.py"
+    command = [sys.executable, script, "--kills", "3", "--algorithms", "td"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "3 kills" in done.stdout
