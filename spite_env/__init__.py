@@ -15,6 +15,7 @@ from spite_env.episode import Episode
 from spite_env.game import Game
 from spite_env.rules import Rules
 from spite_env.version import ENVIRONMENT
+from spite_env.wrappers import ReplaceIllegalActions
 
 __all__ = [
     "NUM_ACTIONS",
@@ -22,6 +23,7 @@ __all__ = [
     "Episode",
     "Game",
     "GameBatch",
+    "ReplaceIllegalActions",
     "Rules",
     "decode_action",
     "encode_action",

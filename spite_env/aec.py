@@ -14,7 +14,7 @@ from spite_env.engine.episode import observe_one, step_one
 from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.episode import SEAT_NAMES, Episode
 from spite_env.errors import InputError, brief, check_choice
-from spite_env.game import Game, game_from_row
+from spite_env.game import Game, game_from_row, require_unfinished
 from spite_env.games import DEFAULT_MAX_ACTIONS, Games
 from spite_env.position import start_position
 from spite_env.rules import RulesLike
@@ -61,7 +61,7 @@ class SpiteMaliceAEC(AECEnv):
         )
         self._viewer = Viewer(render_mode)
         self._render_player = check_choice("render_player", render_player, [None, 0, 1])
-        self._was_reset = self._is_live = False
+        self._was_reset = self._is_live = self._awaits_step = False
         self.render_mode = render_mode
         self.possible_agents = list(SEAT_NAMES)
         self.agents: list[str] = []
@@ -72,10 +72,10 @@ class SpiteMaliceAEC(AECEnv):
         }
 
     def observation_space(self, agent: str) -> Space:
-        return self.observation_spaces[agent]
+        return self.observation_spaces[_check_agent(agent)]
 
     def action_space(self, agent: str) -> Space:
-        return self.action_spaces[agent]
+        return self.action_spaces[_check_agent(agent)]
 
     @property
     def game(self) -> Game:
@@ -89,15 +89,14 @@ class SpiteMaliceAEC(AECEnv):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         games = self._games
         position = start_position(options, games.rules)
-        if position is not None and Game.from_position(position, games.rules).is_over:
-            raise InputError("bad position: the game is already over")
+        require_unfinished(position, games.rules)
         if seed is not None or not self._was_reset:
             games.seed(games.all_rows, [resolve_seed(seed)])
         if position is None:
             games.deal(games.all_rows)
         else:
             games.lay_out(0, position)
-        self._was_reset = self._is_live = True
+        self._was_reset, self._is_live, self._awaits_step = True, True, False
         self.agents = list(SEAT_NAMES)
         self.agent_selection = SEAT_NAMES[self.game.to_move]
         self.rewards = dict.fromkeys(SEAT_NAMES, 0.0)
@@ -110,6 +109,7 @@ class SpiteMaliceAEC(AECEnv):
             self.render()
 
     def step(self, action: Any) -> None:
+        self._awaits_step = False
         if not self._is_live:
             return self._retire(action)
         games, mover = self._games, self.agent_selection
@@ -132,11 +132,10 @@ class SpiteMaliceAEC(AECEnv):
         return None
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        if not self._was_reset or type(agent) is not str or agent not in _SEATS:
-            self._require_reset()
-            agent = check_choice("agent", agent, SEAT_NAMES)
+        if not self._was_reset:
+            raise self._no_game()
         observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
-        observe_one(self._games.records, _SEATS[agent], observation, mask)
+        observe_one(self._games.records, _SEATS[_check_agent(agent)], observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -155,7 +154,10 @@ class SpiteMaliceAEC(AECEnv):
         self._require_reset()
         while self.agents and max_iter > 0:
             max_iter -= 1
+            self._awaits_step = True
             yield self.agent_selection
+            if self._awaits_step:
+                raise InputError("call step() or reset() in each round of agent_iter()")
 
     def render(self) -> str | np.ndarray | None:
         return self._viewer.render(self.game, self._render_player)
@@ -185,3 +187,8 @@ class SpiteMaliceAEC(AECEnv):
     def _no_game(self) -> InputError:
         state = "the game has ended" if self._was_reset else "no game has started"
         return InputError(f"{state}: call reset() first")
+
+
+def _check_agent(agent: Any) -> str:
+    is_plain = type(agent) is str and agent in _SEATS
+    return agent if is_plain else check_choice("agent", agent, SEAT_NAMES)

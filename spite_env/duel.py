@@ -15,6 +15,7 @@ from spite_env.engine.generator import AGENT
 from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.episode import Episode, episode_of
 from spite_env.errors import InputError, check_choice, check_keys
+from spite_env.game import require_unfinished
 from spite_env.games import Games
 from spite_env.opponent import Opponent
 from spite_env.position import Position
@@ -73,7 +74,9 @@ class Duel:
         self._is_seeded = self._is_ready = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _scratch=state["_scratch"].copy())  # It may be read-only.
+        # The arrays may come back read-only.
+        retiring = [(old, rows.copy()) for old, rows in state["_retiring"]]
+        self.__dict__.update(state, _scratch=state["_scratch"].copy(), _retiring=retiring)
 
     def set_opponent(self, agent: Any) -> None:
         """Each row meets the new opponent from its next deal on."""
@@ -90,6 +93,7 @@ class Duel:
         games = self.games
         if len(rows) < len(games):
             self.require_ready()
+        require_unfinished(position, games.rules)
         seeded = [row for row in rows.tolist() if seeds[row] is not None or not self._is_seeded]
         if seeded:
             games.seed(np.array(seeded), [resolve_seed(seeds[row]) for row in seeded])
@@ -181,9 +185,10 @@ class Duel:
 
     def _open(self, rows: np.ndarray, seat: Any) -> np.ndarray:
         """Seat the learners and play up to their first move. Gives the rows that end before it."""
-        for _, taken in self._retiring:
-            taken[rows] = False
-        self._retiring = [(old, taken) for old, taken in self._retiring if taken.any()]
+        if self._retiring:
+            for _, taken in self._retiring:
+                taken[rows] = False
+            self._retiring = [(old, taken) for old, taken in self._retiring if taken.any()]
         engine.seat_learners(self.games.records, rows, seat)
         self._reply(self.games.rows_to_move(rows, learner=False))
         ended = np.empty_like(rows)

@@ -3,6 +3,8 @@
 import difflib
 import numbers
 import reprlib
+import sys
+import warnings
 from collections.abc import Collection, Iterable
 from typing import Any, TypeVar
 
@@ -10,9 +12,19 @@ import numpy as np
 
 T = TypeVar("T")
 
+_LIBRARIES = {"spite_env", "spite_agents", "spite_train", "gymnasium", "pettingzoo"}
+
 
 class InputError(ValueError):
     """A bad value, file or call. The message names the cause, and nothing has changed."""
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however many wrappers lie between."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in _LIBRARIES:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
 
 
 def brief(value: object) -> str:
@@ -56,6 +68,12 @@ def check_number(name: str, value: Any, limit: float) -> float:
             f"{name} must be a number from {-limit:,} to {limit:,}, not {brief(value)}"
         )
     return float(value)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be true or false, not {brief(value)}")
+    return bool(value)
 
 
 def check_choice(name: str, value: Any, choices: Iterable[T]) -> T:

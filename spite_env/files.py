@@ -9,7 +9,7 @@ import uuid
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from spite_env.errors import InputError, brief
+from spite_env.errors import InputError, brief, is_integer
 from spite_env.limits import MAX_FILE_BYTES, MAX_NESTING
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -25,9 +25,11 @@ _JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)(\s*+:)?|[\[\]{}]')
 
 
 def as_path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path):
-        raise InputError(f"expected a path, not {brief(path)}")
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for an unknown user)
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    with contextlib.suppress(UnicodeEncodeError):
+        if isinstance(text, str) and 0 not in os.fsencode(text):
+            return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
+    raise InputError(f"expected a path, not {brief(path)}")
 
 
 def write_atomically(path: PathLike, content: bytes | str, *, durable: bool = True) -> None:
@@ -114,7 +116,10 @@ def as_written_integer(value: Any) -> Any:
 
 
 def check_version(what: str, value: Any, newest: int) -> None:
-    if as_written_integer(value) not in range(1, newest + 1):
+    version = as_written_integer(value)
+    if not is_integer(version) or version < 1:
+        raise InputError(f"this {what} has no valid format version: {brief(value)}")
+    if version > newest:
         raise InputError(
             f"this {what} has format version {brief(value)}, and this release reads up to "
             f"version {newest}; upgrade spite-env"

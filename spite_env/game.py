@@ -12,9 +12,10 @@ from spite_env.engine.generator import RESAMPLE
 from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.engine.state import PLAYERS, PLAYING, WON
 from spite_env.errors import InputError, check_integer
+from spite_env.files import PathLike
 from spite_env.games import Games
 from spite_env.limits import MAX_ACTIONS
-from spite_env.position import Position, hide_cards, parse_position
+from spite_env.position import Position, hide_cards, load_position
 from spite_env.rules import Rules, RulesLike
 from spite_env.seeds import derive_seed, resolve_seed
 from spite_env.sentences import describe_action, explain_illegal, source_cards
@@ -34,11 +35,11 @@ class Game:
 
     @classmethod
     def from_position(
-        cls, position: Position, rules: RulesLike = "standard", seed: int | None = None
+        cls, position: Position | PathLike, rules: RulesLike = "standard", seed: int | None = None
     ) -> "Game":
-        """A game that starts at a position. The seed decides its reshuffles."""
+        """A game that starts at a position, or a file of one. The seed decides its reshuffles."""
         games = _seeded(rules, seed)
-        games.lay_out(0, parse_position(position, games.rules))
+        games.lay_out(0, load_position(position, games.rules))
         return game_from_row(games)
 
     @property
@@ -130,8 +131,9 @@ class Game:
 
         return episode_of(self._games, 0)
 
-    def __copy__(self) -> "Game":
-        return self.copy()
+    def __getstate__(self) -> dict[str, Any]:
+        """Every kind of copy stands alone, even that of an environment's view."""
+        return vars(self.copy())
 
     def __repr__(self) -> str:
         return f"<Game rules='{self.rules}' seed={self.seed}: {status_line(self)}>"
@@ -154,6 +156,12 @@ def copy_of_row(game: Game) -> Games:
     if not isinstance(game, Game):
         raise InputError(f"expected a Game, such as env.unwrapped.game, not {type(game).__name__}")
     return game._games.extract(0)
+
+
+def require_unfinished(start: Position | None, rules: Rules) -> None:
+    """An environment cannot begin with a game that has ended."""
+    if start is not None and Game.from_position(start, rules).is_over:
+        raise InputError("bad position: the game is already over")
 
 
 def status_line(game: Game) -> str:

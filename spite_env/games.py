@@ -1,7 +1,6 @@
 """An array of episodes. Every game, batch and environment is an adapter over one."""
 
 import copy
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,15 @@ from spite_env.engine import episode as engine
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import ROW
 from spite_env.engine.observation import OBSERVATION_SIZE
-from spite_env.errors import InputError, brief, check_choice, check_integer, check_number
+from spite_env.errors import (
+    InputError,
+    brief,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_number,
+    warn,
+)
 from spite_env.layout import read_position, switches, write_position
 from spite_env.limits import MAX_ACTIONS, MAX_BATCH, MAX_LOG_BYTES, MAX_REWARD, MAX_THREADS
 from spite_env.position import Position
@@ -46,7 +53,7 @@ class Games:
         max_actions = check_integer("max_actions", max_actions, 1, MAX_ACTIONS)
         draw_reward = check_number("draw_reward", draw_reward, MAX_REWARD)
         progress_reward = check_number("progress_reward", progress_reward, MAX_REWARD)
-        if record and size * max_actions > MAX_LOG_BYTES:
+        if check_flag("record", record) and size * max_actions > MAX_LOG_BYTES:
             raise InputError(
                 f"recording {size:,} games of {max_actions:,} actions is over the limit of "
                 f"{MAX_LOG_BYTES >> 30} GiB; lower one of them"
@@ -108,10 +115,15 @@ class Games:
         length = self.records["length"][row]
         return self.log[row, :length].tolist() if length <= self.log.shape[1] else None
 
+    def on_one_thread(self) -> "Games":
+        """The very same games, for work that already has a thread of its own."""
+        same = object.__new__(Games)
+        same.__dict__.update(self.__dict__, threads=1)
+        return same
+
     def extract(self, row: int) -> "Games":
         """A copy of one row, free of the episode's limit and forfeit."""
-        lone = object.__new__(Games)
-        lone.__dict__.update(self.__dict__)
+        lone = self.on_one_thread()
         lone.records = self.records[row : row + 1].copy()
         lone.records["max_actions"], lone.records["forfeiter"] = MAX_ACTIONS, engine.NOBODY
         lone.log = self.log[row : row + 1, : lone.records["length"][0]].copy()
@@ -156,7 +168,7 @@ class Games:
         if not self._has_warned:
             self._has_warned = True
             message = f"{self.why_illegal(row, action)}. It forfeits the game. {advice}"
-            warnings.warn(f"{message} This warning is given once.", stacklevel=3)
+            warn(f"{message} This warning is given once.")
 
 
 def _buffer(out: Any, shape: tuple[int, ...], dtype: type) -> np.ndarray:

@@ -98,10 +98,22 @@ def live_copy(game: Game) -> Games:
 
 def play_out(games: Games, learner: Opponent, opponent: Opponent) -> None:
     """Play every row to its end, with the first agent in each row's `seat`."""
-    idle_rounds = 0
-    while idle_rounds < 2:
-        for agent, is_learner in (learner, True), (opponent, False):
-            rows = games.rows_to_move(games.all_rows, learner=is_learner)
-            idle_rounds = 0 if len(rows) else idle_rounds + 1
-            if len(rows):
-                agent.play_turns(games, rows)
+    if games.threads > 1 and learner.is_stateless and opponent.is_stateless:
+        shared, chunk = games.on_one_thread(), min(learner.chunk, opponent.chunk)
+        for_chunks(
+            lambda part: _take_turns(shared, games.all_rows[part], learner, opponent),
+            len(games),
+            chunk,
+            games.threads,
+        )
+    else:
+        _take_turns(games, games.all_rows, learner, opponent)
+
+
+def _take_turns(games: Games, rows: np.ndarray, learner: Opponent, opponent: Opponent) -> None:
+    if len(opening := games.rows_to_move(rows, learner=True)):
+        learner.play_turns(games, opening)
+    is_learner = False
+    while len(rows := games.rows_to_move(rows, learner=is_learner)):
+        (learner if is_learner else opponent).play_turns(games, rows)
+        is_learner = not is_learner

@@ -33,14 +33,23 @@ def parse_position(position: object, rules: Rules) -> Position:
     return parsed
 
 
+def load_position(position: object, rules: Rules) -> Position:
+    """Parse a position, or the file that holds one."""
+    if not isinstance(position, str | os.PathLike):
+        return parse_position(position, rules)
+    content = read_json(position)
+    try:
+        return parse_position(content, rules)
+    except InputError as error:
+        raise InputError(f"{position}: {error}") from None
+
+
 def start_position(options: object, rules: Rules) -> Position | None:
     """The position among the options of a `reset`, if any. Other options are ignored."""
     if options is not None and not isinstance(options, Mapping):
         raise InputError(f"options must be a mapping, not {brief(options)}")
     position = options.get("position") if options else None
-    if isinstance(position, str | os.PathLike):
-        position = read_json(position)
-    return None if position is None else parse_position(position, rules)
+    return None if position is None else load_position(position, rules)
 
 
 def stored_position(position: Position, rules: Rules) -> Position:
@@ -95,7 +104,7 @@ def _parse_table(position: object, rules: Rules) -> Position:
     required = ["to_move", "stock", "builds", "players"]
     table = _fields("the position", position, required, ["cleared", "version", "rules"])
     check_version("position", table.get("version", 1), FORMAT_VERSION)
-    own_rules = Rules.parse(table.get("rules", rules))
+    own_rules = Rules.parse(rules if table.get("rules") is None else table["rules"])
     if own_rules != rules:
         raise InputError(f"it is for the rules {own_rules}, not {rules}; pass rules='{own_rules}'")
     players = _several("players", table["players"], PLAYERS)

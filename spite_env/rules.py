@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
 from spite_env.errors import (
     InputError,
     brief,
     check_choice,
+    check_flag,
     check_integer,
     check_keys,
     suggestion,
 )
+from spite_env.files import as_written_integer
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -85,14 +85,12 @@ def _checked(switch: str, value: Any) -> Any:
             return check_choice(switch, value, ["high_card", "random"])
         case "recycle":
             return check_choice(switch, value, ["at_once", "when_empty"])
-    if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{switch} must be true or false, not {brief(value)}")
-    return bool(value)
+    return check_flag(switch, value)
 
 
 def _split(text: str) -> dict[str, str]:
     switches: dict[str, str] = {}
-    for part in text.split(","):
+    for part in text.strip().removesuffix(",").split(","):
         name, equals, value = (word.strip() for word in part.partition("="))
         if not equals:
             name, value = "base", name
@@ -105,10 +103,11 @@ def _split(text: str) -> dict[str, str]:
 
 
 def _from_text(value: Any) -> Any:
+    value = as_written_integer(value)
     if not isinstance(value, str):
         return value
     word = value.strip().lower()
-    return int(word) if word.isdecimal() and len(word) < 20 else _BOOLEANS.get(word, word)
+    return _BOOLEANS.get(word, word)
 
 
 PRESETS = {

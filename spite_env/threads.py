@@ -5,8 +5,6 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-import numpy as np
-
 from spite_env.limits import MAX_THREADS
 
 LIGHT_CHUNK = 8192  # Rows for work of about 100 ns each.
@@ -29,7 +27,8 @@ def for_chunks(work: Callable[[slice], object], size: int, chunk: int, threads: 
         work(slice(0, size))
         return
     for first in range(0, size, chunk * threads):
-        edges = np.linspace(first, min(size, first + chunk * threads), threads + 1, dtype=int)
+        length = min(size - first, chunk * threads)
+        edges = [first + length * share // threads for share in range(threads + 1)]
         own, *others = map(slice, edges[:-1], edges[1:])
         futures = [_pool(os.getpid()).submit(work, part) for part in others]
         try:

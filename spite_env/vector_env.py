@@ -1,9 +1,11 @@
 """The native Gymnasium vector environment. It behaves as `SyncVectorEnv` does."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Unpack
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -12,9 +14,10 @@ from spite_env.actions import check_actions
 from spite_env.batch import select_rows
 from spite_env.duel import Duel, DuelOptions, Report
 from spite_env.episode import Episode
-from spite_env.errors import InputError, check_choice, check_integer
+from spite_env.errors import InputError, check_choice, check_flag, check_integer, is_integer
 from spite_env.game import Game, game_from_row
 from spite_env.position import start_position
+from spite_env.seeds import resolve_seed
 from spite_env.viewer import RENDER_FPS, Viewer
 
 _RENDER_MODES = ["ansi", "rgb_array"]
@@ -53,14 +56,23 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self.render_mode = check_choice("render_mode", render_mode, [None, *_RENDER_MODES])
         self._duel = Duel(num_envs, options, record=record, threads=threads)
         self.num_envs = len(self._duel.games)
-        self._reused = None if copy else Report.empty(self.num_envs)
+        self._reused = None if check_flag("copy", copy) else Report.empty(self.num_envs)
         self._ended = np.empty(0, np.int64)
         self._finished: dict[int, Episode] | None = {} if record else None
         self.metadata = {**self.metadata, "autoreset_mode": self._mode}
         self.single_observation_space = spaces.tensor_space()
         self.single_action_space = spaces.action_space()
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The arrays may come back read-only.
+        reused = state["_reused"] and Report.empty(state["num_envs"])
+        self.__dict__.update(state, _reused=reused, _ended=state["_ended"].copy())
+
+    @cached_property
+    def observation_space(self) -> Space:  # type: ignore[override]
+        """Made when first asked for, since its bounds take 6 kB a game."""
+        return batch_space(self.single_observation_space, self.num_envs)
 
     def action_masks(self) -> np.ndarray:
         return self._duel.masks()
@@ -72,7 +84,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
 
     def episode(self, index: int, *, finished: bool = False) -> Episode:
         """A row's game so far, or else the last one that it finished. It needs `record=True`."""
-        row = self._check_row(index)
+        row, finished = self._check_row(index), check_flag("finished", finished)
         if self._finished is None:
             raise InputError("this batch does not keep its actions; make it with record=True")
         if finished and row not in self._finished:
@@ -93,9 +105,9 @@ class SpiteMaliceVectorEnv(VectorEnv):
         position = start_position(options, games.rules)
         rows = select_rows(options.get("reset_mask") if options else None, self.num_envs)
         seeds: list[Any] = [None] * self.num_envs if seed is None else games.row_seeds(seed)
-        if isinstance(seed, int):
-            super().reset(seed=seed)
         self._duel.reset(rows, seeds, position)
+        if is_integer(seed):
+            super().reset(seed=resolve_seed(seed))
         self._ended = np.setdiff1d(self._ended, rows)
         report = self._report()
         was_reset = np.isin(games.all_rows, rows)
@@ -106,14 +118,14 @@ class SpiteMaliceVectorEnv(VectorEnv):
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         if self._mode is AutoresetMode.DISABLED and len(self._ended):
             raise InputError(f"game {self._ended[0]} has ended: reset it with a reset_mask first")
-        self._duel.step(check_actions(actions, self.num_envs))
+        has_forfeits = self._duel.step(check_actions(actions, self.num_envs))
         self._duel.redeal(self._ended)
         report = self._report()
         infos = {"action_mask": report.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
         ended = report.terminated | report.truncated
         self._ended = ended.nonzero()[0]
         if len(self._ended):
-            infos |= self._finish(ended, report)
+            infos |= self._finish(ended, has_forfeits, report)
         return report.observations, report.rewards, report.terminated, report.truncated, infos
 
     def render(self) -> Any:
@@ -123,12 +135,12 @@ class SpiteMaliceVectorEnv(VectorEnv):
     def _report(self) -> Report:
         return self._duel.report(self._reused or Report.empty(self.num_envs))
 
-    def _finish(self, ended: np.ndarray, report: Report) -> dict[str, Any]:
+    def _finish(self, ended: np.ndarray, has_forfeits: bool, report: Report) -> dict[str, Any]:
         """The infos of the rows that have just ended. In same-step mode it also redeals them."""
         rows = self._ended
         infos = {"outcome": self._duel.outcomes(), "_outcome": ended}
-        forfeits = self._duel.forfeits()
-        if forfeits.any():
+        if has_forfeits:
+            forfeits = self._duel.forfeits()
             infos |= {"illegal_action": forfeits, "_illegal_action": forfeits.copy()}
         if self._finished is not None:
             self._finished |= {row: self._duel.episode(row) for row in rows.tolist()}

@@ -1,11 +1,10 @@
 """The render modes that the environments share."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
-from spite_env.errors import check_choice
+from spite_env.errors import check_choice, warn
 from spite_env.game import Game, status_line
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
@@ -35,7 +34,7 @@ class Viewer:
         if self.mode == "human":
             print(*self._new_sentences(game), "", game.render(player), "", sep="\n")
         else:
-            warnings.warn("there is nothing to render: pass render_mode='ansi'", stacklevel=3)
+            warn("there is nothing to render: pass render_mode='ansi'")
         return None
 
     def _new_sentences(self, game: Game) -> list[str]:

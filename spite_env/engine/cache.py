@@ -28,10 +28,17 @@ DIGEST_SIZE = hashlib.sha256().digest_size
 def cache_folders(package: Path, key: str) -> list[Path]:
     """Where to look for compiled code, in order. It is written to the first that allows it."""
     chosen = os.environ.get("NUMBA_CACHE_DIR")
-    roots = [package / "__pycache__", platformdirs.user_cache_path("spite-env")]
-    return [
-        root / f"compiled-{package.name}" / key for root in ([Path(chosen)] if chosen else roots)
-    ]
+    roots = [Path(chosen)] if chosen else [package / "__pycache__", *_user_folder()]
+    return [root / f"compiled-{package.name}" / key for root in roots]
+
+
+def _user_folder() -> list[Path]:
+    """None for a user without a home, as in some containers."""
+    with contextlib.suppress(RuntimeError, OSError):
+        folder = platformdirs.user_cache_path("spite-env")
+        if folder.is_absolute():
+            return [folder]
+    return []
 
 
 class FunctionCache(NullCache):

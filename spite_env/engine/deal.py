@@ -7,7 +7,7 @@ from spite_env.engine.generator import DEAL, RESAMPLE, derive, random_below, shu
 from spite_env.engine.moves import fill_hand, turn_up_payoff
 from spite_env.engine.state import (
     ACE,
-    CARD_NUMBERS,
+    CARDS,
     DECKS,
     KING,
     NO_CARD,
@@ -51,9 +51,9 @@ def _gather_cards(game: GameRecord) -> None:
     for stack in range(STACKS):
         _empty(game.builds[stack])
     _empty(game.cleared)
-    game.stock_size = 0
-    for card in range(FIRST_CARD, CARD_NUMBERS):
-        add_to_stock(game, card)
+    game.stock_size = CARDS
+    for place in range(CARDS):
+        game.stock[place] = FIRST_CARD + place
 
 
 @jit.small

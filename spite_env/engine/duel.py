@@ -74,8 +74,9 @@ def report_rows(
 ) -> None:
     """Pay the learners, and show them their games."""
     for row in rows:
+        write_observation(records[row].game, records[row].seat, observations[row])
+    for row in rows:  # Measurably quicker as a second pass.
         record = records[row]
-        write_observation(record.game, record.seat, observations[row])
         write_mask(_learner_actions(record), masks[row])
         rewards[row] = reward_due(record, record.seat)
         mark_paid(record)

@@ -8,7 +8,7 @@ from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.compiler import jit
 from spite_env.engine.deal import deal, resample, seed_generator
 from spite_env.engine.generator import AGENT, EPISODE, derive
-from spite_env.engine.legal import Actions, contains, legal_actions, write_mask
+from spite_env.engine.legal import Actions, allows, legal_actions, write_mask
 from spite_env.engine.moves import judge, step, take
 from spite_env.engine.observation import write_observation
 from spite_env.engine.state import DRAWN, GAME, PLAYERS, PLAYING, WON
@@ -132,7 +132,7 @@ def advance(records: np.ndarray, log: np.ndarray, row: int, action: int) -> None
 
 @jit.small
 def is_legal(record: Record, action: int) -> bool:
-    return 0 <= action < NUM_ACTIONS and contains(legal_actions(record.game), action)
+    return 0 <= action < NUM_ACTIONS and allows(record.game, action)
 
 
 @jit

@@ -45,6 +45,9 @@ def random_below(game: GameRecord, choices: int) -> int:
 
 @jit
 def shuffle_stock(game: GameRecord) -> None:
+    stock, generator = game.stock, game.generator  # A local stays in a register.
     for last in range(game.stock_size - 1, 0, -1):
-        other = random_below(game, last + 1)
-        game.stock[last], game.stock[other] = game.stock[other], game.stock[last]
+        generator += _STRIDE
+        other = pick(scramble(generator), last + 1)
+        stock[last], stock[other] = stock[other], stock[last]
+    game.generator = generator

@@ -1,5 +1,7 @@
 """The greedy bot. It is frozen: results against it must stay comparable for ever."""
 
+import numpy as np
+
 from spite_env.engine.actions import (
     FIRST_PILE_BUILD,
     PAYOFF,
@@ -7,7 +9,7 @@ from spite_env.engine.actions import (
     discard_action,
     malice_action,
 )
-from spite_env.engine.bits import lowest
+from spite_env.engine.bits import highest, lowest
 from spite_env.engine.compiler import jit
 from spite_env.engine.legal import Actions, legal_actions, nth_action, openings
 from spite_env.engine.state import (
@@ -18,6 +20,7 @@ from spite_env.engine.state import (
     PILES,
     QUEEN,
     STACKS,
+    SUITS,
     GameRecord,
     PlayerRecord,
     count_held,
@@ -25,19 +28,22 @@ from spite_env.engine.state import (
     mover,
     of_rank,
     rank_of,
+    unsigned,
 )
 
 NONE = -1
+EACH_FOURTH = FIRST_OF_EACH_RANK | 1
+WORST_COST = 2 * KING
 
 
 @jit.small
 def _tallest(game: GameRecord, stacks: int, lower_than: int) -> int:
     """The tallest of a set of stacks, the lowest-numbered among equals."""
-    tallest, height = NONE, -1
+    heights = 0  # For each height, four bits: the stacks that have it.
     for stack in range(STACKS):
-        if stacks >> stack & 1 and height < game.builds[stack].size < lower_than:
-            tallest, height = stack, game.builds[stack].size
-    return tallest
+        heights |= 1 << 4 * game.builds[stack].size + stack
+    heights &= (stacks & ALL_FOUR) * EACH_FOURTH & (1 << 4 * lower_than) - 1
+    return lowest(of_rank(heights, highest(heights) // 4)) if heights else NONE
 
 
 @jit.small
@@ -65,27 +71,35 @@ def _king_towards_payoff(game: GameRecord, legal: Actions) -> int:
         kings += rank_of(player.discards[pile].top) == KING
     if stack == NONE or kings < needed_height - game.builds[stack].size:
         return NONE
-    onto_stack = (FIRST_OF_EACH_RANK | 1) << stack
+    onto_stack = EACH_FOURTH << stack
     return _lowest_build(legal.builds & onto_stack, legal.pile_builds & onto_stack)
+
+
+def _pile_cost(rank: int, top: int) -> int:
+    """From best to worst: the same rank, one higher, empty, the nearest above, anything else."""
+    if top == 0:
+        return 3
+    return 2 * (top - rank) if top >= rank else WORST_COST
+
+
+_PILE_COSTS = np.array(
+    [[_pile_cost(rank, top) for top in range(KING + 1)] for rank in range(KING + 1)], np.int8
+)
 
 
 @jit.small
 def greedy_discard(player: PlayerRecord) -> int:
     cards = held_cards(player)
-    rank = QUEEN if cards & ~KINGS else KING
-    while not of_rank(cards, rank):
-        rank -= 1
-    # From best to worst: the same rank, one higher, empty, the nearest above, anything else.
-    best_pile, best_cost = 0, 2 * KING
+    rank = highest(cards & ~KINGS) // SUITS if cards & ~KINGS else KING
+    best = WORST_COST * PILES
     for pile in range(PILES):
         top = rank_of(player.discards[pile].top)
-        cost = 3 if top == 0 else 2 * (top - rank)
-        if 0 <= cost < best_cost:
-            best_pile, best_cost = pile, cost
-    return discard_action(rank, best_pile)
+        cost = _PILE_COSTS[unsigned(rank), unsigned(top)]
+        best = min(best, cost * PILES + pile)
+    return discard_action(rank, best % PILES)
 
 
-@jit
+@jit.small
 def greedy_action(game: GameRecord) -> int:
     player, legal = mover(game), legal_actions(game)
     if legal.builds & ALL_FOUR:

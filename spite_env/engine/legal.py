@@ -15,12 +15,14 @@ from spite_env.engine.actions import (
     FIRST_PILE_BUILD,
     NUM_ACTIONS,
     PAYOFF,
+    is_discard,
 )
-from spite_env.engine.bits import count, lowest
+from spite_env.engine.bits import count, lowest, spell_out
 from spite_env.engine.compiler import jit
 from spite_env.engine.state import (
     ACE,
     ALL_FOUR,
+    FIRST_OF_EACH_RANK,
     KING,
     KINGS,
     PILES,
@@ -51,13 +53,11 @@ class Actions(NamedTuple):
 @jit.small
 def openings(game: GameRecord) -> int:
     """For each rank, four bits: the stacks that take it."""
-    wanted = 0
+    in_use, wanted = (1 << game.rules.build_stacks) - 1, 0
     for stack in range(STACKS):
-        height = game.builds[stack].size
-        in_use = stack < game.rules.build_stacks
-        takes_king = in_use & ((height > 0) | game.rules.king_as_ace)
-        wanted |= in_use << 4 * (height + 1) + stack | takes_king << 4 * KING + stack
-    return wanted
+        wanted |= 1 << 4 * (game.builds[stack].size + 1) + stack
+    closed_to_kings = 0 if game.rules.king_as_ace else of_rank(wanted, ACE)
+    return wanted & in_use * FIRST_OF_EACH_RANK | (in_use & ~closed_to_kings) << 4 * KING
 
 
 @jit.small
@@ -73,9 +73,7 @@ def builds_onto(wanted: int, player: PlayerRecord) -> tuple[int, int]:
 @jit.small
 def malice_cards(payoff_top: int) -> int:
     """The set of cards that may cover a payoff top."""
-    if not ACE <= rank_of(payoff_top) < KING:
-        return 0
-    same = as_set(payoff_top)
+    same = as_set(payoff_top) & ~KINGS & ~ALL_FOUR
     return (same >> 4 | same | same << 4) & ~KINGS & ~ALL_FOUR
 
 
@@ -85,11 +83,21 @@ def malice_sources(player: PlayerRecord, payoff_top: int) -> int:
     sources = (covers & as_set(player.payoff.top) != 0) << PAYOFF
     for pile in range(PILES):
         sources |= (covers & as_set(player.discards[pile].top) != 0) << FIRST_PILE + pile
-    in_hand = covers & held_cards(player)
-    while in_hand:
-        sources |= 1 << lowest(in_hand) // 4
-        in_hand &= in_hand - 1
+    in_hand, middle = ranks_in(covers & held_cards(player)), max(rank_of(payoff_top), ACE)
+    for rank in range(middle - 1, middle + 2):
+        sources |= of_rank(in_hand, rank) << rank
     return sources
+
+
+@jit.small
+def _is_ace_forced(game: GameRecord, wanted: int) -> bool:
+    if not game.rules.forced_aces:
+        return False
+    player = mover(game)
+    at_hand = held_cards(player) | as_set(player.payoff.top)
+    for pile in range(PILES):
+        at_hand |= as_set(player.discards[pile].top)
+    return of_rank(at_hand, ACE) * of_rank(wanted, ACE) != 0
 
 
 @jit.small
@@ -97,10 +105,9 @@ def legal_actions(game: GameRecord) -> Actions:
     if game.status != PLAYING:
         return Actions(0, 0, 0, 0)
     player, wanted = mover(game), openings(game)
-    if game.rules.forced_aces:
+    if _is_ace_forced(game, wanted):
         builds, pile_builds = builds_onto(wanted & ALL_FOUR << 4 * ACE, player)
-        if builds | pile_builds:
-            return Actions(builds, pile_builds, 0, 0)
+        return Actions(builds, pile_builds, 0, 0)
     builds, pile_builds = builds_onto(wanted, player)
     discards = ranks_in(hand_cards(game, player)) * ALL_FOUR >> 4 * ACE
     malice = malice_sources(player, waiter(game).payoff.top) if game.rules.malice_plays else 0
@@ -116,6 +123,14 @@ def contains(actions: Actions, action: int) -> bool:
     if action < FIRST_MALICE:
         return actions.discards >> action - FIRST_DISCARD & 1 == 1
     return actions.malice >> action - FIRST_MALICE & 1 == 1
+
+
+@jit
+def allows(game: GameRecord, action: int) -> bool:
+    """Whether an action of the table is legal."""
+    if is_discard(action):  # Knowing the kind, the compiler drops the work for the other kinds.
+        return contains(legal_actions(game), action)
+    return contains(legal_actions(game), action)
 
 
 @jit.small
@@ -141,15 +156,9 @@ def nth_action(actions: Actions, index: int) -> int:
     return -1
 
 
-@jit.small
-def _spell_out(part: int, first: int, end: int, mask: np.ndarray) -> None:
-    for bit in range(end - first):
-        mask[first + bit] = part >> bit & 1
-
-
 @jit
 def write_mask(actions: Actions, mask: np.ndarray) -> None:
-    _spell_out(actions.builds, 0, FIRST_PILE_BUILD, mask)
-    _spell_out(actions.pile_builds, FIRST_PILE_BUILD, FIRST_DISCARD, mask)
-    _spell_out(actions.discards, FIRST_DISCARD, FIRST_MALICE, mask)
-    _spell_out(actions.malice, FIRST_MALICE, NUM_ACTIONS, mask)
+    spell_out(actions.builds, mask, 0, FIRST_PILE_BUILD)
+    spell_out(actions.pile_builds, mask, FIRST_PILE_BUILD, FIRST_DISCARD)
+    spell_out(actions.discards, mask, FIRST_DISCARD, FIRST_MALICE)
+    spell_out(actions.malice, mask, FIRST_MALICE, NUM_ACTIONS)

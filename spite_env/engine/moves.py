@@ -122,8 +122,10 @@ def turn_up_payoff(game: GameRecord, player: PlayerRecord) -> None:
 
 @jit.small
 def fill_hand(game: GameRecord, player: PlayerRecord) -> None:
-    while player.hand_size < HAND_SIZE and can_draw(game):
+    while player.hand_size < HAND_SIZE:
         if game.stock_size == 0:
+            if not can_draw(game):
+                return
             recycle(game)
         hold(game, player, take_from_stock(game))
 
@@ -153,7 +155,7 @@ def settle(game: GameRecord, action: int) -> None:
         judge(game)
 
 
-@jit
+@jit.small
 def step(game: GameRecord, action: int) -> None:
     move_card(game, action)
     settle(game, action)

@@ -11,11 +11,11 @@ import numpy as np
 from spite_env.engine.bits import lowest
 from spite_env.engine.compiler import jit
 from spite_env.engine.state import (
+    CARD_NUMBERS,
     CARDS,
     DECKS,
     HAND_SIZE,
     KING,
-    KINGS,
     NO_CARD,
     PILES,
     PLAYERS,
@@ -26,9 +26,12 @@ from spite_env.engine.state import (
     SUITS,
     GameRecord,
     PlayerRecord,
+    card_beneath,
     count_held,
-    rank_of,
+    hand_cards,
+    player_at,
     suit_of,
+    unsigned,
 )
 
 PAYOFF_DEPTH = 3
@@ -79,46 +82,71 @@ OBSERVATION_SECTIONS = MappingProxyType(
 Offsets = namedtuple("Offsets", SECTIONS)  # type: ignore[misc]
 AT: Any = Offsets(*_EDGES[:-1])
 
-PER_CARD = np.float32(1 / CARDS)
 PER_COPY = np.float32(1 / COPIES)
 PER_HAND_CARD = np.float32(1 / HAND_SIZE)
+
+# Looking these up is quicker than working them out, and has no branch to guess wrong.
+_SHARE_OF_CARDS = np.arange(CARDS + 1, dtype=np.float32) * np.float32(1 / CARDS)
+_RANK, _SUIT = np.divmod(np.arange(CARD_NUMBERS) // DECKS, SUITS)
+_IS_CARD = (_RANK > 0).astype(np.float32)
+_COLUMN = np.maximum(_RANK - 1, 0).astype(np.uint8)
+_NO_SUIT = SUITS
+_HAS_SUIT = np.array([_IS_CARD * (suit == _SUIT) for suit in range(_NO_SUIT + 1)])
 
 
 @jit.small
 def _put(out: np.ndarray, index: int, value: Any) -> None:
-    out[np.uint64(index)] = value  # Unsigned, to skip the test for an index from the end.
+    out[unsigned(index)] = value
 
 
 @jit.small
-def _add(out: np.ndarray, index: int, value: Any) -> None:
-    out[np.uint64(index)] += value
+def _put_size(out: np.ndarray, index: int, cards: int) -> None:
+    _put(out, index, _SHARE_OF_CARDS[unsigned(cards)])
 
 
 @jit.small
-def _has_suit_of(card: int, other: int) -> bool:
-    return (card != NO_CARD) & (other != NO_CARD) & (suit_of(card) == suit_of(other))
+def _put_rank(out: np.ndarray, first: int, card: int) -> None:
+    """Mark a card among 13 columns. A missing card writes a 0 over the Ace."""
+    _put(out, first + _COLUMN[unsigned(card)], _IS_CARD[unsigned(card)])
+
+
+@jit.small
+def _add_rank(out: np.ndarray, first: int, card: int, amount: Any) -> None:
+    out[unsigned(first + _COLUMN[unsigned(card)])] += amount
+
+
+@jit.small
+def _clear(out: np.ndarray, first: int, end: int) -> None:
+    for index in range(first, end):
+        _put(out, index, 0)
+
+
+@jit.small
+def _has_suit_of(card: int, other: int) -> np.float32:
+    suit = _NO_SUIT if other == NO_CARD else suit_of(other)
+    return _HAS_SUIT[unsigned(suit), unsigned(card)]
 
 
 @jit.small
 def _write_hand(game: GameRecord, player: PlayerRecord, target: int, out: np.ndarray) -> None:
-    for deck in range(DECKS):
-        cards = player.held[deck] & ~KINGS if game.rules.bonus_kings else player.held[deck]
-        while cards:
-            card = 2 * lowest(cards)
-            cards &= cards - 1
-            _add(out, AT.hand + rank_of(card) - 1, PER_HAND_CARD)
-            if _has_suit_of(card, target):
-                _put(out, AT.hand_in_suit + rank_of(card) - 1, 1)
+    cards, twins = hand_cards(game, player), player.held[0] & player.held[1]
+    while cards:
+        card = DECKS * lowest(cards)
+        copies = np.float32(1 + (twins >> lowest(cards) & 1))
+        _add_rank(out, AT.hand, card, copies * PER_HAND_CARD)
+        _add_rank(out, AT.hand_in_suit, card, _has_suit_of(card, target))
+        cards &= cards - 1
 
 
 @jit.small
 def _write_payoff(game: GameRecord, player: PlayerRecord, side: int, out: np.ndarray) -> None:
     card = player.payoff.top
-    _put(out, AT.payoff_sizes + side, np.float32(player.payoff.size) * PER_CARD)
-    _put(out, AT.payoff_suits + side * SUITS + suit_of(card), card != NO_CARD)
-    for depth in range(min(player.payoff_seen, PAYOFF_DEPTH)):
-        _put(out, AT.payoff_ranks + (side * PAYOFF_DEPTH + depth) * RANKS + rank_of(card) - 1, 1)
-        card = game.beneath[card]
+    _put_size(out, AT.payoff_sizes + side, player.payoff.size)
+    _put(out, AT.payoff_suits + side * SUITS + suit_of(card), _IS_CARD[unsigned(card)])
+    for depth in range(PAYOFF_DEPTH):
+        seen = card * (depth < player.payoff_seen)
+        _put_rank(out, AT.payoff_ranks + (side * PAYOFF_DEPTH + depth) * RANKS, seen)
+        card = card_beneath(game, card)
 
 
 @jit.small
@@ -128,33 +156,31 @@ def _write_discards(
     for pile in range(PILES):
         place = side * PILES + pile
         card, size = player.discards[pile].top, player.discards[pile].size
-        _put(out, AT.discard_sizes + place, np.float32(size) * PER_CARD)
+        _put_size(out, AT.discard_sizes + place, size)
         _put(out, AT.discard_in_suit + place, _has_suit_of(card, target))
         for depth in range(DISCARD_DEPTH):
-            # A missing card writes a 0 over the Ace, which is quicker than a branch.
-            column = max(rank_of(card) - 1, 0)
-            row = place * DISCARD_DEPTH + depth
-            _put(out, AT.discard_ranks + row * RANKS + column, card != NO_CARD)
-            card = game.beneath[card]
+            _put_rank(out, AT.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS, card)
+            card = card_beneath(game, card)
         for _ in range(size - DISCARD_DEPTH):
-            _add(out, AT.discard_rest + place * RANKS + rank_of(card) - 1, PER_COPY)
-            card = game.beneath[card]
+            _add_rank(out, AT.discard_rest + place * RANKS, card, PER_COPY)
+            card = card_beneath(game, card)
 
 
 @jit
 def write_observation(game: GameRecord, seat: int, out: np.ndarray) -> None:
-    for index in range(OBSERVATION_SIZE):
-        out[index] = 0
-    _write_hand(game, game.players[seat], game.players[1 - seat].payoff.top, out)
+    # In two parts, because the C library clears over 2 kB with an instruction that is often slow.
+    _clear(out, 0, AT.discard_ranks)
+    _write_hand(game, player_at(game, seat), player_at(game, 1 - seat).payoff.top, out)
+    _clear(out, AT.discard_ranks, OBSERVATION_SIZE)
     for side in range(PLAYERS):
-        player, other = game.players[seat ^ side], game.players[1 - seat ^ side]
+        player, other = player_at(game, seat ^ side), player_at(game, 1 - seat ^ side)
+        bonus_kings = count_held(player, KING) * game.rules.bonus_kings
         _put(out, AT.hand_sizes + side, np.float32(player.hand_size) * PER_HAND_CARD)
-        if game.rules.bonus_kings:
-            _put(out, AT.bonus_kings + side, np.float32(count_held(player, KING)) * PER_COPY)
+        _put(out, AT.bonus_kings + side, np.float32(bonus_kings) * PER_COPY)
         _write_payoff(game, player, side, out)
         _write_discards(game, player, side, other.payoff.top, out)
     for stack in range(game.rules.build_stacks):
         _put(out, AT.stack_heights + stack * QUEEN + game.builds[stack].size, 1)
-    _put(out, AT.stock_size, np.float32(game.stock_size) * PER_CARD)
-    _put(out, AT.cleared_size, np.float32(game.cleared.size) * PER_CARD)
-    _put(out, AT.to_move, game.status == PLAYING and game.to_move == seat)
+    _put_size(out, AT.stock_size, game.stock_size)
+    _put_size(out, AT.cleared_size, game.cleared.size)
+    _put(out, AT.to_move, (game.status == PLAYING) & (game.to_move == seat))

@@ -106,18 +106,34 @@ def ranks_in(cards: int) -> int:
 
 
 @jit.small
+def unsigned(index: int) -> np.uint64:
+    """As an index on a hot path, this skips the test for counting from the end."""
+    return np.uint64(index)
+
+
+@jit.small
+def player_at(game: GameRecord, seat: int) -> PlayerRecord:
+    return game.players[unsigned(seat)]
+
+
+@jit.small
 def mover(game: GameRecord) -> PlayerRecord:
-    return game.players[game.to_move]
+    return player_at(game, game.to_move)
 
 
 @jit.small
 def waiter(game: GameRecord) -> PlayerRecord:
-    return game.players[1 - game.to_move]
+    return player_at(game, 1 - game.to_move)
+
+
+@jit.small
+def card_beneath(game: GameRecord, card: int) -> int:
+    return game.beneath[unsigned(card)]
 
 
 @jit.small
 def push(game: GameRecord, pile: PileRecord, card: int) -> None:
-    game.beneath[card] = pile.top
+    game.beneath[unsigned(card)] = pile.top
     pile.top = card
     pile.size += 1
 
@@ -125,7 +141,7 @@ def push(game: GameRecord, pile: PileRecord, card: int) -> None:
 @jit.small
 def pop(game: GameRecord, pile: PileRecord) -> int:
     card = pile.top
-    pile.top = game.beneath[card]
+    pile.top = card_beneath(game, card)
     pile.size -= 1
     return card
 
@@ -147,7 +163,7 @@ def count_held(player: PlayerRecord, rank: int) -> int:
 
 @jit.small
 def is_bonus(game: GameRecord, card: int) -> bool:
-    return game.rules.bonus_kings and rank_of(card) == KING
+    return game.rules.bonus_kings & (rank_of(card) == KING)
 
 
 @jit.small
@@ -169,14 +185,14 @@ def release(game: GameRecord, player: PlayerRecord, rank: int, suit: int) -> int
 
 @jit.small
 def add_to_stock(game: GameRecord, card: int) -> None:
-    game.stock[game.stock_size] = card
+    game.stock[unsigned(game.stock_size)] = card
     game.stock_size += 1
 
 
 @jit.small
 def take_from_stock(game: GameRecord) -> int:
     game.stock_size -= 1
-    return game.stock[game.stock_size]
+    return game.stock[unsigned(game.stock_size)]
 
 
 @jit.small
