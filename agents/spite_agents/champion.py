@@ -1,0 +1,97 @@
+"""`champion`: a learned value function that judges each way to play the turn."""
+
+import threading
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spite_agents.explanation import Explanation
+from spite_agents.model import Model
+from spite_agents.planning.endings import CERTAIN, PLANS, Judge, champion_turns, score_actions
+from spite_agents.planning.network import (
+    LANES,
+    MAX_FIRST_LAYER,
+    MAX_SECOND_LAYER,
+    WIN_BONUS,
+    Weights,
+    weight_shapes,
+)
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.errors import InputError, check_integer
+from spite_env.game import Game
+from spite_env.games import Games
+from spite_env.opponent import CompiledAgent, live_copy
+from spite_env.rules import PRESETS, Rules, RulesLike
+
+SHIPPED = Path(__file__).parent / "weights"
+
+_per_thread = threading.local()
+
+
+class Champion(CompiledAgent):
+    """Plays with any model of the kind "value"."""
+
+    chunk = 128
+    max_nodes, width = 512, 6
+
+    def __init__(self, model: Model, *, name: str = "champion", seed: int | None = None) -> None:
+        super().__init__(seed)
+        self.name, self.rules, self.model = name, model.rules, model
+        self._weights = weights_of(model)
+        self._rules_met = {model.rules}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arrays may come back read-only, which would compile everything a second time.
+        self.__dict__.update(state, _weights=weights_of(state["model"]))
+
+    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+        champion_turns(games.records, games.log, rows, self.judge(), line)
+
+    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+        if games.rules not in self._rules_met:
+            self._rules_met.add(games.rules)
+            warnings.warn(
+                f"{self.name} was trained on the rules {self.rules}; under {games.rules} it plays "
+                "legally, but may be weaker",
+                stacklevel=2,
+            )
+        super().play_turns(games, rows)
+
+    def explain(self, game: Game) -> Explanation:
+        """Each legal action's value, when the rest of the turn is played at its best."""
+        scores = np.full(NUM_ACTIONS, np.nan)
+        score_actions(live_copy(game).records, self.judge(), scores)
+        cards_left = len(game.view(game.to_move)["players"][1 - game.to_move]["payoff"])
+        scores[scores == CERTAIN] = cards_left + WIN_BONUS
+        known = {action: score for action, score in enumerate(scores.tolist()) if score == score}
+        return Explanation(scores=known, value=max(known.values(), default=None), unit="cards")
+
+    def judge(self) -> Judge:
+        if not hasattr(_per_thread, "plans"):
+            _per_thread.plans = np.zeros(1, PLANS)
+        return Judge(self._weights, self.max_nodes, self.width, _per_thread.plans)
+
+
+def weights_of(model: Model) -> Weights:
+    sizes = model.architecture
+    shapes = weight_shapes(
+        check_integer("the model's first_layer", sizes.get("first_layer"), 1, MAX_FIRST_LAYER),
+        check_integer("the model's second_layer", sizes.get("second_layer"), 1, MAX_SECOND_LAYER),
+    )
+    if sizes["second_layer"] % LANES:
+        raise InputError(f"the model's second_layer must be a multiple of {LANES}")
+    model.check_weights(shapes)
+    return Weights(**{name: np.array(model.weights[name], order="C") for name in shapes})
+
+
+def shipped_model(rules: RulesLike | None) -> Model:
+    """The model for the preset that is nearest to the rules."""
+    switches = Rules.parse("standard" if rules is None else rules).to_dict().items()
+    nearest = max(PRESETS, key=lambda name: len(switches & PRESETS[name].to_dict().items()))
+    return Model.load(SHIPPED / nearest)
+
+
+def load_champion(rules: RulesLike | None = None) -> Champion:
+    return Champion(shipped_model(rules))

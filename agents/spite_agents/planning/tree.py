@@ -1,0 +1,185 @@
+"""The distinct ways to play a turn, up to the next unknown card. Every planning agent uses this.
+
+The tree grows from a copy of the game with the hidden cards cut out, so what reads it cannot cheat.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from spite_agents.planning.compiler import jit
+from spite_agents.planning.runs import payoff_gap
+from spite_env.engine.actions import FIRST_MALICE, FIRST_PILE_BUILD
+from spite_env.engine.bits import lowest
+from spite_env.engine.generator import scramble
+from spite_env.engine.legal import legal_actions
+from spite_env.engine.moves import move_card, settling_reveals
+from spite_env.engine.state import (
+    ALL_FOUR,
+    DECKS,
+    FIRST_OF_EACH_RANK,
+    GAME,
+    KINGS,
+    NO_CARD,
+    PILES,
+    PLAYERS,
+    STACKS,
+    GameRecord,
+    mover,
+    waiter,
+)
+
+MAX_NODES = 1024
+ROOT, NO_ACTION = 0, -1
+
+# What may happen at a node besides further plays.
+MUST_PLAY, MAY_DISCARD, REVEALS, STUCK = range(4)
+
+TREE = np.dtype(
+    [
+        ("size", np.int64),
+        ("games", GAME, (MAX_NODES,)),
+        ("keys", np.uint64, (MAX_NODES,)),
+        ("parents", np.int16, (MAX_NODES,)),
+        ("actions", np.int16, (MAX_NODES,)),
+        ("kinds", np.int8, (MAX_NODES,)),
+        ("queue", np.int16, (2 * MAX_NODES,)),  # It starts in the middle, and grows at both ends.
+        ("front", np.int64),
+        ("back", np.int64),
+    ],
+    align=True,
+)
+Tree: TypeAlias = Any
+
+
+@jit
+def blind(game: GameRecord) -> None:
+    """Cut out the payoff cards and the hand that the player to move cannot see."""
+    for seat in range(PLAYERS):
+        player = game.players[seat]
+        if player.payoff_seen == 0:
+            player.payoff.top = NO_CARD
+        card = player.payoff.top
+        for _ in range(player.payoff_seen - 1):
+            card = game.beneath[card]
+        game.beneath[card] = NO_CARD
+    for deck in range(DECKS):
+        waiter(game).held[deck] &= KINGS if game.rules.bonus_kings else 0
+
+
+@jit.small
+def _key(game: GameRecord) -> np.uint64:
+    """The same for two positions in a turn that differ only in the order of the stacks."""
+    player, heights = mover(game), 0
+    for stack in range(STACKS):
+        heights += 1 << 4 * game.builds[stack].size
+    sizes = (player.payoff.size << 8 | waiter(game).payoff.size) << 8 | waiter(game).payoff.top >> 1
+    for pile in range(PILES):
+        sizes = sizes << 8 | player.discards[pile].size
+    key = scramble(np.uint64(heights)) + np.uint64(sizes)
+    key = scramble(key) + np.uint64(player.held[0] | player.held[1])
+    return scramble(key) + np.uint64(player.held[0] & player.held[1])
+
+
+@jit.small
+def _distinct_stacks(game: GameRecord) -> int:
+    """For every source, the first stack of each height."""
+    stacks = heights = 0
+    for stack in range(STACKS):
+        height = game.builds[stack].size
+        stacks |= (~heights >> height & 1) << stack
+        heights |= 1 << height
+    return stacks * (FIRST_OF_EACH_RANK | 1)
+
+
+@jit
+def kind_of(game: GameRecord) -> int:
+    if settling_reveals(game):
+        return REVEALS
+    legal = legal_actions(game)
+    if legal.builds & ALL_FOUR:  # Holding back a payoff card gains too rarely to be worth a look.
+        return MUST_PLAY
+    if legal.discards:
+        return MAY_DISCARD
+    return MUST_PLAY if legal.builds | legal.pile_builds | legal.malice else STUCK
+
+
+@jit
+def _add_child(tree: Tree, parent: int, action: int, parent_gap: int) -> None:
+    node = tree.size
+    tree.games[node] = tree.games[parent]
+    game = tree.games[node]
+    move_card(game, action)
+    key, twins = _key(game), 0
+    for earlier in range(node):
+        twins += tree.keys[earlier] == key
+    if twins:
+        return
+    tree.size += 1
+    tree.keys[node], tree.parents[node], tree.actions[node] = key, parent, action
+    tree.kinds[node] = kind_of(game)
+    if tree.kinds[node] == REVEALS:
+        return
+    if parent_gap == 0 or payoff_gap(game, mover(game)) < parent_gap:
+        tree.front -= 1
+        tree.queue[tree.front] = node
+    else:
+        tree.queue[tree.back] = node
+        tree.back += 1
+
+
+@jit
+def grow(tree: Tree, game: GameRecord, max_nodes: int) -> None:
+    """Fill the tree with the positions that plays can reach, up to `max_nodes` of them.
+
+    Lines with the fewest detours from the payoff card come first, so the cap rarely hides a run.
+    """
+    tree.games[ROOT] = game
+    blind(tree.games[ROOT])
+    tree.size, tree.keys[ROOT] = 1, _key(tree.games[ROOT])
+    tree.kinds[ROOT] = kind_of(tree.games[ROOT])
+    tree.front, tree.back = MAX_NODES, MAX_NODES + 1
+    tree.queue[tree.front] = ROOT
+    while tree.front < tree.back and tree.size < max_nodes:
+        node = tree.queue[tree.front]
+        tree.front += 1
+        here = tree.games[node]
+        legal, stacks, gap = (
+            legal_actions(here),
+            _distinct_stacks(here),
+            payoff_gap(here, mover(here)),
+        )
+        builds, pile_builds = legal.builds & stacks, legal.pile_builds & stacks
+        if builds & ALL_FOUR:
+            builds, pile_builds = builds & ALL_FOUR, 0
+        for first, plays in (
+            (FIRST_MALICE, legal.malice),
+            (0, builds),
+            (FIRST_PILE_BUILD, pile_builds),
+        ):
+            while plays and tree.size < max_nodes:
+                _add_child(tree, node, first + lowest(plays), gap)
+                plays &= plays - 1
+
+
+@jit.small
+def distinct_discards(game: GameRecord) -> int:
+    """The legal discards, with only the first of the empty piles."""
+    piles, has_empty = 0, False
+    for pile in range(PILES):
+        is_empty = mover(game).discards[pile].size == 0
+        piles |= (not (is_empty and has_empty)) << pile
+        has_empty |= is_empty
+    return legal_actions(game).discards & piles * (FIRST_OF_EACH_RANK | 1)
+
+
+@jit
+def write_line(tree: Tree, node: int, discard: int, line: np.ndarray) -> int:
+    """Write the actions that lead to a node, then the discard if there is one. Tells how many."""
+    depth, ancestor = 0, node
+    while ancestor != ROOT:
+        depth, ancestor = depth + 1, tree.parents[ancestor]
+    line[depth] = discard
+    for place in range(depth - 1, -1, -1):
+        line[place], node = tree.actions[node], tree.parents[node]
+    return depth + (discard != NO_ACTION)
