@@ -76,7 +76,7 @@ class Victim:
         with self.start() as process:
             time.sleep(delay)
             while in_a_write and process.poll() is None and not self.is_writing():
-                pass
+                time.sleep(1e-4)
             process.send_signal(number)
             said = process.stderr.read()
         if (self.folder / "result.json").exists():

@@ -104,6 +104,8 @@ def test_an_empty_file_is_the_defaults(text):
         ("version: 2", 1, "upgrade"),
         ("environment: SpiteMalice-v1", 1, "SpiteMalice-v0"),
         ("seed: 1\n---\nseed: 2", 3, "second document"),
+        ("```yaml\nseed: 1\n```", 1, "remove the ```"),
+        ("start_from: 010", 1, "in quotes"),
         ("- seed", 1, "key: value"),
         ('start_from: "C:\\Users\\me"', 1, "single quotes"),
         ("seed: !!python/object/apply:print [hello]", 1, "tag"),

@@ -39,6 +39,12 @@ def logged_steps():
     return steps
 
 
+@pytest.fixture(autouse=True)
+def without_curves(monkeypatch):
+    """Drawing takes longer than all the rest of a tiny run."""
+    monkeypatch.setattr("spite_train.run_folder.draw_curve", lambda *_: b"")
+
+
 @pytest.fixture
 def upset(monkeypatch):
     """Has `action(algorithm, metrics)` called once, after the iteration that passes a step."""
@@ -149,7 +155,8 @@ def test_a_second_process_and_a_changed_config_are_refused(stop, tiny):
     config.write_text(config.read_text().replace("\nseed: 0", "\nseed: 1"))
     with pytest.raises(InputError, match="seed was 0 and is now 1"):
         train(RUN, resume=True)
-    assert (train(RUN, overrides=["seed=0", "threads=2"], resume=True) / "result.json").exists()
+    config.write_bytes(before[config])
+    assert (train(RUN, overrides=["threads=2"], resume=True) / "result.json").exists()
 
 
 def test_a_damaged_or_missing_checkpoint_is_refused(stop):
@@ -176,7 +183,6 @@ def test_the_disk_may_fill_at_any_write(tiny, monkeypatch, writes):
         with pytest.raises(OSError, match=r"cannot write run.*No space left.*--(resume|out)"):
             train(tiny(), out=RUN)
     assert not list(RUN.rglob("*.partial"))
-    monkeypatch.setattr(RunFolder, "draw", lambda *_: None)
     train(tiny(), out=RUN, resume=True)
     assert logged_steps()[-1] >= 1536
 
@@ -202,6 +208,14 @@ def test_nan_stops_the_run_and_keeps_the_last_good_model(tiny, algorithm, upset,
         train(tiny(algorithm), out=RUN)
     assert all(np.isfinite(array).all() for array in Model.load(RUN).weights.values())
     assert all(np.isfinite(array).all() for array in Checkpoint.load(CHECKPOINT).algorithm.values())
+    assert evaluate(RUN, games=2).games == 2
+
+
+@pytest.mark.parametrize("batch_size", [64, 128])
+def test_an_absurd_learning_rate_stops_the_run(tiny, batch_size):
+    changes = {"ppo.learning_rate": 1e30, "ppo.batch_size": batch_size}
+    with pytest.raises(InputError, match="diverged"):
+        train(tiny("ppo"), out=RUN, overrides=changes)
     assert evaluate(RUN, games=2).games == 2
 
 

@@ -6,7 +6,6 @@ from spite_env.duel import DuelOptions
 from spite_train.extras import needs_train_extra
 from spite_train.runner import train
 from spite_train.sweeps.driver import sweep
-from spite_train.sweeps.driver import sweep
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv

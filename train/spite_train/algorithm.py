@@ -25,7 +25,8 @@ class Algorithm(Protocol):
     def learn(self) -> dict[str, float]:
         """One short iteration, which advances `steps`. Schedules follow steps / total_steps.
 
-        It gives its metrics by name. A NaN or an infinity among them stops the run.
+        It gives its metrics by name. A NaN or an infinity among them stops the run, as does
+        raising `FloatingPointError`.
         """
 
     def set_opponent(self, opponent: Opponent) -> None:

@@ -12,7 +12,6 @@ from spite_agents.loading import load_agent
 from spite_agents.model import Model
 from spite_agents.results import Evaluation
 from spite_env.engine.generator import EVALUATION, VALIDATION
-from spite_env.errors import InputError
 from spite_train.algorithm import Algorithm
 from spite_train.checkpoint import Checkpoint
 from spite_train.config import Config
@@ -24,10 +23,6 @@ from spite_train.run_folder import RunFolder
 
 METRIC_ROWS = 200  # At most, apart from those of evaluations.
 _SCORE_FIELDS = ("games", "wins", "losses", "draws", "win_rate", "ci95")
-
-
-class Diverged(InputError):
-    """Learning produced NaN or infinity."""
 
 
 class Run:
@@ -79,7 +74,7 @@ class Run:
         state.steps = int(self._algorithm.steps)
         for name, value in values.items():
             if not math.isfinite(value):
-                raise Diverged(f"{name} became {value} at step {state.steps:,}")
+                raise FloatingPointError(f"{name} became {value} at step {state.steps:,}")
         state.metrics.note(values)
         self._display.advance(state.steps)
 
@@ -158,7 +153,9 @@ class Run:
     def _model(self) -> Model:
         model = self._algorithm.model()
         if not all(np.isfinite(array).all() for array in model.weights.values()):
-            raise Diverged(f"the weights became NaN or infinite by step {self._algorithm.steps:,}")
+            raise FloatingPointError(
+                f"the weights became NaN or infinite by step {self._algorithm.steps:,}"
+            )
         return model
 
     def _show_evaluation(self) -> None:

@@ -15,7 +15,7 @@ from spite_train.config import Config
 from spite_train.config_file import CONFIG_FILE, ConfigLike, Overrides, find_config, load_config
 from spite_train.display import Display
 from spite_train.interrupts import Interrupted
-from spite_train.run import Diverged, Run
+from spite_train.run import Run
 from spite_train.run_folder import (
     CHECKPOINT_FILE,
     LOCK_FILE,
@@ -127,8 +127,8 @@ def _advice(folder: RunFolder) -> Iterator[None]:
         mend = f"Nothing that was saved is damaged. Mend that, then run: {command}"
         with _writing(mend) if folder.is_started else _writing():
             raise
-    except Diverged as error:
-        raise Diverged(
+    except FloatingPointError as error:
+        raise InputError(
             f"training diverged: {error}. The last good model is kept in {folder.path}. To go on "
             f"from it, start a run with --set start_from={folder.path} and a lower learning_rate"
         ) from None

@@ -94,6 +94,8 @@ def _plain_spaces(text: str) -> str:
 
 def _explain(error: yaml.MarkedYAMLError) -> str:
     problem = f"not valid YAML: {error.problem}"
+    if "'`'" in problem:
+        return f"{problem}; remove the ``` lines that came with the text"
     if "escape" in problem:
         return f"{problem}; put a path with backslashes in single quotes"
     if error.context_mark and error.context:

@@ -41,6 +41,8 @@ class MaskedDistribution(MaskableCategoricalDistribution):
 
     def sample(self) -> torch.Tensor:
         chances = self._masked.softmax(1)
+        if chances[:, 0].isnan().any():  # One NaN spreads over its whole row.
+            raise FloatingPointError("the policy's probabilities became NaN")
         if chances.device.type != "cpu":  # A parallel running sum may not be level over zeros.
             return torch.multinomial(chances, 1).squeeze(1)
         # One random number a row, where `multinomial` draws one for every action.

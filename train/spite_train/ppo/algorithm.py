@@ -70,14 +70,12 @@ class PPO:
         ppo, rollout = self._ppo, self._config.ppo.n_envs * self._config.ppo.n_steps
         with _torch_threads(self._config.threads):
             ppo.learn(rollout, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-            weights = torch.nn.utils.parameters_to_vector(ppo.policy.parameters())
-            weight_norm = weights.norm().item()  # It shows a last update that went wrong.
         self.steps += rollout
         logged = ppo.logger.name_to_value
         metrics = {name: float(logged[f"train/{name}"]) for name in _LOGGED}
         if not math.isnan(explained := logged["train/explained_variance"]):  # If returns vary.
             metrics["explained_variance"] = float(explained)
-        return metrics | {"weight_norm": weight_norm} | self._take_episode_means()
+        return metrics | self._take_episode_means()
 
     def model(self) -> Model:
         return from_sb3(self._ppo)
