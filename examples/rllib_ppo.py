@@ -14,7 +14,7 @@ from spite_train.integrations.rllib import MaskedModule, as_agent, make_env
 
 def configure(seed):
     register_env("spite", make_env)
-    keywords = {"progress_reward": 0.1, "illegal_action": "raise"}
+    keywords = {"progress_reward": 0.2, "illegal_action": "raise"}
     return (
         PPOConfig()
         .environment("spite", env_config=keywords)
@@ -23,9 +23,10 @@ def configure(seed):
         .training(
             train_batch_size_per_learner=4096,
             minibatch_size=512,
-            num_epochs=3,
-            lr=2e-3,
-            lambda_=0.9,
+            num_epochs=2,
+            lr=3e-3,
+            gamma=0.997,
+            lambda_=0.8,
             clip_param=0.2,
             use_kl_loss=False,
             vf_loss_coeff=0.5,

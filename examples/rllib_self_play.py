@@ -15,7 +15,7 @@ from spite_train.integrations.rllib import MaskedModule, as_agent, make_two_play
 def configure(seed):
     register_env("spite-two-player", make_two_player_env)
     # Two beginners always draw, so only the progress reward tells them what the game is about.
-    keywords = {"progress_reward": 0.1, "draw_reward": -1.0, "illegal_action": "raise"}
+    keywords = {"progress_reward": 0.2, "draw_reward": -1.0, "illegal_action": "raise"}
     return (
         PPOConfig()
         # RLlib's check of the environment plays without the mask.
@@ -26,9 +26,10 @@ def configure(seed):
         .training(
             train_batch_size_per_learner=4096,
             minibatch_size=512,
-            num_epochs=3,
-            lr=2e-3,
-            lambda_=0.9,
+            num_epochs=2,
+            lr=3e-3,
+            gamma=0.997,
+            lambda_=0.8,
             clip_param=0.2,
             use_kl_loss=False,
             vf_loss_coeff=0.5,

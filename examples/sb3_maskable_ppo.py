@@ -14,22 +14,27 @@ from spite_agents.ppo import ActionFeaturePolicy
 GAMES = 256
 
 
+def make_envs(**keywords):
+    return VecMonitor(spite_train.make_sb3_vec_env(GAMES, illegal_action="raise", **keywords))
+
+
 def train(steps, seed=0, folder=Path("runs/sb3_maskable_ppo")):
-    envs = spite_train.make_sb3_vec_env(GAMES, progress_reward=0.1, illegal_action="raise")
+    envs = make_envs(progress_reward=0.2)
     model = MaskablePPO(
         ActionFeaturePolicy,
         envs,
-        learning_rate=lambda remaining: 2e-3 * max(remaining, 0),
+        learning_rate=lambda remaining: 4e-3 * max(remaining, 0),
         n_steps=32,
         batch_size=1024,
-        n_epochs=2,
-        gae_lambda=0.9,
+        n_epochs=1,
+        gamma=0.997,
+        gae_lambda=0.8,
         ent_coef=0.005,
         seed=seed,
     )
     # SB3's plain EvalCallback passes no masks, so every game of its evaluations is forfeited.
     keep_best = MaskableEvalCallback(
-        VecMonitor(spite_train.make_sb3_vec_env(GAMES, seed=seed + 1, illegal_action="raise")),
+        make_envs(seed=seed + 1),
         n_eval_episodes=4 * GAMES,
         eval_freq=max(steps // GAMES // 4, 1),
         best_model_save_path=str(folder),

@@ -21,15 +21,16 @@ GAMES, HORIZON = 128, 32
 def train(steps, seed=0):
     torch.manual_seed(seed)
     np.random.seed(seed)
-    envs = DummyVectorEnv([lambda: make_env(progress_reward=0.1, illegal_action="raise")] * GAMES)
+    envs = DummyVectorEnv([lambda: make_env(progress_reward=0.2, illegal_action="raise")] * GAMES)
     envs.seed(seed * GAMES)
     network = ActionFeatureNetwork()
     policy = DiscreteActorPolicy(actor=Actor(network), action_space=envs.action_space[0])
     algorithm = PPO(
         policy=policy,
         critic=Critic(network),
-        optim=AdamOptimizerFactory(lr=1e-3, eps=1e-5),
-        gae_lambda=0.9,
+        optim=AdamOptimizerFactory(lr=3e-3, eps=1e-5),
+        gamma=0.997,
+        gae_lambda=0.8,
         ent_coef=0.005,
         max_grad_norm=0.5,
         max_batchsize=1024,
@@ -50,7 +51,7 @@ def train(steps, seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=400_000, help="training steps")
+    parser.add_argument("--steps", type=int, default=300_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
     arguments = parser.parse_args()
     agent = train(arguments.steps)

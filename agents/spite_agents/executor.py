@@ -168,7 +168,7 @@ def _connect(ray: Any, address: str) -> None:
         if modules := _own_modules():
             options["runtime_env"] = {"py_modules": modules}
         ray.init(address=address, logging_level="warning", **options)
-    except (OSError, OverflowError, ValueError) as error:
+    except (OSError, OverflowError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
             f"cannot reach a Ray cluster at {address!r} ({error}); give the HOST:PORT that "
             "`ray start --head` printed, or 'auto' on one of its machines"

@@ -1,5 +1,6 @@
 """A real cluster of two nodes, from both of which the driver's folder is hidden."""
 
+import contextlib
 import os
 import socket
 import subprocess
@@ -21,7 +22,7 @@ from spite_env.errors import InputError, check_integer
 ray = pytest.importorskip("ray")
 require_seal()
 
-PATIENCE = 300
+RAY = Path(sys.executable).with_name("ray")
 # A user's own agent. On the second node it hangs in mid-task, and says so. On the head it waits for
 # that, so that the second node is sure to get some of the work.
 AGENT = """
@@ -32,7 +33,9 @@ def play(observation, action_mask):
         hung = pathlib.Path(os.environ["HUNG"])
         if node == "second":
             hung.touch()
+        deadline = time.monotonic() + 300
         while node == "second" or not hung.exists():
+            assert time.monotonic() < deadline
             time.sleep(0.1)
     return action_mask.argmax()
 """
@@ -44,53 +47,46 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "the cluster took too long"
-        time.sleep(0.1)
-
-
 class Cluster:
     def __init__(self, folder):
-        self.hidden, self.hung, self._logs = folder / "driver", folder / "hung", folder
+        self.hidden, self._hung = folder / "driver", folder / "hung"
         self.hidden.mkdir()
-        port = free_port()
-        self.address = f"127.0.0.1:{port}"
-        options = "--head", f"--port={port}", "--include-dashboard=false", "--disable-usage-stats"
-        self.head = self._start("head", options, namespaces=["--mount"])
+        # The launcher's temporary home gets the token, which the nodes and the driver then share.
+        subprocess.run([RAY, "get-auth-token", "--generate"], check=True, capture_output=True)
+        hide = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs empty "$0" && exec "$@"']
+        self.host = subprocess.Popen(
+            [*hide, self.hidden, sys.executable, Path(__file__).with_name("nodes.py")],
+            env=os.environ | {"HUNG": str(self._hung)},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        self.address = self.host.stdout.readline().strip()
 
-    def add_node_to_kill(self):
-        """It has its own processes, so that they all die at once, as a machine's would."""
-        self.hung.unlink(missing_ok=True)
-        namespaces = ["--mount-proc", "--pid", "--kill-child"]
-        node = self._start("second", [f"--address={self.address}"], namespaces)
+    @contextlib.contextmanager
+    def losing_a_node(self):
+        """Adds the second node, and kills it once a task is under way there."""
+        self._hung.unlink(missing_ok=True)
+        self._ask("add")
+        is_over = threading.Event()
 
         def kill():
-            try:
-                wait_until(self.hung.exists)
-            finally:
-                node.kill()
+            while not self._hung.exists() and not is_over.wait(0.1):
+                pass
+            self._ask("kill")
 
-        threading.Thread(target=kill, daemon=True).start()
-        return node
+        killer = threading.Thread(target=kill)
+        killer.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            killer.join()
+        assert self._hung.exists(), "the second node got no work"
 
-    def _start(self, name, options, namespaces):
-        hide = ["sh", "-c", 'mount -t tmpfs empty "$0" && exec "$@"', self.hidden]
-        start = [Path(sys.executable).with_name("ray"), "start", "--block", "--num-cpus=1"]
-        start += ["--node-ip-address=127.0.0.1", "--object-store-memory=100000000", *options]
-        log = self._logs / f"{name}.log"
-        with log.open("w") as output:
-            node = subprocess.Popen(
-                ["unshare", *namespaces, *hide, *start],
-                env=os.environ | {"NODE": name, "HUNG": str(self.hung), "PYTHONUNBUFFERED": "1"},
-                cwd=self._logs,
-                stdout=output,
-                stderr=output,
-            )
-        wait_until(lambda: node.poll() is not None or "runtime started" in log.read_text())
-        assert node.poll() is None, log.read_text()
-        return node
+    def _ask(self, command):
+        print(command, file=self.host.stdin, flush=True)
+        assert self.host.stdout.readline() == "done\n"
 
 
 @pytest.fixture(scope="module")
@@ -102,8 +98,7 @@ def cluster(tmp_path_factory):
         Path("own_agent.py").write_text(AGENT)
         spite_train.train(TINY, out="earlier", progress=False)
         yield cluster
-    cluster.head.terminate()
-    cluster.head.wait(PATIENCE)
+    cluster.host.communicate()
 
 
 def test_the_executor_behaves_as_the_local_one(cluster):
@@ -113,7 +108,7 @@ def test_the_executor_behaves_as_the_local_one(cluster):
     assert seen.result() == [] and any(cluster.hidden.iterdir())
     assert type(refused.exception()) is InputError and "Traceback" not in str(refused.exception())
     with pytest.raises(KeyboardInterrupt), make_executor(address=cluster.address) as executor:
-        executor.submit(time.sleep, 10 * PATIENCE)
+        executor.submit(time.sleep, 3600)
         raise KeyboardInterrupt
     assert not ray.is_initialized()
 
@@ -129,9 +124,8 @@ def test_a_sweep_outlives_a_node_and_gives_the_local_results(cluster):
         "env.opponent": {"earlier": 1, "own_agent:play": 1},
     }
     local = spite_train.sweep(TINY, overrides=overrides, out="local")
-    node = cluster.add_node_to_kill()
-    spread = spite_train.sweep(TINY, overrides=overrides, out="spread", address=cluster.address)
-    assert cluster.hung.exists() and node.wait(PATIENCE) < 0
+    with cluster.losing_a_node():
+        spread = spite_train.sweep(TINY, overrides=overrides, out="spread", address=cluster.address)
     assert not spread.failures and spread.rows == local.rows
     assert models_in("spread") == models_in("local") and len(models_in("local")) == 3
     assert spite_agents.evaluate("spread/base/seed-2", games=2).games == 2
@@ -140,6 +134,5 @@ def test_a_sweep_outlives_a_node_and_gives_the_local_results(cluster):
 def test_a_tournament_outlives_a_node_and_gives_the_local_results(cluster):
     agents = ["earlier", "own_agent:play", "random"]
     local = spite_agents.tournament(agents, games=200)
-    node = cluster.add_node_to_kill()
-    assert spite_agents.tournament(agents, games=200, address=cluster.address) == local
-    assert cluster.hung.exists() and node.wait(PATIENCE) < 0
+    with cluster.losing_a_node():
+        assert spite_agents.tournament(agents, games=200, address=cluster.address) == local
