@@ -1,0 +1,95 @@
+"""What must hold of a game after every action, worked out from its fields and not by the engine."""
+
+import numba
+import numpy as np
+
+from spite_env.engine.bits import lowest
+from spite_env.engine.state import (
+    CARD_NUMBERS,
+    CARDS,
+    DRAWN,
+    HAND_SIZE,
+    KING,
+    NO_CARD,
+    PLAYING,
+    QUEEN,
+    WON,
+    GameRecord,
+    PileRecord,
+    PlayerRecord,
+)
+
+check = numba.njit(boundscheck=True)
+
+
+@check
+def _count_pile(game: GameRecord, pile: PileRecord, counts: np.ndarray) -> None:
+    card = pile.top
+    for _ in range(pile.size):
+        counts[card] += 1
+        card = game.beneath[card]
+    assert pile.size >= 0 and card == NO_CARD, "a pile's size is wrong"
+
+
+@check
+def _kings_on_top(game: GameRecord, pile: PileRecord, depth: int) -> int:
+    card, kings = pile.top, 0
+    for _ in range(depth):
+        kings += card // 8 == KING
+        card = game.beneath[card]
+    return kings
+
+
+@check
+def _check_player(game: GameRecord, player: PlayerRecord, counts: np.ndarray) -> None:
+    in_hand = 0
+    for deck, cards in enumerate(player.held):
+        while cards:
+            card = 2 * lowest(cards) + deck
+            counts[card] += 1
+            in_hand += not (game.rules.bonus_kings and card // 8 == KING)
+            cards &= cards - 1
+    assert in_hand == player.hand_size <= HAND_SIZE, "a hand's size is wrong"
+    assert min(1, player.payoff.size) <= player.payoff_seen <= player.payoff.size, "payoff_seen"
+    _count_pile(game, player.payoff, counts)
+    open_kings = _kings_on_top(game, player.payoff, player.payoff_seen)
+    for pile in player.discards:
+        _count_pile(game, pile, counts)
+        open_kings += _kings_on_top(game, pile, pile.size)
+    assert not (game.rules.bonus_kings and open_kings), "a King has missed the bonus pile"
+
+
+@check
+def _check_stack(game: GameRecord, number: int) -> None:
+    stack = game.builds[number]
+    assert stack.size < (QUEEN if number < game.rules.build_stacks else 1), "a stack is too tall"
+    card = stack.top
+    for height in range(stack.size, 0, -1):
+        is_wild = card // 8 == KING and (height > 1 or game.rules.king_as_ace)
+        assert is_wild or card // 8 == height, "a stack is out of order"
+        card = game.beneath[card]
+
+
+@check
+def check_games(records: np.ndarray) -> None:
+    counts = np.empty(CARD_NUMBERS, np.int8)
+    for record in records:
+        game = record.game
+        counts[:] = 0
+        for card in game.stock[: game.stock_size]:
+            counts[card] += 1
+        _count_pile(game, game.cleared, counts)
+        for number, stack in enumerate(game.builds):
+            _count_pile(game, stack, counts)
+            _check_stack(game, number)
+        for player in game.players:
+            _check_player(game, player, counts)
+        for card in range(CARD_NUMBERS):
+            assert counts[card] == (card >= CARD_NUMBERS - CARDS), "a card is lost or doubled"
+        assert not (game.rules.recycle_at_once and game.cleared.size), "a stack was not recycled"
+
+        mover, waiter = game.players[game.to_move], game.players[1 - game.to_move]
+        assert waiter.payoff.size > 0, "the game went on after a win"
+        assert (game.status == WON) == (mover.payoff.size == 0), "a win is misjudged"
+        if game.status == DRAWN or (game.status == PLAYING and mover.hand_size == 0):
+            assert mover.hand_size + game.stock_size + game.cleared.size == 0, "a draw was missed"

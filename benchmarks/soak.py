@@ -1,0 +1,97 @@
+"""Play under mixed switches with bounds checks on, checking the invariants after every action."""
+
+import argparse
+import os
+import time
+from collections import Counter
+
+os.environ["NUMBA_BOUNDSCHECK"] = "1"  # Numba reads it when it is imported.
+
+import numpy as np
+from invariants import check_games
+from sampling import BatchSampler
+from workloads import seeded_games
+
+from spite_env import Rules
+from spite_env.engine import episode as engine
+from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE
+from spite_env.engine.state import DRAWN, WON
+from spite_env.game import game_from_row
+from spite_env.games import Games
+from spite_env.opponent import Greedy
+
+SIZE, STEPS = 250, 800
+FLAGS = ["king_as_ace", "bonus_kings", "forced_aces", "discard_all", "malice_plays"]
+
+
+def random_rules(rng: np.random.Generator) -> Rules:
+    return Rules.parse(
+        {flag: rng.random() < 0.5 for flag in FLAGS}
+        | {"payoff_size": rng.integers(1, 27), "build_stacks": rng.integers(1, 5)}
+        | {"first_player": rng.choice(["high_card", "random"])}
+        | {"recycle": rng.choice(["at_once", "when_empty"])}
+    )
+
+
+def greedy_step(games: Games) -> None:
+    """One action in each row, by cutting every episode short just after it."""
+    limits = games.records["max_actions"].copy()
+    games.records["max_actions"] = games.records["length"] + 1
+    Greedy(seed=0).play_turns(games, games.all_rows)
+    games.records["max_actions"] = limits
+
+
+def random_step(games: Games, masks: np.ndarray, sample: BatchSampler, *, eager: bool) -> None:
+    if eager:  # Players who discard at random seldom complete a stack.
+        has_play = masks[:, :FIRST_DISCARD].any(axis=1) | masks[:, FIRST_MALICE:].any(axis=1)
+        masks[has_play, FIRST_DISCARD:FIRST_MALICE] = False
+    played = engine.try_actions(games.records, games.log, games.all_rows, sample(masks))
+    assert played == len(games), "an action in the mask was refused"
+
+
+def soak(rules: Rules, rng: np.random.Generator, sample: BatchSampler) -> Counter[str]:
+    games = seeded_games(str(rules), SIZE, seed=int(rng.integers(2**63)))
+    rows, status, tally = games.all_rows, games.records["game"]["status"], Counter[str]()
+    games.deal(rows)
+    for step, style in enumerate(rng.choice(3, STEPS, p=rng.dirichlet([2, 2, 0.5]))):
+        masks, observations = games.masks(rows), games.observe(rows)
+        assert masks.any(axis=1).all(), "a live game has no action"
+        assert observations.min() >= 0 and observations.max() <= 1, "a tensor is out of range"
+        if style == 0:
+            greedy_step(games)
+        else:
+            random_step(games, masks, sample, eager=style == 1)
+        check_games(games.records)
+        if step % 50 == 0:
+            game, seat = game_from_row(games.extract(step % SIZE)), int(rng.integers(2))
+            assert game.resample(seat, step).view(seat) == game.view(seat), "a resample shows"
+        ended = status.nonzero()[0]
+        assert not games.masks(ended).any(), "an ended game has an action"
+        tally.update(actions=SIZE, wins=(status == WON).sum(), draws=(status == DRAWN).sum())
+        games.deal(ended)
+    return tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--actions", type=int, default=100_000_000)
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    rng, sample, tally = np.random.default_rng(args.seed), BatchSampler(SIZE), Counter[str]()
+    tried = set()
+    while tally["actions"] < args.actions:
+        rules = random_rules(rng)
+        tried.add(rules)
+        try:
+            tally += soak(rules, rng, sample)
+        except (AssertionError, IndexError) as error:
+            raise SystemExit(f"under {rules}, with --seed {args.seed}: {error!r}") from None
+    print(
+        f"No fault in {tally['actions']:,} actions under {len(tried)} mixes of switches: "
+        f"{tally['wins']:,} wins and {tally['draws']:,} draws, "
+        f"in {time.process_time():.0f} s of processor time."
+    )
+
+
+if __name__ == "__main__":
+    main()
