@@ -22,6 +22,12 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)(\s*+:)?|[\[\]{}]')
+_SLIPS = {
+    ("//", "/*", "#"): "remove the comment",
+    ("```",): "remove the ``` fence",
+    ("'", "\u2018", "\u201c", "\u201e"): 'use straight double quotes, "',
+    ("True", "False", "None"): "write true, false and null",
+}
 
 
 def as_path(path: PathLike) -> Path:
@@ -83,7 +89,15 @@ def read_json(path: PathLike) -> Any:
         _check_structure(text)
         return json.loads(text, parse_int=_parse_integer)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {_cause(error)}") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    """The parser tells what it expected. For the usual slips, tell what it found."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return f"remove the comma before {after[0]}"
+    return next((cause for marks, cause in _SLIPS.items() if after.startswith(marks)), error.msg)
 
 
 def _parse_integer(digits: str) -> float:

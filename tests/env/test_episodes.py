@@ -137,11 +137,14 @@ def test_a_path_may_start_at_home(tmp_path, monkeypatch):
         ('"version": 1', '"version": true', "no valid format version"),
         ("-v0", "-v1", "it is for 'SpiteMalice-v1'"),
         ("4265417690\n}", "", "line .*not valid JSON"),
+        ("0, 0, 0]", "0, 0, 0,]", "line 8: .*comma"),
+        ('"seed": 7,', '"seed": 7, // lucky', "line 6: .*remove the comment"),
+        ('"seed"', "'seed'", "line 6: .*double quotes"),
         (TEXT, "", "not valid JSON"),
         (TEXT, "[]", "must be a JSON object"),
         (TEXT, "PK\x03\x04\0\0", "not a text file"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_a_damaged_file_is_refused_by_name_and_cause(old, new, cause, path):
     path.write_text(TEXT.replace(old, new))
