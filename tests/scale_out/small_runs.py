@@ -14,7 +14,7 @@ TINY = {
         "replay_size": 4000,
         "batch_size": 64,
     },
-    "evaluation": {"every": 1500, "games": 10, "final_games": 40},
+    "evaluation": {"every": 1500, "games": 10, "final_games": 40, "keep": "last"},
 }
 
 
