@@ -11,7 +11,7 @@ from spite_agents.match import Chunk, Match
 from spite_agents.progress import progress_bar
 from spite_agents.results import Evaluation
 from spite_env.engine.generator import EVALUATION
-from spite_env.errors import check_integer
+from spite_env.errors import check_flag, check_integer
 from spite_env.games import DEFAULT_MAX_ACTIONS
 from spite_env.limits import MAX_THREADS
 from spite_env.rules import RulesLike
@@ -90,7 +90,7 @@ def play_matches(
     threads = check_integer("threads", threads, 1, MAX_THREADS)
     total, results = sum(match.games for match in matches), []
     with (
-        progress_bar("games", total, is_shown=progress) as advance,
+        progress_bar("games", total, is_shown=check_flag("progress", progress)) as advance,
         ThreadPoolExecutor(threads, thread_name_prefix="spite") as pool,
         contextlib.closing(
             _play_through(executor, matches) if executor else _play_here(pool, threads, matches)

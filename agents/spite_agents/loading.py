@@ -13,7 +13,7 @@ from spite_agents.imported import Origin, UserAgent
 from spite_agents.match import Player
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_env.adapters import as_opponent
-from spite_env.errors import InputError, brief, check_keys, suggestion
+from spite_env.errors import InputError, brief, check_flag, check_keys, suggestion
 from spite_env.files import as_path, as_written_integer
 from spite_env.opponent import BOTS
 from spite_env.rules import Rules, RulesLike
@@ -42,7 +42,7 @@ def load_agent(
     built-in agent's weights. A policy takes its likeliest action unless it is to `sample`.
     """
     rules = Rules.parse("standard" if rules is None else rules)
-    seed = None if seed is None else resolve_seed(seed)
+    seed, sample = None if seed is None else resolve_seed(seed), check_flag("sample", sample)
     if not isinstance(spec, str | os.PathLike):
         return _from_object(spec, seed, sample)
     if is_built_in(spec):
@@ -88,7 +88,7 @@ def load_players(
         rules = next((found for found in trained_on if isinstance(found, Rules)), "standard")
     rules, players = Rules.parse(rules), []
     for spec, agent in zip(specs, own, strict=True):
-        opponent = as_opponent(load_agent(spec, rules) if agent is None else agent)
+        opponent = as_opponent(load_agent(spec, rules, sample=sample) if agent is None else agent)
         is_named = isinstance(spec, str | os.PathLike)
         name = os.fspath(spec) if is_named else opponent.name
         players.append(Player(name.strip().lower() if agent is None else name, opponent))
