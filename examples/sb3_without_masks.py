@@ -36,7 +36,7 @@ def train(steps, algorithm="ppo", seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1_000_000, help="training steps")
+    parser.add_argument("--steps", type=int, default=300_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
     parser.add_argument("--algorithm", choices=["ppo", "dqn"], default="ppo")
     arguments = parser.parse_args()

@@ -15,6 +15,10 @@ def folders(grid, seeds=1):
     return [str(name) for setting in plan(BASE, grid, seeds) for name in setting.runs]
 
 
+def first(setting):
+    return next(iter(setting.runs.values()))
+
+
 def test_every_point_gets_every_seed_counted_from_the_configs():
     grid = {"td.learning_rate": [0.1, 0.2], "env.rules": ["standard", "malice"]}
     runs = {str(name): run for each in plan(BASE, grid, 2) for name, run in each.runs.items()}
@@ -42,9 +46,9 @@ def test_each_spelling_of_a_grid_finds_the_same_folders(grid):
 def test_values_may_be_lists_or_hold_commas():
     for text in "ppo.net_arch=[8],[8,8]", "ppo.net_arch=[[8],[8,8]]":
         found = plan(load_config({}), [text], 1)
-        assert [each.config.ppo.net_arch for each in found] == [(8,), (8, 8)]
+        assert [first(each).ppo.net_arch for each in found] == [(8,), (8, 8)]
     found = plan(BASE, ["env.rules=malice,'malice,payoff_size=3'"], 1)
-    assert [each.config.env.rules.payoff_size for each in found] == [20, 3]
+    assert [first(each).env.rules.payoff_size for each in found] == [20, 3]
 
 
 def test_any_value_gets_a_plain_folder_of_its_own():
@@ -91,5 +95,5 @@ def test_any_text_is_planned_or_refused(key, values):
 
 def test_defaults_that_follow_from_other_keys_follow_the_grid():
     (setting,) = plan(BASE, {"env.opponent": ["random"], "total_steps": [50]}, 1)
-    evaluation = setting.config.resolved().evaluation
+    evaluation = first(setting).resolved().evaluation
     assert (evaluation.opponents, evaluation.every) == (("random",), 5)

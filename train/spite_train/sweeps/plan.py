@@ -30,10 +30,6 @@ class Setting:
     values: dict[str, Any]
     runs: dict[PurePosixPath, Config]
 
-    @property
-    def config(self) -> Config:
-        return next(iter(self.runs.values()))
-
 
 def plan(base: Config, grid: Grid, seeds: int) -> list[Setting]:
     """Every config is checked here, before anything runs."""

@@ -19,12 +19,11 @@ def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
 
     scored = [(rows_of(setting, runs)[0], runs) for setting, runs in finished]
     shown = sorted(scored, key=lambda each: -each[0].win_rate)[:MAX_SETTINGS]
-    heights = 3.6, 0.5 + 0.3 * len(shown)
-    figure = Figure(figsize=(9, sum(heights) + 1), dpi=120, layout="constrained")
-    curves, finals = (
-        part.subplots()
-        for part in figure.subfigures(2, height_ratios=[heights[0], heights[1] + 0.7])
-    )
+    heights = [3.9, 0.9 + 0.3 * len(shown)]
+    figure = Figure(figsize=(9, sum(heights)), dpi=120, layout="constrained")
+    # Each panel is laid out alone, or long names below would squeeze the curves above.
+    panels = figure.add_gridspec(2, height_ratios=heights)
+    curves, finals = (figure.add_subfigure(panels[index]).subplots() for index in range(2))
     opponents = {row.opponent for row, _ in shown}
     for index, (row, runs) in enumerate(shown):
         style = {"color": f"C{index % _COLOURS}", "linestyle": "-" if index < _COLOURS else "--"}
