@@ -36,7 +36,7 @@ def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
     finals.set_yticks(range(len(shown)), [_literal(name) for name in names])
     finals.set_ylim(len(shown) - 0.5, -0.5)
     against = f" against {_literal(*opponents)}" if len(opponents) == 1 else ""
-    finals.set_xlabel(f"final win rate{against}: each seed, their mean and its 95% interval")
+    finals.set_xlabel(f"final win rate{against}\n(each seed, their mean and its 95% interval)")
     finals.xaxis.set_major_formatter(PercentFormatter(1))
     best = f", the best {len(shown)} of {len(scored)} settings" if len(shown) < len(scored) else ""
     curves.set(
