@@ -40,18 +40,20 @@ def run(args: argparse.Namespace) -> None:
     folder = output_folder(args.save_losses or ".")
     with saving_failures(folder):
         results = play_matches(matches, threads=args.threads, progress=True)
+    # Saved before anything is printed, since a closed pipe ends the command.
+    notes = [] if args.save_losses is None else _save_losses(results[0], folder)
     if args.json:
         print(json.dumps((compare(*results) if others else results[0]).to_dict(), indent=2))
     elif others:
         show_comparison(compare(*results))
     else:
         show_evaluation(results[0])
-    if args.save_losses is not None:
+    if notes:
         sys.stdout.flush()
-        _save_losses(results[0], folder)
+        print(*notes, sep="\n", file=sys.stderr)
 
 
-def _save_losses(result: "Evaluation", folder: "Path") -> None:
+def _save_losses(result: "Evaluation", folder: "Path") -> list[str]:
     from spite_agents.progress import progress_bar
     from spite_agents.results import LOSS
     from spite_cli.screen import command_line
@@ -68,4 +70,4 @@ def _save_losses(result: "Evaluation", folder: "Path") -> None:
     if lost:
         first = folder / f"game-{lost[0]}.json"
         notes.append(f"See one with: {command_line('replay', first, '--agent', result.agent)}")
-    print(*notes, sep="\n", file=sys.stderr)
+    return notes

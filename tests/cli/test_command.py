@@ -71,14 +71,16 @@ assert main(["tournament", "ag\\xe9nt:act", "--games", "2"]) == 0
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGPIPE")
-def test_a_closed_pipe_ends_the_command_quietly():
+def test_a_closed_pipe_ends_the_command_quietly_and_loses_no_file():
     reader, writer = os.pipe()
     os.close(reader)
     out = subprocess.run(
-        [*SPITE, "watch", "greedy", "random"], stdout=writer, stderr=subprocess.PIPE
+        [*SPITE, "eval", "greedy", "--games", "2", "--save-losses", "."],
+        stdout=writer,
+        stderr=subprocess.PIPE,
     )
     os.close(writer)
-    assert (out.returncode, out.stderr) == (141, b"")
+    assert (out.returncode, out.stderr) == (141, b"") and len(list(Path().glob("game-*"))) == 1
 
 
 def test_another_process_with_other_threads_gives_the_same_json():
