@@ -60,12 +60,12 @@ class Champion(CompiledAgent):
         super().play_turns(games, rows)
 
     def explain(self, game: Game) -> Explanation:
-        """Each legal action's value, when the rest of the turn is played at its best."""
+        """The value of each action that it weighs, with the rest of the turn played at its best."""
         scores = np.full(NUM_ACTIONS, np.nan)
         score_actions(live_copy(game).records, self.judge(), scores)
         cards_left = len(game.view(game.to_move)["players"][1 - game.to_move]["payoff"])
         scores[scores == CERTAIN] = cards_left + WIN_BONUS
-        known = {action: score for action, score in enumerate(scores.tolist()) if score == score}
+        known = {int(action): float(scores[action]) for action in np.isfinite(scores).nonzero()[0]}
         return Explanation(scores=known, value=max(known.values(), default=None), unit="cards")
 
     def judge(self) -> Judge:

@@ -14,6 +14,7 @@ from spite_agents.planning.tree import (
     NO_ACTION,
     REVEALS,
     TREE,
+    actions_to_weigh,
     blind,
     distinct_discards,
     grow,
@@ -23,7 +24,7 @@ from spite_agents.planning.tree import (
 from spite_env.engine.actions import FIRST_DISCARD, NUM_ACTIONS, is_discard
 from spite_env.engine.bits import lowest
 from spite_env.engine.greedy import greedy_action, greedy_discard
-from spite_env.engine.legal import contains, legal_actions
+from spite_env.engine.legal import contains
 from spite_env.engine.moves import move_card
 from spite_env.engine.state import GAME, HAND_SIZE, PILES, GameRecord, mover
 from spite_env.engine.turns import play_turns
@@ -131,10 +132,10 @@ def champion_turns(
 
 @jit
 def score_actions(records: np.ndarray, judge: Judge, scores: np.ndarray) -> None:
-    """For each legal action of a lone game, the value of the best ending that starts with it."""
+    """For each action that a plan may start with, the value of the best ending that follows."""
     game, plans = records[0].game, judge.plans[0]
     for action in range(NUM_ACTIONS):
-        if not contains(legal_actions(game), action):
+        if not contains(actions_to_weigh(game), action):
             continue
         plans.trial[1] = game
         after = plans.trial[1]

@@ -159,7 +159,7 @@ def _cheapest_discard(game: GameRecord) -> int:
 
 
 @jit
-def _choose(game: GameRecord, trees: np.ndarray, _noise: np.uint64, line: np.ndarray) -> int:
+def planner_line(game: GameRecord, trees: np.ndarray, _noise: np.uint64, line: np.ndarray) -> int:
     tree = trees[0]
     grow(tree, game, MAX_NODES)
     best, best_worth = -1, -np.inf
@@ -179,4 +179,4 @@ def _choose(game: GameRecord, trees: np.ndarray, _noise: np.uint64, line: np.nda
 def planner_turns(
     records: np.ndarray, log: np.ndarray, rows: np.ndarray, trees: np.ndarray, line: np.ndarray
 ) -> None:
-    play_turns(_choose, records, log, rows, trees, line)
+    play_turns(planner_line, records, log, rows, trees, line)

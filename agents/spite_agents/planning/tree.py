@@ -12,7 +12,7 @@ from spite_agents.planning.runs import payoff_gap
 from spite_env.engine.actions import FIRST_MALICE, FIRST_PILE_BUILD
 from spite_env.engine.bits import lowest
 from spite_env.engine.generator import scramble
-from spite_env.engine.legal import legal_actions
+from spite_env.engine.legal import Actions, legal_actions
 from spite_env.engine.moves import move_card, settling_reveals
 from spite_env.engine.state import (
     ALL_FOUR,
@@ -92,16 +92,23 @@ def _distinct_stacks(game: GameRecord) -> int:
     return stacks * (FIRST_OF_EACH_RANK | 1)
 
 
+@jit.small
+def actions_to_weigh(game: GameRecord) -> Actions:
+    """Holding back a playable payoff card gains too rarely to be worth a look. Malice can be."""
+    legal = legal_actions(game)
+    return (
+        Actions(legal.builds & ALL_FOUR, 0, 0, legal.malice) if legal.builds & ALL_FOUR else legal
+    )
+
+
 @jit
 def kind_of(game: GameRecord) -> int:
     if settling_reveals(game):
         return REVEALS
-    legal = legal_actions(game)
-    if legal.builds & ALL_FOUR:  # Holding back a payoff card gains too rarely to be worth a look.
-        return MUST_PLAY
-    if legal.discards:
+    actions = actions_to_weigh(game)
+    if actions.discards:
         return MAY_DISCARD
-    return MUST_PLAY if legal.builds | legal.pile_builds | legal.malice else STUCK
+    return MUST_PLAY if actions.builds | actions.pile_builds | actions.malice else STUCK
 
 
 @jit
@@ -144,18 +151,12 @@ def grow(tree: Tree, game: GameRecord, max_nodes: int) -> None:
         node = tree.queue[tree.front]
         tree.front += 1
         here = tree.games[node]
-        legal, stacks, gap = (
-            legal_actions(here),
-            _distinct_stacks(here),
-            payoff_gap(here, mover(here)),
-        )
-        builds, pile_builds = legal.builds & stacks, legal.pile_builds & stacks
-        if builds & ALL_FOUR:
-            builds, pile_builds = builds & ALL_FOUR, 0
+        actions, stacks = actions_to_weigh(here), _distinct_stacks(here)
+        gap = payoff_gap(here, mover(here))
         for first, plays in (
-            (FIRST_MALICE, legal.malice),
-            (0, builds),
-            (FIRST_PILE_BUILD, pile_builds),
+            (FIRST_MALICE, actions.malice),
+            (0, actions.builds & stacks),
+            (FIRST_PILE_BUILD, actions.pile_builds & stacks),
         ):
             while plays and tree.size < max_nodes:
                 _add_child(tree, node, first + lowest(plays), gap)
