@@ -61,7 +61,8 @@ def read_text(path: PathLike) -> str:
     path = as_path(path)
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
+            size = os.fstat(file.fileno()).st_size or MAX_FILE_BYTES  # A pipe has none.
+            content = file.read(min(size, MAX_FILE_BYTES) + 1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_FILE_BYTES:

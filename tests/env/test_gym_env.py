@@ -43,6 +43,7 @@ def test_stable_baselines_checks():
     ("position", "action", "options", "expected"),
     [
         (ABOUT_TO_WIN, WIN, {}, (1, True, False, 1)),
+        (ABOUT_TO_WIN, WIN, {"max_actions": 1}, (1, True, False, 1)),
         (ABOUT_TO_WIN, WIN, {"progress_reward": 0.5}, (1.5, True, False, 1)),
         (ABOUT_TO_WIN, DISCARD_NINE, {"progress_reward": 0.5}, (-1, True, False, -1)),
         (ABOUT_TO_DRAW, DISCARD_NINE, {}, (-1, True, False, 0)),
@@ -57,7 +58,7 @@ def test_each_ending(position, action, options, expected):
     assert (reward, terminated, truncated, info["outcome"]) == expected
     assert (type(reward), type(terminated), type(truncated)) == (float, bool, bool)
     assert "illegal_action" not in info
-    assert info["action_mask"].any()
+    assert info["action_mask"].all()  # Never the opponent's actions, which would show its hand.
     with pytest.raises(InputError, match="has ended"):
         env.step(action)
 

@@ -5,7 +5,17 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from env.support import ID, ILLEGAL, assert_same, first_legal, game_after, make, random_actions
+from env.support import (
+    ID,
+    ILLEGAL,
+    assert_same,
+    first_legal,
+    game_after,
+    make,
+    player,
+    random_actions,
+    table,
+)
 from spite_env import Game, GameBatch
 from spite_env.adapters import AgentError
 from spite_env.errors import InputError
@@ -84,6 +94,12 @@ def test_random_takes_each_legal_action_equally_often():
     actions, counts = np.unique([agent.act(game) for _ in range(1500)], return_counts=True)
     assert actions.tolist() == game.legal_actions()
     assert stats.chisquare(counts).pvalue > 1e-4
+
+
+def test_random_plays_each_game_differently():
+    envs = gym.make_vec(ID, 20, opponent="random", seat=1, record=True)
+    envs.reset(seed=0, options={"position": table(player("7H", "3C 4C 5C 6C"), player("8S"))})
+    assert len({envs.episode(row).actions for row in range(20)}) > 5
 
 
 @pytest.mark.parametrize(

@@ -62,6 +62,17 @@ def test_without_autoreset_the_caller_resets_the_ended_rows():
         masks = native.action_masks()
 
 
+def test_the_reset_step_pays_nothing_for_the_opponents_opening_malice():
+    envs = gym.make_vec(ID, 300, rules="malice", progress_reward=1.0, max_actions=8)
+    _, info = envs.reset(seed=0)
+    ended, resets = np.zeros(300, bool), 0
+    for _ in range(10):
+        _, rewards, terminated, truncated, info = envs.step(info["action_mask"].argmax(axis=1))
+        assert not rewards[ended].any()
+        ended, resets = terminated | truncated, resets + ended.sum()
+    assert resets > 300
+
+
 def test_an_ended_rows_next_action_is_ignored():
     envs = gym.make_vec(ID, 2, illegal_action="raise")
     envs.reset(options={"position": ABOUT_TO_WIN})
