@@ -140,11 +140,11 @@ class Config(Section):
     device: str = Field("cpu", pattern=r"^(auto|cpu|mps|cuda(:[0-9]{1,3})?)$")
     threads: int = Field(1, ge=1, le=MAX_THREADS)
     checkpoint_seconds: float = Field(30.0, ge=0)
-    env: EnvSettings = EnvSettings()
-    self_play: SelfPlaySettings = SelfPlaySettings()
-    evaluation: EvaluationSettings = EvaluationSettings()
-    ppo: PPOSettings = PPOSettings()
-    td: TDSettings = TDSettings()
+    env: EnvSettings = EnvSettings.model_validate({})
+    self_play: SelfPlaySettings = SelfPlaySettings.model_validate({})
+    evaluation: EvaluationSettings = EvaluationSettings.model_validate({})
+    ppo: PPOSettings = PPOSettings.model_validate({})
+    td: TDSettings = TDSettings.model_validate({})
 
     @field_validator("version")
     @classmethod

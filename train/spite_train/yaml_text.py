@@ -181,7 +181,7 @@ class _Builder:
             if key in own:
                 first = self._lines[*keys, key]
                 raise _error(event, f"the key {brief(key)} is repeated from line {first}")
-            self._lines[*keys, key] = event.start_mark.line + 1
+            self._lines[*keys, key] = _line(event)
             own[key] = self._value(next(self._events), (*keys, key))
         merged = own.pop(_MERGE, [])
         for other in merged if isinstance(merged, list) else [merged]:
@@ -192,4 +192,8 @@ class _Builder:
 
 
 def _error(event: Any, problem: str) -> YamlError:
-    return YamlError(problem, event.start_mark.line + 1)
+    return YamlError(problem, _line(event))
+
+
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1

@@ -84,7 +84,7 @@ def _load_policy(path: PathLike) -> Any:
         raise InputError(f"cannot load {path} as an SB3 model: {problem}") from None
 
 
-def _build(policy_class: Any, settings: dict[str, Any], weights: dict[str, Any]) -> Any:
+def _build(policy_class: Any, settings: dict[str, Any], weights: Any) -> Any:
     with torch.random.fork_rng(devices=[]):  # Loading an agent must not change a seeded run.
         policy = policy_class(**settings)
     policy.load_state_dict(weights)

@@ -1,3 +1,5 @@
+"""This folder's `jit`."""
+
 from pathlib import Path
 
 from spite_env.engine import compiler

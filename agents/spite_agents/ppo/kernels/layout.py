@@ -1,3 +1,5 @@
+"""Named parts of a flat array."""
+
 from collections import namedtuple
 from itertools import accumulate
 from typing import Any
@@ -5,5 +7,6 @@ from typing import Any
 
 def lay_out(name: str, sizes: dict[str, int]) -> tuple[Any, int]:
     """Where each named part starts, in a form that compiled code can read, and the whole size."""
-    *starts, size = 0, *accumulate(sizes.values())
-    return namedtuple(name, sizes)(*starts), size  # type: ignore[misc]
+    parts: Any = namedtuple(name, sizes)  # type: ignore[misc]
+    *starts, size = accumulate(sizes.values(), initial=0)
+    return parts(*starts), size
