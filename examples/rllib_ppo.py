@@ -18,7 +18,8 @@ def configure(seed):
     return (
         PPOConfig()
         .environment("spite", env_config=keywords)
-        .env_runners(num_env_runners=2, num_envs_per_env_runner=32)
+        # A runner's first sample may have to wait for the engine to compile.
+        .env_runners(num_env_runners=2, num_envs_per_env_runner=32, sample_timeout_s=600)
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
         .training(
             train_batch_size_per_learner=4096,

@@ -20,7 +20,8 @@ def configure(seed):
         PPOConfig()
         # RLlib's check of the environment plays without the mask.
         .environment("spite-two-player", env_config=keywords, disable_env_checking=True)
-        .env_runners(num_env_runners=2, num_envs_per_env_runner=16)
+        # A runner's first sample may have to wait for the engine to compile.
+        .env_runners(num_env_runners=2, num_envs_per_env_runner=16, sample_timeout_s=600)
         .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
         .rl_module(rl_module_spec=RLModuleSpec(MaskedModule))
         .training(
