@@ -53,8 +53,8 @@ def vector_env(rules: str, size: int = 1024, **options: Any) -> Workload:
         while steps < ROWS_A_CALL:
             _, _, terminated, truncated, info = envs.step(sample(info["action_mask"]))
             # A row that has ended spends its next step on the reset, which does not count.
-            steps += size - np.count_nonzero(terminated | truncated)
-        return int(steps)
+            steps += size - int(np.count_nonzero(terminated | truncated))
+        return steps
 
     return _settled(work, size)
 
