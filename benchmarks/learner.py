@@ -3,7 +3,7 @@
 Each row adds one change to the row above, and trains the action-feature network until it wins 55%
 against greedy. Times are CPU seconds on one thread, without imports, compiling or evaluation.
 
-python benchmarks/learner.py
+python benchmarks/learner.py --seeds 3
 """
 
 import argparse
