@@ -33,6 +33,7 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
         self._render_player = check_choice("render_player", render_player, [None, 0, 1, "learner"])
         self._action, self._report = np.zeros(1, np.int64), Report.empty(1)
         self._has_ended = False
+        self.rules = self._duel.games.rules
         self.render_mode = render_mode
         self.observation_space = spaces.tensor_space()
         self.action_space = spaces.action_space()

@@ -137,6 +137,10 @@ def test_results_are_fresh_arrays():
     assert_same((observation, info["action_mask"]), kept)
 
 
+def test_the_rules_are_known_before_reset():
+    assert gym.make(ID, rules="malice").get_wrapper_attr("rules") == Game("malice").rules
+
+
 def test_nothing_works_before_reset():
     env = make(render_mode="ansi")
     for call in (env.action_masks, env.render, env.episode, lambda: env.step(0)):
