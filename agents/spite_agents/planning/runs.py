@@ -4,7 +4,7 @@ A completed stack starts again at the Ace, so the twelve ranks form a ring.
 """
 
 from spite_agents.planning.compiler import jit
-from spite_env.engine.bits import count, lowest
+from spite_env.engine.bits import count, highest, lowest
 from spite_env.engine.state import (
     ACE,
     KING,
@@ -48,12 +48,7 @@ def wanted_ranks(game: GameRecord) -> int:
 @jit.small
 def gap_to(wanted: int, rank: int) -> int:
     """How many cards must be built on the nearest stack before it takes that rank."""
-    gap = 0
-    below = (wanted | wanted << RING) >> rank & WHOLE_RING
-    for shift in (8, 4, 2, 1):  # Finds the highest member without a branch.
-        higher = below >> gap + shift != 0
-        gap += shift * higher
-    return RING - 1 - gap
+    return RING - 1 - highest((wanted | wanted << RING) >> rank & WHOLE_RING)
 
 
 @jit.small
