@@ -6,16 +6,19 @@ import warnings
 from spite_train.config import Config
 from spite_train.metrics import WIN_RATE, Row
 
+LONGEST_NAME = 24
+
 
 def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
     from matplotlib.figure import Figure  # Not pyplot, which would pick a backend for the process.
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    figure = Figure(figsize=(7, 4), dpi=120, layout="constrained")
+    figure = Figure(figsize=(7, 4.6), dpi=120, layout="constrained")
     axes = figure.subplots()
     steps = [row["step"] for row in evaluations]
     for spec in config.evaluation.opponents:
-        name = spec.replace("$", r"\$")  # Else it would start a formula.
+        name = spec if len(spec) <= LONGEST_NAME else f"…{spec[-LONGEST_NAME:]}"
+        name = name.replace("$", r"\$")  # Else it would start a formula.
         wins = [row[f"{WIN_RATE}/{spec}"] for row in evaluations]
         draws = [row[f"draw_rate/{spec}"] for row in evaluations]
         (line,) = axes.plot(steps, wins, "o-", markersize=3, label=f"wins against {name}")
@@ -31,7 +34,7 @@ def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # For a name in another script.
