@@ -53,7 +53,8 @@ def main(other_pythons):
         os.environ["NUMBA_CACHE_DIR"] = str(folder / "cache")  # Equal sources compile once.
         run(sys.executable, "-m", "build", "--outdir", folder, ROOT)
         wheel, sdist = (next(folder.glob(kind)).as_uri() for kind in ("*.whl", "*.tar.gz"))
-        sources = [wheel, sdist, f"git+{ROOT.as_uri()}"]
+        # Older releases of pip refuse a URL without a host.
+        sources = [wheel, sdist, ROOT.as_uri().replace("file://", "git+file://localhost")]
         environment = Environment(sys.executable, folder / "env")
         for source in sources:
             environment.install(source)

@@ -32,7 +32,7 @@ from spite_env.engine.turns import play_turns
 MAX_WIDTH = 16
 MAX_ENDINGS = MAX_NODES + MAX_WIDTH * HAND_SIZE * PILES
 CERTAIN = 100.0  # Puts a win at hand above every estimate.
-HOPELESS = 0.6  # No other discard makes up for trailing the best ending by this much.
+HOPELESS = 0.6  # Another discard seldom makes up for trailing the best ending by this much.
 
 PLANS = np.dtype(
     [
