@@ -1,11 +1,13 @@
-"""Pins what users may rely on. A line of the list may be added or widened, but never lost.
+"""Pins what users may rely on. Lines are added to the list, and never changed or lost.
 
 After adding to the interface: python tests/test_public_interface.py
 """
 
 import argparse
+import ast
 import dataclasses
 import importlib
+import importlib.util
 import inspect
 from pathlib import Path
 
@@ -14,6 +16,8 @@ from pydantic import BaseModel
 PINNED = Path(__file__).parent / "fixtures" / "public-interface.txt"
 MODULES = ["spite_env", "spite_agents", "spite_agents.ppo", "spite_train"]
 MODULES += ["spite_train.integrations.torch"]
+# Their libraries need environments of their own, so these are read and not imported.
+GLUE = [f"spite_train.integrations.{name}" for name in ("rllib", "tianshou", "torchrl")]
 # Users get these from factories, and then call their methods.
 RETURNED = {
     "spite_env.gym_env": "SpiteMaliceEnv",
@@ -44,6 +48,19 @@ def lines_of(name, thing):
             yield from lines_of(f"{name}.{member}", getattr(thing, member))
 
 
+def lines_in_source(module):
+    source = Path(importlib.util.find_spec(module).origin).read_text(encoding="utf-8")
+    body = ast.parse(source).body
+    for parameter in (node for each in body for node in ast.walk(each)):
+        if isinstance(parameter, ast.arg):
+            parameter.annotation = None
+    defined = {node.name: node for node in body if hasattr(node, "name")}
+    (names,) = (node.value for node in body if ast.unparse(node).startswith("__all__"))
+    for name in ast.literal_eval(names):
+        arguments = getattr(defined[name], "args", None)
+        yield f"{module}.{name}" + (f"({ast.unparse(arguments)})" if arguments else "")
+
+
 def config_keys(model, prefix="config "):
     for key, value in model:
         if isinstance(value, BaseModel):
@@ -59,6 +76,8 @@ def public_interface():
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
             yield from lines_of(f"{module.__name__}.{name}", getattr(module, name))
+    for module in GLUE:
+        yield from lines_in_source(module)
     for module, name in RETURNED.items():
         yield from lines_of(name, getattr(importlib.import_module(module), name))
     yield from (f"gym.make {keyword}" for keyword in DuelOptions.__annotations__)
@@ -70,9 +89,26 @@ def public_interface():
             yield f"spite {command} {' '.join(action.option_strings) or action.dest.upper()}"
 
 
-def test_the_public_interface_is_the_pinned_one():
-    assert sorted(set(public_interface())) == PINNED.read_text(encoding="utf-8").splitlines()
+def pinned_lines():
+    return set(PINNED.read_text(encoding="utf-8").splitlines())
+
+
+def widens(new, old):
+    """Whether the signature has only gained parameters with defaults, at its end."""
+    added = new.removeprefix(f"{old[:-1]}, ")
+    return added != new and all("=" in each or each == "*" for each in added.split(", "))
+
+
+def test_every_pinned_line_still_holds():
+    current = set(public_interface())
+    lost = [old for old in pinned_lines() - current if not any(widens(n, old) for n in current)]
+    assert lost == []
+
+
+def test_everything_public_is_pinned():
+    assert set(public_interface()) - pinned_lines() == set()
 
 
 if __name__ == "__main__":
-    PINNED.write_text("\n".join(sorted(set(public_interface()))) + "\n", encoding="utf-8")
+    lines = sorted(pinned_lines() | set(public_interface()))
+    PINNED.write_text("\n".join(lines) + "\n", encoding="utf-8")

@@ -207,6 +207,16 @@ def test_a_model_of_the_first_release_plays_as_it_did():
     assert [(result.wins, result.draws) for result in results] == [(93, 2), (117, 0)]
 
 
+def test_an_sb3_zip_of_the_first_release_plays_and_trains_on():
+    archive = FIXTURE.with_name("sb3-model-v1.zip")
+    for agent in archive, load_agent(archive).model:
+        result = evaluate(agent, games=200)
+        assert (result.wins, result.draws) == (88, 6)
+    model = MaskablePPO.load(archive, make_sb3_vec_env(64, seed=0))
+    before = model.num_timesteps
+    assert model.learn(1, reset_num_timesteps=False).num_timesteps == before + 64 * 32
+
+
 def test_ppo_learns():
     folder = train("ppo", overrides=["total_steps=15e4", "evaluation={every: 1e6, final_games: 2}"])
     assert evaluate(folder, games=400).win_rate > 0.35
