@@ -1,6 +1,7 @@
 """Turns each accepted kind of agent into an `Opponent`."""
 
 import inspect
+import os
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -10,15 +11,15 @@ import numpy as np
 from spite_env.actions import check_action, check_actions
 from spite_env.engine import episode as engine
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.errors import InputError, brief
+from spite_env.errors import InputError, PlayError, brief
 from spite_env.game import game_from_row
 from spite_env.games import Games
-from spite_env.opponent import BOTS, Opponent
+from spite_env.opponent import BOTS, Opponent, RulesWatch
 
 SEED_RANGE = 1 << 31  # What every library's seeding accepts.
 
 
-class AgentError(InputError):
+class AgentError(PlayError):
     """An agent raised, or chose an illegal action. Its game stands as it was before that."""
 
     def __init__(self, agent: str, row: int, step: int, problem: str) -> None:
@@ -31,6 +32,8 @@ class AgentError(InputError):
 
 def as_opponent(agent: Any) -> Opponent:
     """Adapt a bot's name, an object with `act_batch` or `act`, or `f(observation, mask)`."""
+    if hasattr(type(agent), "with_own_generator"):  # Ours, which can share all else.
+        agent = agent.with_own_generator()
     if isinstance(agent, Opponent):
         return agent
     if isinstance(agent, str):
@@ -46,6 +49,16 @@ def as_opponent(agent: Any) -> Opponent:
         return _BatchAdapter(agent)
     if hasattr(agent, "act"):
         return _GameAdapter(agent)
+    is_model = is_sb3_model(agent) or (hasattr(agent, "weights") and not callable(agent))
+    if is_model or isinstance(agent, os.PathLike):
+        raise InputError(
+            f"a {type(agent).__name__} is not yet an agent: pass spite_agents.load_agent(it)"
+        )
+    if hasattr(agent, "forward") and not _takes_two_arguments(agent.forward):
+        raise InputError(
+            f"a {type(agent).__name__} is not yet an agent: for a torch module that gives logits, "
+            "pass spite_train.integrations.torch.as_agent(it)"
+        )
     if callable(agent):
         return _FunctionAdapter(agent)
     raise InputError(
@@ -54,20 +67,37 @@ def as_opponent(agent: Any) -> Opponent:
     )
 
 
-class _Adapter(Opponent):
+def is_sb3_model(thing: Any) -> bool:
+    kinds = type(getattr(thing, "_orig_mod", thing)).__mro__  # torch.compile wraps a policy.
+    return any(kind.__module__.startswith("stable_baselines3.") for kind in kinds)
+
+
+def _takes_two_arguments(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind(None, None)
+    except (TypeError, ValueError) as error:
+        return isinstance(error, ValueError)  # It has no signature to go by.
+    return True
+
+
+class Adapter(Opponent):
     def __init__(self, agent: Any) -> None:
         self.agent = agent
         name = getattr(agent, "name", None) or getattr(agent, "__name__", None)
         self.name = name if isinstance(name, str) else type(agent).__name__
+        self._rules_watch = RulesWatch(getattr(agent, "rules", None))
+        if callable(getattr(agent, "seed", None)):
+            self.seeded_object = agent
 
     @abstractmethod
     def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray: ...
 
     def seed(self, seed: int) -> None:
-        if callable(getattr(self.agent, "seed", None)):
+        if self.seeded_object is not None:
             self.agent.seed(seed % SEED_RANGE)
 
     def play_turns(self, games: Games, rows: np.ndarray) -> None:
+        self._rules_watch.check(self.name, games.rules)
         rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
         while len(rows):
             actions = self._choose(games, rows)
@@ -89,13 +119,13 @@ class _Adapter(Opponent):
         return AgentError(self.name, int(row), int(games.records["length"][row]), problem)
 
 
-class _GameAdapter(_Adapter):
+class _GameAdapter(Adapter):
     def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray:
         copies = ((row, game_from_row(games.extract(row))) for row in rows.tolist())
         return np.array([self._ask(games, row, self.agent.act, game) for row, game in copies])
 
 
-class _FunctionAdapter(_Adapter):
+class _FunctionAdapter(Adapter):
     def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray:
         questions = zip(rows, games.observe(rows), games.masks(rows), strict=True)
         # Copies, so that an agent that keeps one does not keep the whole batch alive.
@@ -104,7 +134,7 @@ class _FunctionAdapter(_Adapter):
         )
 
 
-class _BatchAdapter(_Adapter):
+class _BatchAdapter(Adapter):
     def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray:
         try:
             return self._ask_batch(games, rows)

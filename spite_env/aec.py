@@ -16,6 +16,7 @@ from spite_env.episode import SEAT_NAMES, Episode
 from spite_env.errors import InputError, brief, check_choice
 from spite_env.game import Game, game_from_row, require_unfinished
 from spite_env.games import DEFAULT_MAX_ACTIONS, Games
+from spite_env.guard import cut_short, exclusive
 from spite_env.position import start_position
 from spite_env.rules import RulesLike
 from spite_env.seeds import resolve_seed
@@ -59,6 +60,7 @@ class SpiteMaliceAEC(AECEnv):
             illegal_action=illegal_action,
             record=True,
         )
+        self._guard = self._games.guard
         self._viewer = Viewer(render_mode)
         self._render_player = check_choice("render_player", render_player, [None, 0, 1])
         self._was_reset = self._is_live = self._awaits_step = False
@@ -86,6 +88,7 @@ class SpiteMaliceAEC(AECEnv):
     def episode(self) -> Episode:
         return self.game.episode()
 
+    @exclusive
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         games = self._games
         position = start_position(options, games.rules)
@@ -97,6 +100,7 @@ class SpiteMaliceAEC(AECEnv):
         else:
             games.lay_out(0, position)
         self._was_reset, self._is_live, self._awaits_step = True, True, False
+        self._guard.needs_reset = False
         self.agents = list(SEAT_NAMES)
         self.agent_selection = SEAT_NAMES[self.game.to_move]
         self.rewards = dict.fromkeys(SEAT_NAMES, 0.0)
@@ -108,14 +112,17 @@ class SpiteMaliceAEC(AECEnv):
         if self.render_mode == "human":
             self.render()
 
+    @exclusive
     def step(self, action: Any) -> None:
         self._awaits_step = False
+        if self._guard.needs_reset:
+            raise cut_short()
         if not self._is_live:
             return self._retire(action)
         games, mover = self._games, self.agent_selection
         action = check_action(action)
         if games.raises:
-            games.refuse_bad_actions(np.array([action]))
+            games.refuse_bad_actions(games.all_rows, np.array([action]))
         first, second, terminated, truncated, forfeited, to_move = step_one(
             games.records, games.log, action
         )
@@ -135,7 +142,8 @@ class SpiteMaliceAEC(AECEnv):
         if not self._was_reset:
             raise self._no_game()
         observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
-        observe_one(self._games.records, _SEATS[_check_agent(agent)], observation, mask)
+        with self._guard.lock:
+            observe_one(self._games.records, _SEATS[_check_agent(agent)], observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:

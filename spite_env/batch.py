@@ -12,6 +12,7 @@ from spite_env.episode import Episode, episode_of
 from spite_env.errors import InputError, check_integer
 from spite_env.game import Game, game_from_row
 from spite_env.games import DEFAULT_MAX_ACTIONS, Games
+from spite_env.guard import cut_short, exclusive
 from spite_env.rules import Rules, RulesLike
 from spite_env.seeds import resolve_seed
 
@@ -42,6 +43,7 @@ class GameBatch:
             record=record,
             threads=threads,
         )
+        self._guard = games.guard
         games.seed(games.all_rows, [resolve_seed(each) for each in games.row_seeds(seed)])
         games.deal(games.all_rows)
 
@@ -64,11 +66,15 @@ class GameBatch:
         """The legal actions of each game. An ended game has none."""
         return self._games.masks(self._games.all_rows, out)
 
+    @exclusive
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Play an action in each live game. Gives rewards[game, player], terminated, truncated."""
         games = self._games
+        if self._guard.needs_reset:
+            raise cut_short()
         actions = check_actions(actions, len(games))
-        games.refuse_bad_actions(actions)
+        games.refuse_bad_actions(games.all_rows, actions)
+        games.make_room()
         rewards = np.empty((len(games), PLAYERS), np.float32)
         terminated, truncated = np.empty(len(games), np.bool_), np.empty(len(games), np.bool_)
         row = engine.step_rows(games.records, games.log, actions, rewards, terminated, truncated)
@@ -76,9 +82,12 @@ class GameBatch:
             games.warn_of_forfeit(row, actions[row], "Choose among batch.action_mask().")
         return rewards, terminated, truncated
 
+    @exclusive
     def reset(self, where: Any = None) -> None:
         """Deal the next game in some rows: a bool for each row, or row numbers, or None for all."""
-        self._games.deal(select_rows(where, len(self)))
+        rows = select_rows(where, len(self))
+        self._games.begin_reset(rows)
+        self._games.deal(rows)
 
     def game(self, index: int) -> Game:
         """A copy of one game."""

@@ -4,6 +4,7 @@ The Gymnasium, vector and SB3 environments are adapters over this.
 """
 
 from typing import Any, Literal, NamedTuple, TypedDict
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,18 +15,22 @@ from spite_env.engine.episode import NO_ROW, NOBODY, write_outcomes
 from spite_env.engine.generator import AGENT
 from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.episode import Episode, episode_of
-from spite_env.errors import InputError, check_choice, check_keys
+from spite_env.errors import InputError, PlayError, check_choice, check_keys, warn
 from spite_env.game import require_unfinished
 from spite_env.games import Games
+from spite_env.guard import cut_short
 from spite_env.opponent import Opponent
 from spite_env.position import Position
 from spite_env.rules import RulesLike
 from spite_env.seeds import derive_seed, resolve_seed
 
 FORFEIT_ADVICE = (
-    "Choose among info['action_mask'] or env.unwrapped.action_masks(). For a learner that knows "
-    "no masks, wrap the environment in spite_env.ReplaceIllegalActions."
+    "Choose among info['action_mask'] or env.unwrapped.action_masks(). With MaskablePPO, use "
+    "MaskableEvalCallback in place of EvalCallback, and give predict() its action_masks. For a "
+    "learner that knows no masks, wrap the environment in spite_env.ReplaceIllegalActions."
 )
+# By the id of a user's agent with a generator of its own: the duel that seeded it last.
+_seeded_by: "WeakValueDictionary[int, Duel]" = WeakValueDictionary()
 
 
 class DuelOptions(TypedDict, total=False):
@@ -38,6 +43,12 @@ class DuelOptions(TypedDict, total=False):
     draw_reward: float
     progress_reward: float
     illegal_action: Literal["forfeit", "raise"]
+
+
+def refuse_setting(name: str, *others: str) -> None:
+    """For a batch's `set_attr`, which would take a new setting and not heed it."""
+    if name in (*DuelOptions.__annotations__, *others):
+        raise InputError(f"{name} cannot be set: call set_opponent, or make a new batch")
 
 
 class Report(NamedTuple):
@@ -71,7 +82,7 @@ class Duel:
         self.games = Games(size, record=record, threads=threads, **settings)
         self._retiring: list[tuple[Opponent, np.ndarray]] = []  # With the rows still theirs.
         self._scratch = np.empty(size, np.int64)
-        self._is_seeded = self._is_ready = False
+        self._is_seeded = self._has_warned_of_sharing = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
@@ -81,29 +92,30 @@ class Duel:
     def set_opponent(self, agent: Any) -> None:
         """Each row meets the new opponent from its next deal on."""
         opponent = as_opponent(agent)
-        rows = np.ones(len(self.games), np.bool_)
-        for _, taken in self._retiring:
-            rows &= ~taken
-        self._retiring.append((self._opponent, rows))
-        self._opponent = opponent
-        self._seed_opponent()
+        with self.games.guard.lock:
+            rows = np.ones(len(self.games), np.bool_)
+            for _, taken in self._retiring:
+                rows &= ~taken
+            self._retiring.append((self._opponent, rows))
+            self._opponent = opponent
+            self._seed_opponent()
 
     def reset(self, rows: np.ndarray, seeds: list[int | None], position: Position | None) -> None:
         """Start new games. `seeds` has an entry for every row; None continues the row's stream."""
         games = self.games
         if len(rows) < len(games):
-            self.require_ready()
+            self.require_started()
         require_unfinished(position, games.rules)
+        games.begin_reset(rows)
         seeded = [row for row in rows.tolist() if seeds[row] is not None or not self._is_seeded]
         if seeded:
             games.seed(np.array(seeded), [resolve_seed(seeds[row]) for row in seeded])
             self._seed_opponent()
-        self._is_seeded, self._is_ready = True, False
+        self._is_seeded = True
         if position is None:
             self.redeal(rows)
         else:
             self._start_from(rows, position)
-        self._is_ready = True
 
     def redeal(self, rows: np.ndarray) -> None:
         """Deal until each row has a live game: the opponent can win before the learner moves."""
@@ -111,14 +123,20 @@ class Duel:
             self.games.deal(rows)
             rows = self._open(rows, self._seat)
 
-    def step(self, actions: np.ndarray) -> bool:
-        """Play the live rows' actions and the replies. Tells whether any row forfeited."""
+    def step(self, rows: np.ndarray, actions: np.ndarray) -> bool:
+        """Play those rows that are live, and the replies. Tells whether any row forfeited."""
         games = self.games
-        if not self._is_ready:
-            self.require_ready()
+        if not self._is_seeded:
+            self.require_started()
+        if games.guard.needs_reset:
+            raise cut_short()
         if games.raises or len(actions) > 1 or not 0 <= actions[0] < NUM_ACTIONS:
-            games.refuse_bad_actions(actions)
-        replies, forfeited = engine.move_learners(games.records, games.log, actions, self._scratch)
+            games.refuse_bad_actions(rows, actions)
+        if games.log_may_grow:
+            games.make_room()
+        replies, forfeited = engine.move_learners(
+            games.records, games.log, rows, actions, self._scratch
+        )
         if replies:
             self._reply(self._scratch[:replies])
         if forfeited != NO_ROW:
@@ -141,9 +159,12 @@ class Duel:
         engine.report_rows(self.games.records, rows, report.observations, report.masks, *unwanted)
 
     def masks(self) -> np.ndarray:
-        self.require_ready()
-        masks = np.empty((len(self.games), NUM_ACTIONS), np.bool_)
-        engine.mask_learners(self.games.records, masks.view(np.int8))
+        self.require_started()
+        masks, guard = np.empty((len(self.games), NUM_ACTIONS), np.bool_), self.games.guard
+        with guard.lock:
+            if guard.needs_reset or guard.is_changing:
+                raise cut_short()
+            engine.mask_learners(self.games.records, masks.view(np.int8))
         return masks
 
     def outcomes(self) -> np.ndarray:
@@ -168,20 +189,26 @@ class Duel:
         if not self._is_seeded:
             raise InputError("no game has started: call reset() first")
 
-    def require_ready(self) -> None:
-        self.require_started()
-        if not self._is_ready:
-            raise InputError("the opponent did not finish its turn: call reset() first")
-
     def _seed_opponent(self) -> None:
         self._opponent.seed(derive_seed(int(self.games.records["row_seed"][0]), AGENT))
+        if self._opponent.seeded_object is not None:
+            _seeded_by[id(self._opponent.seeded_object)] = self
+
+    def _warn_if_shared(self) -> None:
+        is_shared = _seeded_by.get(id(self._opponent.seeded_object), self) is not self
+        if is_shared and not self._has_warned_of_sharing:
+            self._has_warned_of_sharing = True
+            warn(
+                f"another environment has seeded the opponent {self._opponent.name} since this one "
+                "did, so each changes the other's games; give each its own copy.deepcopy(agent)"
+            )
 
     def _start_from(self, rows: np.ndarray, position: Position) -> None:
         for row in rows.tolist():
             self.games.lay_out(row, position)
         seat = position["to_move"] if self._seat == engine.RANDOM_SEAT else self._seat
         if len(self._open(rows, seat)):
-            raise InputError("bad position: the game is over before the learner's first move")
+            raise PlayError("bad position: the game is over before the learner's first move")
 
     def _open(self, rows: np.ndarray, seat: Any) -> np.ndarray:
         """Seat the learners and play up to their first move. Gives the rows that end before it."""
@@ -195,9 +222,9 @@ class Duel:
         return ended[: engine.open_accounts(self.games.records, rows, ended)]
 
     def _reply(self, rows: np.ndarray) -> None:
-        was_ready, self._is_ready = self._is_ready, False  # It stays so if an opponent raises.
+        if self._opponent.seeded_object is not None:
+            self._warn_if_shared()
         for old, taken in self._retiring:
             old.play_turns(self.games, rows[taken[rows]])
             rows = rows[~taken[rows]]
         self._opponent.play_turns(self.games, rows)
-        self._is_ready = was_ready

@@ -2,15 +2,14 @@
 
 import json
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from spite_env.actions import check_action
-from spite_env.errors import InputError, brief, check_integer, check_keys
+from spite_env.errors import InputError, brief, check_integer, check_keys, is_sequence
 from spite_env.files import (
     PathLike,
-    as_written_integer,
     check_version,
     read_json,
     write_atomically,
@@ -18,6 +17,7 @@ from spite_env.files import (
 from spite_env.game import Game
 from spite_env.games import Games
 from spite_env.limits import MAX_ACTIONS, MAX_SEED
+from spite_env.numerals import as_whole_number
 from spite_env.position import Position, parse_position
 from spite_env.rules import Rules
 from spite_env.version import ENVIRONMENT
@@ -42,7 +42,7 @@ class Episode:
         rules = Rules.parse(self.rules)
         checked = {
             "rules": rules,
-            "seed": check_integer("seed", as_written_integer(self.seed), 0, MAX_SEED),
+            "seed": check_integer("seed", as_whole_number(self.seed), 0, MAX_SEED),
             "actions": _check_actions(self.actions),
             "position": None if self.position is None else parse_position(self.position, rules),
             "players": _check_players(self.players),
@@ -107,7 +107,7 @@ class Episode:
             players=content.get("players") or SEAT_NAMES,
         )
         reached = episode._final_crc32()
-        if as_written_integer(content.get("final_crc32", reached)) != reached:
+        if as_whole_number(content.get("final_crc32", reached)) != reached:
             raise InputError(
                 f"step {len(episode.actions)}: the game does not end in the position that was "
                 "saved; if you edited the file on purpose, delete its final_crc32"
@@ -120,33 +120,35 @@ class Episode:
 
 
 def episode_of(games: Games, row: int, players: tuple[str, str] = SEAT_NAMES) -> Episode:
-    actions = games.actions(row)
+    with games.guard.lock:
+        actions, seed = games.actions(row), int(games.records["seed"][row])
+        position = games.starts.get(row)
     if actions is None:
         raise InputError("this batch does not keep its actions; make it with record=True")
     return Episode(
         rules=games.rules,
-        seed=int(games.records["seed"][row]),
+        seed=seed,
         actions=tuple(actions),
-        position=games.starts.get(row),
+        position=position,
         players=players,
     )
 
 
 def _check_actions(actions: Any) -> tuple[int, ...]:
     actions = actions.tolist() if hasattr(actions, "tolist") else actions
-    if not isinstance(actions, list | tuple) or len(actions) > MAX_ACTIONS:
+    if not is_sequence(actions) or len(actions) > MAX_ACTIONS:
         raise InputError(f"actions must be a list of up to {MAX_ACTIONS:,}, not {brief(actions)}")
     checked: list[int] = []
     try:
         for action in actions:
-            checked.append(check_action(as_written_integer(action)))
+            checked.append(check_action(as_whole_number(action)))
     except InputError as error:
         raise InputError(f"step {len(checked)}: {error}") from None
     return tuple(checked)
 
 
 def _check_players(players: Any) -> tuple[str, str]:
-    is_pair = isinstance(players, Sequence) and not isinstance(players, str) and len(players) == 2
+    is_pair = is_sequence(players) and len(players) == 2
     if not is_pair or not all(isinstance(name, str) for name in players):
         raise InputError(f"players must be two names, not {brief(players)}")
     return players[0], players[1]

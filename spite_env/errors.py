@@ -5,8 +5,8 @@ import numbers
 import reprlib
 import sys
 import warnings
-from collections.abc import Collection, Iterable
-from typing import Any, TypeVar
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,10 @@ _LIBRARIES = {"spite_env", "spite_agents", "spite_train", "gymnasium", "pettingz
 
 class InputError(ValueError):
     """A bad value, file or call. The message names the cause, and nothing has changed."""
+
+
+class PlayError(InputError):
+    """Unlike its base, it comes after moves were made, so an environment then needs a reset."""
 
 
 def warn(message: str) -> None:
@@ -35,11 +39,18 @@ def brief(value: object) -> str:
         return "a huge number"
 
 
-def suggestion(word: object, known: Iterable[str]) -> str:
+def closest(word: object, known: Iterable[str], likeness: float = 0.6) -> str | None:
+    """The name that was probably meant, if any."""
+    text = word.lower()[:99] if isinstance(word, str) else ""
+    return next(iter(difflib.get_close_matches(text, list(known), 1, likeness)), None)
+
+
+def suggestion(word: object, known: Iterable[str], otherwise: str | None = None) -> str:
     """What to add to a message about an unknown name."""
     names = list(known)
-    close = difflib.get_close_matches(word.lower()[:99], names, 1) if isinstance(word, str) else []
-    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
+    if close := closest(word, names):
+        return f"did you mean {close!r}?"
+    return otherwise or f"choose from {', '.join(names)}"
 
 
 def check_keys(what: str, given: Iterable[object], known: Collection[str]) -> None:
@@ -48,11 +59,21 @@ def check_keys(what: str, given: Iterable[object], known: Collection[str]) -> No
             raise InputError(f"unknown key {brief(key)} in {what}: {suggestion(key, known)}")
 
 
+def scalar(value: Any) -> Any:
+    """The Python value in any library's zero-dimensional array. Other things stay as they are."""
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
 def is_integer(value: object) -> bool:
-    """True for Python and NumPy integers and zero-dimensional integer arrays, but not bools."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.ndim == 0 and value.dtype.kind in "iu"
-    return isinstance(value, int) and not isinstance(value, bool)
+    value = scalar(value)
+    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+
+
+def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:
+    """True for lists, tuples, ranges, arrays and their like, but not for text."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, str | bytes | bytearray)
 
 
 def check_integer(name: str, value: Any, low: int, high: int) -> int:
@@ -62,6 +83,7 @@ def check_integer(name: str, value: Any, low: int, high: int) -> int:
 
 
 def check_number(name: str, value: Any, limit: float) -> float:
+    value = scalar(value)
     is_real = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if not is_real or not -limit <= value <= limit:
         raise InputError(
@@ -71,7 +93,7 @@ def check_number(name: str, value: Any, limit: float) -> float:
 
 
 def check_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(scalar(value), bool):
         raise InputError(f"{name} must be true or false, not {brief(value)}")
     return bool(value)
 

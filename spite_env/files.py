@@ -5,15 +5,19 @@ import contextlib
 import json
 import os
 import re
+import shutil
+import sys
 import uuid
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from spite_env.errors import InputError, brief, is_integer
 from spite_env.limits import MAX_FILE_BYTES, MAX_NESTING
+from spite_env.numerals import as_whole_number
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+_STANDARD_OUTPUT = 1
 # The marks of UTF-32 begin with those of UTF-16, so they are tried first.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -39,33 +43,60 @@ def as_path(path: PathLike) -> Path:
 
 
 def write_atomically(path: PathLike, content: bytes | str, *, durable: bool = True) -> None:
-    """Replace the file whole or not at all. `durable` also waits for it to reach the disk."""
+    """Replace a file whole or not at all. `durable` also waits for it to reach the disk.
+
+    A link stays a link, and a pipe or a device is simply written to.
+    """
     path = as_path(path)
+    content = content.encode() if isinstance(content, str) else content
+    try:
+        if _is_standard_output(path):  # As /dev/stdout is, even where it leads to a file.
+            sys.stdout.flush()
+            with open(_STANDARD_OUTPUT, "wb", closefd=False) as output:
+                output.write(content)
+        elif path.exists() and not path.is_file():
+            path.write_bytes(content)
+        else:
+            _replace(Path(os.path.realpath(path)), content, durable)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _is_standard_output(path: Path) -> bool:
+    with contextlib.suppress(OSError):
+        return os.path.samestat(path.stat(), os.fstat(_STANDARD_OUTPUT))
+    return False
+
+
+def _replace(path: Path, content: bytes, durable: bool) -> None:
     partial = path.parent / f".{uuid.uuid4().hex}.partial"
     try:
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(content)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        with contextlib.suppress(OSError):
+            shutil.copymode(path, partial)
         partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
 
 
-def read_text(path: PathLike) -> str:
-    """The text of a file in UTF-8, -16 or -32 or Windows-1252, with plain line ends."""
+def read_text(path: PathLike, *, is_limited: bool = True) -> str:
+    """The text of a file in UTF-8, -16 or -32 or Windows-1252, with plain line ends.
+
+    Our own logs and summaries are read without the limit on size, as they are written without it.
+    """
     path = as_path(path)
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size or MAX_FILE_BYTES  # A pipe has none.
-            content = file.read(min(size, MAX_FILE_BYTES) + 1)
+            content = file.read(min(size, MAX_FILE_BYTES) + 1 if is_limited else -1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if len(content) > MAX_FILE_BYTES:
+    if is_limited and len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     for encoding in _likely_encodings(content):
         with contextlib.suppress(UnicodeDecodeError):
@@ -84,8 +115,8 @@ def _likely_encodings(content: bytes) -> list[str]:
     return ["utf-8", "cp1252"]
 
 
-def read_json(path: PathLike) -> Any:
-    text = read_text(path)
+def read_json(path: PathLike, *, is_limited: bool = True) -> Any:
+    text = read_text(path, is_limited=is_limited)
     try:
         _check_structure(text)
         return json.loads(text, parse_int=_parse_integer)
@@ -121,17 +152,8 @@ def _check_structure(text: str) -> None:
             open_keys[-1].add(token[1])
 
 
-def as_written_integer(value: Any) -> Any:
-    """Turn "12" or 12.0 into 12, as other tools rewrite them. The rest is left to be checked."""
-    if isinstance(value, str) and re.fullmatch(r"\s*\d{1,20}\s*", value):
-        return int(value)
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return int(value)
-    return value
-
-
 def check_version(what: str, value: Any, newest: int) -> None:
-    version = as_written_integer(value)
+    version = as_whole_number(value)
     if not is_integer(version) or version < 1:
         raise InputError(f"this {what} has no valid format version: {brief(value)}")
     if version > newest:

@@ -14,6 +14,7 @@ from spite_env.engine.state import PLAYERS, PLAYING, WON
 from spite_env.errors import InputError, check_integer
 from spite_env.files import PathLike
 from spite_env.games import Games
+from spite_env.guard import Guard, exclusive
 from spite_env.limits import MAX_ACTIONS
 from spite_env.position import Position, hide_cards, load_position
 from spite_env.rules import Rules, RulesLike
@@ -65,7 +66,8 @@ class Game:
 
     def action_mask(self) -> np.ndarray:
         mask = np.empty(NUM_ACTIONS, np.bool_)
-        engine.mask_of_rules(self._games.records, mask.view(np.int8))
+        with self._guard.lock:
+            engine.mask_of_rules(self._games.records, mask.view(np.int8))
         return mask
 
     def legal_actions(self) -> list[int]:
@@ -74,9 +76,14 @@ class Game:
 
     def step(self, action: int) -> None:
         """Play an action. An illegal one raises ValueError and changes nothing."""
-        action, games = check_action(action), self._games
         if self._is_view:
             raise InputError("this game belongs to an environment: step that, or game.copy()")
+        self._play(check_action(action))
+
+    @exclusive
+    def _play(self, action: int) -> None:
+        """One compiled call makes the move, so an interruption leaves nothing to reset."""
+        games = self._games
         kept = games.log.shape[1]
         if games.records["length"][0] == kept:
             games.log = np.hstack([games.log, np.zeros((1, kept + 256), np.uint8)])
@@ -86,7 +93,8 @@ class Game:
     def observe(self, player: int) -> np.ndarray:
         """The tensor of what that player may know."""
         observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
-        engine.observe_one(self._games.records, _check_player(player), observation, mask)
+        with self._guard.lock:
+            engine.observe_one(self._games.records, _check_player(player), observation, mask)
         return observation
 
     def position(self) -> Position:
@@ -98,10 +106,12 @@ class Game:
 
     def describe(self, action: int) -> str:
         """What the action would do now, as a sentence; for an illegal one, why it is illegal."""
+        action = check_action(action)
         kind, source, _ = decode_action(action)
-        if not self.action_mask()[action]:
-            return f"action {action} is illegal: {self._why_illegal(action)}"
-        position, spoilt = self.position(), self._games.records.copy()
+        with self._guard.lock:
+            if not self.action_mask()[action]:
+                return f"action {action} is illegal: {self._why_illegal(action)}"
+            position, spoilt = self.position(), self._games.records.copy()
         takes_all = kind == "discard" and self.rules.discard_all
         moved = len(source_cards(position, source)) if takes_all else 1
         cards = [engine.take_card(spoilt, source, kind == "malice") for _ in range(moved)]
@@ -137,6 +147,10 @@ class Game:
 
     def __repr__(self) -> str:
         return f"<Game rules='{self.rules}' seed={self.seed}: {status_line(self)}>"
+
+    @property
+    def _guard(self) -> Guard:
+        return self._games.guard
 
     def _why_illegal(self, action: int) -> str:
         if self.is_over:

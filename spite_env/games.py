@@ -18,8 +18,10 @@ from spite_env.errors import (
     check_flag,
     check_integer,
     check_number,
+    is_sequence,
     warn,
 )
+from spite_env.guard import Guard, cut_short
 from spite_env.layout import read_position, switches, write_position
 from spite_env.limits import MAX_ACTIONS, MAX_BATCH, MAX_LOG_BYTES, MAX_REWARD, MAX_THREADS
 from spite_env.position import Position
@@ -29,6 +31,8 @@ from spite_env.sentences import explain_illegal
 from spite_env.threads import LIGHT_CHUNK, for_chunks
 
 DEFAULT_MAX_ACTIONS = 2000
+# A longer turn would have to play out hundreds of fresh hands in a row.
+LONGEST_TURN = 2048
 
 
 class Games:
@@ -64,7 +68,11 @@ class Games:
             check_choice("illegal_action", illegal_action, ["forfeit", "raise"]) == "raise"
         )
         self.all_rows = np.arange(size, dtype=np.int64)
-        self.log = np.zeros((size, max_actions if record else 0), np.uint8)
+        # A batch's log grows with its games, which seldom come near a high limit.
+        width = max_actions if size == 1 else min(max_actions, 2 * LONGEST_TURN)
+        self.log = np.zeros((size, width if record else 0), np.uint8)
+        self.log_may_grow = bool(record) and width < max_actions
+        self.guard = Guard()
         self.starts: dict[int, Position] = {}
         self.records = np.zeros(size, engine.RECORD)
         self.records["game"]["rules"] = switches(self.rules)
@@ -76,6 +84,10 @@ class Games:
     def __len__(self) -> int:
         return len(self.records)
 
+    def __getstate__(self) -> dict[str, Any]:
+        with self.guard.lock:
+            return self.__dict__ | {"records": self.records.copy()}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         # Ray and joblib hand back read-only arrays, and Numba is slow to match a copied dtype.
@@ -84,7 +96,7 @@ class Games:
 
     def row_seeds(self, seed: Any) -> list[int | None]:
         """A seed for each row, from a list of them or from one for the whole batch."""
-        if isinstance(seed, Sequence) or (isinstance(seed, np.ndarray) and seed.ndim == 1):
+        if is_sequence(seed):
             if len(seed) != len(self):
                 raise InputError(f"expected one seed or a list of {len(self)}, not {brief(seed)}")
             return [None if each is None else resolve_seed(each) for each in seed]
@@ -95,6 +107,12 @@ class Games:
         self.records["row_seed"][rows] = np.array(seeds, np.uint64)
         self.records["deals"][rows] = 0
 
+    def begin_reset(self, rows: np.ndarray) -> None:
+        """After an interruption nobody knows which games it struck, so all must start anew."""
+        if self.guard.needs_reset and len(rows) < len(self):
+            raise cut_short()
+        self.guard.needs_reset = False
+
     def deal(self, rows: np.ndarray) -> None:
         if self.starts:
             for row in rows.tolist():
@@ -103,12 +121,20 @@ class Games:
 
     def lay_out(self, row: int, position: Position) -> None:
         """Start a row's next game from a position that `parse_position` has passed."""
-        write_position(self.records[row]["game"], position)
-        engine.begin_from_position(self.records, row)
+        laid = self.records[row : row + 1].copy()  # So that Ctrl-C cannot leave half a table.
+        write_position(laid[0]["game"], position)
+        engine.begin_from_position(laid, 0)
+        self.records[row] = laid[0]
         self.starts[row] = position
 
     def position(self, row: int) -> Position:
-        return read_position(self.records[row]["game"])
+        with self.guard.lock:
+            return read_position(self.records[row]["game"])
+
+    def make_room(self) -> None:
+        """Widen the log, if need be, to hold another turn of every game."""
+        if self.log_may_grow and self.records["length"].max() + LONGEST_TURN > self.log.shape[1]:
+            self.log = np.pad(self.log, [(0, 0), (0, self.log.shape[1])])
 
     def actions(self, row: int) -> list[int] | None:
         """The row's actions so far, or None if they were not kept."""
@@ -124,22 +150,25 @@ class Games:
     def extract(self, row: int) -> "Games":
         """A copy of one row, free of the episode's limit and forfeit."""
         lone = self.on_one_thread()
-        lone.records = self.records[row : row + 1].copy()
+        with self.guard.lock:
+            lone.records = self.records[row : row + 1].copy()
+            lone.log = self.log[row : row + 1, : lone.records["length"][0]].copy()
+            lone.starts = {0: copy.deepcopy(self.starts[row])} if row in self.starts else {}
         lone.records["max_actions"], lone.records["forfeiter"] = MAX_ACTIONS, engine.NOBODY
-        lone.log = self.log[row : row + 1, : lone.records["length"][0]].copy()
-        lone.all_rows = self.all_rows[:1]
-        lone.starts = {0: copy.deepcopy(self.starts[row])} if row in self.starts else {}
+        lone.all_rows, lone.guard, lone.log_may_grow = self.all_rows[:1], Guard(), False
         return lone
 
     def observe(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """What the player to move sees in each row."""
         seen = _buffer(out, (len(rows), OBSERVATION_SIZE), np.float32)
-        self.spread(lambda part: engine.observe_rows(self.records, rows[part], seen[part]), rows)
+        with self.guard.lock:
+            self.spread(lambda at: engine.observe_rows(self.records, rows[at], seen[at]), rows)
         return seen
 
     def masks(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         masks = _buffer(out, (len(rows), NUM_ACTIONS), np.bool_)
-        engine.mask_rows(self.records, rows, masks.view(np.int8))
+        with self.guard.lock:
+            engine.mask_rows(self.records, rows, masks.view(np.int8))
         return masks
 
     def spread(self, work: Any, rows: np.ndarray) -> None:
@@ -150,9 +179,9 @@ class Games:
         kept = np.empty_like(rows)
         return kept[: engine.keep_rows_to_move(self.records, rows, learner, kept)]
 
-    def refuse_bad_actions(self, actions: np.ndarray) -> None:
+    def refuse_bad_actions(self, rows: np.ndarray, actions: np.ndarray) -> None:
         """Raise before any row is stepped, so that an error changes nothing."""
-        row = engine.first_refused(self.records, actions, self.raises)
+        row = engine.first_refused(self.records, rows, actions, self.raises)
         if row == engine.NO_ROW:
             return
         try:

@@ -11,6 +11,7 @@ from spite_env.duel import Duel, DuelOptions, Report
 from spite_env.episode import Episode
 from spite_env.errors import InputError, check_choice
 from spite_env.game import Game, game_from_row
+from spite_env.guard import exclusive
 from spite_env.position import start_position
 from spite_env.seeds import resolve_seed
 from spite_env.viewer import RENDER_FPS, RENDER_MODES, Viewer
@@ -29,6 +30,7 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
         **options: Unpack[DuelOptions],
     ) -> None:
         self._duel = Duel(1, options, record=True)
+        self._guard = self._duel.games.guard
         self._viewer = Viewer(render_mode)
         self._render_player = check_choice("render_player", render_player, [None, 0, 1, "learner"])
         self._action, self._report = np.zeros(1, np.int64), Report.empty(1)
@@ -64,6 +66,7 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
         """Meet another opponent from the next deal on."""
         self._duel.set_opponent(opponent)
 
+    @exclusive
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
@@ -76,11 +79,12 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
         observation, _, _, _, info = self._conclude()
         return observation, info
 
+    @exclusive
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self._has_ended:
             raise InputError("the game has ended: call reset() first")
         self._action[0] = check_action(action)
-        self._duel.step(self._action)
+        self._duel.step(self._duel.games.all_rows, self._action)
         return self._conclude()
 
     def render(self) -> Any:

@@ -6,11 +6,12 @@ import numpy as np
 
 from spite_env.engine.generator import AGENT
 from spite_env.engine.turns import MAX_LINE, greedy_turns, random_turns
-from spite_env.errors import InputError
+from spite_env.errors import InputError, warn
 from spite_env.game import Game, copy_of_row
 from spite_env.games import Games
+from spite_env.rules import Rules
 from spite_env.seeds import derive_seed, resolve_seed
-from spite_env.threads import for_chunks
+from spite_env.threads import for_chunks, raise_if_stopped
 
 
 class Opponent(ABC):
@@ -21,6 +22,8 @@ class Opponent(ABC):
     chunk = 512
     # Whether its play depends on nothing but the rows, so that any thread may take any of them.
     is_stateless = False
+    # A user's object that `seed` reaches, and that other environments may be seeding too.
+    seeded_object: object = None
 
     @abstractmethod
     def play_turns(self, games: Games, rows: np.ndarray) -> None:
@@ -31,6 +34,22 @@ class Opponent(ABC):
 
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
+
+
+class RulesWatch:
+    """Says once for each rule set that an agent was trained on another."""
+
+    def __init__(self, trained_on: object) -> None:
+        self._trained_on = trained_on if isinstance(trained_on, Rules) else None
+        self._met = [self._trained_on]
+
+    def check(self, name: str, rules: Rules) -> None:
+        if self._trained_on is not None and rules not in self._met:
+            self._met.append(rules)
+            warn(
+                f"{name} was trained on the rules {self._trained_on}; under {rules} it plays "
+                "legally, but may be weaker"
+            )
 
 
 class CompiledAgent(Opponent):
@@ -98,7 +117,8 @@ def live_copy(game: Game) -> Games:
 
 def play_out(games: Games, learner: Opponent, opponent: Opponent) -> None:
     """Play every row to its end, with the first agent in each row's `seat`."""
-    if games.threads > 1 and learner.is_stateless and opponent.is_stateless:
+    is_stateless = learner.is_stateless and opponent.is_stateless
+    if games.threads > 1 and is_stateless and not games.log_may_grow:
         shared, chunk = games.on_one_thread(), min(learner.chunk, opponent.chunk)
         for_chunks(
             lambda part: _take_turns(shared, games.all_rows[part], learner, opponent),
@@ -115,5 +135,7 @@ def _take_turns(games: Games, rows: np.ndarray, learner: Opponent, opponent: Opp
         learner.play_turns(games, opening)
     is_learner = False
     while len(rows := games.rows_to_move(rows, learner=is_learner)):
+        raise_if_stopped()
+        games.make_room()
         (learner if is_learner else opponent).play_turns(games, rows)
         is_learner = not is_learner

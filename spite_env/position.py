@@ -7,13 +7,23 @@ from typing import Any, TypeAlias
 
 from spite_env.cards import CARD_NAMES, SUIT_LETTERS, card_rank, parse_card
 from spite_env.engine.state import CARDS, DECKS, HAND_SIZE, KING, PILES, PLAYERS, QUEEN, STACKS
-from spite_env.errors import InputError, brief, check_integer, check_keys
-from spite_env.files import as_written_integer, check_version, read_json
+from spite_env.errors import (
+    InputError,
+    brief,
+    check_integer,
+    check_keys,
+    closest,
+    is_sequence,
+    warn,
+)
+from spite_env.files import check_version, read_json
+from spite_env.numerals import as_whole_number
 from spite_env.rules import Rules
 
 Position: TypeAlias = dict[str, Any]
 
 FORMAT_VERSION = 1
+_RESET_OPTIONS = {"position", "reset_mask"}
 
 
 def sort_cards(cards: list[str]) -> list[str]:
@@ -45,9 +55,12 @@ def load_position(position: object, rules: Rules) -> Position:
 
 
 def start_position(options: object, rules: Rules) -> Position | None:
-    """The position among the options of a `reset`, if any. Other options are ignored."""
+    """The position among the options of a `reset`, if any. Others may be meant for wrappers."""
     if options is not None and not isinstance(options, Mapping):
         raise InputError(f"options must be a mapping, not {brief(options)}")
+    for key in (options or {}).keys() - _RESET_OPTIONS:
+        if meant := closest(key, _RESET_OPTIONS, likeness=0.85):
+            warn(f"reset ignores the option {brief(key)}: did you mean {meant!r}?")
     position = options.get("position") if options else None
     return None if position is None else load_position(position, rules)
 
@@ -79,7 +92,7 @@ def _fields(what: str, value: object, required: list[str], optional: list[str]) 
 
 
 def _several(what: str, value: object, length: int) -> list[Any]:
-    if not isinstance(value, list | tuple) or len(value) != length:
+    if not is_sequence(value) or len(value) != length:
         raise InputError(f"{what} must be a list of {length}, not {brief(value)}")
     return list(value)
 
@@ -87,7 +100,7 @@ def _several(what: str, value: object, length: int) -> list[Any]:
 def _cards(what: str, value: object) -> list[str]:
     if value is None:
         return []
-    if not isinstance(value, list | tuple) or len(value) > CARDS:
+    if not is_sequence(value) or len(value) > CARDS:
         raise InputError(f"{what} must be a list of up to {CARDS} cards, not {brief(value)}")
     try:
         return [parse_card(card) for card in value]
@@ -109,7 +122,7 @@ def _parse_table(position: object, rules: Rules) -> Position:
         raise InputError(f"it is for the rules {own_rules}, not {rules}; pass rules='{own_rules}'")
     players = _several("players", table["players"], PLAYERS)
     return {
-        "to_move": check_integer("to_move", as_written_integer(table["to_move"]), 0, PLAYERS - 1),
+        "to_move": check_integer("to_move", as_whole_number(table["to_move"]), 0, PLAYERS - 1),
         "stock": _cards("stock", table["stock"]),
         "cleared": _cards("cleared", table.get("cleared")),
         "builds": _piles("builds", table["builds"], STACKS),
@@ -120,7 +133,7 @@ def _parse_table(position: object, rules: Rules) -> Position:
 def _parse_player(what: str, value: object) -> dict[str, Any]:
     player = _fields(what, value, ["payoff", "hand", "discards"], ["bonus", "payoff_seen"])
     payoff = _cards(f"{what}.payoff", player["payoff"])
-    seen = as_written_integer(player.get("payoff_seen", 1))
+    seen = as_whole_number(player.get("payoff_seen", 1))
     seen = check_integer(f"{what}.payoff_seen", seen, min(1, len(payoff)), max(1, len(payoff)))
     return {
         "payoff": payoff,

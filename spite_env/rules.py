@@ -13,7 +13,7 @@ from spite_env.errors import (
     check_keys,
     suggestion,
 )
-from spite_env.files import as_written_integer
+from spite_env.numerals import as_whole_number
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -59,20 +59,22 @@ class Rules:
 
     def __str__(self) -> str:
         """The nearest preset and what differs from it, in the form that `parse` reads."""
-        spellings = [
-            [name]
-            + [
-                f"{switch}={str(value).lower()}"
-                for switch, value in self.to_dict().items()
-                if value != getattr(preset, switch)
-            ]
-            for name, preset in PRESETS.items()
-        ]
-        shortest = min(spellings, key=len)
-        return ",".join(shortest)
+        switches = shortest_form(self)
+        base = switches.pop("base")
+        return ",".join([base, *(f"{name}={value}".lower() for name, value in switches.items())])
 
 
 RulesLike: TypeAlias = Rules | str | Mapping[str, Any]
+
+
+def shortest_form(rules: Rules) -> dict[str, Any]:
+    """The nearest preset as `base`, and the switches that differ from it."""
+    switches = rules.to_dict().items()
+    forms = (
+        {"base": base} | {name: value for name, value in switches if value != getattr(preset, name)}
+        for base, preset in PRESETS.items()
+    )
+    return min(forms, key=len)
 
 
 def _checked(switch: str, value: Any) -> Any:
@@ -103,7 +105,7 @@ def _split(text: str) -> dict[str, str]:
 
 
 def _from_text(value: Any) -> Any:
-    value = as_written_integer(value)
+    value = as_whole_number(value)
     if not isinstance(value, str):
         return value
     word = value.strip().lower()

@@ -12,18 +12,24 @@ from gymnasium.vector.utils import batch_space
 from spite_env import spaces
 from spite_env.actions import check_actions
 from spite_env.batch import select_rows
-from spite_env.duel import Duel, DuelOptions, Report
+from spite_env.duel import Duel, DuelOptions, Report, refuse_setting
 from spite_env.episode import Episode
-from spite_env.errors import InputError, check_choice, check_flag, check_integer, is_integer
+from spite_env.errors import InputError, brief, check_choice, check_flag, check_integer, is_integer
 from spite_env.game import Game, game_from_row
+from spite_env.guard import cut_short, exclusive
 from spite_env.position import start_position
 from spite_env.seeds import resolve_seed
 from spite_env.viewer import RENDER_FPS, Viewer
 
+_Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
 _RENDER_MODES = ["ansi", "rgb_array"]
 _AUTORESET_MODES = {
     spelling: mode for mode in AutoresetMode for spelling in (mode, mode.value, mode.name.lower())
 }
+
+
+class _NoSuchAttribute(InputError, AttributeError):
+    """Wrappers probe for attributes, and expect the second kind."""
 
 
 class SpiteMaliceVectorEnv(VectorEnv):
@@ -55,7 +61,9 @@ class SpiteMaliceVectorEnv(VectorEnv):
         ]
         self.render_mode = check_choice("render_mode", render_mode, [None, *_RENDER_MODES])
         self._duel = Duel(num_envs, options, record=record, threads=threads)
-        self.num_envs = len(self._duel.games)
+        self._guard = self._duel.games.guard
+        self.num_envs, self.rules = len(self._duel.games), self._duel.games.rules
+        self._attributes: dict[str, list[Any]] = {}
         self._reused = None if check_flag("copy", copy) else Report.empty(self.num_envs)
         self._ended = np.empty(0, np.int64)
         self._finished: dict[int, Episode] | None = {} if record else None
@@ -73,6 +81,44 @@ class SpiteMaliceVectorEnv(VectorEnv):
     def observation_space(self) -> Space:  # type: ignore[override]
         """Made when first asked for, since its bounds take 6 kB a game."""
         return batch_space(self.single_observation_space, self.num_envs)
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return self._mode
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """For each row, what this method or attribute of a single environment would give."""
+        rows = range(self.num_envs)
+        if _check_name(name) in self._attributes:
+            values = self._attributes[name]
+            return tuple(each(*args, **kwargs) if callable(each) else each for each in values)
+        match name:
+            case "action_masks" | "render":
+                return tuple(getattr(self, name)(*args, **kwargs))
+            case "game" | "episode":
+                return tuple(getattr(self, name)(row, *args, **kwargs) for row in rows)
+            case "seat":
+                self._duel.require_started()
+                return tuple(map(self._duel.seat, rows))
+            case "set_opponent":
+                self.set_opponent(*args, **kwargs)
+                return (None,) * self.num_envs
+            case "observation_space" | "action_space":
+                return (getattr(self, f"single_{name}"),) * self.num_envs
+            case "rules" | "render_mode" | "metadata" | "spec":
+                return (getattr(self, name),) * self.num_envs
+        raise _NoSuchAttribute(f"the games have no attribute {brief(name)}")
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Keep a value of your own for each row. The games' settings cannot be changed."""
+        refuse_setting(_check_name(name), "render_mode", "game", "autoreset_mode")
+        values = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(values) != self.num_envs:
+            raise InputError(f"expected one value or a list of {self.num_envs}, not {len(values)}")
+        self._attributes[name] = list(values)
 
     def action_masks(self) -> np.ndarray:
         return self._duel.masks()
@@ -95,6 +141,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         """Each row meets another opponent from its next deal on."""
         self._duel.set_opponent(opponent)
 
+    @exclusive
     def reset(
         self,
         *,
@@ -113,13 +160,20 @@ class SpiteMaliceVectorEnv(VectorEnv):
         was_reset = np.isin(games.all_rows, rows)
         return report.observations, {"action_mask": report.masks, "_action_mask": was_reset}
 
-    def step(
-        self, actions: Any
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+    def step(self, actions: Any) -> _Step:
+        return self._step_rows(self._duel.games.all_rows, actions)
+
+    @exclusive
+    def _step_rows(self, rows: np.ndarray, actions: Any) -> _Step:
+        """TorchRL steps only some rows, and does so without autoreset."""
+        if self._guard.needs_reset:
+            raise cut_short()
         if self._mode is AutoresetMode.DISABLED and len(self._ended):
-            raise InputError(f"game {self._ended[0]} has ended: reset it with a reset_mask first")
-        has_forfeits = self._duel.step(check_actions(actions, self.num_envs))
-        self._duel.redeal(self._ended)
+            for row in np.intersect1d(self._ended, rows)[:1]:
+                raise InputError(f"game {row} has ended: reset it with a reset_mask first")
+        has_forfeits = self._duel.step(rows, check_actions(actions, self.num_envs))
+        if self._mode is AutoresetMode.NEXT_STEP:
+            self._duel.redeal(self._ended)
         report = self._report()
         infos = {"action_mask": report.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
         ended = report.terminated | report.truncated
@@ -162,3 +216,9 @@ class SpiteMaliceVectorEnv(VectorEnv):
 
     def _check_row(self, index: int) -> int:
         return check_integer("index", index, 0, self.num_envs - 1)
+
+
+def _check_name(name: Any) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"expected an attribute's name, not {brief(name)}")
+    return name

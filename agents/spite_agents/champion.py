@@ -1,7 +1,6 @@
 """`champion`: a learned value function that judges each way to play the turn."""
 
 import threading
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,8 @@ from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, check_integer
 from spite_env.game import Game
 from spite_env.games import Games
-from spite_env.opponent import CompiledAgent, live_copy
-from spite_env.rules import PRESETS, Rules, RulesLike
+from spite_env.opponent import CompiledAgent, RulesWatch, live_copy
+from spite_env.rules import Rules, RulesLike, shortest_form
 
 SHIPPED = Path(__file__).parent / "weights"
 
@@ -40,7 +39,7 @@ class Champion(CompiledAgent):
         super().__init__(seed)
         self.name, self.rules, self.model = name, model.rules, model
         self._weights = weights_of(model)
-        self._rules_met = {model.rules}
+        self._rules_watch = RulesWatch(model.rules)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Arrays may come back read-only, which would compile everything a second time.
@@ -50,19 +49,14 @@ class Champion(CompiledAgent):
         champion_turns(games.records, games.log, rows, self.judge(), line)
 
     def play_turns(self, games: Games, rows: np.ndarray) -> None:
-        if games.rules not in self._rules_met:
-            self._rules_met.add(games.rules)
-            warnings.warn(
-                f"{self.name} was trained on the rules {self.rules}; under {games.rules} it plays "
-                "legally, but may be weaker",
-                stacklevel=2,
-            )
+        self._rules_watch.check(self.name, games.rules)
         super().play_turns(games, rows)
 
     def explain(self, game: Game) -> Explanation:
         """The value of each action that it weighs, with the rest of the turn played at its best."""
-        scores = np.full(NUM_ACTIONS, np.nan)
-        score_actions(live_copy(game).records, self.judge(), scores)
+        scores, games = np.full(NUM_ACTIONS, np.nan), live_copy(game)
+        self._rules_watch.check(self.name, games.rules)
+        score_actions(games.records, self.judge(), scores)
         cards_left = len(game.view(game.to_move)["players"][1 - game.to_move]["payoff"])
         scores[scores == CERTAIN] = cards_left + WIN_BONUS
         known = {int(action): float(scores[action]) for action in np.isfinite(scores).nonzero()[0]}
@@ -88,8 +82,7 @@ def weights_of(model: Model) -> Weights:
 
 def shipped_model(rules: RulesLike | None) -> Model:
     """The model for the preset that is nearest to the rules."""
-    switches = Rules.parse("standard" if rules is None else rules).to_dict().items()
-    nearest = max(PRESETS, key=lambda name: len(switches & PRESETS[name].to_dict().items()))
+    nearest = shortest_form(Rules.parse("standard" if rules is None else rules))["base"]
     return Model.load(SHIPPED / nearest)
 
 

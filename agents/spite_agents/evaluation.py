@@ -16,6 +16,7 @@ from spite_env.games import DEFAULT_MAX_ACTIONS
 from spite_env.limits import MAX_THREADS
 from spite_env.rules import RulesLike
 from spite_env.seeds import resolve_seed
+from spite_env.threads import Helpers
 
 DEFAULT_GAMES = 2000
 MAX_PENDING_CHUNKS = 512  # Each may hold a copy of both agents.
@@ -91,9 +92,10 @@ def play_matches(
     total, results = sum(match.games for match in matches), []
     with (
         progress_bar("games", total, is_shown=check_flag("progress", progress)) as advance,
-        ThreadPoolExecutor(threads, thread_name_prefix="spite") as pool,
+        ThreadPoolExecutor(threads, thread_name_prefix="spite-match") as pool,
+        Helpers(pool) as helpers,
         contextlib.closing(
-            _play_through(executor, matches) if executor else _play_here(pool, threads, matches)
+            _play_through(executor, matches) if executor else _play_here(helpers, threads, matches)
         ) as stream,
     ):
         for match in matches:
@@ -110,6 +112,7 @@ def _play_here(
 ) -> Generator[Chunk, None, None]:
     for match in matches:
         if threads > 1 and match.is_stateless:
+            match.compile()
             yield from _play_through(pool, [match])
         else:
             yield from map(match.play, match.chunks())

@@ -5,9 +5,9 @@ may be run again if its machine dies. Leaving the `with` block by an exception s
 """
 
 import contextlib
-import itertools
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import socket
@@ -17,15 +17,16 @@ from collections.abc import Callable
 from concurrent import futures
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from pathlib import Path
 from typing import Any
 
-from spite_env.errors import InputError, brief, check_integer
+import cloudpickle
+
+from spite_agents.user_modules import modules_to_upload
+from spite_env.errors import InputError, brief, check_integer, warn
 
 MAX_WORKERS = 1024
 _CONNECT_SECONDS = 10
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
-_OUR_PACKAGES = "spite_env", "spite_agents", "spite_train", "spite_cli"
 _ENVIRON_LOCK = threading.Lock()
 
 
@@ -36,7 +37,17 @@ class WorkerLost(OSError):
 def make_executor(*, workers: int = 1, address: str | None = None, cpus: int = 1) -> Executor:
     """`workers` local processes, or all of the Ray cluster at `address`. A task takes `cpus`."""
     workers = check_integer("workers", workers, 1, MAX_WORKERS)
-    return _LocalExecutor(workers, cpus) if address is None else _RayExecutor(address, cpus)
+    if address is None:
+        return _LocalExecutor(workers, cpus)
+    if workers > 1:
+        warn("workers has no effect with an address: Ray uses all of the cluster")
+    return _RayExecutor(address, cpus)
+
+
+def pickled(thing: Any) -> bytes:
+    """A worker cannot import what a notebook defined, so that goes as code and not by name."""
+    is_script = hasattr(sys.modules["__main__"], "__file__")
+    return (pickle if is_script else cloudpickle).dumps(thing)
 
 
 class _LocalExecutor(Executor):
@@ -71,7 +82,7 @@ class _LocalExecutor(Executor):
         if thread not in self._pools:
             self._pools[thread] = self._start_process()
         try:
-            return self._pools[thread].submit(task, *args, **kwargs).result()
+            return self._pools[thread].submit(_call_pickled, pickled((task, args, kwargs))).result()
         except BrokenProcessPool:
             self._pools.pop(thread).shutdown()
             raise WorkerLost(
@@ -159,39 +170,24 @@ def _call(task: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     return task(*args, **kwargs)
 
 
+def _call_pickled(call: bytes) -> Any:
+    return _call(*pickle.loads(call))
+
+
 def _connect(ray: Any, address: str) -> None:
     try:
         # Ray itself would keep trying a dead address for minutes.
         if target := re.fullmatch(r"(?:ray://)?\[?(.+?)\]?:(\d{1,5})", address):
             socket.create_connection((target[1], int(target[2])), _CONNECT_SECONDS).close()
         options: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
-        if modules := _own_modules():
+        if modules := modules_to_upload():
             options["runtime_env"] = {"py_modules": modules}
         ray.init(address=address, logging_level="warning", **options)
+    except RuntimeError as error:  # As for another version of Ray or Python, which it explains.
+        ray.shutdown()
+        raise InputError(f"cannot use the Ray cluster at {address!r}: {error}") from None
     except (OSError, OverflowError, ValueError, ray.exceptions.RayError) as error:
         raise InputError(
             f"cannot reach a Ray cluster at {address!r} ({error}); give the HOST:PORT that "
             "`ray start --head` printed, or 'auto' on one of its machines"
         ) from None
-
-
-def _own_modules() -> list[str]:
-    """The imported modules that are not installed, and so are on no other machine.
-
-    Their folders (the script's, PYTHONPATH, an agent's) precede the standard library in the path.
-    """
-    library = Path(os.__file__).resolve().parent
-    folders = (Path(entry).resolve() for entry in sys.path)
-    own_folders = set(itertools.takewhile(lambda folder: folder != library, folders))
-    places = set()
-    for name, module in list(sys.modules.items()):
-        if "." in name or name.startswith("__") or name in _OUR_PACKAGES:
-            continue
-        found = getattr(module, "__dict__", {})
-        paths = [*found["__path__"]] if "__path__" in found else [found.get("__file__") or ""]
-        places |= {Path(path).absolute() for path in paths if path}
-    return sorted(
-        str(place)
-        for place in places
-        if place.parent.resolve() in own_folders and (place.is_dir() or place.suffix == ".py")
-    )

@@ -1,16 +1,21 @@
 """Users' own agents, and the `module:name` specs that find them."""
 
+import contextlib
+import copy
 import functools
 import importlib
 import inspect
-import sys
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
-from spite_env.adapters import as_opponent
-from spite_env.errors import InputError, suggestion
+from spite_agents.scoring import ScoringAgent
+from spite_agents.user_modules import user_folder
+from spite_env.adapters import Adapter, as_opponent
+from spite_env.errors import InputError, closest
 from spite_env.files import as_path
 from spite_env.game import Game
 from spite_env.games import Games
@@ -37,15 +42,15 @@ class Origin(NamedTuple):
             return cls(file.parent, file.stem, name)
         return cls(Path.cwd(), place, name) if _is_dotted(place) else None
 
-    def find(self) -> Any:
-        """Import the module, which runs its code, and look the name up."""
+    def import_module(self) -> ModuleType:
+        """This runs its code."""
         top = self.module.partition(".")[0]
         is_local = (self.folder / f"{top}.py").is_file() or (self.folder / top).is_dir()
-        if is_local and str(self.folder) not in sys.path:
-            sys.path.insert(0, str(self.folder))
-        importlib.invalidate_caches()
+        if is_local:
+            user_folder(self.folder).make_importable()
         try:
-            module = importlib.import_module(self.module)
+            with user_folder(self.folder).running():
+                module = importlib.import_module(self.module)
         except ModuleNotFoundError as error:
             if f"{self.module}.".startswith(f"{error.name}."):
                 raise InputError(
@@ -59,42 +64,56 @@ class Origin(NamedTuple):
         own_file, found_file = self.folder / f"{self.module}.py", getattr(module, "__file__", None)
         if own_file.is_file() and not (found_file and own_file.samefile(found_file)):
             raise InputError(f"another module is already called {self.module}; rename {own_file}")
+        return module
+
+    def find(self) -> Any:
+        module = self.import_module()
         try:
             return functools.reduce(getattr, self.name.split("."), module)
         except AttributeError:
             names = [name for name in vars(module) if not name.startswith("_")]
-            close = suggestion(self.name, names)
-            advice = f": {close}" if close.endswith("?") else ""
+            advice = f": did you mean {meant!r}?" if (meant := closest(self.name, names)) else ""
             raise InputError(f"{self.module} has no {self.name!r}{advice}") from None
 
     def make(self) -> Any:
         """What the name stands for. A class, or a function without arguments, is called for it."""
         found = self.find()
-        is_factory = inspect.isfunction(found) and not inspect.signature(found).parameters
-        return found() if is_factory or inspect.isclass(found) else found
+        with user_folder(self.folder).running():
+            return found() if _is_factory(found) else found
 
 
 class UserAgent(Opponent):
     """Gives a function, or an object with `act` or `act_batch`, all that a loaded agent has."""
 
     def __init__(self, agent: Any, *, name: str | None = None, origin: Origin | None = None):
-        self._agent, self._origin, self._player = agent, origin, as_opponent(agent)
+        self.origin, self._player = origin, as_opponent(agent)
+        self.agent: Any = self._player.agent if isinstance(self._player, Adapter) else self._player
         self.name = self._player.name = name or self._player.name
         self.chunk, self.is_stateless = self._player.chunk, self._player.is_stateless
-        for optional in "rules", "explain":
-            if hasattr(agent, optional):
-                setattr(self, optional, getattr(agent, optional))
+        self.seeded_object = self._player.seeded_object
+        self._folder = origin and user_folder(origin.folder)
+        if hasattr(agent, "rules"):
+            self.rules = agent.rules
+        if hasattr(agent, "explain"):
+            self.explain = self._explain
+
+    def with_own_generator(self) -> "UserAgent":
+        if isinstance(self.agent, ScoringAgent):
+            return UserAgent(self.agent, name=self.name, origin=self.origin)
+        return self
 
     def play_turns(self, games: Games, rows: np.ndarray) -> None:
-        self._player.play_turns(games, rows)
+        with self._running():
+            self._player.play_turns(games, rows)
 
     def seed(self, seed: int) -> None:
-        self._player.seed(seed)
+        with self._running():
+            self._player.seed(seed)
 
     def act(self, game: Game) -> int:
         """An action for the player to move."""
-        if isinstance(self._agent, Opponent):
-            return self._agent.act(game)  # type: ignore[attr-defined]
+        if isinstance(self.agent, Opponent):
+            return self.agent.act(game)  # type: ignore[attr-defined]
         games = live_copy(game)
         played = games.log.shape[1]
         games.log = np.pad(games.log, [(0, 0), (0, games.records["length"][0] + 1 - played)])
@@ -102,29 +121,54 @@ class UserAgent(Opponent):
         self.play_turns(games, games.all_rows)
         return int(games.log[0, -1])
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        origin = self._origin
-        if origin is not None and inspect.isfunction(self._agent):
-            return _remake, (origin, self.name)  # Pickle cannot find a lambda or a closure.
-        return _restore, (origin and _Import(origin), self._agent, self.name, origin)
-
-
-class _Import:
-    """Imports the agent's module as a pickle is read, before the agent's class is looked up."""
-
-    def __init__(self, origin: Origin) -> None:
-        self._origin = origin
+    def __deepcopy__(self, memo: dict[int, Any]) -> "UserAgent":
+        with self._running():
+            agent = self._remake() or copy.deepcopy(self.agent, memo)
+        return UserAgent(agent, name=self.name, origin=self.origin)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Origin.find, (self._origin,)
+        if self.origin is None:
+            return functools.partial(UserAgent, name=self.name), (self.agent,)
+        # In a pickle of its own, since its module must be imported before that is read.
+        with self._running():
+            pickled = None if inspect.isfunction(self.agent) else cloudpickle.dumps(self.agent)
+        clashes = user_folder(self.origin.folder).modules_kept_apart
+        return _restore, (self.origin, self.name, pickled, clashes)
+
+    def _remake(self) -> Any:
+        """A function cannot be copied, but may be a closure with a state of its own."""
+        return self.origin and inspect.isfunction(self.agent) and self.origin.make()
+
+    def _explain(self, game: Game) -> Any:
+        with self._running():
+            return self.agent.explain(game)
+
+    def _running(self) -> contextlib.AbstractContextManager[None]:
+        return self._folder.running() if self._folder else contextlib.nullcontext()
 
 
-def _remake(origin: Origin, name: str) -> UserAgent:
-    return UserAgent(origin.make(), name=name, origin=origin)
+def _restore(origin: Origin, name: str, pickled: bytes | None, clashes: list[str]) -> UserAgent:
+    if clashes and not origin.folder.is_dir():
+        raise InputError(
+            f"{name} shares the name of its module {clashes[0]} with another of your folders, and "
+            "other machines get only one module of a name; rename it"
+        )
+    if pickled is None:
+        return UserAgent(origin.make(), name=name, origin=origin)
+    origin.import_module()
+    with user_folder(origin.folder).running():
+        return UserAgent(cloudpickle.loads(pickled), name=name, origin=origin)
 
 
-def _restore(_imported: Any, agent: Any, name: str, origin: Origin | None) -> UserAgent:
-    return UserAgent(agent, name=name, origin=origin)
+def _is_factory(found: Any) -> bool:
+    """A class, or anything that is called without arguments, however it is wrapped."""
+    if inspect.isclass(found):
+        return True
+    if not callable(found) or hasattr(found, "act") or hasattr(found, "act_batch"):
+        return False
+    with contextlib.suppress(ValueError):  # It has no signature to go by.
+        return not inspect.signature(found).parameters
+    return False
 
 
 def _is_dotted(text: str) -> bool:

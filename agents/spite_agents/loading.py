@@ -12,10 +12,12 @@ from typing import Any
 from spite_agents.imported import Origin, UserAgent
 from spite_agents.match import Player
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
-from spite_env.adapters import as_opponent
+from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
+from spite_env.adapters import SEED_RANGE, as_opponent, is_sb3_model
 from spite_env.errors import InputError, brief, check_flag, check_keys, suggestion
-from spite_env.files import as_path, as_written_integer
-from spite_env.opponent import BOTS
+from spite_env.files import as_path
+from spite_env.numerals import as_whole_number
+from spite_env.opponent import BOTS, Opponent
 from spite_env.rules import Rules, RulesLike
 from spite_env.seeds import resolve_seed
 
@@ -41,10 +43,15 @@ def load_agent(
     two run code. It may also be a live SB3 model, a function or an agent. `rules` picks among a
     built-in agent's weights. A policy takes its likeliest action unless it is to `sample`.
     """
+    agent = _load(spec, rules, seed)
+    return _sampling([agent])[0] if check_flag("sample", sample) else agent
+
+
+def _load(spec: Any, rules: RulesLike | None = None, seed: int | None = None) -> Any:
     rules = Rules.parse("standard" if rules is None else rules)
-    seed, sample = None if seed is None else resolve_seed(seed), check_flag("sample", sample)
+    seed = None if seed is None else resolve_seed(seed)
     if not isinstance(spec, str | os.PathLike):
-        return _from_object(spec, seed, sample)
+        return _from_object(spec, seed)
     if is_built_in(spec):
         return _built_in(str(spec), rules, seed)
     path, name = as_path(spec), os.fspath(spec)
@@ -54,10 +61,10 @@ def load_agent(
         raise InputError(f"the agent's name is empty: choose from {', '.join(BUILT_IN)}")
     for candidate in path, Path(f"{path}.zip"):  # SB3 adds the suffix when it saves.
         if os.path.exists(candidate):  # noqa: PTH110 (Path's raises for a name that is too long)
-            return _from_path(candidate, name, seed, sample)
+            return _from_path(candidate, name, seed)
     origin = Origin.parse(name) if isinstance(spec, str) else None
     if origin is not None:
-        return _from_module(origin, name, seed, sample)
+        return _from_module(origin, name, seed)
     raise InputError(_why_unknown(name))
 
 
@@ -82,23 +89,41 @@ def load_players(
 ) -> tuple[list[Player], Rules]:
     """The agents of one table, and its rules: those given, else the first trained agent's."""
     # Built-in agents come last, as they have weights for whichever rules the others bring.
-    own = [None if is_built_in(spec) else load_agent(spec, sample=sample) for spec in specs]
+    own = [None if is_built_in(spec) else _load(spec) for spec in specs]
     trained_on = (getattr(agent, "rules", None) for agent in own)
     if rules is None:
         rules = next((found for found in trained_on if isinstance(found, Rules)), "standard")
     rules, players = Rules.parse(rules), []
-    for spec, agent in zip(specs, own, strict=True):
-        opponent = as_opponent(load_agent(spec, rules, sample=sample) if agent is None else agent)
-        is_named = isinstance(spec, str | os.PathLike)
-        name = os.fspath(spec) if is_named else opponent.name
-        players.append(Player(name.strip().lower() if agent is None else name, opponent))
+    agents = [_load(s, rules) if a is None else a for s, a in zip(specs, own, strict=True)]
+    agents = _sampling(agents) if check_flag("sample", sample) else agents
+    for spec, opponent in zip(specs, map(as_opponent, agents), strict=True):
+        name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else opponent.name
+        players.append(Player(name.strip().lower() if is_built_in(spec) else name, opponent))
     return players, rules
+
+
+def _sampling(agents: list[Any]) -> list[Any]:
+    """With a twin that samples in the place of each policy, which itself stays as it is."""
+    twins, has_policy = [], False
+    for agent in agents:
+        if _policy_in(agent) is not None:
+            agent, has_policy = agent.with_own_generator(), True
+            _policy_in(agent).sample = True
+        twins.append(agent)
+    if not has_policy:
+        warn_of_no_sampling([as_opponent(agent).name for agent in agents])
+    return twins
+
+
+def _policy_in(agent: Any) -> Any:
+    inner = agent.agent if isinstance(agent, UserAgent) else agent
+    return inner if isinstance(inner, ScoringAgent) and inner.scores_are_logits else None
 
 
 @contextlib.contextmanager
 def standing_in(agents: Mapping[str, Any]) -> Iterator[None]:
-    """Within it, these specs give copies of agents that were loaded on another machine."""
-    token = _STAND_INS.set(agents)
+    """Within it, these specs give copies of agents that were loaded earlier, or elsewhere."""
+    token = _STAND_INS.set({**_STAND_INS.get({}), **agents})
     try:
         yield
     finally:
@@ -114,7 +139,7 @@ def _built_in(spec: str, rules: Rules, seed: int | None) -> Any:
     if parts and not BUILT_IN[name]:
         raise InputError(f"{name} takes no options, but {brief(spec)} gives some")
     pairs = (part.partition("=") for part in parts)
-    options = {key.strip(): as_written_integer(value) for key, _, value in pairs}
+    options = {key.strip(): as_whole_number(value) for key, _, value in pairs}
     check_keys(brief(spec), options, BUILT_IN[name])
     if len(options) < len(parts):
         raise InputError(f"{brief(spec)} gives an option twice")
@@ -134,9 +159,9 @@ def _built_in(spec: str, rules: Rules, seed: int | None) -> Any:
     return BOTS[name](seed)
 
 
-def _from_path(path: Path, name: str, seed: int | None, sample: bool) -> Any:
+def _from_path(path: Path, name: str, seed: int | None) -> Any:
     if path.is_file() and path.suffix.lower() == ".zip":
-        return _from_sb3(path, seed, sample)
+        return _from_sb3(path, seed)
     if path.is_file() and path.name not in (DESCRIPTION_FILE, WEIGHTS_FILE):
         advice = f"name the agent in it, as {name}:NAME" if path.suffix == ".py" else _KINDS
         raise InputError(f"{name} is not a saved model: {advice}")
@@ -145,40 +170,37 @@ def _from_path(path: Path, name: str, seed: int | None, sample: bool) -> Any:
         runs = sorted(str(found.parent) for found in folder.glob(f"*/{DESCRIPTION_FILE}"))
         advice = f"did you mean {runs[-1]}?" if runs else "a run has one after its first evaluation"
         raise InputError(f"{folder} holds no {DESCRIPTION_FILE}: {advice}")
-    return agent_from_model(Model.load(folder), name=name, sample=sample, seed=seed)
+    return agent_from_model(Model.load(folder), name=name, seed=seed)
 
 
-def _from_sb3(model: Any, seed: int | None, sample: bool) -> Any:
+def _from_sb3(model: Any, seed: int | None) -> Any:
     for package in _TRAIN_EXTRA:
         if importlib.util.find_spec(package) is None:
             raise InputError(f'an SB3 model needs {package}: pip install "spite-env[train]"')
     from spite_agents.ppo.sb3_agent import SB3Agent
 
-    return SB3Agent(model, sample=sample, seed=seed)
+    return SB3Agent(model, seed=seed)
 
 
-def _is_sb3_model(thing: Any) -> bool:
-    return any(kind.__module__.startswith("stable_baselines3.") for kind in type(thing).__mro__)
-
-
-def _from_object(thing: Any, seed: int | None, sample: bool) -> Any:
-    if _is_sb3_model(thing):
-        return _from_sb3(thing, seed, sample)
+def _from_object(thing: Any, seed: int | None) -> Any:
+    if is_sb3_model(thing):
+        return _from_sb3(thing, seed)
     if isinstance(thing, Model):
-        return agent_from_model(thing, name=thing.kind, sample=sample, seed=seed)
-    opponent = as_opponent(thing)
-    if seed is not None:
-        opponent.seed(seed)
-    return thing if hasattr(thing, "act") else UserAgent(thing)
+        return agent_from_model(thing, name=thing.kind, seed=seed)
+    as_opponent(thing)  # It refuses what is no agent.
+    agent = thing if hasattr(thing, "act") else UserAgent(thing)
+    if seed is not None and callable(getattr(agent, "seed", None)):
+        agent.seed(seed if isinstance(agent, Opponent) else seed % SEED_RANGE)
+    return agent
 
 
-def _from_module(origin: Origin, spec: str, seed: int | None, sample: bool) -> UserAgent:
+def _from_module(origin: Origin, spec: str, seed: int | None) -> UserAgent:
     try:
         thing = origin.make()
         if isinstance(thing, str):
             raise InputError(f"it is the text {brief(thing)}, not an agent")
-        if _is_sb3_model(thing):
-            thing = _from_sb3(thing, seed, sample)
+        if is_sb3_model(thing) or isinstance(thing, Model):
+            thing = _from_object(thing, seed)
         agent = UserAgent(thing, name=spec, origin=origin)
         if seed is not None:
             agent.seed(seed)
@@ -195,5 +217,4 @@ def _from_module(origin: Origin, spec: str, seed: int | None, sample: bool) -> U
 def _why_unknown(spec: str) -> str:
     if len(PureWindowsPath(spec).parts) > 1 or PureWindowsPath(spec).suffix:
         return f"there is no file or folder {spec}: {_KINDS}"
-    close = suggestion(spec, BUILT_IN)
-    return f"unknown agent {brief(spec)}: {close if close.endswith('?') else _KINDS}"
+    return f"unknown agent {brief(spec)}: {suggestion(spec, BUILT_IN, _KINDS)}"

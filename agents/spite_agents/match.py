@@ -80,6 +80,12 @@ class Match:
         size += size % GAMES_A_DEAL
         return [range(self.games)[first : first + size] for first in range(0, self.games, size)]
 
+    def compile(self) -> None:
+        """Ctrl-C can stop the compiler only in the main thread, so do its slowest work there."""
+        games = Games(1, rules=self.rules)
+        for _, agent in self.player, self.opponent:
+            agent.play_turns(games, games.all_rows[:0])
+
     def play(self, chunk: range) -> Chunk:
         numbers = np.arange(chunk.start, chunk.stop)
         games = Games(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)

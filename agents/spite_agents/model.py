@@ -17,7 +17,6 @@ from spite_env.version import ENVIRONMENT
 
 FORMAT_VERSION = 1
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
-MAX_WEIGHTS_BYTES = 1 << 30
 _FIELDS = {
     "kind": str,
     "architecture": dict,
@@ -69,6 +68,12 @@ class Model:
 
     def check_weights(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         """Compiled code trusts these shapes, so each agent calls this before it plays."""
+        self.check_layout(shapes)
+        for name, array in self.weights.items():
+            if not np.isfinite(array).all():
+                raise InputError(f"the model's {name} holds NaN or infinity")
+
+    def check_layout(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         for name, shape in shapes.items():
             array = self.weights.get(name)
             if array is None or array.shape != shape or array.dtype != np.float32:
@@ -77,21 +82,25 @@ class Model:
                     f"the model does not fit its architecture: {name} should be float32 of shape "
                     f"{shape}, and is {found}"
                 )
-            if not np.isfinite(array).all():
-                raise InputError(f"the model's {name} holds NaN or infinity")
+        if self.kind == "ppo" and (unknown := sorted(self.weights.keys() - shapes)):
+            raise InputError(f"the model does not fit its architecture, which has no {unknown[0]}")
 
 
 def read_arrays(path: PathLike) -> dict[str, np.ndarray]:
+    """A file of any size: its arrays cannot take more memory than its own bytes."""
     path = as_path(path)
     try:
-        if path.stat().st_size > MAX_WEIGHTS_BYTES:
-            raise InputError(f"{path.name} is over the limit of {MAX_WEIGHTS_BYTES >> 30} GiB")
         arrays = safetensors.numpy.load(path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {path.name}: {error.strerror}") from None
-    except (safetensors.SafetensorError, KeyError) as error:
+    except safetensors.SafetensorError as error:
         raise InputError(f"{path.name} is damaged: {error}") from None
-    return {name: arrays[name].copy() for name in sorted(arrays)}
+    except KeyError as error:  # It names a type that NumPy lacks.
+        raise InputError(
+            f"{path.name} holds numbers of the type {error}; convert them with .float(), and save "
+            "them as float32"
+        ) from None
+    return {name: arrays.pop(name).copy() for name in sorted(arrays)}
 
 
 def _check_description(description: Any) -> None:

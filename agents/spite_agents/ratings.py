@@ -64,10 +64,11 @@ def fit_ratings(results: Sequence[Evaluation]) -> list[Rating]:
     variances = np.diag(inverse @ _scatter(pairings, strengths) @ inverse)
     elos, margins = (ELO_PER_LOGIT * np.append(0, x) for x in (strengths, Z95 * variances**0.5))
     beat = _chains(wins)
+    shown = _within_the_evidence(elos, beat, wins.sum(axis=1) > 0)
     ratings = [
         Rating(
             agent=name,
-            elo=elo,
+            elo=float(shown[i]),
             ci95=(elo - margin if beat[i, 0] else None, elo + margin if beat[0, i] else None),
             wins=int(wins[i].sum()),
             losses=int(wins[:, i].sum()),
@@ -77,7 +78,22 @@ def fit_ratings(results: Sequence[Evaluation]) -> list[Rating]:
             zip(names, elos.tolist(), margins.tolist(), strict=True)
         )
     ]
-    return sorted(ratings, key=lambda rating: -rating.elo)
+    return sorted(
+        ratings, key=lambda rating: (-rating.elo, rating.ci95[0] is None, not rating.wins)
+    )
+
+
+def _within_the_evidence(elos: np.ndarray, beat: np.ndarray, has_won: np.ndarray) -> np.ndarray:
+    """Where nearly all games are drawn, the prior's wins alone could rank an agent. They may not.
+
+    One with no chain of wins to the anchor is rated no higher than those that have one, and one
+    without any win no higher than the rest. One that only beat the anchor's side is not below it.
+    """
+    reaches_anchor = beat[:, 0]
+    elos = np.where(reaches_anchor & ~beat[0], np.maximum(elos, 0), elos)
+    for above in reaches_anchor, reaches_anchor | has_won:
+        elos = np.where(above, elos, np.minimum(elos, elos[above].min()))
+    return elos
 
 
 def _chance(logit: np.ndarray) -> np.ndarray:

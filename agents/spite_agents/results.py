@@ -9,7 +9,7 @@ import numpy as np
 
 from spite_agents.intervals import Interval, difference_interval, share_interval
 from spite_env.episode import Episode
-from spite_env.errors import InputError, brief, check_integer
+from spite_env.errors import InputError, brief, check_integer, is_sequence
 from spite_env.rules import Rules
 from spite_env.version import ENVIRONMENT
 
@@ -202,7 +202,7 @@ def compare(first: Evaluation, second: Evaluation) -> Comparison:
 
 
 def check_evaluations(results: Any) -> list[Evaluation]:
-    if not isinstance(results, list | tuple) or not results:
+    if not is_sequence(results) or not len(results):
         raise InputError(f"expected a list of results of evaluate(), not {brief(results)}")
     for result in results:
         if not isinstance(result, Evaluation):

@@ -1,16 +1,16 @@
 """Every agent against every other, on the same deals."""
 
 import itertools
-import pickle
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spite_agents.evaluation import DEFAULT_GAMES, play_matches
+from spite_agents.executor import make_executor, pickled
 from spite_agents.loading import load_players
 from spite_agents.match import MAX_GAMES, Match, Player
 from spite_agents.ratings import ANCHOR
 from spite_agents.standings import Standings, rate
-from spite_env.errors import InputError, brief, is_integer
+from spite_env.errors import InputError, brief, is_integer, is_sequence
 from spite_env.games import DEFAULT_MAX_ACTIONS
 from spite_env.opponent import Greedy
 from spite_env.rules import RulesLike
@@ -37,7 +37,10 @@ def tournament(
     A mapping names the agents. The games are spread over `workers` processes, or over the Ray
     cluster at `address`, with the same results as here.
     """
-    if not isinstance(agents, list | tuple | Mapping) or not 1 <= len(agents) <= MAX_AGENTS:
+    if (
+        not (is_sequence(agents) or isinstance(agents, Mapping))
+        or not 1 <= len(agents) <= MAX_AGENTS
+    ):
         raise InputError(f"expected a list of 1 to {MAX_AGENTS} agents, not {brief(agents)}")
     specs = list(agents.values() if isinstance(agents, Mapping) else agents)
     players, rules = load_players(specs, rules, sample=sample)
@@ -56,8 +59,6 @@ def tournament(
         )
     if address is None and is_integer(workers) and workers == 1:
         return rate(play_matches(matches, threads=threads, progress=progress))
-    from spite_agents.executor import make_executor
-
     _check_portable(players)
     with make_executor(workers=workers, address=address) as executor:
         return rate(play_matches(matches, executor=executor, progress=progress))
@@ -81,7 +82,7 @@ def _with_anchor(players: list[Player]) -> list[Player]:
 def _check_portable(players: list[Player]) -> None:
     for name, agent in players:
         try:
-            pickle.dumps(agent)
+            pickled(agent)
         except Exception as error:
             raise InputError(
                 f"{name} cannot be pickled for the workers ({error}): give it as module:name, or "

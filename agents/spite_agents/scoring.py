@@ -1,38 +1,55 @@
-"""An agent that is given a score for every action, and chooses among the legal ones."""
+"""The one class that turns a score for every action into a choice among the legal ones."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from spite_agents.explanation import Explanation
 from spite_agents.ppo.features import check_observations
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.errors import InputError
+from spite_env.errors import InputError, check_flag, warn
 from spite_env.game import Game
-from spite_env.opponent import live_copy
+from spite_env.opponent import RulesWatch, live_copy
 from spite_env.rules import Rules
 from spite_env.seeds import resolve_seed
 
 
 class ScoringAgent(ABC):
-    name: str
-    rules: Rules | None
-    scores_are_logits = True
+    """Scores are logits, or else values of actions, which cannot be sampled from."""
 
-    def __init__(self, *, sample: bool, seed: int | None) -> None:
-        self.sample = sample
+    def __init__(
+        self,
+        *,
+        name: str,
+        rules: Rules | None = None,
+        scores_are_logits: bool = True,
+        sample: bool = False,
+        seed: int | None = None,
+    ) -> None:
+        self.name, self.rules, self.scores_are_logits = name, rules, scores_are_logits
+        self.sample = check_flag("sample", sample)
+        self._rules_watch = RulesWatch(rules)
         self.seed(seed)
+        if sample and not scores_are_logits:
+            warn_of_no_sampling([name])
 
     @abstractmethod
-    def score(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        """Unmasked scores [N, 142], and values [N] if it has any apart from those."""
+    def score(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Scores [N, 142], which need not be masked, and values [N] or else None."""
 
     def seed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(resolve_seed(seed))
 
+    def with_own_generator(self) -> Self:
+        """The same network, so that whoever seeds this agent leaves its other users alone."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), _generator=copy.deepcopy(self._generator))
+        return twin
+
     def act(self, game: Game) -> int:
-        return int(self.act_batch(*_question(game))[0])
+        return int(self.act_batch(*self._question(game))[0])
 
     def act_batch(self, observations: Any, masks: Any) -> np.ndarray:
         observations, masks = check_observations(observations), np.asarray(masks, np.bool_)
@@ -40,25 +57,23 @@ class ScoringAgent(ABC):
             raise InputError(
                 f"expected masks of shape {(len(observations), NUM_ACTIONS)}, not {masks.shape}"
             )
-        legal = self.score(observations)[0][masks]
-        if not np.isfinite(legal).all():
-            raise InputError(f"{self.name} gives NaN or infinite scores")
+        scores, _ = self._masked_scores(observations, masks)
         if self.sample and self.scores_are_logits:
-            legal = legal + self._generator.gumbel(size=len(legal))
-        scores = np.full(masks.shape, -np.inf, np.float32)
-        scores[masks] = legal
+            scores[masks] += self._generator.gumbel(size=np.count_nonzero(masks))
         return scores.argmax(1)
 
     def explain(self, game: Game) -> Explanation:
-        observations, masks = _question(game)
-        all_scores, values = self.score(observations)
+        observations, masks = self._question(game)
+        all_scores, values = self._masked_scores(observations, masks)
         scores = all_scores[masks].astype(np.float64)
-        value = scores.max() if values is None else values[0]
         if self.scores_are_logits:
+            value = None if values is None else float(values[0])
             scores = np.exp(scores - np.logaddexp.reduce(scores))
+        else:
+            value = float(scores.max())
         return Explanation(
             scores=dict(zip(np.flatnonzero(masks).tolist(), scores.tolist(), strict=True)),
-            value=float(value),
+            value=value,
             are_probabilities=self.scores_are_logits,
             unit="reward",
         )
@@ -66,7 +81,21 @@ class ScoringAgent(ABC):
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
+    def _masked_scores(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, Any]:
+        scores, values = self.score(observations, masks)
+        if scores.shape != masks.shape:
+            raise InputError(f"{self.name} gives scores of shape {scores.shape}, not {masks.shape}")
+        scores = np.where(masks, scores, -np.inf)
+        # A network may rule an action out with minus infinity, as long as another is left.
+        if (~np.isfinite(scores.max(1, initial=-np.inf)) & masks.any(1)).any():
+            raise InputError(f"{self.name} gives NaN or infinite scores")
+        return scores, values
 
-def _question(game: Game) -> tuple[np.ndarray, np.ndarray]:
-    games = live_copy(game)
-    return games.observe(games.all_rows), games.masks(games.all_rows)
+    def _question(self, game: Game) -> tuple[np.ndarray, np.ndarray]:
+        games = live_copy(game)
+        self._rules_watch.check(self.name, games.rules)
+        return games.observe(games.all_rows), games.masks(games.all_rows)
+
+
+def warn_of_no_sampling(names: list[str]) -> None:
+    warn(f"sample has no effect on {' or '.join(dict.fromkeys(names))}: only a policy can sample")

@@ -4,11 +4,12 @@ import numpy as np
 
 from spite_agents.champion import Champion, shipped_model
 from spite_agents.model import Model
-from spite_agents.planning.lookahead import SCRATCH, Searcher, search_turns
+from spite_agents.planning.lookahead import SAMPLES_A_CALL, SCRATCH, Searcher, search_turns
 from spite_agents.planning.rollout import rollout_with
 from spite_env.errors import check_integer
 from spite_env.games import Games
 from spite_env.rules import RulesLike
+from spite_env.threads import raise_if_stopped
 
 DEFAULT_RESAMPLES, MAX_RESAMPLES = 32, 100_000
 
@@ -24,10 +25,15 @@ class Search(Champion):
         super().__init__(model, name=name, seed=seed)
 
     def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
-        judge = self.judge()
-        searcher = Searcher(judge, rollout_with(judge), self.resamples, np.empty(1, SCRATCH))
-        for index in range(len(rows)):  # A turn takes long enough that Ctrl-C needs a way in.
-            search_turns(games.records, games.log, rows[index : index + 1], searcher, line)
+        judge, scratch = self.judge(), np.zeros(1, SCRATCH)
+        searcher = Searcher(judge, rollout_with(judge), self.resamples, scratch)
+        for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
+            is_paused = True
+            while is_paused:
+                raise_if_stopped()
+                scratch["allowance"] = SAMPLES_A_CALL
+                search_turns(games.records, games.log, row, searcher, line)
+                is_paused = bool(scratch["sampled"][0])
 
 
 def load_search(

@@ -5,15 +5,15 @@ before `run`, so that help is instant.
 """
 
 import argparse
-import contextlib
 import difflib
 import importlib
 import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
+
+from spite_cli.messages import silence, tell
 
 COMMANDS = {
     "train": "train an agent from a YAML config",
@@ -41,11 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             importlib.import_module(f"spite_cli.{args.command}").run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        print("\nspite: interrupted", file=sys.stderr)
+        tell("\nspite: interrupted")
         return INTERRUPTED
     except BrokenPipeError:
-        with contextlib.suppress(OSError):  # Python flushes once more as it exits.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         return PIPE_CLOSED
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
@@ -87,11 +86,9 @@ class _ShowVersion(argparse.Action):
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"spite: warning: {message}", file=sys.stderr)
+    tell(f"spite: warning: {message}")
 
 
 def _refuse(message: str) -> int:
-    # A message may quote a file, whose control characters must not reach the terminal.
-    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
-    print(f"spite: error: {shown}", file=sys.stderr)
+    tell(f"spite: error: {message}")
     return USERS_MISTAKE

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from spite_cli import options
+from spite_cli.messages import tell
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -40,33 +41,41 @@ def run(args: argparse.Namespace) -> None:
     folder = output_folder(args.save_losses or ".")
     with saving_failures(folder):
         results = play_matches(matches, threads=args.threads, progress=True)
-    # Saved before anything is printed, since a closed pipe ends the command.
-    notes = [] if args.save_losses is None else _save_losses(results[0], folder)
-    if args.json:
-        print(json.dumps((compare(*results) if others else results[0]).to_dict(), indent=2))
-    elif others:
-        show_comparison(compare(*results))
-    else:
-        show_evaluation(results[0])
-    if notes:
+    notes = []
+    try:  # Saved before anything is printed, since a closed pipe ends the command.
+        if args.save_losses is not None:
+            notes = _save_losses(results[0], folder)
+    finally:
+        if args.json:
+            print(json.dumps((compare(*results) if others else results[0]).to_dict(), indent=2))
+        elif others:
+            show_comparison(compare(*results))
+        else:
+            show_evaluation(results[0])
         sys.stdout.flush()
-        print(*notes, sep="\n", file=sys.stderr)
+    for note in notes:
+        tell(note)
 
 
 def _save_losses(result: "Evaluation", folder: "Path") -> list[str]:
     from spite_agents.progress import progress_bar
     from spite_agents.results import LOSS
+    from spite_cli.saving import save_with_backup
     from spite_cli.screen import command_line
 
-    lost = (result.records["outcome"] == LOSS).nonzero()[0].tolist()
+    lost, backups = (result.records["outcome"] == LOSS).nonzero()[0].tolist(), []
     with progress_bar("saving", len(lost), is_shown=True) as advance:
         for game in lost:
-            result.episode(game).save(folder / f"game-{game}.json")
+            if backup := save_with_backup(result.episode(game), folder / f"game-{game}.json"):
+                backups.append(backup)
             advance(1)
     notes = [f"\nSaved {len(lost):,} lost games in {folder}."]
-    older = sum(1 for _ in folder.glob("game-*.json")) - len(lost)
-    if older:
+    if older := sum(1 for _ in folder.glob("game-*.json")) - len(lost):
         notes.append(f"It also holds {older:,} from an earlier evaluation.")
+    if backups:
+        notes.append(
+            f"To make room, {len(backups):,} of those have new names, such as {backups[0]}"
+        )
     if lost:
         first = folder / f"game-{lost[0]}.json"
         notes.append(f"See one with: {command_line('replay', first, '--agent', result.agent)}")

@@ -2,8 +2,6 @@
 
 import argparse
 import os
-import re
-from decimal import Decimal
 
 AGENT_HELP = (
     "random, greedy, planner, champion, search, a run folder, an SB3 .zip or module:name "
@@ -13,11 +11,15 @@ AGENT_HELP = (
 
 def whole_number(text: str) -> int:
     """Reads 20000, 20_000 and 2e4. The range is checked where the number is used."""
-    if re.fullmatch(r"\s*[-+]?\d[\d_]{0,30}(\.\d{1,30})?([eE]\+?\d{1,2})?\s*", text):
-        number = Decimal(text)
-        if number == int(number):
-            return int(number)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 2000 or 2e3")
+    from spite_env.numerals import as_whole_number
+
+    try:
+        number = as_whole_number(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if not isinstance(number, int):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 2000 or 2e3")
+    return number
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

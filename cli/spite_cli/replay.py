@@ -43,14 +43,17 @@ def run(args: argparse.Namespace) -> None:
 
         write_atomically(args.gif, animate(episode, args.player, args.last))
         return show(f"Saved {args.gif}")
+    if (
+        args.position is not None
+    ):  # Before anything is printed, since a closed pipe ends the command.
+        position = stored_position(episode.game(args.step).position(), episode.rules)
+        lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in position.items())
+        write_atomically(args.position, f"{{\n{lines}\n}}\n")
     agent = None if args.agent is None else load_agent(args.agent, episode.rules, seed=0)
     adviser = None if agent is None else Adviser(args.agent, agent)
     if args.step is None:
         return review.show_game(episode, args.player, args.last, adviser)
     review.show_step(episode, args.step, args.player, adviser)
     if args.position is not None:
-        position = stored_position(episode.game(args.step).position(), episode.rules)
-        lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in position.items())
-        write_atomically(args.position, f"{{\n{lines}\n}}\n")
         show("", f"Saved the position in {args.position}")
     return None

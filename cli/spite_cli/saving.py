@@ -1,14 +1,17 @@
 """The episode files that commands leave behind."""
 
 import contextlib
+import dataclasses
 import itertools
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from spite_agents.match import AgentFailure
 from spite_cli.screen import command_line
+from spite_env import Episode
 from spite_env.errors import InputError
-from spite_env.files import PathLike, as_path
+from spite_env.files import PathLike, as_path, write_atomically
 
 
 def output_file(name: str) -> Path:
@@ -28,11 +31,30 @@ def output_folder(name: PathLike) -> Path:
     return folder
 
 
-def unused_file(folder: Path, stem: str) -> Path:
-    names = (
-        f"{stem}-{count}.json" if count > 1 else f"{stem}.json" for count in itertools.count(1)
-    )
-    return next(folder / name for name in names if not (folder / name).exists())
+def unused_file(folder: Path, stem: str, suffix: str = ".json") -> Path:
+    stems = (f"{stem}-{count}" if count > 1 else stem for count in itertools.count(1))
+    return next(path for each in stems if not os.path.lexists(path := folder / f"{each}{suffix}"))
+
+
+def would_lose(episode: Episode, path: Path) -> bool:
+    """Whether the file holds anything but the beginning of this very game."""
+    if not path.is_file() or path.stat().st_size == 0:
+        return False
+    try:
+        earlier = Episode.load(path)
+    except InputError:
+        return True
+    return earlier != dataclasses.replace(episode, actions=episode.actions[: len(earlier.actions)])
+
+
+def save_with_backup(episode: Episode, path: Path) -> Path | None:
+    """Gives the file that now holds what this one held, if there was anything to lose."""
+    backup = None
+    if would_lose(episode, path):
+        backup = unused_file(path.parent, f"{path.stem}-earlier", path.suffix)
+        write_atomically(backup, path.read_bytes())
+    episode.save(path)
+    return backup
 
 
 @contextlib.contextmanager

@@ -4,7 +4,12 @@ import contextlib
 import dataclasses
 import functools
 import re
+import shutil
+import signal
 import sys
+import textwrap
+import threading
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from spite_agents import load_agent
@@ -12,8 +17,9 @@ from spite_agents.match import Player, play_turn
 from spite_agents.tables import printable
 from spite_cli import narration
 from spite_cli.advice import Adviser
+from spite_cli.messages import tell
 from spite_cli.moves import parse_move
-from spite_cli.saving import output_file, saving_failures, unused_file
+from spite_cli.saving import output_file, save_with_backup, saving_failures, unused_file, would_lose
 from spite_cli.screen import command_line, show, thinking
 from spite_env import Episode, Game
 from spite_env.engine.generator import AGENT
@@ -36,7 +42,9 @@ Kings are wild. A discard ends your turn. Piles read from bottom to top.
   hint            ask what the champion would do
   table           show the table again
   save [FILE]     save the game
-  quit            leave"""
+  quit            leave
+
+In short, p: is the payoff pile, d1 a discard pile, s2 a stack and opp Malice."""
 
 
 class Sitting:
@@ -45,6 +53,7 @@ class Sitting:
         self._names = (PERSON, opponent.name) if seat == 0 else (opponent.name, PERSON)
         self._save_at_end = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
+        self._reply: list[str] = []  # The opponent's turn in short, until the person moves.
         opponent.agent.seed(derive_seed(game.seed, AGENT))
 
     def play(self) -> None:
@@ -52,14 +61,18 @@ class Sitting:
             with contextlib.suppress(ImportError):
                 import readline  # noqa: F401 (it gives `input` editing and a history)
         show(narration.heading(self._episode()), "Type help to see how moves are written.")
-        try:
-            with saving_failures():
-                self._play_to_the_end()
-        except (EOFError, KeyboardInterrupt):
-            show("", "You left the game.")
-        finally:
-            if self._save_at_end is not None:
-                self._save(self._save_at_end)
+        with _ending_on_signals() as stop_listening:
+            try:
+                try:
+                    with saving_failures():
+                        self._play_to_the_end()
+                finally:
+                    stop_listening()
+            except (EOFError, KeyboardInterrupt):
+                show("", "You left the game.")
+            finally:
+                if self._save_at_end is not None:
+                    self._save(self._save_at_end)
 
     def _play_to_the_end(self) -> None:
         game = self._game
@@ -77,7 +90,10 @@ class Sitting:
 
     def _play(self, actions: list[int]) -> None:
         show("")
+        is_reply, self._reply = self._game.to_move != self._seat, []
         for action in actions:
+            if is_reply:
+                self._reply.append(narration.notation(self._game, action))
             sentence = self._game.describe(action)
             self._game.step(action)
             show(self._in_person(sentence))
@@ -120,7 +136,13 @@ class Sitting:
 
     def _show_table(self) -> None:
         table = narration.table(self._game, self._names, self._seat)
-        show("", table.rpartition("\n")[0])  # The prompt says whose move it is.
+        lines = ["", *table.splitlines()[:-1]]  # The prompt says whose move it is.
+        columns, rows = shutil.get_terminal_size()
+        if self._reply and sys.stdout.isatty() and len(self._reply) + len(lines) >= rows:
+            # The sentences scroll out of sight, so the opponent's turn is told again, in short.
+            recap = f"{printable(self._opponent.name)} played {' '.join(self._reply)}"
+            lines = ["", *filter(None, lines), *textwrap.wrap(recap, columns - 1)]
+        show(*lines)
 
     def _list_moves(self) -> None:
         self._listed = self._game.legal_actions()
@@ -142,13 +164,19 @@ class Sitting:
             path = (
                 output_file(name) if name else self._last_saved or unused_file(Path(), "spite-game")
             )
-            self._save(path)
+            needs_consent = bool(name) and would_lose(self._episode(), path)
+            if needs_consent and not _agrees(f"{path} holds something else. Replace it?"):
+                raise InputError("Not saved. Give another name.")
+            self._save(path, keeps_backup=not needs_consent)
         except OSError as error:
             raise InputError(f"cannot save in {error.filename}: {error.strerror}") from None
         self._last_saved = path
 
-    def _save(self, path: Path) -> None:
-        self._episode().save(path)
+    def _save(self, path: Path, *, keeps_backup: bool = True) -> None:
+        if not keeps_backup:
+            self._episode().save(path)
+        elif backup := save_with_backup(self._episode(), path):
+            tell(f"What {path} held before is now in {backup}")
         words = ["replay", path] if self._game.is_over else ["play", "--resume", path]
         show(f"Saved. To open it: {command_line(*words)}")
 
@@ -165,3 +193,30 @@ class Sitting:
         """ "player_1 builds 7♥ ..." as "build 7♥ ...", which can be typed back in."""
         _, verb, rest = sentence.split(" ", 2)
         return f"{verb.removesuffix('s')} " + rest.replace(f"player_{1 - self._seat}'s", "their")
+
+
+def _agrees(question: str) -> bool:
+    return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
+
+
+@contextlib.contextmanager
+def _ending_on_signals() -> Iterator[Callable[[], None]]:
+    """A closed terminal or a kill unwinds, so that the game is saved. The call ends that."""
+    is_listening = True
+
+    def stop_listening() -> None:
+        nonlocal is_listening
+        is_listening = False
+
+    def end(number: int, _frame: object) -> None:
+        if is_listening:  # A later one must not cut the saving short.
+            stop_listening()
+            raise SystemExit(128 + number)
+
+    with contextlib.ExitStack() as restore:
+        for name in "SIGTERM", "SIGHUP":
+            number = getattr(signal, name, 0)
+            is_ours = number and threading.current_thread() is threading.main_thread()
+            if is_ours and signal.getsignal(number) == signal.SIG_DFL:
+                restore.callback(signal.signal, number, signal.signal(number, end))
+        yield stop_listening

@@ -2,8 +2,8 @@
 
 import argparse
 import json
-import sys
 
+from spite_cli.messages import tell
 from spite_cli.options import whole_number
 
 
@@ -53,14 +53,14 @@ def run(args: argparse.Namespace) -> None:
             address=args.address,
         )
     except KeyboardInterrupt:
-        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        tell("Stopped. The same command goes on from here.")
         raise SystemExit(130) from None
     if args.json:
         print(json.dumps(result.to_dict(), indent=2))
     elif result.rows:
         show_table(table_of(result))
-        show(f"Saved as {result.folder / TABLE_FILE} and {result.folder / PLOT_FILE}")
+        show(f"See {result.folder / TABLE_FILE} and {result.folder / PLOT_FILE}")
     for folder, problem in result.failures.items():
-        print(printable(f"{folder} failed: {problem}"), file=sys.stderr)
+        tell(printable(f"{folder} failed: {problem}"))
     if result.failures:
         raise SystemExit(1)

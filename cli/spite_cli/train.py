@@ -1,7 +1,8 @@
 """Train an agent from a YAML config."""
 
 import argparse
-import sys
+
+from spite_cli.messages import tell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,5 +26,5 @@ def run(args: argparse.Namespace) -> None:
     try:
         print(train(args.config, out=args.out, overrides=args.set, resume=args.resume))
     except Interrupted as stop:
-        print(stop, file=sys.stderr)
+        tell(str(stop))
         raise SystemExit(stop.exit_code) from None

@@ -21,12 +21,15 @@ def run(args: argparse.Namespace) -> None:
     from spite_env.seeds import resolve_seed
 
     (first, second), rules = load_players(args.agents, args.rules, sample=args.sample)
+    save_to = None if args.save is None else output_file(args.save)
     with saving_failures():
         episode = play_one_game(first, second, rules, resolve_seed(args.seed))
     start = episode.game(narration.first_step(episode, args.last))
-    if args.save is not None:
-        episode.save(output_file(args.save))
-    show(narration.heading(episode), "", narration.table(start, episode.players))
-    for turn in narration.turns(episode, args.last):
-        show("", *(f"{step:4}  {game.describe(action)}" for step, action, game in turn))
-    show("", narration.table(episode.game(), episode.players), "", narration.ending(episode))
+    try:
+        if save_to is not None:
+            episode.save(save_to)
+    finally:
+        show(narration.heading(episode), "", narration.table(start, episode.players))
+        for turn in narration.turns(episode, args.last):
+            show("", *(f"{step:4}  {game.describe(action)}" for step, action, game in turn))
+        show("", narration.table(episode.game(), episode.players), "", narration.ending(episode))

@@ -41,11 +41,11 @@ def open_accounts(records: np.ndarray, rows: np.ndarray, ended: np.ndarray) -> i
 
 @jit
 def move_learners(
-    records: np.ndarray, log: np.ndarray, actions: np.ndarray, replies: np.ndarray
+    records: np.ndarray, log: np.ndarray, rows: np.ndarray, actions: np.ndarray, replies: np.ndarray
 ) -> tuple[int, int]:
     """Play the live rows, and list those that need a reply. Tells how many, and a forfeit's row."""
     found, forfeited = 0, NO_ROW
-    for row in range(len(records)):
+    for row in rows:
         record = records[row]
         if is_live(record) and act_or_forfeit(records, log, row, actions[row]):
             forfeited = row

@@ -154,9 +154,11 @@ def try_actions(records: np.ndarray, log: np.ndarray, rows: np.ndarray, actions:
 
 
 @jit
-def first_refused(records: np.ndarray, actions: np.ndarray, illegal_too: bool) -> int:
+def first_refused(
+    records: np.ndarray, rows: np.ndarray, actions: np.ndarray, illegal_too: bool
+) -> int:
     """The first live row whose action is outside the table, or illegal if those count."""
-    for row in range(len(records)):
+    for row in rows:
         action = actions[row]
         allowed = is_legal(records[row], action) if illegal_too else 0 <= action < NUM_ACTIONS
         if not allowed and is_live(records[row]):

@@ -2,7 +2,8 @@
 
 An agent is `choose(game, params, noise, line)`. It writes one or more actions into `line`, and
 returns how many. `noise` is its only source of randomness, so it keeps no state, and plays the same
-whichever thread or batch a game falls in.
+whichever thread or batch a game falls in. One that thinks for long may return 0, which hands
+control back to Python, where Ctrl-C is heard.
 """
 
 from collections.abc import Callable
@@ -36,6 +37,8 @@ def play_turns(
         while record.game.to_move == seat and is_live(record):
             noise = derive(record.agent_seed, AGENT, record.length)
             planned = choose(record.game, params, noise, line)
+            if planned == 0:
+                return
             for index in range(min(planned, record.max_actions - record.length)):
                 advance(records, log, row, line[index])
 

@@ -153,6 +153,15 @@ def test_a_game_takes_under_a_kilobyte():
     assert peak / result.games < 1000
 
 
+def test_a_high_limit_on_actions_costs_no_memory_and_changes_no_game():
+    usual = evaluate("greedy", games=2048)
+    tracemalloc.start()
+    result = evaluate("greedy", games=2048, max_actions=1_000_000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6 and np.array_equal(result.records, usual.records)
+
+
 @pytest.mark.parametrize(
     ("fault", "problem"),
     [
@@ -234,6 +243,7 @@ CALLS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:sample has no effect")
 @pytest.mark.parametrize("call", CALLS)
 @settings(max_examples=50, derandomize=True, deadline=None, database=None)
 @given(value=JUNK)

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import math
+import threading
 
 import pytest
 from markdown_it import MarkdownIt
@@ -83,8 +84,9 @@ def test_limits_and_agents_that_cannot_travel_are_refused_before_any_game():
         tournament(["greedy"])
     with pytest.raises(InputError, match="over the limit"):
         tournament(["random"] * 9, games=1_000_000)
+    lock = threading.Lock()
     with pytest.raises(InputError, match="cannot be pickled"):
-        tournament([lambda _, mask: mask.argmax()], workers=2)
+        tournament([lambda _, mask, lock=lock: mask.argmax()], workers=2)
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +110,12 @@ def test_names_stay_text_in_csv(awkward):
     assert {len(row) for row in rows} == {len(header)} and len(rows) == len(AWKWARD_NAMES) + 1
     assert {"'=1+1", "'@SUM(A1)", "' -2;'+3", "a|b\\|c", "greedy"} < {row[0] for row in rows}
     assert all(math.isfinite(float(row[1])) for row in rows)
+
+
+def test_an_agent_without_a_win_is_never_above_one_that_has_won():
+    def staller(_observation, mask):
+        return mask.nonzero()[0][-1]
+
+    ratings = tournament((staller, "planner", "random"), games=200, rules="build_stacks=1").ratings
+    assert [rating.wins > 0 for rating in ratings] == [True, True, False, False]
+    assert all(rating.elo <= 0 for rating in ratings[2:])

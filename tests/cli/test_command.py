@@ -33,6 +33,7 @@ print({{"numpy", "numba", "rich", "pydantic", "torch"}} & set(sys.modules))
         ("eval gredy", "did you mean 'greedy'"),
         ("eval greedy --rules malise", "did you mean 'malice'"),
         ("eval greedy --games 2.5", "not a whole number"),
+        ("eval greedy --games 20.000", "write 20_000 or 20"),
         ("eval greedy --games 1e12", "10,000,000"),
         ("eval greedy --seed -1", "seed must be"),
         ("eval greedy --threads 0", "threads must be"),

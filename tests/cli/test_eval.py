@@ -1,3 +1,4 @@
+import errno
 import json
 import re
 import shlex
@@ -113,3 +114,30 @@ def test_a_tournament_prints_names_as_text(spite, flag, written):
     folder.mkdir(parents=True)
     (folder / "a.py").write_text("f = lambda _, mask: mask.argmax()")
     assert written in spite("tournament", "[red]x[/red]/a.py:f", "--games", 2, *flag).out
+
+
+def test_a_second_evaluation_keeps_the_losses_of_the_first(spite):
+    def saved():
+        return sorted(path.read_text() for path in Path("lost").iterdir())
+
+    words = ["eval", "greedy", "--games", 20, "--save-losses", "lost"]
+    spite(*words)
+    first = saved()
+    assert "new names" not in spite(*words).err and saved() == first
+    assert "new names" in spite(*words, "--seed", 1).err and set(first) < set(saved())
+    result = evaluate("greedy", games=20, seed=1)
+    for game in (result.records["outcome"] == -1).nonzero()[0]:
+        assert Episode.load(f"lost/game-{game}.json") == result.episode(game)
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [("eval greedy --save-losses lost", "wins of"), ("watch greedy greedy --save g", "builds")],
+)
+def test_what_was_found_is_printed_even_if_it_cannot_be_saved(spite, monkeypatch, line, shown):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    result = spite(*line.split(), status=2)
+    assert shown in result.out and "No space left" in result.err

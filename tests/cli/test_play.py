@@ -1,5 +1,7 @@
 import dataclasses
+import os
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -75,3 +77,50 @@ def test_leaving_is_clean_and_keeps_the_game(spite, monkeypatch, ending):
 def test_a_failing_opponent_is_named(spite):
     err = spite("play", "--opponent", "my_agents:raises", typed="moves\n1\n" * 30, status=2).err
     assert "agent my_agents:raises failed at step" in err and Path("failed-game-0.json").exists()
+
+
+def test_a_new_game_keeps_a_backup_of_a_saved_one_and_the_same_game_needs_none(spite):
+    spite(*PLAY, "--save", "game.json", typed="moves\n1\n")
+    assert not spite(
+        "play", "--resume", "game.json", "--save", "game.json", typed="moves\n1\nsave\n"
+    ).err
+    first = Episode.load("game.json")
+    assert "game-earlier.json" in spite(*PLAY, "--seed", 2, "--save", "game.json").err
+    assert Episode.load("game-earlier.json") == first and Episode.load("game.json").seed == 2
+
+
+def test_save_asks_before_it_replaces_another_file(spite):
+    Path("config.yaml").write_text("seed: 1")
+    assert "Not saved" in spite(*PLAY, typed="save config.yaml\n\n").out
+    assert Path("config.yaml").read_text() == "seed: 1"
+    out = spite(*PLAY, typed="save config.yaml\ny\nmoves\n1\nsave config.yaml\n").out
+    assert (out.count("Replace it?"), out.count("Saved.")) == (1, 2)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
+def test_a_closed_terminal_or_a_kill_keeps_the_game(spite, monkeypatch, name):
+    number = getattr(signal, name)
+    monkeypatch.setattr("builtins.input", lambda _: signal.raise_signal(number))
+    handler = signal.signal(number, signal.SIG_DFL)
+    try:
+        spite(*PLAY, "--save", "game.json", status=128 + number)
+    finally:
+        signal.signal(number, handler)
+    assert Episode.load("game.json").seed == 1
+
+
+@pytest.mark.parametrize("rules", ["standard", "malice"])
+def test_a_small_terminal_shows_the_whole_table_and_the_opponents_turn(spite, monkeypatch, rules):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("TTY_COMPATIBLE", "0")
+    out = spite(*PLAY, "--rules", rules, typed="moves\n1\n" * 40).out
+    replies = [part for part in out.split("move> ")[:-1] if "greedy discards" in part]
+    for part in replies:
+        screen = "\n".join(part.split("\n")[-24:])
+        moves = len(re.findall("^greedy (?:builds|discards|plays)", part, re.M))
+        told = screen.count(">") or len(re.findall("^greedy ", screen, re.M))
+        assert told == moves and "player_0 (greedy)" in screen
+    assert len(replies) > 5

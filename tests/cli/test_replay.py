@@ -137,3 +137,13 @@ def test_an_empty_episode_and_names_with_escapes_are_shown_as_text(spite, episod
     dataclasses.replace(episode, actions=(), players=("\x1b[2J", "[bold]b")).save("game.json")
     out = spite("replay", "game.json", "--last", 1).out
     assert r"(\x1b[2J) against player_1 ([bold]b)" in out and "unfinished after 0 actions" in out
+
+
+def test_a_position_is_written_even_into_a_closed_pipe(spite, episode, monkeypatch):
+    def closed(*_, **__):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("spite_cli.screen._Console.print", closed)
+    monkeypatch.setattr("os.dup2", lambda *_: None)
+    spite("replay", "game.json", "--step", 30, "--position", "p.json", status=141)
+    assert Game.from_position("p.json", "malice").position() == episode.game(30).position()

@@ -186,3 +186,33 @@ def test_chunks_are_bounded_and_cover_each_row_once(size, threads):
     for_chunks(parts.append, size, 16, threads)
     assert sorted(row for part in parts for row in range(size)[part]) == list(range(size))
     assert all(part.stop - part.start <= 16 for part in parts)
+
+
+def test_environments_that_seed_one_agent_in_turn_are_told():
+    agent = Seeded()
+    first = gym.make_vec(ID, 8, opponent=agent)
+    first.reset(seed=1)
+    second = gym.make_vec(ID, 8, opponent=agent)
+    second.reset(seed=2)
+    with pytest.warns(UserWarning, match="another environment has seeded the opponent Seeded"):
+        first.step(first.action_masks().argmax(1))
+        first.reset()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_log_grows_with_the_games_and_misses_no_action(monkeypatch, threads):
+    def played(max_actions):
+        games = Games(600, rules="malice", max_actions=max_actions, record=True, threads=threads)
+        games.seed(games.all_rows, games.row_seeds(0))
+        games.deal(games.all_rows)
+        play_out(games, Greedy(), Greedy())
+        envs = gym.make_vec(ID, 2, max_actions=max_actions, record=True)
+        envs.reset(seed=0)
+        for _ in range(60):
+            envs.step(envs.action_masks().argmax(1))
+        return games.log.shape[1], ([games.actions(row) for row in range(600)], envs.episode(1))
+
+    _, expected = played(2000)
+    monkeypatch.setattr("spite_env.games.LONGEST_TURN", 60)
+    width, actions = played(1_000_000)
+    assert actions == expected and 120 < width < 2000

@@ -99,3 +99,25 @@ def test_arrays_are_fresh_unless_the_caller_says_otherwise():
     assert not np.shares_memory(results[0][0], first)
     assert not np.shares_memory(results[0][4]["action_mask"], info["action_mask"])
     assert results[1][0] is buffer
+
+
+def test_calls_and_attributes_agree_with_the_reference():
+    native, reference = both(AutoresetMode.SAME_STEP, rules="malice", render_mode="ansi")
+    for envs in native, reference:
+        envs.reset(seed=SEEDS)
+        envs.set_attr("label", list("abcdef"))
+    assert native.autoreset_mode == reference.autoreset_mode
+    assert_same(native.call("action_masks"), reference.call("action_masks"))
+    for name in "render", "seat", "rules", "render_mode", "action_space", "label":
+        assert native.get_attr(name) == reference.get_attr(name)
+    assert [game.seed for game in native.get_attr("game")] == SEEDS
+    assert native.call("set_opponent", "random") == (None,) * SIZE
+    with pytest.raises(AttributeError, match="nothing"):
+        native.call("nothing")
+    with pytest.raises(InputError, match="cannot be set"):
+        native.set_attr("rules", "standard")
+
+
+def test_a_misspelt_option_of_reset_is_pointed_out():
+    with pytest.warns(UserWarning, match="did you mean 'position'"):
+        gym.make_vec(ID, 2).reset(options={"postion": ABOUT_TO_WIN})

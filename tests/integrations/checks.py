@@ -1,15 +1,17 @@
 """What every library is held to."""
 
+import copy
 import re
 import runpy
 import sys
 from pathlib import Path
 from unittest import mock
 
+import cloudpickle
 import numpy as np
 
 import spite_agents
-from spite_env import OBSERVATION_SECTIONS
+from spite_env import OBSERVATION_SECTIONS, GameBatch
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 DRAW = -0.25
@@ -46,6 +48,21 @@ def assert_evaluates(agent):
     """`evaluate` raises at an illegal action."""
     result = spite_agents.evaluate(agent, games=20, rules=SHORT_GAMES["rules"])
     assert result.wins + result.losses + result.draws == 20
+    if hasattr(agent, "act_batch"):
+        assert_copies_are_frozen(agent)
+
+
+def assert_copies_are_frozen(agent):
+    batch = GameBatch(64, seed=0)
+    question = batch.observe(), batch.action_mask()
+    before = agent.score(*question)[0].copy()
+    twins = copy.deepcopy(agent), cloudpickle.loads(cloudpickle.dumps(agent))
+    for weights in agent.module.parameters():
+        weights.data += 0.1
+    assert (agent.score(*question)[0] != before).any()
+    assert all((twin.score(*question)[0] == before).all() for twin in twins)
+    sampling = spite_agents.load_agent(twins[0], sample=True) if agent.scores_are_logits else None
+    assert not sampling or (sampling.act_batch(*question) != twins[0].act_batch(*question)).any()
 
 
 def load_example(name):

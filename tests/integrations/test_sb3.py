@@ -13,7 +13,7 @@ pytest.importorskip("sb3_contrib")
 
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import BaseCallback, EvalCallback
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import SubprocVecEnv
 
@@ -64,6 +64,7 @@ def test_maskable_ppo_plays_legally_and_is_paid_the_results(kind):
     checks.assert_evaluates(model)
 
 
+@pytest.mark.filterwarnings("ignore:.*was trained on the rules")
 def test_a_saved_model_plays_as_the_live_one(tmp_path):
     model = MaskablePPO("MlpPolicy", make_envs("native"), n_steps=16, n_epochs=1, seed=0).learn(256)
     model.save(tmp_path / "model")
@@ -94,6 +95,13 @@ def test_without_the_wrapper_a_warning_names_it(algorithm):
     options = {"n_steps": 64} if algorithm is PPO else {"buffer_size": 64}
     with pytest.warns(UserWarning, match="spite_env.ReplaceIllegalActions"):
         algorithm("MlpPolicy", gym.make("SpiteMalice-v0"), seed=0, **options).learn(32)
+
+
+def test_the_warning_also_names_the_callback_that_knows_masks():
+    model = MaskablePPO("MlpPolicy", gym.make("SpiteMalice-v0"), n_steps=64, n_epochs=1, seed=0)
+    callback = EvalCallback(make_vec_env("SpiteMalice-v0"), eval_freq=64, verbose=0)
+    with pytest.warns(UserWarning, match="MaskableEvalCallback"):
+        model.learn(64, callback)
 
 
 def test_maskable_example_keeps_the_model_that_its_callback_chose(capsys, tmp_path, monkeypatch):

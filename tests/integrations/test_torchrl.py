@@ -51,6 +51,29 @@ def test_truncation_is_told_apart_from_an_ending():
     assert not after["reward"][after["truncated"]].any()
 
 
+def test_a_rollout_may_run_until_every_game_is_over():
+    env = make_env(16, **checks.SHORT_GAMES)
+    env.set_seed(0)
+    after = env.rollout(
+        2000,
+        make_actor(ActionFeatureNetwork()),
+        break_when_any_done=False,
+        break_when_all_done=True,
+    )["next"]
+    assert after["done"][:, -1].all() and not after["done"][:, -2].all()
+    results = [checks.result_in(last) for last in after["observation"][:, -1]]
+    checks.assert_paid(after["reward"][:, -1, 0], results)
+
+
+def test_rows_that_are_not_to_step_stay_as_they_are():
+    env = make_env(2, illegal_action="raise")
+    before = env.reset()
+    before["action"] = torch.tensor([before["action_mask"][0].int().argmax(), 141])
+    before["_step"] = torch.tensor([True, False])
+    is_same = (env.step(before)["next", "observation"] == before["observation"]).all(1)
+    assert is_same.tolist() == [False, True]
+
+
 def test_a_seed_fixes_the_deals():
     env, deals = make_env(2), []
     for seed in 1, 1, 2:

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import pytest
 
@@ -56,3 +57,12 @@ def test_an_address_without_ray_names_the_extra(monkeypatch):
     with pytest.raises(InputError, match=r"spite-env\[ray\]"):
         make_executor(address="auto")
     assert os.environ["RAY_USAGE_STATS_ENABLED"] == "0"
+
+
+def test_a_cluster_of_another_version_is_a_users_mistake(monkeypatch):
+    ray = mock.Mock(**{"is_initialized.return_value": False})
+    ray.init.side_effect = RuntimeError("Version mismatch: The cluster was started with Ray 2.40")
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    with pytest.raises(InputError, match="Version mismatch"), pytest.warns(match="workers has no"):
+        make_executor(address="auto", workers=2)

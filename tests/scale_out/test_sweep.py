@@ -13,7 +13,7 @@ import spite_train
 from scale_out.small_runs import TINY, models_in
 from spite_env.errors import InputError
 from spite_train.config_file import load_config
-from spite_train.run_folder import RunFolder
+from spite_train.side_matters import locked
 from spite_train.sweeps import remote
 
 GRID = {"td.learning_rate": [0.001, 0.01]}
@@ -102,11 +102,12 @@ def test_what_would_mix_or_waste_runs_is_refused_before_any_starts(folder, tmp_p
         spite_train.sweep(TINY, out=tmp_path)
     with pytest.raises(InputError, match="did you mean 'greedy'"):
         spite_train.sweep(TINY, grid={"env.opponent": ["random", "gredy"]}, out=tmp_path / "new")
-    with RunFolder(folder, None).locked(), pytest.raises(InputError, match="another process"):
+    with locked(folder), pytest.raises(InputError, match="another process"):
         spite_train.sweep(TINY, grid=GRID, out=folder)
     assert stamps(folder) == before and not (tmp_path / "new").exists()
 
 
+@pytest.mark.filterwarnings("ignore:td.planner_steps has no effect")
 def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
     model = str(folder / "td.learning_rate=0.01/seed-0")
     config = load_config(TINY, {"start_from": model, "env.opponent": {model: 1, "greedy": 1}})
@@ -115,7 +116,7 @@ def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
     shutil.rmtree(folder)
     files, problem = remote.train_elsewhere(config, agents, {}, "home")
     assert problem is None
-    remote.bring_home(files, RunFolder(tmp_path / "home", config))
+    remote.bring_home(files, tmp_path / "home")
     assert remote.pack(tmp_path / "home").keys() == remote.pack(here).keys()
     assert files["model.safetensors"] == (here / "model.safetensors").read_bytes()
 
@@ -128,3 +129,32 @@ def test_a_sweep_of_format_1_is_summed_up_again(tmp_path, capsys):
     (row,), (stored_row,) = json.loads(capsys.readouterr().out)["rows"], stored["rows"]
     assert row.pop("ci95") == pytest.approx(stored_row.pop("ci95"))
     assert row == stored_row
+
+
+def test_a_later_seed_meets_the_opponent_that_the_first_met(done, tmp_path):
+    rival = Path(shutil.copytree(done.folder / "td.learning_rate=0.01/seed-0", tmp_path / "rival"))
+    first = (rival / "model.safetensors").read_bytes()
+    options = {"overrides": {"env.opponent": rival}, "out": tmp_path / "sweep"}
+    spite_train.sweep(TINY, seeds=1, **options)
+    shutil.copy(done.folder / "td.learning_rate=0.01/seed-1/model.safetensors", rival)
+    with pytest.warns(UserWarning, match="rival has changed"):
+        assert spite_train.sweep(TINY, seeds=2, **options).rows[0].seeds == 2
+    assert (tmp_path / "sweep/base/seed-1/agents/0/model.safetensors").read_bytes() == first
+
+
+def test_unusable_logs_and_pictures_cost_no_result(done, folder):
+    for name in "sweep.csv", "sweep.png":
+        (folder / name).unlink()
+        (folder / name).mkdir()
+    (folder / "td.learning_rate=0.01/seed-0/metrics.csv").write_text("step;win_rate\n0;0,5")
+    with pytest.warns(UserWarning, match="could not write|learning curves") as caught:
+        assert spite_train.sweep(TINY, grid=GRID, out=folder).rows == done.rows
+    assert len(caught) == 3
+
+
+def test_metrics_of_any_size_are_read_back(done, folder, monkeypatch, recwarn):
+    size = (folder / "td.learning_rate=0.01/seed-0/metrics.csv").stat().st_size
+    for path in folder.glob("*/*/metrics.csv"):
+        path.write_text(path.read_text() + "\n" * 9000)
+    monkeypatch.setattr("spite_env.files.MAX_FILE_BYTES", size + 8000)
+    assert spite_train.sweep(TINY, grid=GRID, out=folder).rows == done.rows and not recwarn

@@ -97,3 +97,15 @@ def test_defaults_that_follow_from_other_keys_follow_the_grid():
     (setting,) = plan(BASE, {"env.opponent": ["random"], "total_steps": [50]}, 1)
     evaluation = first(setting).resolved().evaluation
     assert (evaluation.opponents, evaluation.every) == (("random",), 5)
+
+
+def test_brackets_make_one_value_where_the_key_takes_a_list():
+    (setting,) = plan(load_config({}), ["ppo.net_arch=[128,64]"], 1)
+    assert first(setting).ppo.net_arch == (128, 64)
+    with pytest.warns(UserWarning, match=r"write \[\[greedy,random\]\]"):
+        assert len(folders(["env.opponent=[greedy,random]"])) == 2
+
+
+def test_a_grid_over_the_base_changes_the_rules():
+    found = plan(BASE, ["env.rules.base=standard,malice"], 1)
+    assert [str(first(each).env.rules) for each in found] == ["standard", "malice"]

@@ -1,6 +1,8 @@
 import codecs
+from collections import UserDict, deque
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -49,6 +51,7 @@ def test_a_plain_file_is_read():
         ("0.0003", "3e-4"),
         ("0.0003", '"3e-4"'),
         ("0.0003", ".0003  # a comment"),
+        ("0.0003", "0.0003\n  max_grad_norm: 0.500"),
         ("seed: 10", "seed: 010"),
         ("seed: 10", "seed:\t10\t"),
         ("seat: 1", 'seat: "1"'),
@@ -91,6 +94,9 @@ def test_an_empty_file_is_the_defaults(text):
         ("env:\n  opponent:\n    greedy: -1", 3, "weight"),
         ("env: {opponent: {greedy: 0}}", 1, "above 0"),
         ("evaluation: {opponents: [self]}", 1, "only in env.opponent"),
+        ("\ntotal_steps: 500.000", 2, "write 500_000 or 500"),
+        ("ppo: {net_arch: ['1.000']}", 1, "dot is ambiguous"),
+        ("ppo:\n  n_timesteps: 1", 2, "did you mean total_steps, at the top level"),
         ("seed: true", 1, "not a switch"),
         ("seed:", 1, "missing"),
         ("seed: 1.5", 1, "integer"),
@@ -167,6 +173,42 @@ def test_python_values_serve_as_overrides_and_the_source_is_left_alone():
 )
 def test_a_bad_override_is_named(override, cause):
     assert cause in refusal(PLAIN, override)
+
+
+@pytest.mark.parametrize("rules", ["standard,payoff_size=5", Rules(payoff_size=5).to_dict()])
+def test_a_new_base_keeps_only_the_switches_that_were_changed(rules):
+    config = load_config(
+        {"env": {"rules": rules}}, ["env.rules.king_as_ace=true", "env.rules.base=malice"]
+    )
+    assert str(config.env.rules) == "malice,payoff_size=5,king_as_ace=true"
+
+
+def test_a_base_under_all_nine_switches_is_pointed_out():
+    with pytest.warns(UserWarning, match="base has no effect"):
+        load_config({"env": {"rules": Rules().to_dict() | {"base": "malice"}}})
+
+
+def test_three_decimals_are_a_fraction_where_one_may_stand():
+    assert load("ppo: {gamma: 1.000}\nenv: {opponent: {greedy: 1.500}}").env.weights == {
+        "greedy": 1.5
+    }
+
+
+@pytest.mark.parametrize("widths", [range(8, 17, 8), deque([8, 16]), np.array([8, 16])])
+def test_any_mapping_or_sequence_serves(widths):
+    source = UserDict(ppo=UserDict(net_arch=widths), env={"opponent": deque(["random"])})
+    config = load_config(source, UserDict({"seed": np.array(3)}))
+    assert (config.ppo.net_arch, config.env.weights, config.seed) == ((8, 16), {"random": 1}, 3)
+
+
+@pytest.mark.parametrize("name", shipped_configs())
+def test_no_shipped_config_has_an_idle_setting(name):
+    assert load_config(name).idle_settings() == load_config(name).resolved().idle_settings() == []
+
+
+def test_a_config_that_could_not_be_read_back_is_not_written():
+    with pytest.raises(InputError, match="could not be read back"):
+        dump_config(load_config({"start_from": "x" * MAX_CHARACTERS}))
 
 
 def test_an_unknown_config_gets_a_suggestion():

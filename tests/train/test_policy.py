@@ -201,6 +201,7 @@ def test_sb3_models_that_cannot_play_are_refused():
             load_agent(source)
 
 
+@pytest.mark.filterwarnings("ignore:.*was trained on the rules")
 def test_a_model_of_the_first_release_plays_as_it_did():
     """Its results change if any input or table entry changes its meaning."""
     results = [evaluate(FIXTURE, rules=rules, games=200) for rules in ("standard", "malice")]

@@ -95,6 +95,7 @@ def test_the_best_model_is_picked_on_other_deals_than_it_is_reported_on(tiny, mo
     np.testing.assert_equal(Model.load(folder).weights, calls[1][1].weights)
 
 
+@pytest.mark.filterwarnings("ignore:self_play has no effect")
 def test_a_run_starts_from_an_earlier_one_under_other_rules(tiny, algorithm):
     first = train(tiny(algorithm), overrides={"evaluation.keep": "last"})
     changes = {"start_from": first, "env.rules": "malice", "env.opponent": "random"}
@@ -139,6 +140,21 @@ runpy.run_path({str(ROOT / "train/train_agent.py")!r}, run_name="__main__")
     assert not Path("runs").exists()
 
 
+@pytest.mark.parametrize(
+    "override",
+    ["env.progress_reward=0.2", "env.draw_reward=0", "device=cuda", "env.opponent=greedy"],
+)
+def test_a_setting_without_effect_is_pointed_out(tiny, override):
+    key = "self_play" if "opponent" in override else override.partition("=")[0]
+    with pytest.warns(UserWarning, match=f"{key} has no effect"):
+        train(tiny("td"), overrides=[override, "total_steps=1"])
+
+
+def test_td_goes_on_after_a_round_without_an_afterstate(tiny):
+    changes = ["td.games_per_round=1", "env.rules.payoff_size=1", "td.planner_steps=0"]
+    assert result_of(train(tiny("td"), overrides=changes))["steps"] >= 1536
+
+
 def test_the_command_prints_the_folder(tiny, capsys):
     Path("tiny.yaml").write_text(dump_config(load_config(tiny())))
     spite_cli.main(["train", "tiny.yaml", "--set", "seed=3"])
@@ -173,7 +189,7 @@ def test_one_member_of_the_pool_plays_a_whole_game():
     duel = Duel(64, {"opponent": Mixture(members, [1, 1])})
     duel.reset(duel.games.all_rows, duel.games.row_seeds(0), None)
     for _ in range(20):
-        duel.step(duel.report(Report.empty(64)).masks.argmax(1))
+        duel.step(duel.games.all_rows, duel.report(Report.empty(64)).masks.argmax(1))
     assert not members[0].seeds & members[1].seeds
     assert min(len(member.seeds) for member in members) > 16
 

@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import json
 import os
 import shutil
 import signal
@@ -11,18 +12,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from spite_agents import evaluate
-from spite_agents.model import Model
+import spite_agents
+from spite_agents import evaluate, load_agent
+from spite_agents.model import Model, read_arrays
 from spite_env.errors import InputError
-from spite_train import train
+from spite_train import make_sb3_vec_env, train
 from spite_train.algorithm import algorithm_class
 from spite_train.checkpoint import Checkpoint
-from spite_train.config_file import load_config
+from spite_train.config_file import dump_config, load_config
 from spite_train.interrupts import Interrupted
-from spite_train.run_folder import RunFolder
+from spite_train.kept_agents import KeptAgents
+from spite_train.side_matters import locked
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 RUN = Path("run")
 CHECKPOINT = RUN / "checkpoint.safetensors"
 
@@ -121,6 +126,120 @@ def test_resume_needs_no_longer_the_model_that_it_started_from(stop, tiny):
     assert (train(RUN, resume=True) / "result.json").exists()
 
 
+def test_each_seed_of_a_job_array_gets_a_folder_and_finds_it_again(tiny):
+    def job(seed):
+        return train(tiny(), overrides={"seed": seed, "total_steps": 1}, resume=True).name
+
+    assert [job(1), job(2), job(1)] == ["td", "td-2", "td"]
+    shutil.rmtree("runs/td")
+    assert job(2) == "td-2"
+
+
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_model_without_its_checkpoint_is_never_replaced(resume):
+    shutil.copytree(Path(spite_agents.__file__).parent / "weights" / "standard", RUN)
+    before = files()
+    with pytest.raises(InputError, match="start_from=run") as caught:
+        train(RUN, out=RUN, resume=resume)
+    assert files() == before and "--resume" not in str(caught.value)
+
+
+def test_a_resumed_run_meets_its_first_opponent_from_anywhere(stop, tiny, monkeypatch):
+    train(tiny(), out="rival", overrides={"total_steps": 1})
+    stop(**{"env.opponent": {"rival": 1, "self": 1}})
+    twin = Path(shutil.copytree(RUN, "elsewhere/run")).absolute()
+    load_agent("champion").model.save("rival")
+    with pytest.warns(UserWarning, match="rival has changed"):
+        result = json.loads((train(RUN, resume=True) / "result.json").read_text())
+    monkeypatch.chdir("elsewhere")
+    again = json.loads((train(twin, resume=True) / "result.json").read_text())
+    assert result["evaluations"] == again["evaluations"]
+
+
+def test_a_changed_zip_is_refused_and_changed_code_is_pointed_out(stop, tiny):
+    Path("kept_bot.py").write_text("act = lambda _, mask: mask.argmax()")
+    shutil.copy(FIXTURES / "sb3-model-v1.zip", "rival.zip")
+    stop(**{"env.opponent": ["rival.zip", "kept_bot.py:act", "self"]})
+    MaskablePPO("MlpPolicy", make_sb3_vec_env(1)).save("rival.zip")
+    with pytest.raises(InputError, match=r"rival\.zip has changed"):
+        train(RUN, resume=True)
+    shutil.copy(FIXTURES / "sb3-model-v1.zip", "rival.zip")
+    Path("kept_bot.py").write_text("act = lambda _, mask: mask.argmin()")
+    with pytest.warns(UserWarning, match=r"kept_bot\.py:act has changed"):
+        train(RUN, resume=True)
+
+
+def test_kept_agents_of_format_1_open():
+    (agent,) = KeptAgents(FIXTURES / "kept-agents-v1", ["runs/gone"]).copies.values()
+    assert (agent.name, agent.model.architecture["first_layer"]) == ("runs/gone", 8)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs sparse files")
+def test_a_checkpoint_of_over_a_gibibyte_is_read():
+    size = (1 << 30) + 8
+    header = json.dumps({"big": {"dtype": "U8", "shape": [size], "data_offsets": [0, size]}})
+    Path("big").write_bytes(len(header).to_bytes(8, "little") + header.encode())
+    os.truncate("big", 8 + len(header) + size)
+    assert read_arrays("big")["big"].size == size
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it has no flock")
+@pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK])
+def test_a_file_system_without_locks_only_earns_a_warning(stop, monkeypatch, number):
+    def flock(*_):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    with pytest.warns(UserWarning, match="cannot lock"):
+        stop()
+        (RUN / ".lock").write_text("1234\nanother-node\n")
+        assert (train(RUN, resume=True) / "result.json").exists()
+
+
+@pytest.mark.parametrize("name", ["metrics.csv", "learning_curve.png", "model.safetensors"])
+@pytest.mark.parametrize("refusals", [1, 99])
+def test_a_file_that_a_viewer_holds_open_stops_no_training(tiny, monkeypatch, name, refusals):
+    replace, left = Path.replace, iter(range(refusals))
+
+    def as_on_windows(self, target):
+        if target.name == name and target.exists() and next(left, None) is not None:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(self, target)
+
+    with monkeypatch.context() as patch, pytest.warns(UserWarning, match=f"{name}|metrics-final"):
+        patch.setattr(Path, "replace", as_on_windows)
+        if (name, refusals) == ("model.safetensors", 99):  # A stale model must not look finished.
+            with pytest.raises(OSError, match="--resume"):
+                train(tiny(), out=RUN)
+        else:
+            train(tiny(), out=RUN)
+    saved = Checkpoint.load(train(RUN, resume=True) / CHECKPOINT.name)
+    np.testing.assert_equal(Model.load(RUN).weights, saved.best.weights)
+    assert saved.metrics.to_csv() in [path.read_text() for path in RUN.glob("metrics*.csv")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it has no SIGHUP")
+def test_a_closed_terminal_leaves_a_checkpoint(stop):
+    handler = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    try:
+        assert stop("td", signal.SIGHUP, signal.SIGHUP).exit_code == 128 + signal.SIGHUP
+    finally:
+        signal.signal(signal.SIGHUP, handler)
+    assert Checkpoint.load(CHECKPOINT).steps >= 600
+
+
+def test_a_run_outlives_its_reader_and_a_notebooks_backend(tiny):
+    Path("tiny.yaml").write_text(dump_config(load_config(tiny(), ["env.progress_reward=1"])))
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "spite_cli", "train", "tiny.yaml", "--out", RUN]
+    environment = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=writer, env=environment)
+    os.close(writer)
+    assert (done.returncode, done.stdout.strip()) == (0, b"run")
+    assert (RUN / "learning_curve.png").exists()
+
+
 def test_a_finished_run_is_never_touched(tiny):
     train(tiny(), out=RUN, resume=True)
     before = files()
@@ -143,7 +262,7 @@ def test_a_folder_of_other_things_is_refused(tiny, resume):
 def test_a_second_process_and_a_changed_config_are_refused(stop, tiny):
     stop()
     before = files()
-    with RunFolder(RUN, load_config(RUN)).locked(), pytest.raises(InputError, match="another proc"):
+    with locked(RUN), pytest.raises(InputError, match="another proc"):
         train(RUN, resume=True)
     with pytest.raises(InputError, match="--resume"):
         train(tiny(), out=RUN)
@@ -170,6 +289,7 @@ def test_a_damaged_or_missing_checkpoint_is_refused(stop):
         assert files() == before
 
 
+@pytest.mark.filterwarnings("ignore:could not write")
 @pytest.mark.parametrize("writes", range(12))
 def test_the_disk_may_fill_at_any_write(tiny, monkeypatch, writes):
     room = iter(range(writes))

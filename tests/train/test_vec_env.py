@@ -27,6 +27,8 @@ def test_it_agrees_with_dummy_vec_env():
         )
         np.testing.assert_equal(arrays, expected)
         assert [each.dtype for each in arrays] == [each.dtype for each in expected]
+        for these, those in (infos, their_infos), (ours.reset_infos, theirs.reset_infos):
+            np.testing.assert_equal(*([i["action_mask"] for i in each] for each in (these, those)))
         for row in np.flatnonzero(arrays[2]):
             info, other = infos[row], their_infos[row]
             for key in "terminal_observation", "TimeLimit.truncated", "outcome":

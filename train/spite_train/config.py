@@ -15,16 +15,16 @@ from pydantic import (
 )
 
 from spite_env.duel import DuelOptions
-from spite_env.errors import InputError, brief
+from spite_env.errors import InputError, brief, warn
 from spite_env.files import check_version
 from spite_env.games import DEFAULT_MAX_ACTIONS
 from spite_env.limits import MAX_ACTIONS, MAX_REWARD, MAX_SEED, MAX_THREADS
-from spite_env.rules import Rules
+from spite_env.numerals import as_number
+from spite_env.rules import Rules, shortest_form
 from spite_env.version import ENVIRONMENT
 from spite_train.ppo.settings import PPOSettings
 from spite_train.section import KeyProblem, Section
 from spite_train.td.settings import TDSettings
-from spite_train.yaml_text import as_number
 
 FORMAT_VERSION = 1
 ALGORITHMS = ("ppo", "td")
@@ -41,18 +41,20 @@ def _path_as_text(value: Any) -> Any:
 
 def _read_rules(value: Any) -> Rules:
     if isinstance(value, Mapping):
-        value = {key: _whole(each) for key, each in value.items()}
         for key, each in value.items():
             try:
                 Rules.parse({key: each})
             except InputError as error:
                 raise KeyProblem(str(error), key) from None
+        if len(value) > len(Rules().to_dict()):
+            _warn_of_idle_base(value)
     return Rules.parse(value)
 
 
-def _whole(value: Any) -> Any:
-    value = as_number(value) if isinstance(value, str) else value
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+def _warn_of_idle_base(switches: Mapping[str, Any]) -> None:
+    rules = Rules.parse(switches)
+    if Rules.parse(switches["base"]) != Rules.parse(shortest_form(rules)["base"]):
+        warn(f"env.rules.base has no effect, as every switch is given too: the rules are {rules}")
 
 
 def _read_opponents(value: Any) -> str | dict[str, float]:
@@ -64,8 +66,12 @@ def _read_opponents(value: Any) -> str | dict[str, float]:
         return _read_spec(value)
     weights = {}
     for spec, written in value.items():
-        weight = _whole(written)
-        if type(weight) not in (int, float) or not 0 <= weight <= MAX_WEIGHT:
+        weight = as_number(written) if isinstance(written, str) else written
+        if (
+            isinstance(weight, bool)
+            or not isinstance(weight, int | float)
+            or not 0 <= weight <= MAX_WEIGHT
+        ):
             raise KeyProblem(f"a weight must be a number from 0 up, not {brief(written)}", spec)
         weights[_read_spec(spec)] = float(weight)
     if not any(weights.values()):
@@ -140,11 +146,11 @@ class Config(Section):
     device: str = Field("cpu", pattern=r"^(auto|cpu|mps|cuda(:[0-9]{1,3})?)$")
     threads: int = Field(1, ge=1, le=MAX_THREADS)
     checkpoint_seconds: float = Field(30.0, ge=0)
-    env: EnvSettings = EnvSettings.model_validate({})
-    self_play: SelfPlaySettings = SelfPlaySettings.model_validate({})
-    evaluation: EvaluationSettings = EvaluationSettings.model_validate({})
-    ppo: PPOSettings = PPOSettings.model_validate({})
-    td: TDSettings = TDSettings.model_validate({})
+    env: EnvSettings = EnvSettings()
+    self_play: SelfPlaySettings = SelfPlaySettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    ppo: PPOSettings = PPOSettings()
+    td: TDSettings = TDSettings()
 
     @field_validator("version")
     @classmethod
@@ -194,6 +200,28 @@ class Config(Section):
             "self_play": self.self_play.model_copy(update=self_play),
         }
         return self.model_copy(update=sections)
+
+    def idle_settings(self) -> list[str]:
+        """A sentence for each key that was changed, and that this run will not heed."""
+        env, idle = self.env, {}
+        if self.algorithm == "td":
+            learns = "td learns from the final lead"
+            idle["env.progress_reward"] = env.progress_reward != 0 and learns
+            idle["env.draw_reward"] = env.draw_reward != EnvSettings().draw_reward and learns
+            idle["device"] = self.device not in ("cpu", "auto") and "td runs on the CPU"
+            is_set = self.td.planner_steps not in (0, TDSettings().planner_steps)
+            idle["td.planner_steps"] = is_set and bool(self.start_from) and "start_from is given"
+        # A run folder's config has `every` filled in, whoever the opponents were.
+        has_every = self.self_play.every is not None and self != self.resolved()
+        is_set = has_every or self.self_play.snapshots != SelfPlaySettings().snapshots
+        idle["self_play"] = is_set and SELF not in env.weights and f"env.opponent has no {SELF}"
+        return [f"{key} has no effect, since {why}" for key, why in idle.items() if why]
+
+    @property
+    def opponent_specs(self) -> list[str]:
+        """Every fixed agent that the run meets, in training or in an evaluation."""
+        specs = *self.env.weights, *self.evaluation.opponents, *self.evaluation.final_opponents
+        return sorted(set(specs) - {SELF})
 
     def to_dict(self) -> dict[str, Any]:
         """Every key that has an effect, as plain values."""

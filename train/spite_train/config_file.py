@@ -1,20 +1,22 @@
 """Finds a config, applies overrides, and says in which file and line a mistake is."""
 
+import itertools
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import pydantic
 
-from spite_env.errors import InputError, brief, suggestion
+from spite_env.errors import InputError, brief, is_sequence, scalar, suggestion
 from spite_env.files import PathLike, as_path, read_text
 from spite_env.limits import MAX_NESTING
-from spite_env.rules import Rules
+from spite_env.rules import Rules, shortest_form
 from spite_train.config import Config
 from spite_train.section import KeyProblem
-from spite_train.yaml_text import Document, Keys, YamlError, dump_yaml, parse_yaml
+from spite_train.yaml_text import MAX_VALUES, Document, Keys, YamlError, dump_yaml, parse_yaml
 
 CONFIG_FILE = "config.yaml"
+HEADER_ROOM = 4096  # Characters for the comment above a run's config.
 
 ConfigLike: TypeAlias = PathLike | Mapping[str, Any] | Config
 Overrides: TypeAlias = Mapping[str, Any] | Iterable[str] | None
@@ -50,7 +52,7 @@ def load_config(source: ConfigLike, overrides: Overrides = None) -> Config:
     changed: list[Keys] = []
     for key, value in override_pairs(overrides):
         changed.append(tuple(key.split(".")))
-        values = _with_override(values, changed[-1], value)
+        values = _with_override(values, changed[-1], plain_values(value))
     try:
         return Config.model_validate(values)
     except pydantic.ValidationError as errors:
@@ -75,14 +77,19 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def dump_config(config: Config) -> str:
-    return dump_yaml(config.to_dict())
+    text = dump_yaml(config.to_dict())
+    try:
+        parse_yaml(text.ljust(len(text) + HEADER_ROOM))
+    except YamlError as error:
+        raise InputError(f"this config could not be read back from its file: {error}") from None
+    return text
 
 
 def _read(source: ConfigLike) -> tuple[str, Document]:
     if isinstance(source, Config):
         source = source.to_dict()
     if isinstance(source, Mapping):
-        return "the config", Document(dict(source), {})
+        return "the config", Document(plain_values(source), {})
     path = find_config(source)
     try:
         values, lines = parse_yaml(read_text(path))
@@ -117,8 +124,8 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
     if not keys:
         is_section = len(above) == 1 and isinstance(values, Mapping) and isinstance(value, Mapping)
         return {**values, **value} if is_section else value
-    if above == ("env", "rules") and isinstance(values, str | Rules):
-        values = {} if keys == ("base",) else Rules.parse(values).to_dict()
+    if above == ("env", "rules") and _spells_every_switch(values):
+        values = shortest_form(Rules.parse(values))  # So that a new base has something to change.
     if above == ("env", "opponent") and isinstance(values, str):
         values = {values: 1}
     if not isinstance(values, Mapping | None):
@@ -126,6 +133,25 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
     section = dict(values or {})
     section[keys[0]] = _with_override(section.get(keys[0]), keys[1:], value, (*above, keys[0]))
     return section
+
+
+def _spells_every_switch(rules: Any) -> bool:
+    is_complete = isinstance(rules, Mapping) and rules.keys() >= Rules().to_dict().keys()
+    return is_complete or isinstance(rules, str | Rules)
+
+
+def plain_values(values: Any) -> Any:
+    """Dicts, lists and numbers, in place of any library's mappings, sequences and arrays."""
+    count = itertools.count()
+
+    def convert(value: Any, depth: int) -> Any:
+        if depth > MAX_NESTING or next(count) > MAX_VALUES:
+            raise InputError(f"a config holds up to {MAX_VALUES:,} values, {MAX_NESTING} deep")
+        if isinstance(value, Mapping):
+            return {key: convert(each, depth + 1) for key, each in value.items()}
+        return [convert(each, depth + 1) for each in value] if is_sequence(value) else scalar(value)
+
+    return convert(values, 0)
 
 
 def _explain(error: Any) -> tuple[Keys, str]:

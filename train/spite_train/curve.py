@@ -5,15 +5,15 @@ import warnings
 
 from spite_train.config import Config
 from spite_train.metrics import WIN_RATE, Row
+from spite_train.side_matters import new_figure
 
 LONGEST_NAME = 24
 
 
 def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
-    from matplotlib.figure import Figure  # Not pyplot, which would pick a backend for the process.
+    figure = new_figure(figsize=(7, 4.6))
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    figure = Figure(figsize=(7, 4.6), dpi=120, layout="constrained")
     axes = figure.subplots()
     steps = [row["step"] for row in evaluations]
     for spec in config.evaluation.opponents:

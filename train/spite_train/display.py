@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rich import progress
-from rich.console import Console
 
+from spite_agents.progress import progress_console
 from spite_train.metrics import WIN_RATE, Row
 
 
 class Display:
     def __init__(self, total_steps: int, *, enabled: bool) -> None:
-        self._console = Console(stderr=True, quiet=not enabled, markup=False, highlight=False)
+        self._console = progress_console(is_shown=enabled)
         self._total_steps = total_steps
         self._has_bar = enabled and self._console.is_interactive
         self._bar = progress.Progress(
@@ -37,11 +37,8 @@ class Display:
 
     def say(self, line: str) -> None:
         encoding = self._console.encoding
-        # A run must outlive the terminal that it was started from.
-        with contextlib.suppress(OSError):
-            self._console.print(
-                line.encode(encoding, "replace").decode(encoding), soft_wrap=True, emoji=False
-            )
+        line = line.encode(encoding, "replace").decode(encoding)
+        self._console.print(line, soft_wrap=True, emoji=False)
 
     def advance(self, steps: int) -> None:
         self._bar.update(self._task, completed=steps)

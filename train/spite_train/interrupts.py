@@ -1,9 +1,11 @@
-"""Ctrl-C and SIGTERM as a request to stop at the next whole iteration."""
+"""Ctrl-C, SIGTERM and a closed terminal as a request to stop at the next whole iteration."""
 
 import contextlib
 import signal
 import threading
 from collections.abc import Iterator
+
+_HANGUP = getattr(signal, "SIGHUP", None)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -20,13 +22,13 @@ def deferred_signals() -> Iterator[list[int]]:
     received: list[int] = []
 
     def note(number: int, _frame: object) -> None:
-        if received:
+        if received and number != _HANGUP:  # A terminal that closes may send two.
             raise KeyboardInterrupt
         received.append(number)
 
     with contextlib.ExitStack() as restore:
         if threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:
+            for number in filter(None, [signal.SIGINT, signal.SIGTERM, _HANGUP]):
                 if signal.getsignal(number) not in (signal.SIG_IGN, None):
                     restore.callback(signal.signal, number, signal.signal(number, note))
         yield received

@@ -49,7 +49,7 @@ class Run:
             raise Interrupted(f"Stopped at step {self._state.steps:,}.", signals[0])
         result = self._result()
         folder.draw(self._state)
-        folder.finish(result)
+        folder.finish(self._state, result)
         self._display.show_result(result)
 
     def _start(self, saved: Checkpoint | None) -> None:

@@ -1,6 +1,7 @@
 """The files of a run. The checkpoint is the truth, and the others are rewritten from it."""
 
 import contextlib
+import glob
 import itertools
 import json
 import os
@@ -12,20 +13,21 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import filelock
-
-from spite_env.errors import InputError
+from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
+from spite_env.errors import InputError, warn
 from spite_env.files import write_atomically
 from spite_train.checkpoint import Checkpoint
 from spite_train.config import Config
-from spite_train.config_file import CONFIG_FILE, dump_config, load_config
+from spite_train.config_file import CONFIG_FILE, HEADER_ROOM, dump_config, load_config
 from spite_train.curve import draw_curve
+from spite_train.side_matters import try_to_write
 from spite_train.tensorboard_log import event_file
 
 RESULT_VERSION = 1
 CHECKPOINT_FILE, METRICS_FILE, RESULT_FILE = "checkpoint.safetensors", "metrics.csv", "result.json"
-CURVE_FILE, LOCK_FILE = "learning_curve.png", ".lock"
+CURVE_FILE, SPARE_METRICS_FILE = "learning_curve.png", "metrics-final.csv"
 START_FOLDER, TENSORBOARD_FOLDER = "start", "tensorboard"
+EVENT_FILES = f"{TENSORBOARD_FOLDER}/events.out.tfevents.{'[0-9]' * 10}"  # Ours, and no others.
 # These say how to run, not what to learn, so a resumed run may change them.
 FREE_KEYS = ("device", "threads", "checkpoint_seconds")
 
@@ -34,6 +36,7 @@ class RunFolder:
     def __init__(self, path: Path, config: Config) -> None:
         self.path, self._config = path, config
         self._logged_rows = 0
+        self._has_model = self._has_metrics = False  # As they stand in the last checkpoint.
 
     @property
     def is_started(self) -> bool:
@@ -57,6 +60,11 @@ class RunFolder:
                 raise InputError(
                     f"{self.path} exists and is not a run folder; choose another --out"
                 )
+        elif not self.is_finished and self._has_lost_its_checkpoint:
+            raise InputError(
+                f"{self.path / CHECKPOINT_FILE} is missing, so training there would replace what "
+                f"the folder holds; {self._start_anew}"
+            )
         elif resume:
             self._refuse_changes(load_config(self.path / CONFIG_FILE))
         elif self.is_finished:
@@ -67,35 +75,19 @@ class RunFolder:
                 f"{self.resume_command}"
             )
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """The system lets go of this lock when the process ends, however it ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(self.path / LOCK_FILE)
-        try:
-            lock.acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(
-                f"another process is training in {self.path}; wait for it, or choose another --out"
-            ) from None
-        try:
-            yield
-        finally:
-            lock.release()
-
     def begin(self) -> None:
         for torn in self.path.rglob(".*.partial"):
-            torn.unlink()
+            with contextlib.suppress(OSError):
+                torn.unlink()
         if not self.is_started:
-            command = json.dumps(_command_line(sys.argv))[1:-1]  # On one line, whatever it holds.
+            # On one line, whatever it holds.
+            command = json.dumps(_command_line(sys.argv))[1:-1][: HEADER_ROOM - 100]
             header = f"# Written by spite-env {version('spite-env')}\n# Command: {command}\n"
             write_atomically(self.path / CONFIG_FILE, header + dump_config(self._config))
 
     def load_checkpoint(self) -> Checkpoint | None:
         path = self.path / CHECKPOINT_FILE
         if not path.exists():
-            if (self.path / METRICS_FILE).exists():
-                raise InputError(f"{path} is missing, so the run cannot go on; {self._start_anew}")
             return None
         try:
             checkpoint = Checkpoint.load(path)
@@ -105,18 +97,34 @@ class RunFolder:
         return checkpoint
 
     def save(self, checkpoint: Checkpoint) -> None:
+        """Only the checkpoint must be written now: the next save makes up for the others."""
         checkpoint.save(self.path / CHECKPOINT_FILE)
-        checkpoint.best.save(self.path)
-        write_atomically(self.path / METRICS_FILE, checkpoint.metrics.to_csv())
-        self._extend_tensorboard_log(checkpoint)
+        self._has_model = try_to_write(
+            self.path / WEIGHTS_FILE, lambda _: checkpoint.best.save(self.path)
+        )
+        self._has_metrics = self._write_metrics(checkpoint, METRICS_FILE)
+        try_to_write(
+            self.path / TENSORBOARD_FOLDER, lambda _: self._extend_tensorboard_log(checkpoint)
+        )
 
     def draw(self, checkpoint: Checkpoint) -> None:
-        curve = draw_curve(self._config, checkpoint.metrics.evaluations, checkpoint.best_step)
-        write_atomically(self.path / CURVE_FILE, curve)
+        curve = self._config, checkpoint.metrics.evaluations, checkpoint.best_step
+        try_to_write(
+            self.path / CURVE_FILE, lambda path: write_atomically(path, draw_curve(*curve))
+        )
 
-    def finish(self, result: Mapping[str, Any]) -> None:
+    def finish(self, checkpoint: Checkpoint, result: Mapping[str, Any]) -> None:
+        if not self._has_model:
+            checkpoint.best.save(self.path)
+        has_metrics = self._has_metrics or self._write_metrics(checkpoint, METRICS_FILE)
+        if not has_metrics and self._write_metrics(checkpoint, SPARE_METRICS_FILE):
+            warn(f"the run's whole metrics are in {self.path / SPARE_METRICS_FILE}")
         header = {"version": RESULT_VERSION, "spite_env_version": version("spite-env")}
         write_atomically(self.path / RESULT_FILE, json.dumps({**header, **result}, indent=2) + "\n")
+
+    def _write_metrics(self, checkpoint: Checkpoint, name: str) -> bool:
+        text = checkpoint.metrics.to_csv()
+        return try_to_write(self.path / name, lambda path: write_atomically(path, text))
 
     def _extend_tensorboard_log(self, checkpoint: Checkpoint) -> None:
         """TensorBoard follows a folder's files in order, so new rows go in a new file."""
@@ -125,11 +133,17 @@ class RunFolder:
             return
         folder.mkdir(exist_ok=True)
         if not self._logged_rows:
-            for earlier in folder.glob("events.out.tfevents.*"):
+            for earlier in self.path.glob(EVENT_FILES):
                 earlier.unlink()
         events = event_file(rows[self._logged_rows :], checkpoint.start_time)
         write_atomically(folder / f"events.out.tfevents.{len(rows):010}", events)
         self._logged_rows = len(rows)
+
+    @property
+    def _has_lost_its_checkpoint(self) -> bool:
+        """A run writes that first, so these never stand without it."""
+        later = (self.path / name for name in (WEIGHTS_FILE, DESCRIPTION_FILE, METRICS_FILE))
+        return any(map(Path.exists, later)) and not (self.path / CHECKPOINT_FILE).exists()
 
     @property
     def _start_anew(self) -> str:
@@ -153,14 +167,17 @@ def new_folder(base: Path) -> Path:
     return path
 
 
-def folder_to_resume(base: Path, config: Config) -> Path:
-    """Among those that `new_folder` made, the latest with this config, or else the latest."""
-    made = list(itertools.takewhile(Path.exists, _numbered(base))) or [base]
-    for path in reversed(made):
+def folder_to_resume(base: Path, config: Config) -> Path | None:
+    """Among those that `new_folder` made, the latest with this config."""
+    numbers = {base: 1}
+    for path in base.parent.glob(f"{glob.escape(base.name)}-*"):
+        if (number := path.name.removeprefix(f"{base.name}-")).isdecimal():
+            numbers[path] = int(number)
+    for path in sorted(numbers, key=numbers.__getitem__, reverse=True):
         with contextlib.suppress(InputError):
             if not _changes(load_config(path / CONFIG_FILE), config):
                 return path
-    return made[-1]
+    return None
 
 
 def _numbered(base: Path) -> Iterator[Path]:

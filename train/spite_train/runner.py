@@ -5,25 +5,33 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from spite_agents.loading import load_agent
+from spite_agents.loading import load_agent, standing_in
 from spite_agents.model import DESCRIPTION_FILE, Model
 from spite_env.adapters import AgentError
-from spite_env.errors import InputError
+from spite_env.errors import InputError, warn
 from spite_env.files import PathLike, as_path
 from spite_train.algorithm import algorithm_class
 from spite_train.config import Config
-from spite_train.config_file import CONFIG_FILE, ConfigLike, Overrides, find_config, load_config
+from spite_train.config_file import (
+    CONFIG_FILE,
+    ConfigLike,
+    Overrides,
+    dump_config,
+    find_config,
+    load_config,
+)
 from spite_train.display import Display
 from spite_train.interrupts import Interrupted
+from spite_train.kept_agents import KeptAgents
 from spite_train.run import Run
 from spite_train.run_folder import (
     CHECKPOINT_FILE,
-    LOCK_FILE,
     START_FOLDER,
     RunFolder,
     folder_to_resume,
     new_folder,
 )
+from spite_train.side_matters import LOCK_FILE, locked
 
 RUNS = Path("runs")
 
@@ -42,22 +50,38 @@ def train(
     such as `{"env.rules": "malice"}`, or a list of KEY=VALUE texts. With `resume`, a stopped run
     goes on from its checkpoint, a finished one is left as it is, and a missing one is started.
     """
-    settings = load_config(config, overrides).resolved()
-    display = Display(settings.total_steps, enabled=progress)
+    settings = load_config(config, overrides)
+    for sentence in settings.idle_settings():
+        warn(sentence)
+    settings = settings.resolved()
     path = _chosen_path(config, settings, out, resume)
+    default = _default_path(config, settings)
+    return run_config(settings, path, default, resume=resume, progress=progress)
+
+
+def run_config(
+    config: Config, path: Path | None, default: Path, *, resume: bool, progress: bool
+) -> Path:
+    """Train a resolved config in `path`, or else in a new folder that is named after `default`."""
+    display = Display(config.total_steps, enabled=progress)
     if path is not None:
-        folder = RunFolder(path, settings)
+        folder = RunFolder(path, config)
         folder.check(resume=resume)
         if folder.is_finished:
             display.say(f"{path} has finished already")
             return path
-    initial = _initial_model(settings, path)
-    run = Run(settings, algorithm_class(settings.algorithm)(settings, initial), display)
+    dump_config(config)  # It refuses one that could not be resumed.
+    initial, opponents = _initial_model(config, path), KeptAgents(path, config.opponent_specs)
+    with standing_in(opponents.copies):
+        run = Run(config, algorithm_class(config.algorithm)(config, initial), display)
     with _writing():
-        folder = RunFolder(path or new_folder(_default_path(config, settings)), settings)
-    with _advice(folder), folder.locked():
+        folder = RunFolder(path or new_folder(default), config)
+    if resume and path is None and folder.path != default:
+        display.say(f"No run beside {default} has this config, so a new one starts")
+    with _advice(folder), locked(folder.path):
         folder.check(resume=resume)  # Another process may have been quicker.
         folder.begin()
+        opponents.save(folder.path)
         if initial is not None:
             initial.save(folder.path / START_FOLDER)
         run.complete(folder)
@@ -67,7 +91,7 @@ def train(
 def _chosen_path(
     source: ConfigLike, config: Config, out: PathLike | None, resume: bool
 ) -> Path | None:
-    """None for a new run that was given no folder."""
+    """None for a new run that has no folder yet."""
     if out is not None:
         return as_path(out)
     if not resume:

@@ -3,11 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, get_args, get_origin
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from spite_env.errors import InputError, brief, suggestion
-from spite_train.yaml_text import as_number
+from spite_env.numerals import as_number, as_whole_number
+
+# What other libraries' configs call our keys.
+_OTHER_NAMES = {
+    **dict.fromkeys(["n_timesteps", "total_timesteps", "timesteps"], "total_steps"),
+    "policy_kwargs": "ppo.net_arch",
+}
+_TOP_KEYS = "total_steps", "seed", "device", "threads", "start_from"
 
 
 class KeyProblem(InputError):
@@ -37,7 +43,10 @@ class Section(BaseModel):
         return values
 
     @classmethod
-    def _advice_on(cls, key: object) -> str:
+    def _advice_on(cls, key: Any) -> str:
+        if key in _OTHER_NAMES or key in _TOP_KEYS:
+            meant = _OTHER_NAMES.get(key, key)
+            return f"did you mean {meant}{', at the top level' * (meant in _TOP_KEYS)}?"
         homes = [
             f"{name}.{key}"
             for name, field in cls.model_fields.items()
@@ -54,8 +63,6 @@ def _kinds(annotation: Any) -> Iterator[Any]:
 
 
 def _as_meant(key: str, value: Any, kinds: list[Any]) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
     if isinstance(value, list | tuple):
         return [_as_meant(key, each, [k for k in kinds if k is not tuple]) for each in value]
     if tuple in kinds and isinstance(value, str | int):
@@ -64,11 +71,17 @@ def _as_meant(key: str, value: Any, kinds: list[Any]) -> Any:
         raise KeyProblem(f"this is not a switch, so it cannot be {brief(value).lower()}", key)
     if isinstance(value, str) and Literal in kinds:
         value = value.strip().lower()
-    if isinstance(value, str) and (int in kinds or float in kinds) and dict not in kinds:
+    if isinstance(value, str | float) and (int in kinds or float in kinds) and dict not in kinds:
         try:
-            value = as_number(value)
+            value = as_number(value) if isinstance(value, str) else value
+            value = as_whole_number(value) if int in kinds and _is_exact(value) else value
         except InputError as error:
             raise KeyProblem(str(error), key) from None
-    if isinstance(value, float) and int in kinds and abs(value) > 2**53:
+    if int in kinds and not _is_exact(value):
         raise KeyProblem("a whole number this large must be written in full", key)
     return value
+
+
+def _is_exact(value: Any) -> bool:
+    """Other readers of the same file would round a larger float."""
+    return not (isinstance(value, float) and abs(value) > 2**53)

@@ -10,9 +10,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from spite_env import spaces
 from spite_env.actions import check_actions
-from spite_env.duel import Duel, DuelOptions, Report
+from spite_env.duel import Duel, DuelOptions, Report, refuse_setting
 from spite_env.errors import InputError, check_choice
 from spite_env.game import game_from_row
+from spite_env.guard import exclusive
 from spite_env.position import start_position
 from spite_env.viewer import RENDER_FPS, Viewer
 
@@ -24,7 +25,7 @@ class SpiteMaliceVecEnv(VecEnv):
         self, num_envs: int, options: DuelOptions, *, render_mode: str | None, threads: int
     ) -> None:
         self._duel = Duel(num_envs, options, threads=threads)
-        self.rules = self._duel.games.rules
+        self.rules, self._guard = self._duel.games.rules, self._duel.games.guard
         self.render_mode = check_choice("render_mode", render_mode, [None, "ansi", "rgb_array"])
         self.num_envs = len(self._duel.games)
         super().__init__(self.num_envs, spaces.tensor_space(), spaces.action_space())
@@ -38,6 +39,7 @@ class SpiteMaliceVecEnv(VecEnv):
         self._seeds = self._duel.games.row_seeds(seed)
         return self._seeds
 
+    @exclusive
     def reset(self) -> np.ndarray:
         positions = [start_position(options, self.rules) for options in self._options]
         seeds, rows = self._seeds, self._duel.games.all_rows
@@ -48,21 +50,26 @@ class SpiteMaliceVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
-        return self._duel.report(Report.empty(self.num_envs)).observations
+        report = self._duel.report(Report.empty(self.num_envs))
+        self.reset_infos = [{"action_mask": mask} for mask in report.masks]
+        return report.observations
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = check_actions(actions, self.num_envs)
 
+    @exclusive
     def step_wait(self) -> VecEnvStepReturn:
         actions, self._actions = self._actions, None
         if actions is None:
             raise InputError("call step_async() before step_wait()")
-        self._duel.step(actions)
+        self._duel.step(self._duel.games.all_rows, actions)
         report = self._duel.report(Report.empty(self.num_envs))
         self._returns += report.rewards
         self._lengths += 1
         dones = report.terminated | report.truncated
-        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(len(dones))]
+        infos: list[dict[str, Any]] = [
+            {"action_mask": mask, "TimeLimit.truncated": False} for mask in report.masks
+        ]
         if dones.any():
             self._finish(dones.nonzero()[0], report, infos)
         return report.observations, report.rewards.astype(np.float32), dones, infos
@@ -97,8 +104,7 @@ class SpiteMaliceVecEnv(VecEnv):
         return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if attr_name in ("rules", *DuelOptions.__annotations__):
-            raise InputError(f"{attr_name} cannot be set: call set_opponent, or make a new batch")
+        refuse_setting(attr_name)
         self._require_all_rows(indices)
         setattr(self, attr_name, value)
 
@@ -123,7 +129,9 @@ class SpiteMaliceVecEnv(VecEnv):
         outcomes, forfeits = self._duel.outcomes(), self._duel.forfeits()
         seconds = round(time.time() - self._start_time, 6)
         for row in rows.tolist():
+            self.reset_infos[row] = {"action_mask": report.masks[row]}  # `restart` fills it in.
             infos[row] = {
+                "action_mask": report.masks[row].copy(),
                 "TimeLimit.truncated": bool(report.truncated[row]),
                 "terminal_observation": report.observations[row].copy(),
                 "outcome": int(outcomes[row]),

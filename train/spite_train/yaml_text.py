@@ -10,22 +10,17 @@ import yaml
 
 from spite_env.errors import InputError, brief
 from spite_env.limits import MAX_NESTING
+from spite_env.numerals import COMMA_ADVICE, as_number
 
 MAX_CHARACTERS = 1 << 18
 MAX_VALUES = 10_000  # With each alias counted as all that it stands for.
 
 Keys = tuple[Any, ...]
 
-_DIGITS = r"[0-9]+(?:_[0-9]+)*"
-_INTEGER = re.compile(rf"[-+]?{_DIGITS}")
-_FLOAT = re.compile(rf"[-+]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?[0-9]+)?")
-_WITH_COMMA = re.compile(r"[-+]?[0-9.]+(?:,[0-9.]+)+(?:[eE][-+]?[0-9]+)?")
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _PLAIN_TAGS = {
     f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")
 }
-_COMMA_ADVICE = "a comma in a number is ambiguous; write 0.001 or 1_000"
-_LONGEST_NUMBER = 100
 _MERGE = b"<<"  # The merge key, kept apart from the same name in quotes.
 
 
@@ -38,18 +33,6 @@ class YamlError(InputError):
 class Document(NamedTuple):
     value: Any
     lines: dict[Keys, int]  # The line of each key, by the keys that lead to it.
-
-
-def as_number(text: str) -> Any:
-    """The number that the text spells, or else the text."""
-    word = text.strip().replace("−", "-")
-    if len(word) > _LONGEST_NUMBER:
-        return text
-    if _WITH_COMMA.fullmatch(word):
-        raise InputError(f"{word}: {_COMMA_ADVICE}")
-    if _INTEGER.fullmatch(word):
-        return int(word)
-    return float(word) if _FLOAT.fullmatch(word) else text
 
 
 def parse_yaml(text: str) -> Document:
@@ -156,7 +139,7 @@ class _Builder:
         if event.style or (event.tag or "").endswith(":str"):
             return event.value
         if re.match(r"0[0-9]", event.value) and self._follows_digit_and_comma(event):
-            raise _error(event, _COMMA_ADVICE)  # In brackets, YAML splits 1,024 into 1 and 24.
+            raise _error(event, COMMA_ADVICE)  # In brackets, YAML splits 1,024 into 1 and 24.
         if event.value.lower() in _WORDS:
             return _WORDS[event.value.lower()]
         try:
@@ -175,7 +158,7 @@ class _Builder:
             if isinstance(key, dict | list):
                 raise _error(event, "a key must be a plain name")
             if not isinstance(key, str) and self._follows_digit_and_comma(event):
-                raise _error(event, _COMMA_ADVICE)
+                raise _error(event, COMMA_ADVICE)
             is_merge = key == "<<" and not getattr(event, "style", None)
             key = _MERGE if is_merge else getattr(event, "value", str(key))
             if key in own:

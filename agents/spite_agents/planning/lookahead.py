@@ -20,6 +20,7 @@ CANDIDATES = 4
 CLOSE = 0.3  # Endings that trail the best by more are not worth a look.
 SAME = 1e-4  # Endings this near in value are the same to the network.
 PRIOR = 8  # How many resamples the network's own opinion counts for.
+SAMPLES_A_CALL = 256  # About a twentieth of a second, after which Ctrl-C gets its chance.
 
 CANDIDATE = np.dtype(
     [("total", np.float64), ("length", np.int64), ("line", np.int64, (MAX_LINE,))], align=True
@@ -28,6 +29,9 @@ SCRATCH = np.dtype(
     [
         ("world", GAME, (2,)),
         ("candidates", CANDIDATE, (CANDIDATES,)),
+        ("count", np.int64),  # Of the candidates still in the field.
+        ("sampled", np.int64),  # How far a decision had got when it paused; else 0.
+        ("allowance", np.int64),  # Samples left before the next pause.
     ],
     align=True,
 )
@@ -76,13 +80,19 @@ def _drop_worst(candidates: Any, count: int) -> None:
 
 @jit
 def searched_line(game: GameRecord, searcher: Searcher, noise: np.uint64, line: np.ndarray) -> int:
-    length = best_line(game, searcher.judge, noise, line)
-    plans, scratch = searcher.judge.plans[0], searcher.scratch[0]
+    scratch = searcher.scratch[0]
     candidates, world = scratch.candidates, scratch.world
-    count = _list_candidates(plans, candidates)
-    if count < 2:
-        return length
-    for sample in range(searcher.resamples):
+    if scratch.sampled == 0:
+        length = best_line(game, searcher.judge, noise, line)
+        scratch.count = _list_candidates(searcher.judge.plans[0], candidates)
+        if scratch.count < 2:
+            return length
+    count = scratch.count
+    for sample in range(scratch.sampled, searcher.resamples):
+        if scratch.allowance <= 0 and sample > 0:
+            scratch.sampled, scratch.count = sample, count
+            return 0
+        scratch.allowance -= 1
         # The field narrows to three after a quarter of the budget, and to two after half.
         if count > max(2, CANDIDATES - 4 * sample // searcher.resamples):
             _drop_worst(candidates, count)
@@ -93,6 +103,7 @@ def searched_line(game: GameRecord, searcher: Searcher, noise: np.uint64, line: 
             world[1] = world[0]
             play_line(world[1], candidates[index].line, candidates[index].length)
             candidates[index].total += value_next_turn(world[1], game.to_move, searcher.rollout)
+    scratch.sampled = 0
     best = candidates[_leader(candidates, count)]
     for index in range(best.length):
         line[index] = best.line[index]

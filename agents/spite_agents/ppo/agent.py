@@ -7,7 +7,7 @@ import numpy as np
 from spite_agents.model import Model
 from spite_agents.ppo import features
 from spite_agents.ppo.kernels.layers import apply_layer
-from spite_agents.ppo.scoring import ScoringAgent
+from spite_agents.scoring import ScoringAgent
 from spite_env.engine.actions import NUM_ACTIONS
 
 
@@ -17,15 +17,15 @@ class PolicyAgent(ScoringAgent):
     def __init__(
         self, model: Model, *, name: str = "ppo", sample: bool = False, seed: int | None = None
     ) -> None:
-        super().__init__(sample=sample, seed=seed)
-        self.name, self.rules, self.model = name, model.rules, model
+        super().__init__(name=name, rules=model.rules, sample=sample, seed=seed)
+        self.model = model
         self._lay_out_weights()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._lay_out_weights()  # They may come back read-only, which would compile anew.
 
-    def score(self, observations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def score(self, observations: np.ndarray, masks: Any = None) -> tuple[np.ndarray, np.ndarray]:
         latent, cells, entries = features.extract(observations)
         for layer in self._hidden:
             latent = np.maximum(_apply(latent, *layer), 0)

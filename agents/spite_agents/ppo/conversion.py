@@ -6,9 +6,11 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from spite_agents.model import Model
+from spite_agents.module_agent import unwrapped
 from spite_agents.ppo.features import net_arch_of
+from spite_agents.ppo.network import refuse_overrides
 from spite_agents.ppo.policy import ActionFeaturePolicy
-from spite_env.errors import InputError
+from spite_env.errors import InputError, warn
 from spite_env.files import PathLike
 from spite_env.rules import Rules, RulesLike
 
@@ -25,9 +27,32 @@ def to_sb3(model: Model | PathLike, env: Any, **options: Any) -> MaskablePPO:
 
 def from_sb3(ppo: MaskablePPO, *, rules: RulesLike | None = None) -> Model:
     """A copy whose `save(folder)` holds no pickle. `rules=None` means those of its environment."""
-    if not isinstance(getattr(ppo, "policy", None), ActionFeaturePolicy):
+    policy = unwrapped(getattr(ppo, "policy", None))
+    if not isinstance(policy, ActionFeaturePolicy):
         raise InputError("only a MaskablePPO with ActionFeaturePolicy fits the model format")
-    return ppo.policy.network.to_model(rules=rules or rules_of(ppo) or "standard")  # type: ignore[operator, union-attr]
+    refuse_normalised(ppo)
+    return model_of(policy, rules or rules_of(ppo))
+
+
+def model_of(policy: ActionFeaturePolicy, rules: RulesLike | None) -> Model:
+    refuse_overrides(policy, ActionFeaturePolicy, "forward", "get_distribution")
+    return unwrapped(policy.network).to_model(rules=rules or "standard")
+
+
+def refuse_normalised(sb3_model: Any) -> None:
+    """A saved model has lost its normaliser, but not the last observation that came through it."""
+    normaliser = getattr(sb3_model, "get_vec_normalize_env", lambda: None)()
+    last = getattr(sb3_model, "_last_obs", None)
+    is_out_of_range = last is not None and (last.min() < 0 or last.max() > 1)
+    if is_out_of_range or getattr(normaliser, "norm_obs", False):
+        raise InputError(
+            "this model learned from observations that VecNormalize or a like wrapper had "
+            "changed; pass a function f(observation, action_mask) that normalises them and calls it"
+        )
+    if normaliser is last is None and getattr(sb3_model, "_last_original_obs", None) is not None:
+        warn(
+            "this model learned behind VecNormalize; unless norm_obs was off, it now plays wrongly"
+        )
 
 
 def rules_of(sb3_model: Any) -> Rules | None:

@@ -7,9 +7,8 @@ from sb3_contrib.common.maskable.distributions import (
     MaybeMasks,
 )
 
+from spite_agents.module_agent import mask_logits
 from spite_env.engine.actions import NUM_ACTIONS
-
-MASKED_LOGIT = -1e30  # Finite, so that an entropy's 0 × log 0 is 0.
 
 
 class MaskedDistribution(MaskableCategoricalDistribution):
@@ -26,8 +25,7 @@ class MaskedDistribution(MaskableCategoricalDistribution):
     def apply_masking(self, masks: MaybeMasks) -> None:
         logits = self._logits
         if masks is not None:
-            legal = torch.as_tensor(masks, dtype=torch.bool, device=logits.device)
-            logits = torch.where(legal.reshape(logits.shape), logits, MASKED_LOGIT)
+            logits = mask_logits(logits, torch.as_tensor(masks).reshape(logits.shape))
         self._masked, self._log_probs = logits, logits.log_softmax(1)
 
     def log_prob(self, actions: torch.Tensor) -> torch.Tensor:
@@ -40,13 +38,19 @@ class MaskedDistribution(MaskableCategoricalDistribution):
         return self._log_probs.argmax(1)
 
     def sample(self) -> torch.Tensor:
-        chances = self._masked.softmax(1)
+        chances = self._masked.float().softmax(1)
         if chances[:, 0].isnan().any():  # One NaN spreads over its whole row.
             raise FloatingPointError("the policy's probabilities became NaN")
-        if chances.device.type != "cpu":  # A parallel running sum may not be level over zeros.
-            return torch.multinomial(chances, 1).squeeze(1)
-        # One random number a row, where `multinomial` draws one for every action.
-        running = chances.cumsum(1)
-        return torch.searchsorted(running, (1 - torch.rand(len(running), 1)) * running[:, -1:])[
-            :, 0
-        ]
+        return _sample_by_sums(chances) if chances.is_cpu else _sample_by_race(chances)
+
+
+def _sample_by_sums(chances: torch.Tensor) -> torch.Tensor:
+    """One random number a row. Only on the CPU is a running sum sure to be level over zeros."""
+    running = chances.cumsum(1)
+    return torch.searchsorted(running, (1 - torch.rand(len(running), 1)) * running[:, -1:])[:, 0]
+
+
+def _sample_by_race(chances: torch.Tensor) -> torch.Tensor:
+    """Unlike `multinomial` on MPS, this cannot pick an action of probability zero."""
+    speeds = chances / torch.empty_like(chances).exponential_()
+    return speeds.where(chances > 0, -1).argmax(1)

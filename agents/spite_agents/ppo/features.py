@@ -13,7 +13,7 @@ from spite_agents.ppo.kernels.tables import ENTRIES_PER_ACTION, NUM_ENTRIES
 from spite_agents.ppo.kernels.view import VIEW
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.observation import OBSERVATION_SIZE
-from spite_env.errors import InputError, brief, check_integer
+from spite_env.errors import InputError, brief, check_integer, is_sequence
 
 FEATURES_VERSION = 1  # Of the inputs and the tables, which saved weights depend on.
 DEFAULT_NET_ARCH = (64, 64)
@@ -53,7 +53,7 @@ def extract(observations: Any) -> Features:
 
 
 def check_net_arch(net_arch: Any) -> list[int]:
-    if not isinstance(net_arch, list | tuple) or not 1 <= len(net_arch) <= MAX_LAYERS:
+    if not is_sequence(net_arch) or not 1 <= len(net_arch) <= MAX_LAYERS:
         raise InputError(
             f"net_arch must list the widths of 1 to {MAX_LAYERS} layers, not {brief(net_arch)}"
         )
@@ -74,12 +74,14 @@ def net_arch_of(model: Model) -> list[int]:
             f"this release has version {FEATURES_VERSION}"
         )
     widths = check_net_arch(model.architecture.get("net_arch"))
+    model.check_weights(weight_shapes(widths))
+    return widths
+
+
+def weight_shapes(widths: Sequence[int]) -> dict[str, tuple[int, ...]]:
     layers = {f"hidden.{index}": ends for index, ends in enumerate(pairwise([NUM_INPUTS, *widths]))}
     layers |= {"tables": (widths[-1], NUM_ENTRIES), "value": (widths[-1], 1)}
     shapes: dict[str, tuple[int, ...]] = {}
     for name, (inputs, outputs) in layers.items():
         shapes |= {f"{name}.weight": (outputs, inputs), f"{name}.bias": (outputs,)}
-    model.check_weights(shapes)
-    if unknown := sorted(model.weights.keys() - shapes):
-        raise InputError(f"the model does not fit its architecture, which has no {unknown[0]}")
-    return widths
+    return shapes

@@ -7,10 +7,12 @@ import torch
 from torch import nn
 
 from spite_agents.model import Model
+from spite_agents.module_agent import plain_names, unwrapped
 from spite_agents.ppo import features
 from spite_agents.ppo.kernels.inputs import NUM_INPUTS
 from spite_agents.ppo.kernels.tables import NUM_ENTRIES
 from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.errors import InputError
 from spite_env.rules import Rules, RulesLike
 
 
@@ -30,29 +32,54 @@ class ActionFeatureNetwork(nn.Module):
         self.value = _linear(self.net_arch[-1], 1, 0.1)
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        tensors = torch.as_tensor(observations).detach().cpu()
-        batch = tensors.shape[:-1]
-        found = features.extract(tensors.reshape(-1, tensors.shape[-1]).float().numpy())
-        weight = self.tables.weight
-        latent, cells, entries = (torch.from_numpy(array).to(weight.device) for array in found)
+        if torch.jit.is_tracing():
+            raise InputError(
+                "ActionFeatureNetwork cannot be traced, as its features are worked out outside "
+                "torch; save its to_model(), which plays without torch"
+            )
+        observations, weight = torch.as_tensor(observations), self.tables.weight
+        batch = observations.shape[:-1]
+        # Not as a decorator, which would import torch's compiler for everyone.
+        extract = torch.compiler.disable(_extract) if torch.compiler.is_compiling() else _extract
+        latent, cells, entries = (each.to(weight.device) for each in extract(observations))
         latent = latent.to(weight.dtype)
         for layer in self.hidden:
             latent = torch.relu(layer(latent))
         tables = nn.functional.linear(latent, weight, self.tables.bias * features.OFFSET_GAIN)
         picked = tables.view(-1).gather(0, entries.view(-1)).view(entries.shape)
         logits = tables.new_full((len(latent) * NUM_ACTIONS,), features.UNFIT_LOGIT)
-        logits = logits.scatter_(0, cells, picked.sum(1))
+        logits = logits.scatter_(0, cells, picked.sum(1).to(logits.dtype))  # Autocast widens sums.
         return logits.view(*batch, NUM_ACTIONS), self.value(latent).view(batch)
 
     def to_model(self, *, rules: RulesLike = "standard") -> Model:
         """A copy that `load_agent` takes, and whose `save(folder)` it can read without torch."""
-        tensors = self.state_dict().items()
-        return Model(
+        refuse_overrides(self, ActionFeatureNetwork, "forward")
+        tensors = plain_names(self.state_dict()).items()
+        model = Model(
             kind="ppo",
             architecture=features.architecture(self.net_arch),
             rules=Rules.parse(rules),
             weights={name: tensor.float().cpu().numpy().copy() for name, tensor in tensors},
         )
+        for layer in *self.hidden, self.tables, self.value:
+            refuse_overrides(unwrapped(layer), nn.Linear, "forward")
+        model.check_layout(features.weight_shapes(self.net_arch))
+        return model
+
+
+def refuse_overrides(module: nn.Module, original: type, *methods: str) -> None:
+    """A saved model is only weights, and is played by the original code."""
+    for method in methods:
+        if getattr(getattr(module, method), "__func__", None) is not getattr(original, method):
+            raise InputError(
+                f"{type(module).__name__} has a {method} of its own, which a saved model cannot "
+                "hold; play with it live, through load_agent or integrations.torch.as_agent"
+            )
+
+
+def _extract(observations: torch.Tensor) -> list[torch.Tensor]:
+    rows = observations.detach().cpu().reshape(-1, observations.shape[-1])
+    return [torch.from_numpy(array) for array in features.extract(rows.float().numpy())]
 
 
 def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:

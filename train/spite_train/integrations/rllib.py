@@ -10,11 +10,11 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 
+from spite_agents.module_agent import ModuleAgent, mask_logits
 from spite_agents.ppo.network import ActionFeatureNetwork
 from spite_env.aec import SpiteMaliceAEC
 from spite_env.gym_env import SpiteMaliceEnv
 from spite_train.integrations._masked_env import MaskInObservation
-from spite_train.integrations.torch import Scorer, mask_logits
 
 __all__ = ["MaskedModule", "as_agent", "make_env", "make_two_player_env"]
 
@@ -50,11 +50,13 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         return self.network(batch[Columns.OBS]["observation"])[1]
 
 
-def as_agent(module: TorchRLModule) -> Scorer:
+def as_agent(
+    module: TorchRLModule, *, sample: bool = False, seed: int | None = None
+) -> ModuleAgent:
     """An agent from `algorithm.get_module(...)`."""
+    return ModuleAgent(module, _scores, sample=sample, seed=seed)
 
-    def score(observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        batch = {Columns.OBS: {"observation": observations, "action_mask": masks}}
-        return module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS]
 
-    return Scorer(module, score)
+def _scores(module: TorchRLModule, observations: torch.Tensor, masks: torch.Tensor) -> Any:
+    batch = {Columns.OBS: {"observation": observations, "action_mask": masks}}
+    return module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS], None

@@ -6,10 +6,10 @@ import gymnasium
 import torch
 from tianshou.data import Batch
 
+from spite_agents.module_agent import ModuleAgent, mask_logits
 from spite_env.duel import DuelOptions
 from spite_env.gym_env import SpiteMaliceEnv
 from spite_train.integrations._masked_env import MaskInObservation
-from spite_train.integrations.torch import Scorer, mask_logits
 
 __all__ = ["Actor", "Critic", "as_agent", "make_env"]
 
@@ -42,11 +42,17 @@ class Critic(_Head):
         return self._outputs(obs)[1]
 
 
-def as_agent(policy: torch.nn.Module) -> Scorer:
+def as_agent(
+    policy: torch.nn.Module, *, sample: bool = False, seed: int | None = None
+) -> ModuleAgent:
     """An agent from an algorithm's `policy`, whose logits or Q-values it follows."""
+    has_logits = hasattr(policy, "dist_fn")
+    return ModuleAgent(policy, _scores, scores_are_logits=has_logits, sample=sample, seed=seed)
 
-    def score(observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        obs = Batch(obs=observations.cpu().numpy(), mask=masks.cpu().numpy())
-        return policy(Batch(obs=obs, info=Batch())).logits
 
-    return Scorer(policy, score)
+def _scores(policy: torch.nn.Module, observations: torch.Tensor, masks: torch.Tensor) -> Any:
+    obs = Batch(obs=observations.cpu().numpy(), mask=masks.cpu().numpy())
+    output = policy(Batch(obs=obs, info=Batch()))
+    # Tianshou's own actors put probabilities under the name of logits.
+    are_probabilities = "dist" in output and torch.allclose(output.dist.probs, output.logits)
+    return output.logits.log() if are_probabilities else output.logits, None

@@ -1,49 +1,26 @@
 """Plain torch: masking, and a network as an agent."""
 
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import torch
+
+from spite_agents.module_agent import ModuleAgent, mask_logits
 
 __all__ = ["as_agent", "mask_logits"]
 
-# Finite, so that entropies stay numbers, and so do the logits of an ended game's empty mask.
-_ILLEGAL = -1e9
+
+def as_agent(
+    network: torch.nn.Module, *, sample: bool = False, seed: int | None = None
+) -> ModuleAgent:
+    """An agent that follows the live network, which gives logits, or logits and values.
+
+    It takes the likeliest legal action unless it is to `sample`. `copy.deepcopy` freezes it.
+    """
+    return ModuleAgent(network, _scores, sample=sample, seed=seed)
 
 
-def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:
-    """The logits, with no probability left on illegal actions."""
-    return logits.where(torch.as_tensor(masks, device=logits.device).bool(), _ILLEGAL)
-
-
-def as_agent(network: torch.nn.Module) -> "Scorer":
-    """An agent that takes the likeliest legal action. The network gives logits, or those first."""
-
-    def score(observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        output = network(observations)
-        return output[0] if isinstance(output, tuple) else output
-
-    return Scorer(network, score)
-
-
-class Scorer:
-    """Takes the legal action with the best score, from the module's weights as they then are."""
-
-    def __init__(
-        self, module: torch.nn.Module, score: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
-    ) -> None:
-        self.name = type(module).__name__
-        self._module, self._score = module, score
-
-    @torch.no_grad()
-    def act_batch(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        device = next((weights.device for weights in self._module.parameters()), None)
-        legal = torch.as_tensor(masks, device=device)
-        was_training = self._module.training
-        self._module.eval()
-        try:
-            scores = self._score(torch.as_tensor(observations, device=device), legal)
-        finally:
-            self._module.train(was_training)
-        return scores.where(legal, -torch.inf).argmax(-1).cpu().numpy()
+def _scores(network: torch.nn.Module, observations: torch.Tensor, _masks: torch.Tensor) -> Any:
+    output = network(observations)
+    logits, *others = output if isinstance(output, tuple | list) else [output]
+    has_values = others and torch.is_tensor(others[0]) and others[0].numel() == len(observations)
+    return logits, others[0].reshape(-1) if has_values else None

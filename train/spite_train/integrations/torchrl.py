@@ -1,6 +1,6 @@
 """TorchRL: the native batch against an opponent, as one of its environments."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import torch
@@ -10,11 +10,12 @@ from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 from torchrl.modules import MaskedCategorical, ProbabilisticActor
 
+from spite_agents.module_agent import ModuleAgent
 from spite_env import NUM_ACTIONS
+from spite_env.batch import select_rows
 from spite_env.duel import DuelOptions
 from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.vector_env import SpiteMaliceVectorEnv
-from spite_train.integrations.torch import Scorer
 
 __all__ = ["as_agent", "make_actor", "make_critic", "make_env"]
 
@@ -39,14 +40,16 @@ def make_critic(network: torch.nn.Module) -> TensorDictModule:
     return TensorDictModule(_Values(network), ["observation"], ["state_value"])
 
 
-def as_agent(policy: torch.nn.Module) -> Scorer:
+def as_agent(
+    policy: torch.nn.Module, *, sample: bool = False, seed: int | None = None
+) -> ModuleAgent:
     """An agent from a module that reads `observation` and `action_mask`, and writes `logits`."""
+    return ModuleAgent(policy, _scores, sample=sample, seed=seed)
 
-    def score(observations: torch.Tensor, masks: torch.Tensor) -> torch.Tensor:
-        seen = TensorDict({"observation": observations, "action_mask": masks}, [len(masks)])
-        return policy(seen)["logits"]
 
-    return Scorer(policy, score)
+def _scores(policy: torch.nn.Module, observations: torch.Tensor, masks: torch.Tensor) -> Any:
+    seen = TensorDict({"observation": observations, "action_mask": masks}, [len(masks)])
+    return policy(seen)["logits"], None
 
 
 class _Values(torch.nn.Module):
@@ -89,7 +92,9 @@ class _BatchEnv(EnvBase):
 
     def _step(self, tensordict: TensorDictBase) -> TensorDictBase:
         actions = tensordict["action"].cpu().numpy()
-        observations, rewards, terminated, truncated, infos = self._games.step(actions)
+        where = tensordict.get("_step", None)  # The other rows wait, as after their end.
+        rows = select_rows(None if where is None else where.cpu().numpy().ravel(), len(actions))
+        observations, rewards, terminated, truncated, infos = self._games._step_rows(rows, actions)
         return self._seen(
             observations,
             infos,

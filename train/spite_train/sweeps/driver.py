@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.executor import MAX_WORKERS, make_executor
-from spite_env.errors import InputError, check_integer
+from spite_env.errors import InputError, check_integer, warn
 from spite_env.files import PathLike, as_path, check_version, read_json, write_atomically
 from spite_train.config import Config
 from spite_train.config_file import ConfigLike, Overrides, find_config, load_config
 from spite_train.display import Display
+from spite_train.kept_agents import KeptAgents
 from spite_train.run_folder import RunFolder
+from spite_train.side_matters import locked, try_to_write
 from spite_train.sweeps import remote
 from spite_train.sweeps.plan import Grid, Setting, plan
 from spite_train.sweeps.plot import draw_sweep
@@ -21,10 +23,12 @@ from spite_train.sweeps.summary import (
     FORMAT_VERSION,
     PLOT_FILE,
     SUMMARY_FILE,
+    TABLE_FILE,
     FinishedRun,
     SweepResult,
     rows_of,
     write_summary,
+    write_table,
 )
 
 SWEEPS = Path("sweeps")
@@ -54,13 +58,21 @@ def sweep(
     _check_folder(folder)
     runs = {folder / name: each for setting in settings for name, each in setting.runs.items()}
     to_do = {path: each for path, each in runs.items() if not _is_finished(path, each)}
-    loaded: dict[str, Any] = {}
+    for sentence in sorted({line for each in to_do.values() for line in each.idle_settings()}):
+        warn(sentence)
+    kept = KeptAgents(folder, sorted({s for each in to_do.values() for s in remote.specs_of(each)}))
+    loaded = dict(kept.copies)
     agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
+    if address is None:  # Local workers load code and pickles for themselves.
+        agents = {
+            path: {s: loaded[s] for s in each if s in kept.copies} for path, each in agents.items()
+        }
     say = Display(len(runs), enabled=progress).say
     failures = {}
-    with RunFolder(folder, base).locked():
+    with locked(folder):
         if not (folder / SUMMARY_FILE).exists():
-            write_summary(SweepResult(folder=folder, rows=[], failures={}))
+            write_summary(SweepResult(folder=folder, rows=[], failures={}))  # It marks the folder.
+        kept.save(folder)
         skipped = len(runs) - len(to_do)
         say(f"{len(runs):,} runs in {folder}, of which {skipped:,} have finished already")
         with contextlib.closing(_train(to_do, agents, workers, address)) as ended:
@@ -79,7 +91,7 @@ def _default_folder(source: ConfigLike, config: Config) -> Path:
 
 def _check_folder(folder: Path) -> None:
     if (folder / SUMMARY_FILE).is_file():
-        summary = read_json(folder / SUMMARY_FILE)
+        summary = read_json(folder / SUMMARY_FILE, is_limited=False)
         version = summary.get("version") if isinstance(summary, dict) else None
         check_version("sweep", version, FORMAT_VERSION)
     elif folder.is_file() or any(folder.glob("[!.]*")):
@@ -106,7 +118,7 @@ def _train(
         futures: dict[Future[Any], Path] = {}
         for path, config in runs.items():
             if address is None:
-                futures[executor.submit(remote.train_here, config, path)] = path
+                futures[executor.submit(remote.train_here, config, agents[path], path)] = path
             else:
                 parcel = config, agents[path], remote.pack(path), str(path)
                 futures[executor.submit(remote.train_elsewhere, *parcel)] = path
@@ -115,7 +127,7 @@ def _train(
             try:
                 problem = future.result()
                 if isinstance(problem, remote.Returned):
-                    remote.bring_home(problem.files, RunFolder(path, runs[path]))
+                    remote.bring_home(problem.files, path)
                     problem = problem.problem
             except Exception as error:
                 problem = str(error) or type(error).__name__
@@ -136,9 +148,10 @@ def _gather(folder: Path, settings: list[Setting], failures: dict[str, str]) -> 
             finished.append((setting, runs))
     rows = [row for setting, runs in finished for row in rows_of(setting, runs)]
     result = SweepResult(folder=folder, rows=rows, failures=dict(sorted(failures.items())))
-    write_summary(result)
+    try_to_write(folder / SUMMARY_FILE, lambda _: write_summary(result))
+    try_to_write(folder / TABLE_FILE, lambda _: write_table(result))
     if finished:
-        write_atomically(folder / PLOT_FILE, draw_sweep(finished))
+        try_to_write(folder / PLOT_FILE, lambda path: write_atomically(path, draw_sweep(finished)))
     else:
-        (folder / PLOT_FILE).unlink(missing_ok=True)
+        try_to_write(folder / PLOT_FILE, lambda path: path.unlink(missing_ok=True))
     return result

@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
-import numpy as np
-
-from spite_env.errors import InputError, brief, check_integer
+from spite_env.errors import InputError, brief, check_integer, warn
 from spite_train.config import Config
-from spite_train.config_file import load_config
+from spite_train.config_file import load_config, plain_values
 from spite_train.yaml_text import YamlError, parse_yaml
 
 MAX_RUNS = 10_000
@@ -95,7 +93,7 @@ def _read_grid(grid: Grid) -> dict[str, list[Any]]:
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"the grid needs a list of values for {key}, not {brief(values)}")
         listed = itertools.islice(values, MAX_RUNS + 1)
-        axes[key] = [each.item() if isinstance(each, np.generic) else each for each in listed]
+        axes[key] = list(map(plain_values, listed))
         if not axes[key]:
             raise InputError(f"the grid has no values for {key}")
     return axes
@@ -111,6 +109,20 @@ def _parse_axis(text: str) -> tuple[str, list[Any]]:
         listed = parse_yaml(f"[{values}]").value
     except YamlError as error:
         raise InputError(f"grid entry {brief(text)}: {error}") from None
+    key = key.strip()
     # One pair of brackets round all the values is how people write a list, and not one value.
-    is_bracketed = len(listed) == 1 and isinstance(listed[0], list)
-    return key.strip(), listed[0] if is_bracketed else listed
+    if len(listed) != 1 or not isinstance(listed[0], list):
+        return key, listed
+    is_flat = not any(isinstance(each, list | dict) for each in listed[0])
+    if is_flat and _takes_a_list(key):
+        return key, listed
+    if is_flat and key == "env.opponent" and len(listed[0]) > 1:
+        warn(f"{text} gives each opponent its own runs; for one mix of them, write [{values}]")
+    return key, listed[0]
+
+
+def _takes_a_list(key: str) -> bool:
+    default: Any = Config()
+    for name in key.split("."):
+        default = getattr(default, name, None)
+    return isinstance(default, tuple)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from spite_train.side_matters import new_figure
 from spite_train.sweeps.plan import Setting, label
 from spite_train.sweeps.summary import FinishedRun, SweepRow, mean_and_margin, rows_of
 
@@ -14,13 +15,12 @@ _COLOURS = 10
 
 
 def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import EngFormatter, PercentFormatter
-
     scored = [(rows_of(setting, runs)[0], runs) for setting, runs in finished]
     shown = sorted(scored, key=lambda each: -each[0].win_rate)[:MAX_SETTINGS]
     heights = [3.9, 0.9 + 0.3 * len(shown)]
-    figure = Figure(figsize=(9, sum(heights)), dpi=120, layout="constrained")
+    figure = new_figure(figsize=(9, sum(heights)))
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
     # Each panel is laid out alone, or long names below would squeeze the curves above.
     panels = figure.add_gridspec(2, height_ratios=heights)
     curves, finals = (figure.add_subfigure(panels[index]).subplots() for index in range(2))
@@ -59,6 +59,8 @@ def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
 
 def _draw_curve(axes: Any, runs: list[FinishedRun], style: dict[str, str]) -> None:
     # Seeds are evaluated at about the same steps, but not always at exactly the same.
+    if not (runs := [run for run in runs if len(run.steps)]):
+        return
     steps = runs[0].steps
     rates = np.array([np.interp(steps, run.steps, run.win_rates) for run in runs])
     mean, margin = mean_and_margin(rates)

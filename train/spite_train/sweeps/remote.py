@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from spite_agents.loading import is_built_in, load_agent, standing_in
 from spite_env.files import write_atomically
-from spite_train.config import SELF, Config
+from spite_train.config import Config
 from spite_train.config_file import CONFIG_FILE
-from spite_train.run_folder import CHECKPOINT_FILE, RESULT_FILE, RunFolder
-from spite_train.runner import train
+from spite_train.run_folder import CHECKPOINT_FILE, EVENT_FILES, RESULT_FILE
+from spite_train.runner import run_config
+from spite_train.side_matters import locked
 
 Files = dict[str, bytes]
 
@@ -21,23 +22,23 @@ class Returned(NamedTuple):
     problem: str | None
 
 
+def specs_of(config: Config) -> list[str]:
+    return [*config.opponent_specs, *filter(None, [config.start_from])]
+
+
 def named_agents(config: Config, loaded: dict[str, Any]) -> dict[str, Any]:
     """The agents that the config takes from files. `loaded` spares loading any of them twice."""
-    specs = {config.start_from, *config.env.weights, *config.evaluation.opponents}
-    specs |= set(config.evaluation.final_opponents)
-    agents = {}
-    for spec in sorted(each for each in specs if each not in (None, SELF)):
+    for spec in specs_of(config):
         if spec not in loaded:
             loaded[spec] = load_agent(spec, rules=config.env.rules)
-        if not is_built_in(spec):
-            agents[spec] = loaded[spec]
-    return agents
+    return {spec: loaded[spec] for spec in specs_of(config) if not is_built_in(spec)}
 
 
-def train_here(config: Config, folder: Path) -> str | None:
+def train_here(config: Config, agents: dict[str, Any], folder: Path) -> str | None:
     """Gives what went wrong, as text, since not every error survives a pickle."""
     try:
-        train(config, out=folder, resume=True, progress=False)
+        with standing_in(agents):
+            run_config(config.resolved(), folder, folder, resume=True, progress=False)
     except Exception as error:
         is_explained = isinstance(error, ValueError | OSError)
         return str(error) if is_explained else f"{type(error).__name__}: {error}"
@@ -46,10 +47,10 @@ def train_here(config: Config, folder: Path) -> str | None:
 
 def train_elsewhere(config: Config, agents: dict[str, Any], files: Files, home: str) -> Returned:
     """`files` are those of a run that was stopped, and `home` is its folder on the driver."""
-    with tempfile.TemporaryDirectory(prefix="spite-run-") as scratch, standing_in(agents):
+    with tempfile.TemporaryDirectory(prefix="spite-run-") as scratch:
         folder = Path(scratch)
         _unpack(files, folder)
-        problem = train_here(config, folder)
+        problem = train_here(config, agents, folder)
         return Returned(pack(folder), problem and problem.replace(scratch, home))
 
 
@@ -58,11 +59,12 @@ def pack(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def bring_home(files: Files, folder: RunFolder) -> None:
-    with folder.locked():
-        for name in pack(folder.path).keys() - files.keys():
-            (folder.path / name).unlink()
-        _unpack(files, folder.path)
+def bring_home(files: Files, folder: Path) -> None:
+    with locked(folder):
+        for log in folder.glob(EVENT_FILES):  # A resumed run has written its rows anew.
+            if log.relative_to(folder).as_posix() not in files:
+                log.unlink()
+        _unpack(files, folder)
 
 
 def _unpack(files: Files, folder: Path) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from spite_agents.tables import Table, percent, percent_range, to_csv
-from spite_env.errors import InputError
+from spite_env.errors import InputError, warn
 from spite_env.files import check_version, read_json, read_text, write_atomically
 from spite_train.metrics import WIN_RATE
 from spite_train.run_folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION
@@ -28,21 +28,29 @@ class FinishedRun:
 
     @classmethod
     def read(cls, folder: Path) -> "FinishedRun":
-        result, metrics = read_json(folder / RESULT_FILE), read_text(folder / METRICS_FILE)
+        result = read_json(folder / RESULT_FILE)
         try:
             check_version("result", result["version"], RESULT_VERSION)
             rates = {
                 spec: [score[key] / score["games"] for key in ("wins", "losses", "draws")]
                 for spec, score in result["evaluations"].items()
             }
-            rows = csv.DictReader(io.StringIO(metrics))
-            points = [(row["step"], row[WIN_RATE]) for row in rows if row[WIN_RATE]]
-            steps, win_rates = np.array(points, float).T
-            return cls(rates, steps, win_rates)
         except (KeyError, TypeError, AttributeError, ZeroDivisionError, ValueError) as error:
             raise InputError(
                 f"cannot read the results in {folder} ({error}); delete it to run it again"
             ) from None
+        return cls(rates, *_read_curve(folder / METRICS_FILE))
+
+
+def _read_curve(path: Path) -> np.ndarray:
+    """Steps and win rates. They serve only the picture, so a run counts without them."""
+    try:
+        rows = csv.DictReader(io.StringIO(read_text(path, is_limited=False)))
+        points = [(row["step"], row[WIN_RATE]) for row in rows if row[WIN_RATE]]
+        return np.array(points, float).reshape(-1, 2).T
+    except (KeyError, ValueError, csv.Error):
+        warn(f"cannot read {path}, so that run is left out of the learning curves")
+        return np.empty((2, 0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +112,9 @@ def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
 
 def write_summary(result: SweepResult) -> None:
     write_atomically(result.folder / SUMMARY_FILE, json.dumps(result.to_dict(), indent=2) + "\n")
+
+
+def write_table(result: SweepResult) -> None:
     rates = "win_rate", "ci95_low", "ci95_high", "loss_rate", "draw_rate"
     lines: list[list[Any]] = [[*_keys(result), "opponent", "seeds", *rates]]
     for row in result.rows:

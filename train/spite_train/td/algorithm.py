@@ -43,6 +43,8 @@ class TD:
         self._rounds += 1
         generator = self._generator()
         samples = self._play_round(generator)
+        if not len(samples):  # Short games can all end before the learner has judged a position.
+            return {}
         self._replay.add(samples)
         updates = math.ceil(len(samples) * settings.reuse / settings.batch_size)
         batches = generator.integers(len(self._replay), size=(updates, settings.batch_size))

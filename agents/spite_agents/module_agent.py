@@ -1,0 +1,62 @@
+"""Plays with any torch module. The libraries' glue says how to get scores out of each."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from spite_agents.scoring import ScoringAgent
+from spite_env.errors import InputError, brief
+
+# From the module, observations and masks to scores, and values or else None. It must be a plain
+# function of those, so that a copy of the agent reads its own copy of the module.
+Scores = Callable[[Any, torch.Tensor, torch.Tensor], tuple[torch.Tensor, torch.Tensor | None]]
+
+
+class ModuleAgent(ScoringAgent):
+    """It follows the module's weights as they change. A deep copy keeps them as they are."""
+
+    def __init__(self, module: nn.Module, scores: Scores, **options: Any) -> None:
+        if not isinstance(module, nn.Module):
+            raise InputError(f"expected a torch module, not {brief(module)}")
+        super().__init__(**{"name": type(unwrapped(module)).__name__, **options})
+        self.module, self._scores = module, scores
+
+    @torch.no_grad()
+    def score(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, Any]:
+        device = next((weights.device for weights in self.module.parameters()), None)
+        question = (torch.tensor(array, device=device) for array in (observations, masks))
+        modes = [(part, part.training) for part in self.module.modules()]
+        self.module.eval()
+        try:
+            scores, values = self._scores(self.module, *question)
+        finally:
+            for part, was_training in modes:  # One by one, as some may be frozen.
+                part.training = was_training
+        return _as_array(scores), None if values is None else _as_array(values)
+
+
+def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:
+    """The logits, with no probability left on illegal actions."""
+    # Finite, so that entropies stay numbers, and so do the logits of an ended game's empty mask.
+    illegal = max(-1e9, torch.finfo(logits.dtype).min / 2)
+    return logits.where(torch.as_tensor(masks, device=logits.device).bool(), illegal)
+
+
+def unwrapped(module: Any) -> Any:
+    """The module inside `torch.compile`, `DataParallel` and `DistributedDataParallel`."""
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return unwrapped(module.module)
+    return unwrapped(module._orig_mod) if hasattr(module, "_orig_mod") else module
+
+
+def plain_names(weights: dict[str, Any]) -> dict[str, Any]:
+    """A state dict, without the marks that `torch.compile` leaves in its names."""
+    return {name.replace("_orig_mod.", ""): tensor for name, tensor in weights.items()}
+
+
+def _as_array(tensor: torch.Tensor) -> np.ndarray:
+    """NumPy has no bfloat16."""
+    return tensor.cpu().to(torch.promote_types(tensor.dtype, torch.float32)).numpy()
