@@ -3,7 +3,6 @@
 import numba
 import numpy as np
 
-from spite_env.engine.bits import lowest
 from spite_env.engine.state import (
     CARD_NUMBERS,
     CARDS,
@@ -18,6 +17,7 @@ from spite_env.engine.state import (
     PileRecord,
     PlayerRecord,
 )
+from spite_env.jit.bits import lowest
 
 check = numba.njit(boundscheck=True)
 

@@ -1,7 +1,7 @@
 """The table of actions."""
 
-from spite_env.engine.compiler import jit
 from spite_env.engine.state import PILES, RANKS, STACKS
+from spite_env.jit import jit
 
 # Sources: the payoff top, then the ranks Ace to King as held, then the discard tops.
 PAYOFF = 0

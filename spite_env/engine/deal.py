@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spite_env.engine.compiler import jit
 from spite_env.engine.generator import DEAL, RESAMPLE, derive, random_below, shuffle_stock
 from spite_env.engine.moves import fill_hand, turn_up_payoff
 from spite_env.engine.state import (
@@ -31,6 +30,7 @@ from spite_env.engine.state import (
     release,
     take_from_stock,
 )
+from spite_env.jit import jit
 
 FIRST_CARD = 8 * ACE
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spite_env.engine.compiler import jit
 from spite_env.engine.episode import (
     NO_ROW,
     Record,
@@ -17,6 +16,7 @@ from spite_env.engine.generator import SEAT, derive, pick
 from spite_env.engine.legal import Actions, legal_actions, write_mask
 from spite_env.engine.observation import write_observation
 from spite_env.engine.state import PLAYERS
+from spite_env.jit import jit
 
 RANDOM_SEAT = -1
 

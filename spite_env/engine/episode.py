@@ -5,13 +5,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.engine.compiler import jit
 from spite_env.engine.deal import deal, resample, seed_generator
 from spite_env.engine.generator import AGENT, EPISODE, derive
 from spite_env.engine.legal import Actions, allows, legal_actions, write_mask
 from spite_env.engine.moves import judge, step, take
 from spite_env.engine.observation import write_observation
 from spite_env.engine.state import DRAWN, GAME, PLAYERS, PLAYING, WON
+from spite_env.jit import jit
 
 NOBODY = -1
 NO_ROW = -1

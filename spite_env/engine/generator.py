@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from spite_env.engine.compiler import jit
 from spite_env.engine.state import GameRecord
+from spite_env.jit import jit
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 

@@ -9,8 +9,6 @@ from spite_env.engine.actions import (
     discard_action,
     malice_action,
 )
-from spite_env.engine.bits import highest, lowest
-from spite_env.engine.compiler import jit
 from spite_env.engine.legal import Actions, legal_actions, nth_action, openings
 from spite_env.engine.state import (
     ALL_FOUR,
@@ -30,6 +28,8 @@ from spite_env.engine.state import (
     rank_of,
     unsigned,
 )
+from spite_env.jit import jit
+from spite_env.jit.bits import highest, lowest
 
 NONE = -1
 EACH_FOURTH = FIRST_OF_EACH_RANK | 1

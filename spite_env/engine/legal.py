@@ -17,8 +17,6 @@ from spite_env.engine.actions import (
     PAYOFF,
     is_discard,
 )
-from spite_env.engine.bits import count, lowest, spell_out
-from spite_env.engine.compiler import jit
 from spite_env.engine.state import (
     ACE,
     ALL_FOUR,
@@ -39,6 +37,8 @@ from spite_env.engine.state import (
     ranks_in,
     waiter,
 )
+from spite_env.jit import jit
+from spite_env.jit.bits import count, lowest, spell_out
 
 
 class Actions(NamedTuple):

@@ -4,8 +4,6 @@ Planners call only `move_card`, and stop where `settling_reveals` a card.
 """
 
 from spite_env.engine.actions import BUILD, DISCARD, FIRST_PILE, PAYOFF, decode, is_discard
-from spite_env.engine.bits import lowest
-from spite_env.engine.compiler import jit
 from spite_env.engine.generator import shuffle_stock
 from spite_env.engine.legal import count_actions, legal_actions
 from spite_env.engine.state import (
@@ -31,6 +29,8 @@ from spite_env.engine.state import (
     take_from_stock,
     waiter,
 )
+from spite_env.jit import jit
+from spite_env.jit.bits import lowest
 
 
 @jit.small

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spite_env.engine.bits import lowest
-from spite_env.engine.compiler import jit
 from spite_env.engine.state import (
     CARD_NUMBERS,
     CARDS,
@@ -33,6 +31,8 @@ from spite_env.engine.state import (
     suit_of,
     unsigned,
 )
+from spite_env.jit import jit
+from spite_env.jit.bits import lowest
 
 PAYOFF_DEPTH = 3
 DISCARD_DEPTH = 3

@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_env.engine.bits import count
-from spite_env.engine.compiler import jit
+from spite_env.jit import jit
+from spite_env.jit.bits import count
 
 ACE, QUEEN, KING = 1, 12, 13
 RANKS, SUITS, DECKS, CARDS = 13, 4, 2, 104

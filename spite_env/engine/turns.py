@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from spite_env.engine.compiler import jit
 from spite_env.engine.episode import advance, is_live
 from spite_env.engine.generator import AGENT, derive, pick
 from spite_env.engine.greedy import greedy_action
 from spite_env.engine.legal import count_actions, legal_actions, nth_action
 from spite_env.engine.state import CARDS, GameRecord
+from spite_env.jit import jit
 
 MAX_LINE = CARDS + 1  # Without a draw, no card can be played twice.
 

@@ -12,24 +12,30 @@ from numba.core.dispatcher import Dispatcher
 import spite_env
 from env.support import ID, make, output_of, start_python
 from spite_env import Game, GameBatch
-from spite_env.engine.compiler import Compiler
+from spite_env.jit import jit
 
 CALLER = """
-from callee import jit, pick
+from callee import Pair, pick
+from spite_env.jit import jit
 
 @jit
 def call(values, index):
-    return pick(values, index) + 1
+    return pick(values, index) + Pair(1, 0).first  # A comment.
 """
 CALLEE = """
-from pathlib import Path
-from spite_env.engine.compiler import Compiler
+from collections import namedtuple
+from constants import FACTORS
+from spite_env.jit import jit
 
-jit = Compiler(Path(__file__).parent)
+Pair = namedtuple("Pair", "first second")
 
 @jit
 def pick(values, index):
-    return values[index] * 10
+    return values[index] * FACTORS[0]
+
+@jit
+def unused():
+    return 7
 """
 CALL = """
 import numpy as np
@@ -52,13 +58,19 @@ def play():
 
 
 class Package:
-    """Two compiled functions in two files, with a home folder of their own."""
+    """Compiled functions and a constant in three files, with a home folder of their own."""
 
     def __init__(self, root):
         self.folder, self.home = root / "package", root / "home"
         self.folder.mkdir()
         (self.folder / "caller.py").write_text(CALLER)
         (self.folder / "callee.py").write_text(CALLEE)
+        (self.folder / "constants.py").write_text("import numpy\nFACTORS = numpy.array([10])")
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text()
+        assert old in text
+        (self.folder / name).write_text(text.replace(old, new))
 
     def start(self, code=CALL, **variables):
         homes = dict.fromkeys(
@@ -83,21 +95,43 @@ def package(tmp_path):
 def test_four_processes_at_once_leave_a_whole_cache(package):
     processes = [package.start() for _ in range(4)]
     assert [output_of(process).split()[0] for process in processes] == ["21"] * 4
-    assert len(package.cache_files()) == 2
+    assert len(package.cache_files()) == 1
     assert package.run() == "21 cached"
 
 
-def test_the_cache_survives_damage_and_sees_a_changed_callee_and_bounds_checks(package):
+def test_the_cache_survives_damage_and_sees_bounds_checks(package):
     package.run()
-    emptied, flipped = package.cache_files()
-    emptied.write_bytes(b"")
-    flipped.write_bytes(flipped.read_bytes()[:-9] + b"corrupted")
-    assert package.run() == "21 compiled"
-    assert emptied.stat().st_size > 0
+    (file,) = package.cache_files()
+    file.write_bytes(file.read_bytes()[:-9] + b"corrupted")
+    assert [package.run(), package.run()] == ["21 compiled", "21 cached"]
     out_of_range = "\ntry: call(np.arange(4), 4)\nexcept IndexError: print('raised')"
     assert package.run(CALL + out_of_range, NUMBA_BOUNDSCHECK=1) == "21 compiled\nraised"
-    (package.folder / "callee.py").write_text(CALLEE.replace("* 10", "* 20"))
-    assert package.run() == "41 compiled"
+
+
+def test_a_change_recompiles_what_depends_on_it_and_nothing_else(package):
+    package.run()
+    package.edit("caller.py", "A comment.", "Another.\n")
+    package.edit("callee.py", "return 7", "return 8")
+    assert package.run() == "21 cached"
+    for change, expected in [
+        (("callee.py", "[index] *", "[index] +"), "13"),
+        (("constants.py", "10", "20"), "23"),
+        (("callee.py", "first second", "second first"), "22"),
+    ]:
+        package.edit(*change)
+        assert package.run() == f"{expected} compiled"
+    assert package.run(f"import numba; numba.__version__ += '1'\n{CALL}") == "22 compiled"
+
+
+def test_a_kernel_that_reaches_through_a_module_is_refused():
+    with pytest.raises(TypeError, match="by name"):
+        jit(lambda: spite_env.NUM_ACTIONS)()
+
+
+def test_turning_the_compiler_off_is_refused_even_with_a_warm_cache(package):
+    package.run()
+    errors = package.start(NUMBA_DISABLE_JIT=1).communicate()[1]
+    assert "InputError: spite-env cannot run under NUMBA_DISABLE_JIT" in errors
 
 
 def test_an_unwritable_install_caches_at_home_or_not_at_all(package):
@@ -107,17 +141,6 @@ def test_an_unwritable_install_caches_at_home_or_not_at_all(package):
     assert package.run() == "21 compiled"
     package.home.unlink()
     assert [package.run(), package.run()] == ["21 compiled", "21 cached"]
-
-
-def test_an_upgrade_of_the_package_below_or_of_numba_changes_the_key(package, monkeypatch):
-    def key():
-        return Compiler(package.home, below=Compiler(package.folder)).key
-
-    keys = [key(), key()]
-    (package.folder / "callee.py").write_text("")
-    keys.append(key())
-    monkeypatch.setattr("numba.__version__", "99")
-    assert keys[0] == keys[1] != keys[2] != key()
 
 
 @pytest.mark.skipif(not os.environ.get("NUMBA_BOUNDSCHECK"), reason="bounds are not being checked")

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.compiler import jit
 from spite_agents.planning.features import lead
 from spite_agents.planning.network import ACTIVATIONS, Weights, forget, result_value, value_of
 from spite_agents.planning.tree import (
@@ -22,12 +21,13 @@ from spite_agents.planning.tree import (
     write_line,
 )
 from spite_env.engine.actions import FIRST_DISCARD, NUM_ACTIONS, is_discard
-from spite_env.engine.bits import lowest
 from spite_env.engine.greedy import greedy_action, greedy_discard
 from spite_env.engine.legal import contains
 from spite_env.engine.moves import move_card
 from spite_env.engine.state import GAME, HAND_SIZE, PILES, GameRecord, mover
 from spite_env.engine.turns import play_turns
+from spite_env.jit import jit
+from spite_env.jit.bits import lowest
 
 MAX_WIDTH = 16
 MAX_ENDINGS = MAX_NODES + MAX_WIDTH * HAND_SIZE * PILES

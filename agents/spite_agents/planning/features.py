@@ -12,7 +12,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.compiler import jit
 from spite_agents.planning.runs import (
     RING,
     gap_to,
@@ -26,7 +25,6 @@ from spite_agents.planning.runs import (
     top_ranks,
     wanted_ranks,
 )
-from spite_env.engine.bits import count, lowest
 from spite_env.engine.legal import malice_sources
 from spite_env.engine.state import (
     HAND_SIZE,
@@ -44,6 +42,8 @@ from spite_env.engine.state import (
     suit_of,
     waiter,
 )
+from spite_env.jit import jit
+from spite_env.jit.bits import count, lowest
 
 OWN, OTHER = range(2)
 SIDES, FLAG = 2, 2

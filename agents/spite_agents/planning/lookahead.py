@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spite_agents.planning.compiler import jit
 from spite_agents.planning.endings import Judge, best_line
 from spite_agents.planning.rollout import Rollout, play_line, value_next_turn
 from spite_agents.planning.tree import write_line
@@ -15,6 +14,7 @@ from spite_env.engine.deal import resample
 from spite_env.engine.generator import RESAMPLE, derive
 from spite_env.engine.state import GAME, GameRecord
 from spite_env.engine.turns import MAX_LINE, play_turns
+from spite_env.jit import jit
 
 CANDIDATES = 4
 CLOSE = 0.3  # Endings that trail the best by more are not worth a look.

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.compiler import jit
 from spite_agents.planning.features import (
     FEATURE_COUNT,
     FEATURES,
@@ -18,6 +17,7 @@ from spite_agents.planning.features import (
     write_features,
 )
 from spite_env.engine.state import GameRecord
+from spite_env.jit import jit
 
 WIN_BONUS = 4.0
 MAX_FIRST_LAYER, MAX_SECOND_LAYER = 1024, 256

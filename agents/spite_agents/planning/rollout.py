@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spite_agents.planning.compiler import jit
 from spite_agents.planning.endings import CERTAIN, Judge, best_line, judge_endings
 from spite_agents.planning.network import result_value
 from spite_agents.planning.thumb import planner_line
@@ -15,6 +14,7 @@ from spite_agents.planning.tree import TREE
 from spite_env.engine.moves import step
 from spite_env.engine.state import PLAYING, WON, GameRecord
 from spite_env.engine.turns import MAX_LINE
+from spite_env.jit import jit
 
 MAX_NODES, WIDTH = 24, 1
 

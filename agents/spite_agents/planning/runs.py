@@ -3,8 +3,6 @@
 A completed stack starts again at the Ace, so the twelve ranks form a ring.
 """
 
-from spite_agents.planning.compiler import jit
-from spite_env.engine.bits import count, highest, lowest
 from spite_env.engine.state import (
     ACE,
     KING,
@@ -18,6 +16,8 @@ from spite_env.engine.state import (
     rank_of,
     ranks_in,
 )
+from spite_env.jit import jit
+from spite_env.jit.bits import count, highest, lowest
 
 RING = QUEEN
 WHOLE_RING = (1 << RING) - 1

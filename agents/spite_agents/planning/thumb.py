@@ -5,7 +5,6 @@ The numbers were tuned by the cross-entropy method against greedy, under both pr
 
 import numpy as np
 
-from spite_agents.planning.compiler import jit
 from spite_agents.planning.runs import (
     gap_to,
     held_ranks,
@@ -28,7 +27,6 @@ from spite_agents.planning.tree import (
     write_line,
 )
 from spite_env.engine.actions import FIRST_DISCARD, decode
-from spite_env.engine.bits import count, lowest
 from spite_env.engine.greedy import greedy_action
 from spite_env.engine.state import (
     KING,
@@ -41,6 +39,8 @@ from spite_env.engine.state import (
     waiter,
 )
 from spite_env.engine.turns import play_turns
+from spite_env.jit import jit
+from spite_env.jit.bits import count, lowest
 
 MAX_NODES = 64
 

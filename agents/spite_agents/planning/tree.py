@@ -7,10 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.compiler import jit
 from spite_agents.planning.runs import payoff_gap
 from spite_env.engine.actions import FIRST_MALICE, FIRST_PILE_BUILD
-from spite_env.engine.bits import lowest
 from spite_env.engine.generator import scramble
 from spite_env.engine.legal import Actions, legal_actions
 from spite_env.engine.moves import move_card, settling_reveals
@@ -28,6 +26,8 @@ from spite_env.engine.state import (
     mover,
     waiter,
 )
+from spite_env.jit import jit
+from spite_env.jit.bits import lowest
 
 MAX_NODES = 1024
 ROOT, NO_ACTION = 0, -1

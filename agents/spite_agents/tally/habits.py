@@ -1,19 +1,16 @@
 """Replays finished games, and counts the habits that expose a bad policy."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from spite_env.engine import compiler
 from spite_env.engine.actions import BUILD, DISCARD, FIRST_PILE, PAYOFF, decode
 from spite_env.engine.deal import deal
 from spite_env.engine.episode import is_truncated, outcome
 from spite_env.engine.legal import malice_sources, openings
 from spite_env.engine.moves import step
 from spite_env.engine.state import KING, GameRecord, can_draw, mover, of_rank, rank_of, waiter
-
-jit = compiler.Compiler(Path(__file__).parent, below=compiler.jit)
+from spite_env.jit import jit
 
 SIDE = np.dtype(
     [

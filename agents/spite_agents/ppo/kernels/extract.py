@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spite_agents.ppo.kernels.compiler import jit
 from spite_agents.ppo.kernels.inputs import write_inputs
 from spite_agents.ppo.kernels.tables import (
     ENTRIES_PER_ACTION,
@@ -23,6 +22,7 @@ from spite_env.engine.actions import (
     malice_action,
 )
 from spite_env.engine.state import KING, PILES, STACKS
+from spite_env.jit import jit
 
 
 @jit

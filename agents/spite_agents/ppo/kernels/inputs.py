@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spite_agents.ppo.kernels.compiler import jit
 from spite_agents.ppo.kernels.layout import lay_out
 from spite_agents.ppo.kernels.view import (
     DISTANCES,
@@ -17,6 +16,7 @@ from spite_agents.ppo.kernels.view import (
 )
 from spite_env.engine.observation import AT
 from spite_env.engine.state import CARDS, HAND_SIZE, KING, PILES, PLAYERS, STACKS
+from spite_env.jit import jit
 
 USUAL_PILE = 20  # What counts of cards are divided by.
 FEW_LEFT = 4  # The last cards of a payoff pile have an input each.

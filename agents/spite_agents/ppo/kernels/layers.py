@@ -5,7 +5,7 @@ BLAS would start threads of its own, and give a row another result in a batch of
 
 import numpy as np
 
-from spite_agents.ppo.kernels.compiler import jit
+from spite_env.jit import jit
 
 
 @jit.vectorised

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spite_agents.ppo.kernels.compiler import jit
 from spite_agents.ppo.kernels.inputs import below_payoff
 from spite_agents.ppo.kernels.layout import lay_out
 from spite_agents.ppo.kernels.view import (
@@ -19,6 +18,7 @@ from spite_agents.ppo.kernels.view import (
 )
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
 from spite_env.engine.state import HAND_SIZE, KING, PILES, QUEEN, RANKS, STACKS
+from spite_env.jit import jit
 
 ENTRIES_PER_ACTION = 6
 

@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_agents.ppo.kernels.compiler import jit
 from spite_env.engine.observation import AT, COPIES, DISCARD_DEPTH, PAYOFF_DEPTH
 from spite_env.engine.state import CARDS, HAND_SIZE, KING, PILES, PLAYERS, QUEEN, RANKS, STACKS
+from spite_env.jit import jit
 
 OWN, OTHER = range(PLAYERS)
 NO_RANK = 0

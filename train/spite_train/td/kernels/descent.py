@@ -3,7 +3,7 @@
 import numpy as np
 
 from spite_agents.planning.network import ZERO, Weights, forget, predict
-from spite_train.td.kernels.compiler import jit
+from spite_env.jit import jit
 
 MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-6
 

@@ -10,7 +10,7 @@ from spite_env.engine.deal import deal
 from spite_env.engine.episode import outcome
 from spite_env.engine.moves import move_card, settle, settling_reveals
 from spite_env.engine.state import mover
-from spite_train.td.kernels.compiler import jit
+from spite_env.jit import jit
 
 SAMPLE = np.dtype(
     [("features", FEATURES), ("lead", np.float32), ("target", np.float32)], align=True

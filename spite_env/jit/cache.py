@@ -1,0 +1,73 @@
+"""Keeps compiled functions on disk.
+
+Numba's own cache misses changes to a callee in another file, ignores NUMBA_BOUNDSCHECK, and fails
+on a read-only install or a damaged file. Here each compiled signature is one checksummed file,
+named for everything that its code depends on, so there is no index for processes to race on.
+"""
+
+import contextlib
+import hashlib
+import os
+import pickle
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+from spite_env.files import write_atomically
+from spite_env.jit.keys import kernel_key
+
+KEPT_VERSIONS = 32  # Of each function, over all its signatures, Pythons and processors.
+DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+class KernelCache(NullCache):
+    def __init__(self, kernel: Any) -> None:
+        self._kernel = kernel
+
+    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
+        target_context.refresh()
+        for path in self._paths(sig, target_context):
+            with contextlib.suppress(OSError):
+                content = path.read_bytes()
+                if (
+                    hashlib.sha256(payload := content[DIGEST_SIZE:]).digest()
+                    == content[:DIGEST_SIZE]
+                ):
+                    return CompileResult._rebuild(target_context, *pickle.loads(payload))
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if cres.library.has_dynamic_globals:  # It holds addresses of this process.
+            return
+        payload = dumps(cres._reduce())
+        for path in self._paths(sig, cres.target_context):
+            with contextlib.suppress(OSError):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, hashlib.sha256(payload).digest() + payload, durable=False)
+                for stale in sorted(path.parent.iterdir(), key=os.path.getmtime)[:-KEPT_VERSIONS]:
+                    stale.unlink()
+                return
+
+    def _paths(self, signature: Any, context: Any) -> list[Path]:
+        """Where to look, in order. The code is written to the first that allows it."""
+        function = self._kernel.py_func
+        beside = Path(function.__code__.co_filename).with_name("__pycache__")
+        chosen = os.environ.get("NUMBA_CACHE_DIR")
+        key = kernel_key(self._kernel, signature, context.codegen().magic_tuple())
+        return [
+            root / "compiled" / f"{function.__module__}.{function.__name__}" / key
+            for root in ([Path(chosen)] if chosen else [beside, *_user_folder()])
+        ]
+
+
+def _user_folder() -> list[Path]:
+    """None for a user without a home, as in some containers."""
+    with contextlib.suppress(RuntimeError, OSError):
+        folder = platformdirs.user_cache_path("spite-env")
+        if folder.is_absolute():
+            return [folder]
+    return []
