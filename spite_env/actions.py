@@ -15,6 +15,7 @@ from spite_env.engine.state import ACE, KING, PILES, STACKS
 from spite_env.errors import InputError, brief, check_choice, check_integer
 
 Kind = Literal["build", "discard", "malice"]
+_USUAL_TYPES = int, np.int64
 
 
 class Action(NamedTuple):
@@ -48,8 +49,8 @@ def decode_action(action: int) -> Action:
 
 
 def check_action(action: Any) -> int:
-    if type(action) in (int, np.int64) and 0 <= action < NUM_ACTIONS:
-        return int(action)
+    if type(action) in _USUAL_TYPES and 0 <= (number := int(action)) < NUM_ACTIONS:
+        return number
     return check_integer("an action", action, 0, NUM_ACTIONS - 1)
 
 

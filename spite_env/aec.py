@@ -15,7 +15,7 @@ from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.episode import SEAT_NAMES, Episode
 from spite_env.errors import InputError, brief, check_choice
 from spite_env.game import Game, game_from_row, require_unfinished
-from spite_env.games import DEFAULT_MAX_ACTIONS, Games
+from spite_env.games import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, Games
 from spite_env.guard import cut_short, exclusive
 from spite_env.position import start_position
 from spite_env.rules import RulesLike
@@ -102,7 +102,7 @@ class SpiteMaliceAEC(AECEnv):
         self._was_reset, self._is_live, self._awaits_step = True, True, False
         self._guard.needs_reset = False
         self.agents = list(SEAT_NAMES)
-        self.agent_selection = SEAT_NAMES[self.game.to_move]
+        self.agent_selection = SEAT_NAMES[games.records["game"]["to_move"].item()]
         self.rewards = dict.fromkeys(SEAT_NAMES, 0.0)
         self._cumulative_rewards = dict.fromkeys(SEAT_NAMES, 0.0)
         self.terminations = dict.fromkeys(SEAT_NAMES, False)
@@ -112,8 +112,10 @@ class SpiteMaliceAEC(AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    @exclusive
     def step(self, action: Any) -> None:
+        self._guard.change(self._step, action)
+
+    def _step(self, action: Any) -> None:
         self._awaits_step = False
         if self._guard.needs_reset:
             raise cut_short()
@@ -141,9 +143,11 @@ class SpiteMaliceAEC(AECEnv):
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         if not self._was_reset:
             raise self._no_game()
-        observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
-        with self._guard.lock:
-            observe_one(self._games.records, _SEATS[_check_agent(agent)], observation, mask)
+        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
+        seat = _SEATS[agent if agent is self.agent_selection else _check_agent(agent)]
+        if self._guard.is_changing:
+            self._guard.wait()
+        observe_one(self._games.records, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:

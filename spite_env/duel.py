@@ -17,7 +17,7 @@ from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.episode import Episode, episode_of
 from spite_env.errors import InputError, PlayError, check_choice, check_keys, warn
 from spite_env.game import require_unfinished
-from spite_env.games import Games
+from spite_env.games import FLOAT32, INT8, Games
 from spite_env.guard import cut_short
 from spite_env.opponent import Opponent
 from spite_env.position import Position
@@ -130,7 +130,7 @@ class Duel:
             self.require_started()
         if games.guard.needs_reset:
             raise cut_short()
-        if games.raises or len(actions) > 1 or not 0 <= actions[0] < NUM_ACTIONS:
+        if games.raises or len(actions) > 1 or not 0 <= actions.item() < NUM_ACTIONS:
             games.refuse_bad_actions(rows, actions)
         if games.log_may_grow:
             games.make_room()
@@ -151,6 +151,12 @@ class Duel:
         else:
             self.games.spread(lambda part: engine.report_rows(records, rows[part], *out), rows)
         return out
+
+    def report_one(self) -> tuple[np.ndarray, np.ndarray, float, bool, bool]:
+        """`report` for a lone game, in half the time."""
+        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
+        reward, terminated, truncated = engine.report_one(self.games.records, observation, mask)
+        return observation, mask, reward, terminated, truncated
 
     def restart(self, rows: np.ndarray, report: Report) -> None:
         """Redeal ended rows, and show the new games in the report. Its rewards and flags stay."""

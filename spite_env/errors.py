@@ -66,7 +66,7 @@ def scalar(value: Any) -> Any:
 
 def is_integer(value: object) -> bool:
     value = scalar(value)
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    return isinstance(value, int) and not isinstance(value, bool)
 
 
 def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:

@@ -14,7 +14,7 @@ from spite_env.engine.state import PLAYERS, PLAYING, WON
 from spite_env.errors import InputError, check_integer
 from spite_env.files import PathLike
 from spite_env.games import Games
-from spite_env.guard import Guard, exclusive
+from spite_env.guard import Guard
 from spite_env.limits import MAX_ACTIONS
 from spite_env.position import Position, hide_cards, load_position
 from spite_env.rules import Rules, RulesLike
@@ -78,9 +78,8 @@ class Game:
         """Play an action. An illegal one raises ValueError and changes nothing."""
         if self._is_view:
             raise InputError("this game belongs to an environment: step that, or game.copy()")
-        self._play(check_action(action))
+        self._games.guard.change(self._play, check_action(action))
 
-    @exclusive
     def _play(self, action: int) -> None:
         """One compiled call makes the move, so an interruption leaves nothing to reset."""
         games = self._games

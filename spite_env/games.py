@@ -31,6 +31,7 @@ from spite_env.sentences import explain_illegal
 from spite_env.threads import LIGHT_CHUNK, for_chunks
 
 DEFAULT_MAX_ACTIONS = 2000
+FLOAT32, INT8 = np.dtype(np.float32), np.dtype(np.int8)  # Quicker than a look-up at each step.
 # A longer turn would have to play out hundreds of fresh hands in a row.
 LONGEST_TURN = 2048
 

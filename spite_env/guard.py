@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 
 from spite_env.errors import InputError, PlayError
 
+T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -27,13 +28,31 @@ class Guard:
     def __reduce__(self) -> tuple[Any, ...]:
         return Guard, (self.needs_reset or self.is_changing,)
 
-    def refuse_other_threads(self) -> None:
-        if not self.lock.acquire(blocking=False):
-            raise InputError(
-                "another thread is stepping or resetting these games; give each thread an "
-                "environment or a game of its own"
-            )
-        self.lock.release()
+    def change(self, work: Callable[[Any], T], argument: Any) -> T:
+        """Call `work`, which changes the games, and must heed `needs_reset`."""
+        if self.is_changing:
+            if not self.lock.acquire(blocking=False):
+                raise InputError(
+                    "another thread is stepping or resetting these games; give each thread an "
+                    "environment or a game of its own"
+                )
+            self.lock.release()
+        with self.lock:
+            if self.is_changing:
+                self.needs_reset = True
+            self.is_changing = True
+            try:
+                result = work(argument)
+            except InputError as error:
+                self.is_changing = isinstance(error, PlayError)
+                raise
+            self.is_changing = False
+            return result
+
+    def wait(self) -> None:
+        """After this, an atomic kernel may read without the lock."""
+        with self.lock:
+            pass
 
 
 def cut_short() -> InputError:
@@ -44,23 +63,10 @@ def cut_short() -> InputError:
 
 
 def exclusive(method: F) -> F:
-    """For a method that changes the games under `self._guard`. It must heed `needs_reset`."""
+    """`self._guard.change` as a decorator, for all but the steps that count nanoseconds."""
 
     @functools.wraps(method)
     def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
-        guard = self._guard
-        if guard.is_changing:
-            guard.refuse_other_threads()
-        with guard.lock:
-            if guard.is_changing:
-                guard.needs_reset = True
-            guard.is_changing = True
-            try:
-                result = method(self, *arguments, **keywords)
-            except InputError as error:
-                guard.is_changing = isinstance(error, PlayError)
-                raise
-            guard.is_changing = False
-            return result
+        return self._guard.change(lambda _: method(self, *arguments, **keywords), None)
 
     return cast(F, guarded)

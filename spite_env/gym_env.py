@@ -7,7 +7,8 @@ import numpy as np
 
 from spite_env import spaces
 from spite_env.actions import check_action
-from spite_env.duel import Duel, DuelOptions, Report
+from spite_env.duel import Duel, DuelOptions
+from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.episode import Episode
 from spite_env.errors import InputError, check_choice
 from spite_env.game import Game, game_from_row
@@ -15,6 +16,9 @@ from spite_env.guard import exclusive
 from spite_env.position import start_position
 from spite_env.seeds import resolve_seed
 from spite_env.viewer import RENDER_FPS, RENDER_MODES, Viewer
+
+_Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
+_AS_BATCH = [np.array([action], np.int64) for action in range(NUM_ACTIONS)]
 
 
 class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
@@ -33,16 +37,11 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
         self._guard = self._duel.games.guard
         self._viewer = Viewer(render_mode)
         self._render_player = check_choice("render_player", render_player, [None, 0, 1, "learner"])
-        self._action, self._report = np.zeros(1, np.int64), Report.empty(1)
         self._has_ended = False
         self.rules = self._duel.games.rules
         self.render_mode = render_mode
         self.observation_space = spaces.tensor_space()
         self.action_space = spaces.action_space()
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # The buffers may come back read-only.
-        self.__dict__.update(state, _action=np.zeros(1, np.int64), _report=Report.empty(1))
 
     @property
     def game(self) -> Game:
@@ -79,22 +78,22 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
         observation, _, _, _, info = self._conclude()
         return observation, info
 
-    @exclusive
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> _Step:
+        return self._guard.change(self._step, action)
+
+    def _step(self, action: Any) -> _Step:
         if self._has_ended:
             raise InputError("the game has ended: call reset() first")
-        self._action[0] = check_action(action)
-        self._duel.step(self._duel.games.all_rows, self._action)
+        self._duel.step(self._duel.games.all_rows, _AS_BATCH[check_action(action)])
         return self._conclude()
 
     def render(self) -> Any:
         player: Any = self.seat if self._render_player == "learner" else self._render_player
         return self._viewer.render(self.game, player)
 
-    def _conclude(self) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        observations, masks, rewards, terminations, truncations = self._duel.report(self._report)
-        terminated, truncated = terminations.item(), truncations.item()
-        info: dict[str, Any] = {"action_mask": masks[0].copy()}
+    def _conclude(self) -> _Step:
+        observation, mask, reward, terminated, truncated = self._duel.report_one()
+        info: dict[str, Any] = {"action_mask": mask}
         self._has_ended = terminated or truncated
         if self._has_ended:
             info["outcome"] = self._duel.outcomes().item()
@@ -102,4 +101,4 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
                 info["illegal_action"] = True
         if self.render_mode == "human":
             self.render()
-        return observations[0].copy(), rewards.item(), terminated, truncated, info
+        return observation, reward, terminated, truncated, info

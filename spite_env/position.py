@@ -56,12 +56,14 @@ def load_position(position: object, rules: Rules) -> Position:
 
 def start_position(options: object, rules: Rules) -> Position | None:
     """The position among the options of a `reset`, if any. Others may be meant for wrappers."""
-    if options is not None and not isinstance(options, Mapping):
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
         raise InputError(f"options must be a mapping, not {brief(options)}")
-    for key in (options or {}).keys() - _RESET_OPTIONS:
+    for key in options.keys() - _RESET_OPTIONS:
         if meant := closest(key, _RESET_OPTIONS, likeness=0.85):
             warn(f"reset ignores the option {brief(key)}: did you mean {meant!r}?")
-    position = options.get("position") if options else None
+    position = options.get("position")
     return None if position is None else load_position(position, rules)
 
 

@@ -15,10 +15,11 @@ from spite_env.engine.episode import (
 from spite_env.engine.generator import SEAT, derive, pick
 from spite_env.engine.legal import Actions, legal_actions, write_mask
 from spite_env.engine.observation import write_observation
-from spite_env.engine.state import PLAYERS
+from spite_env.engine.state import PLAYERS, unsigned
 from spite_env.jit import jit
 
 RANDOM_SEAT = -1
+_Payment = tuple[float, bool, bool]  # The reward, terminated and truncated.
 
 
 @jit
@@ -46,8 +47,8 @@ def move_learners(
     """Play the live rows, and list those that need a reply. Tells how many, and a forfeit's row."""
     found, forfeited = 0, NO_ROW
     for row in rows:
-        record = records[row]
-        if is_live(record) and act_or_forfeit(records, log, row, actions[row]):
+        record = records[unsigned(row)]
+        if is_live(record) and act_or_forfeit(records, log, row, actions[unsigned(row)]):
             forfeited = row
         replies[found] = row
         found += is_live(record) & (record.game.to_move != record.seat)
@@ -60,6 +61,14 @@ def _learner_actions(record: Record) -> Actions:
     if is_terminated(record) or record.game.to_move != record.seat:
         return Actions(-1, -1, -1, -1)
     return legal_actions(record.game)
+
+
+@jit.small
+def _pay(record: Record, mask: np.ndarray) -> _Payment:
+    write_mask(_learner_actions(record), mask)
+    reward = reward_due(record, record.seat)
+    mark_paid(record)
+    return reward, is_terminated(record), is_truncated(record)
 
 
 @jit
@@ -76,11 +85,13 @@ def report_rows(
     for row in rows:
         write_observation(records[row].game, records[row].seat, observations[row])
     for row in rows:  # Measurably quicker as a second pass.
-        record = records[row]
-        write_mask(_learner_actions(record), masks[row])
-        rewards[row] = reward_due(record, record.seat)
-        mark_paid(record)
-        terminated[row], truncated[row] = is_terminated(record), is_truncated(record)
+        rewards[row], terminated[row], truncated[row] = _pay(records[row], masks[row])
+
+
+@jit
+def report_one(records: np.ndarray, observation: np.ndarray, mask: np.ndarray) -> _Payment:
+    write_observation(records[0].game, records[0].seat, observation)
+    return _pay(records[0], mask)
 
 
 @jit

@@ -10,7 +10,7 @@ from spite_env.engine.generator import AGENT, EPISODE, derive
 from spite_env.engine.legal import Actions, allows, legal_actions, write_mask
 from spite_env.engine.moves import judge, step, take
 from spite_env.engine.observation import write_observation
-from spite_env.engine.state import DRAWN, GAME, PLAYERS, PLAYING, WON
+from spite_env.engine.state import DRAWN, GAME, PLAYERS, PLAYING, WON, unsigned
 from spite_env.jit import jit
 
 NOBODY = -1
@@ -123,7 +123,7 @@ def take_card(records: np.ndarray, source: int, as_malice: bool) -> int:
 @jit.small
 def advance(records: np.ndarray, log: np.ndarray, row: int, action: int) -> None:
     """Play a legal action. `log` has no columns unless actions are being kept."""
-    record = records[row]
+    record = records[unsigned(row)]
     step(record.game, action)
     if record.length < log.shape[1]:
         log[row, record.length] = action
@@ -159,7 +159,7 @@ def first_refused(
 ) -> int:
     """The first live row whose action is outside the table, or illegal if those count."""
     for row in rows:
-        action = actions[row]
+        action = actions[unsigned(row)]
         allowed = is_legal(records[row], action) if illegal_too else 0 <= action < NUM_ACTIONS
         if not allowed and is_live(records[row]):
             return row
@@ -169,7 +169,7 @@ def first_refused(
 @jit.small
 def act_or_forfeit(records: np.ndarray, log: np.ndarray, row: int, action: int) -> bool:
     """Tells whether the action was a forfeit."""
-    record = records[row]
+    record = records[unsigned(row)]
     if is_legal(record, action):
         advance(records, log, row, action)
         return False
@@ -199,7 +199,7 @@ def step_rows(
     return forfeited
 
 
-@jit
+@jit.atomic
 def step_one(
     records: np.ndarray, log: np.ndarray, action: int
 ) -> tuple[float, float, bool, bool, bool, int]:
@@ -233,7 +233,7 @@ def mask_rows(records: np.ndarray, rows: np.ndarray, masks: np.ndarray) -> None:
         write_mask(actions_open_to(record, record.game.to_move), masks[index])
 
 
-@jit
+@jit.atomic
 def observe_one(records: np.ndarray, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
     write_observation(records[0].game, seat, observation)
     write_mask(actions_open_to(records[0], seat), mask)

@@ -80,14 +80,17 @@ class _Jit:
     """
 
     def __call__(self, function: F, **options: Any) -> F:
-        options.update(
-            nopython=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
-        )
+        options.setdefault("nogil", True)
+        options.update(nopython=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
         return cast(F, _Kernel(function, options))
 
     def small(self, function: F) -> F:
         """For a function on a hot path that should melt into its callers."""
         return self(function, forceinline=True)
+
+    def atomic(self, function: F) -> F:
+        """For a brief function that keeps the GIL, so that no thread can begin a step meanwhile."""
+        return self(function, nogil=False)
 
     def template(self, function: F) -> F:
         """For a function that takes a compiled function, which only pasting it in can cache."""

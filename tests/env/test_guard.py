@@ -52,7 +52,7 @@ def at_line(count, event, call):
         if not name.startswith("spite_"):
             return None
         # Python hears no signal between the end of a `with` block and its exit, but does trace it.
-        is_exit = frame.f_code.co_name == "guarded"
+        is_exit = frame.f_code.co_name == "change"
         if kind == "line" and not is_exit and next(lines) == count:
             event()
         return trace
