@@ -20,7 +20,7 @@ from stable_baselines3.common.logger import Logger
 
 from spite_agents import evaluate
 from spite_agents.model import Model
-from spite_agents.ppo import ActionFeaturePolicy, from_sb3
+from spite_agents.ppo import ActionFeaturePolicy
 from spite_env import NUM_ACTIONS
 from spite_train import make_sb3_vec_env
 from spite_train.config_file import load_config
@@ -53,7 +53,7 @@ class StockDistributionPolicy(ActionFeaturePolicy):
 def by_hand(policy: type, envs: object, seed: int, buffer: type | None = None) -> Learner:
     ppo = MaskablePPO(policy, envs, seed=seed, device="cpu", rollout_buffer_class=buffer, **UNTUNED)
     ppo.set_logger(Logger(folder=None, output_formats=[]))
-    return lambda: ppo.learn(ENVS * STEPS, reset_num_timesteps=False), lambda: from_sb3(ppo)
+    return lambda: ppo.learn(ENVS * STEPS, reset_num_timesteps=False), ppo.policy.network.to_model
 
 
 def straightforward(seed: int) -> Learner:

@@ -54,7 +54,8 @@ def as_opponent(agent: Any) -> Opponent:
         raise InputError(
             f"a {type(agent).__name__} is not yet an agent: pass spite_agents.load_agent(it)"
         )
-    if hasattr(agent, "forward") and not _takes_two_arguments(agent.forward):
+    calls_forward = str(getattr(type(agent).__call__, "__module__", "")).startswith("torch.")
+    if calls_forward and not _takes_two_arguments(getattr(agent, "forward", agent)):
         raise InputError(
             f"a {type(agent).__name__} is not yet an agent: for a torch module that gives logits, "
             "pass spite_train.integrations.torch.as_agent(it)"

@@ -62,6 +62,11 @@ def write_atomically(path: PathLike, content: bytes | str, *, durable: bool = Tr
         raise OSError(error.errno, error.strerror, str(path)) from None
 
 
+def is_plain_file(path: Path) -> bool:
+    """Whether writing to it would replace what it holds."""
+    return path.is_file() and not _is_standard_output(path)
+
+
 def _is_standard_output(path: Path) -> bool:
     with contextlib.suppress(OSError):
         return os.path.samestat(path.stat(), os.fstat(_STANDARD_OUTPUT))

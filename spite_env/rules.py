@@ -42,7 +42,7 @@ class Rules:
         if isinstance(rules, Rules):
             return rules
         if isinstance(rules, str):
-            rules = _split(rules)
+            rules = split_rules(rules)
         if not isinstance(rules, Mapping):
             raise InputError(
                 f"rules must be a preset's name, a Rules or a mapping, not {brief(rules)}"
@@ -90,7 +90,7 @@ def _checked(switch: str, value: Any) -> Any:
     return check_flag(switch, value)
 
 
-def _split(text: str) -> dict[str, str]:
+def split_rules(text: str) -> dict[str, str]:
     switches: dict[str, str] = {}
     for part in text.strip().removesuffix(",").split(","):
         name, equals, value = (word.strip() for word in part.partition("="))

@@ -171,7 +171,14 @@ def _call(task: Callable[..., Any], args: Any, kwargs: Any) -> Any:
 
 
 def _call_pickled(call: bytes) -> Any:
-    return _call(*pickle.loads(call))
+    try:
+        parts = pickle.loads(call)
+    except AttributeError as error:
+        raise InputError(
+            f"a worker cannot find an agent ({error}): define it outside `if __name__ == "
+            "'__main__':`, or give it as module:name"
+        ) from None
+    return _call(*parts)
 
 
 def _connect(ray: Any, address: str) -> None:

@@ -34,7 +34,7 @@ class ModuleAgent(ScoringAgent):
             scores, values = self._scores(self.module, *question)
         finally:
             for part, was_training in modes:  # One by one, as some may be frozen.
-                part.training = was_training
+                part.train(was_training)
         return _as_array(scores), None if values is None else _as_array(values)
 
 

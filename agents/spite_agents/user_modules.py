@@ -2,15 +2,17 @@
 
 import contextlib
 import importlib.util
+import inspect
 import itertools
 import os
 import sys
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 
 _OUR_PACKAGES = "spite_env", "spite_agents", "spite_train", "spite_cli"
+_NOT_THE_USERS = Path("<installed>")
 _IMPORTS_LOCK = threading.RLock()
 _FOLDERS: dict[Path, "UserFolder"] = {}
 
@@ -25,6 +27,7 @@ class UserFolder:
         self._path = path
         self._clashes: set[str] = set()
         self._modules: dict[str, ModuleType] = {}
+        self._entries = [str(path)]  # Of `sys.path`, with those that its code has added.
         self._is_entered = False
 
     @property
@@ -33,9 +36,15 @@ class UserFolder:
 
     def make_importable(self) -> None:
         importlib.invalidate_caches()
-        self._clashes |= set(filter(self._is_taken, _module_names(self._path)))
-        if str(self._path) not in sys.path:
-            sys.path.insert(len(sys.path) if self._clashes else 0, str(self._path))
+        self._clashes |= {name for name in _module_names(self._path, 1) if self._is_taken(name)}
+        for earlier in itertools.takewhile(lambda path: path != self._path, list(_FOLDERS)):
+            if not self._path.is_relative_to(earlier) and not earlier.is_relative_to(self._path):
+                # A bot may put its subfolders on the path, at any time.
+                for name in _module_names(earlier, 3) & _module_names(self._path, 3):
+                    if (place := _place_of(name)) is None or place.is_relative_to(earlier):
+                        self._clashes.add(name)
+        if not self._clashes and str(self._path) not in sys.path:
+            sys.path.insert(0, str(self._path))
 
     def running(self) -> contextlib.AbstractContextManager[None]:
         """Wraps every call of the folder's code, which may import at any time."""
@@ -47,12 +56,16 @@ class UserFolder:
             if self._is_entered:
                 yield
                 return
+            whole_path = sys.path[:]
+            shared = [entry for entry in whole_path if not self._is_anothers(Path(entry))]
             others, self._is_entered = self._swap(self._modules), True
-            sys.path.insert(0, str(self._path))
+            sys.path[:] = self._entries + shared
             try:
                 yield
             finally:
-                sys.path.remove(str(self._path))
+                added = (entry for entry in sys.path if entry not in shared)
+                self._entries = list(dict.fromkeys([*added, str(self._path)]))
+                sys.path[:] = whole_path
                 self._modules, self._is_entered = self._swap(others), False
 
     def _swap(self, modules: dict[str, ModuleType]) -> dict[str, ModuleType]:
@@ -64,18 +77,36 @@ class UserFolder:
         return taken_out
 
     def _is_taken(self, name: str) -> bool:
-        try:
-            spec = importlib.util.find_spec(name)
-        except ValueError:  # It was put in `sys.modules` by hand.
-            return False
-        if spec is None or name in sys.stdlib_module_names or name in _OUR_PACKAGES:
-            return False
-        place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or "."))
-        return not _is_installed(place) and place.parent.resolve() != self._path.resolve()
+        place = _place_of(name)
+        return place is not None and place != _NOT_THE_USERS and place.parent != self._path
+
+    def _is_anothers(self, entry: Path) -> bool:
+        others = (path for path in _FOLDERS if not self._path.is_relative_to(path))
+        return not _is_installed(entry) and any(map(entry.is_relative_to, others))
 
 
 def user_folder(path: Path) -> UserFolder:
-    return _FOLDERS.setdefault(path.resolve(), UserFolder(path))
+    return _FOLDERS.setdefault(path.resolve(), UserFolder(path.resolve()))
+
+
+def source_files(module: ModuleType) -> list[Path]:
+    """The module's file, and those of all the user's modules that its names lead to."""
+    found: set[Path] = set()
+    scopes = [vars(module)]
+    while scopes:
+        scope = scopes.pop()
+        file = Path(scope.get("__file__") or "")
+        is_users = not _is_installed(file) and not _is_library(scope.get("__name__", ""))
+        if file.is_file() and file not in found and (is_users or not found):
+            found.add(file)
+            for value in scope.values():
+                owner = (
+                    value
+                    if isinstance(value, ModuleType | FunctionType)
+                    else inspect.getmodule(value)
+                )
+                scopes.append(getattr(owner, "__globals__", None) or getattr(owner, "__dict__", {}))
+    return sorted(found)
 
 
 def modules_to_upload() -> list[str]:
@@ -105,7 +136,24 @@ def _is_installed(place: Path) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(place.parts)
 
 
-def _module_names(folder: Path) -> set[str]:
-    names = {file.stem for file in folder.glob("*.py")}
-    names |= {file.parent.name for file in folder.glob("*/*.py")}
+def _is_library(name: str) -> bool:
+    return name.partition(".")[0] in {*sys.stdlib_module_names, *_OUR_PACKAGES}
+
+
+def _place_of(name: str) -> Path | None:
+    """The file or folder that importing the name would give now."""
+    with contextlib.suppress(ValueError):  # It was put in `sys.modules` by hand.
+        if (spec := importlib.util.find_spec(name)) is None:
+            return None
+        place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
+        if not _is_library(name) and not _is_installed(place):
+            return place.parent.resolve() / place.name
+    return _NOT_THE_USERS
+
+
+def _module_names(folder: Path, depth: int) -> set[str]:
+    """Of the files and packages down to that depth."""
+    patterns = ("*/" * level + "*.py" for level in range(depth + 1))
+    files = (file.relative_to(folder) for pattern in patterns for file in folder.glob(pattern))
+    names = {name for file in files for name in file.with_suffix("").parts[:depth]}
     return {name for name in names if "." not in name and not name.startswith("__")}

@@ -11,7 +11,7 @@ from spite_agents.match import AgentFailure
 from spite_cli.screen import command_line
 from spite_env import Episode
 from spite_env.errors import InputError
-from spite_env.files import PathLike, as_path, write_atomically
+from spite_env.files import PathLike, as_path, is_plain_file, write_atomically
 
 
 def output_file(name: str) -> Path:
@@ -38,7 +38,7 @@ def unused_file(folder: Path, stem: str, suffix: str = ".json") -> Path:
 
 def would_lose(episode: Episode, path: Path) -> bool:
     """Whether the file holds anything but the beginning of this very game."""
-    if not path.is_file() or path.stat().st_size == 0:
+    if not is_plain_file(path) or path.stat().st_size == 0:
         return False
     try:
         earlier = Episode.load(path)

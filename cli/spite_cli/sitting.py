@@ -5,11 +5,8 @@ import dataclasses
 import functools
 import re
 import shutil
-import signal
 import sys
 import textwrap
-import threading
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from spite_agents import load_agent
@@ -24,6 +21,7 @@ from spite_cli.screen import command_line, show, thinking
 from spite_env import Episode, Game
 from spite_env.engine.generator import AGENT
 from spite_env.errors import InputError
+from spite_env.files import is_plain_file
 from spite_env.seeds import derive_seed
 
 PERSON, HINTS_FROM = "you", "champion"
@@ -51,7 +49,7 @@ class Sitting:
     def __init__(self, game: Game, opponent: Player, seat: int, save_to: Path | None) -> None:
         self._game, self._opponent, self._seat = game, opponent, seat
         self._names = (PERSON, opponent.name) if seat == 0 else (opponent.name, PERSON)
-        self._save_at_end = self._last_saved = save_to
+        self._save_to = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
         self._reply: list[str] = []  # The opponent's turn in short, until the person moves.
         opponent.agent.seed(derive_seed(game.seed, AGENT))
@@ -61,22 +59,19 @@ class Sitting:
             with contextlib.suppress(ImportError):
                 import readline  # noqa: F401 (it gives `input` editing and a history)
         show(narration.heading(self._episode()), "Type help to see how moves are written.")
-        with _ending_on_signals() as stop_listening:
-            try:
-                try:
-                    with saving_failures():
-                        self._play_to_the_end()
-                finally:
-                    stop_listening()
-            except (EOFError, KeyboardInterrupt):
-                show("", "You left the game.")
-            finally:
-                if self._save_at_end is not None:
-                    self._save(self._save_at_end)
+        try:
+            with saving_failures():
+                self._play_to_the_end()
+        except (EOFError, KeyboardInterrupt):
+            show("", "You left the game.")
+        finally:
+            if self._save_to is not None:
+                self._save(self._save_to)
 
     def _play_to_the_end(self) -> None:
         game = self._game
         while not game.is_over:
+            self._save_as_it_goes()
             if game.to_move == self._seat:
                 self._show_table()
                 self._play([self._ask_for_action()])
@@ -159,6 +154,19 @@ class Sitting:
             best = self._adviser.opinion(game, len(game.episode().actions)).ranked[0]
         show(f"{HINTS_FROM} would {self._as_order(game.describe(best))}")
 
+    def _save_as_it_goes(self) -> None:
+        """So that a closed terminal or a kill loses nothing. A pipe gets only the end."""
+        path = self._save_to
+        if path is not None and (is_plain_file(path) or not path.exists()):
+            try:
+                self._keep(path)
+            except OSError as error:
+                tell(f"Cannot save in {error.filename}: {error.strerror}. Try: save FILE")
+
+    def _keep(self, path: Path) -> None:
+        if backup := save_with_backup(self._episode(), path):
+            tell(f"What {path} held before is now in {backup}")
+
     def _save_as(self, name: str) -> None:
         try:
             path = (
@@ -173,10 +181,10 @@ class Sitting:
         self._last_saved = path
 
     def _save(self, path: Path, *, keeps_backup: bool = True) -> None:
-        if not keeps_backup:
+        if keeps_backup:
+            self._keep(path)
+        else:
             self._episode().save(path)
-        elif backup := save_with_backup(self._episode(), path):
-            tell(f"What {path} held before is now in {backup}")
         words = ["replay", path] if self._game.is_over else ["play", "--resume", path]
         show(f"Saved. To open it: {command_line(*words)}")
 
@@ -197,26 +205,3 @@ class Sitting:
 
 def _agrees(question: str) -> bool:
     return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")
-
-
-@contextlib.contextmanager
-def _ending_on_signals() -> Iterator[Callable[[], None]]:
-    """A closed terminal or a kill unwinds, so that the game is saved. The call ends that."""
-    is_listening = True
-
-    def stop_listening() -> None:
-        nonlocal is_listening
-        is_listening = False
-
-    def end(number: int, _frame: object) -> None:
-        if is_listening:  # A later one must not cut the saving short.
-            stop_listening()
-            raise SystemExit(128 + number)
-
-    with contextlib.ExitStack() as restore:
-        for name in "SIGTERM", "SIGHUP":
-            number = getattr(signal, name, 0)
-            is_ours = number and threading.current_thread() is threading.main_thread()
-            if is_ours and signal.getsignal(number) == signal.SIG_DFL:
-                restore.callback(signal.signal, number, signal.signal(number, end))
-        yield stop_listening

@@ -60,9 +60,11 @@ def test_a_live_agent_samples_and_explains_as_its_saved_model_does(network):
 def test_nan_weights_are_refused_and_frozen_parts_stay_frozen(network):
     network.value.eval()
     network.tables.weight.data[:] = torch.nan
+    modes, train = [], network.tables.train
+    network.tables.train = lambda mode: modes.append(mode) or train(mode)
     with pytest.raises(ValueError, match="NaN"):
         evaluate(as_agent(network), games=2)
-    assert network.training and not network.value.training
+    assert network.training and not network.value.training and modes[-1]
 
 
 @pytest.mark.parametrize("spec", [MODEL, "loaded:agent"])
@@ -161,6 +163,14 @@ def test_what_is_not_yet_an_agent_is_told_how_to_become_one(network):
     for thing in model, model.policy, network.to_model(), MODEL, network:
         with pytest.raises(InputError, match="as_agent" if thing is network else "load_agent"):
             gym.make("SpiteMalice-v0", opponent=thing)
+
+
+def test_a_module_that_is_called_as_a_function_agent_plays(network):
+    class Lowest(torch.nn.Linear):
+        def __call__(self, _observation, mask):
+            return mask.argmax()
+
+    assert outcome(Lowest(1, 1)) == outcome("my_agents:lowest")
 
 
 def test_a_bfloat16_file_is_not_called_damaged(network):

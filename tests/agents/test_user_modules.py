@@ -53,6 +53,24 @@ def test_each_bot_and_its_copies_use_the_modules_beside_it(file, name):
         assert [bot.act(GAME) for bot in each] == EXPECTED
 
 
+@pytest.mark.parametrize("add", ["insert(0, {})", "append({})"])
+@pytest.mark.parametrize(
+    ("folder", "module"), [("", "tactics"), ("/parts", "late"), ("", "parts.late")]
+)
+def test_bots_that_extend_the_path_and_import_late_are_kept_apart(add, folder, module):
+    Path("v1/parts/__init__.py").touch()
+    for version in "v1", "v2":
+        Path(version, "bot.py").write_text(f"""
+import os, sys
+sys.path.{add.format(f"os.path.dirname(__file__) + {folder!r}")}
+def act(observation, mask):
+    import {module}
+    return mask.nonzero()[0][{module}.INDEX]
+""")
+    bots = [load_agent(f"{version}/bot.py:act") for version in ("v1", "v2")]
+    assert [bot.act(GAME) for bot in bots[::-1] + bots] == EXPECTED[::-1] + EXPECTED
+
+
 def test_workers_keep_them_apart_too():
     bots, terms = ["v1/bot.py:Late", "v2/bot.py:act"], {"games": 10, "rules": "payoff_size=3"}
     standings = tournament(bots, workers=2, **terms)

@@ -2,6 +2,8 @@ import dataclasses
 import os
 import re
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -99,15 +101,16 @@ def test_save_asks_before_it_replaces_another_file(spite):
 
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
-def test_a_closed_terminal_or_a_kill_keeps_the_game(spite, monkeypatch, name):
-    number = getattr(signal, name)
-    monkeypatch.setattr("builtins.input", lambda _: signal.raise_signal(number))
-    handler = signal.signal(number, signal.SIG_DFL)
-    try:
-        spite(*PLAY, "--save", "game.json", status=128 + number)
-    finally:
-        signal.signal(number, handler)
-    assert Episode.load("game.json").seed == 1
+def test_a_closed_terminal_or_a_kill_keeps_the_game(spite, name):
+    spite(*PLAY, "--save", "left.json", typed="moves\n1\n")
+    command = [sys.executable, "-m", "spite_cli", *map(str, PLAY), "--save", "killed.json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        os.write(process.stdin.fileno(), b"moves\n1\n")
+        seen = b""
+        while seen.count(b"move> ") < 3 and process.poll() is None:
+            seen += os.read(process.stdout.fileno(), 9999)
+        process.send_signal(getattr(signal, name))
+    assert Episode.load("killed.json") == Episode.load("left.json")
 
 
 @pytest.mark.parametrize("rules", ["standard", "malice"])

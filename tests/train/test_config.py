@@ -183,6 +183,13 @@ def test_a_new_base_keeps_only_the_switches_that_were_changed(rules):
     assert str(config.env.rules) == "malice,payoff_size=5,king_as_ace=true"
 
 
+def test_switches_written_as_text_outlive_a_new_base():
+    rules = "malice,king_as_ace=true,bonus_kings=false,forced_aces=false,discard_all=false"
+    assert load_config(
+        {"env": {"rules": rules}}, ["env.rules.base=malice"]
+    ).env.rules == Rules.parse(rules)
+
+
 def test_a_base_under_all_nine_switches_is_pointed_out():
     with pytest.warns(UserWarning, match="base has no effect"):
         load_config({"env": {"rules": Rules().to_dict() | {"base": "malice"}}})

@@ -10,7 +10,7 @@ import pydantic
 from spite_env.errors import InputError, brief, is_sequence, scalar, suggestion
 from spite_env.files import PathLike, as_path, read_text
 from spite_env.limits import MAX_NESTING
-from spite_env.rules import Rules, shortest_form
+from spite_env.rules import Rules, shortest_form, split_rules
 from spite_train.config import Config
 from spite_train.section import KeyProblem
 from spite_train.yaml_text import MAX_VALUES, Document, Keys, YamlError, dump_yaml, parse_yaml
@@ -124,8 +124,8 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
     if not keys:
         is_section = len(above) == 1 and isinstance(values, Mapping) and isinstance(value, Mapping)
         return {**values, **value} if is_section else value
-    if above == ("env", "rules") and _spells_every_switch(values):
-        values = shortest_form(Rules.parse(values))  # So that a new base has something to change.
+    if above == ("env", "rules"):
+        values = _as_base_and_switches(values)
     if above == ("env", "opponent") and isinstance(values, str):
         values = {values: 1}
     if not isinstance(values, Mapping | None):
@@ -135,9 +135,12 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
     return section
 
 
-def _spells_every_switch(rules: Any) -> bool:
+def _as_base_and_switches(rules: Any) -> Any:
+    """With every switch spelt out, as in a run folder, a new base would have nothing to change."""
     is_complete = isinstance(rules, Mapping) and rules.keys() >= Rules().to_dict().keys()
-    return is_complete or isinstance(rules, str | Rules)
+    if is_complete or isinstance(rules, Rules):
+        return shortest_form(Rules.parse(rules))
+    return split_rules(rules) if isinstance(rules, str) else rules
 
 
 def plain_values(values: Any) -> Any:

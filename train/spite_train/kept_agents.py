@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from spite_agents.imported import UserAgent
 from spite_agents.loading import agent_from_model, is_built_in, load_agent
 from spite_agents.model import Model
+from spite_agents.scoring import ScoringAgent
+from spite_agents.user_modules import source_files
 from spite_env.errors import InputError, warn
 from spite_env.files import check_version, read_json, write_atomically
 
@@ -63,16 +63,21 @@ class KeptAgents:
 
 
 def _fingerprint(agent: Any) -> str:
-    if isinstance(agent, UserAgent):
-        file = Path(
-            (agent.origin and getattr(agent.origin.import_module(), "__file__", None)) or ""
-        )
-        return hashlib.sha256(file.read_bytes() if file.is_file() else b"").hexdigest()
-    weights = agent.module.state_dict() if hasattr(agent, "module") else agent.model.weights
     digest = hashlib.sha256()
-    for name in sorted(weights):
-        digest.update(np.asarray(weights[name]).tobytes())
+    if isinstance(agent, UserAgent):
+        for file in source_files(agent.origin.import_module()) if agent.origin else ():
+            digest.update(file.read_bytes())
+        agent = agent.agent
+    for _, weights in sorted(_weights_of(agent).items()):
+        digest.update(weights.tobytes())
     return digest.hexdigest()
+
+
+def _weights_of(agent: Any) -> dict[str, Any]:
+    if isinstance(agent, ScoringAgent) and (module := getattr(agent, "module", None)) is not None:
+        return {name: each.cpu().float().numpy() for name, each in module.state_dict().items()}
+    model = getattr(agent, "model", None)
+    return model.weights if isinstance(model, Model) else {}
 
 
 def _read_index(owner: Path) -> dict[str, dict[str, str]]:

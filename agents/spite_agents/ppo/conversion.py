@@ -35,7 +35,9 @@ def from_sb3(ppo: MaskablePPO, *, rules: RulesLike | None = None) -> Model:
 
 
 def model_of(policy: ActionFeaturePolicy, rules: RulesLike | None) -> Model:
-    refuse_overrides(policy, ActionFeaturePolicy, "forward", "get_distribution")
+    refuse_overrides(
+        policy, ActionFeaturePolicy, "forward", "get_distribution", "masked_distribution"
+    )
     return unwrapped(policy.network).to_model(rules=rules or "standard")
 
 
@@ -49,7 +51,9 @@ def refuse_normalised(sb3_model: Any) -> None:
             "this model learned from observations that VecNormalize or a like wrapper had "
             "changed; pass a function f(observation, action_mask) that normalises them and calls it"
         )
-    if normaliser is last is None and getattr(sb3_model, "_last_original_obs", None) is not None:
+    # An algorithm with a replay buffer keeps that even without a normaliser.
+    was_normalised = getattr(sb3_model, "_last_original_obs", None) is not None
+    if normaliser is last is None and was_normalised and not hasattr(sb3_model, "buffer_size"):
         warn(
             "this model learned behind VecNormalize; unless norm_obs was off, it now plays wrongly"
         )

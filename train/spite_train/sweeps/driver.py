@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.executor import MAX_WORKERS, make_executor
+from spite_agents.imported import UserAgent
 from spite_env.errors import InputError, check_integer, warn
 from spite_env.files import PathLike, as_path, check_version, read_json, write_atomically
 from spite_train.config import Config
@@ -63,10 +64,10 @@ def sweep(
     kept = KeptAgents(folder, sorted({s for each in to_do.values() for s in remote.specs_of(each)}))
     loaded = dict(kept.copies)
     agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
-    if address is None:  # Local workers load code and pickles for themselves.
-        agents = {
-            path: {s: loaded[s] for s in each if s in kept.copies} for path, each in agents.items()
-        }
+    if address is None:  # Local workers import users' code for themselves, so it need not pickle.
+        for each in agents.values():
+            for spec in [spec for spec in each if isinstance(each[spec], UserAgent)]:
+                del each[spec]
     say = Display(len(runs), enabled=progress).say
     failures = {}
     with locked(folder):
