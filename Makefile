@@ -21,7 +21,7 @@ test: install
 
 # Compiled code checks no bounds unless asked, so this runs the tests that feed it bad input again.
 test-bounds: install
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile tests/env tests/agents tests/ladder
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile tests/env tests/agents
 
 test-installs: install
 	$(BIN)/python tests/check_installs.py $(OTHER_PYTHONS)

@@ -7,7 +7,7 @@ from measuring import print_table
 from workloads import seeded_games
 
 from spite_env.engine.state import WON
-from spite_env.opponent import Greedy, play_out
+from spite_env.play.agent import Greedy, play_out
 
 SAMPLE = 8000
 # Over SAMPLE games: draws, the first mover's share of the rest, median and 99th percentile length.

@@ -13,7 +13,7 @@ from measuring import print_table
 from spite_env import Episode, Game, GameBatch, decode_action
 from spite_env.engine.actions import PAYOFF
 from spite_env.errors import InputError
-from spite_env.opponent import Greedy
+from spite_env.play.agent import Greedy
 
 
 def start_vector_env(size: int, _path: Path) -> None:

@@ -18,7 +18,7 @@ import numpy as np
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from spite_agents import load_agent
-from spite_train.checkpoint import Checkpoint
+from spite_train.run.checkpoint import Checkpoint
 
 # A checkpoint follows every tiny iteration, so that many kills land inside one.
 CONFIG = """

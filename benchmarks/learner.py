@@ -23,9 +23,9 @@ from spite_agents.model import Model
 from spite_agents.ppo import ActionFeaturePolicy
 from spite_env import NUM_ACTIONS
 from spite_train import make_sb3_vec_env
-from spite_train.config_file import load_config
-from spite_train.ppo.algorithm import PPO
-from spite_train.ppo.buffer import ReusedBuffer
+from spite_train.algorithms.ppo.algorithm import PPO
+from spite_train.algorithms.ppo.buffer import ReusedBuffer
+from spite_train.config.loading import load_config
 
 TARGET, GAMES, EVALUATION_SEED = 0.55, 1000, 2026
 ENVS, STEPS, ROLLOUTS_PER_EVALUATION, MAX_STEPS = 256, 32, 4, 2_000_000

@@ -16,7 +16,7 @@ from measuring import (
 from workloads import seeded_games, vector_env
 
 from spite_agents import load_agent
-from spite_env.opponent import play_out
+from spite_env.play.agent import play_out
 
 GAMES_A_CALL = {"greedy": 1024, "planner": 128, "champion": 16, "search": 1}
 

@@ -13,9 +13,9 @@ from measuring import (
     use_one_core,
 )
 
-from spite_env.engine.episode import RECORD
-from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.state import GAME
+from spite_env.play.row_kernels import RECORD
 
 SIZES = (64, 1024, 16_384)
 

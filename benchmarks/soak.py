@@ -13,12 +13,12 @@ from sampling import BatchSampler
 from workloads import seeded_games
 
 from spite_env import Rules
-from spite_env.engine import episode as engine
 from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE
 from spite_env.engine.state import DRAWN, WON
-from spite_env.game import game_from_row
-from spite_env.games import Games
-from spite_env.opponent import Greedy
+from spite_env.play import row_kernels as kernels
+from spite_env.play.agent import Greedy
+from spite_env.play.game import game_from_row
+from spite_env.play.rows import Games
 
 SIZE, STEPS = 250, 800
 FLAGS = ["king_as_ace", "bonus_kings", "forced_aces", "discard_all", "malice_plays"]
@@ -45,7 +45,7 @@ def random_step(games: Games, masks: np.ndarray, sample: BatchSampler, *, eager:
     if eager:  # Players who discard at random seldom complete a stack.
         has_play = masks[:, :FIRST_DISCARD].any(axis=1) | masks[:, FIRST_MALICE:].any(axis=1)
         masks[has_play, FIRST_DISCARD:FIRST_MALICE] = False
-    played = engine.try_actions(games.records, games.log, games.all_rows, sample(masks))
+    played = kernels.try_actions(games.records, games.log, games.all_rows, sample(masks))
     assert played == len(games), "an action in the mask was refused"
 
 

@@ -17,7 +17,7 @@ from measuring import (
 )
 
 import spite_env
-from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.encodings.tensor import OBSERVATION_SIZE
 
 ENGINE = "whole games in the engine, greedy on both sides: actions"
 VECTOR = "`gym.make_vec`, 1,024 games: learner steps with greedy's reply (a batch against one game)"

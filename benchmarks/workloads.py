@@ -9,8 +9,8 @@ from pettingzoo import AECEnv
 from sampling import BatchSampler, choose
 
 import spite_env
-from spite_env.games import Games
-from spite_env.opponent import Greedy, play_out
+from spite_env.play.agent import Greedy, play_out
+from spite_env.play.rows import Games
 
 STEPS_A_CALL = 500
 ROWS_A_CALL = 16_384

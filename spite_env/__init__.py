@@ -6,15 +6,15 @@ Importing this registers `SpiteMalice-v0` with Gymnasium, and with PettingZoo if
 import gymnasium
 import pettingzoo
 
-from spite_env.actions import decode_action, encode_action
 from spite_env.aec import SpiteMaliceAEC
-from spite_env.batch import GameBatch
+from spite_env.encodings.tensor import OBSERVATION_SECTIONS
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.engine.observation import OBSERVATION_SECTIONS
-from spite_env.episode import Episode
-from spite_env.game import Game
-from spite_env.rules import Rules
-from spite_env.version import ENVIRONMENT
+from spite_env.inputs.versions import ENVIRONMENT
+from spite_env.play.batch import GameBatch
+from spite_env.play.episode import Episode
+from spite_env.play.game import Game
+from spite_env.switches import Rules
+from spite_env.table.actions import decode_action, encode_action
 from spite_env.wrappers import ReplaceIllegalActions
 
 __all__ = [

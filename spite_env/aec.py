@@ -8,19 +8,20 @@ from gymnasium.spaces import Dict, Space
 from pettingzoo import AECEnv
 
 from spite_env import spaces
-from spite_env.actions import check_action
+from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.engine.episode import observe_one, step_one
-from spite_env.engine.observation import OBSERVATION_SIZE
-from spite_env.episode import SEAT_NAMES, Episode
-from spite_env.errors import InputError, brief, check_choice
-from spite_env.game import Game, game_from_row, require_unfinished
-from spite_env.games import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, Games
-from spite_env.guard import cut_short, exclusive
-from spite_env.position import start_position
-from spite_env.rules import RulesLike
-from spite_env.seeds import resolve_seed
-from spite_env.viewer import RENDER_FPS, RENDER_MODES, Viewer
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_choice
+from spite_env.play.episode import SEAT_NAMES, Episode
+from spite_env.play.game import Game, game_from_row, require_unfinished
+from spite_env.play.guard import cut_short, exclusive
+from spite_env.play.row_kernels import observe_one, step_one
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, Games
+from spite_env.play.seeds import resolve_seed
+from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
+from spite_env.switches import RulesLike
+from spite_env.table.actions import check_action
+from spite_env.table.positions import start_position
 
 _SEATS = {name: seat for seat, name in enumerate(SEAT_NAMES)}
 _FIRST, _SECOND = SEAT_NAMES

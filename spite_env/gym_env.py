@@ -6,16 +6,17 @@ import gymnasium
 import numpy as np
 
 from spite_env import spaces
-from spite_env.actions import check_action
-from spite_env.duel import Duel, DuelOptions
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.episode import Episode
-from spite_env.errors import InputError, check_choice
-from spite_env.game import Game, game_from_row
-from spite_env.guard import exclusive
-from spite_env.position import start_position
-from spite_env.seeds import resolve_seed
-from spite_env.viewer import RENDER_FPS, RENDER_MODES, Viewer
+from spite_env.errors import InputError
+from spite_env.inputs.checks import check_choice
+from spite_env.play.duel import Duel, DuelOptions
+from spite_env.play.episode import Episode
+from spite_env.play.game import Game, game_from_row
+from spite_env.play.guard import exclusive
+from spite_env.play.seeds import resolve_seed
+from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
+from spite_env.table.actions import check_action
+from spite_env.table.positions import start_position
 
 _Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
 _AS_BATCH = [np.array([action], np.int64) for action in range(NUM_ACTIONS)]

@@ -3,8 +3,8 @@
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
+from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.engine.observation import OBSERVATION_SIZE
 
 
 def action_space() -> Discrete:

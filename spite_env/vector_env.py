@@ -10,16 +10,17 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from spite_env import spaces
-from spite_env.actions import check_actions
-from spite_env.batch import select_rows
-from spite_env.duel import Duel, DuelOptions, Report, refuse_setting
-from spite_env.episode import Episode
-from spite_env.errors import InputError, brief, check_choice, check_flag, check_integer, is_integer
-from spite_env.game import Game, game_from_row
-from spite_env.guard import cut_short, exclusive
-from spite_env.position import start_position
-from spite_env.seeds import resolve_seed
-from spite_env.viewer import RENDER_FPS, Viewer
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_choice, check_flag, check_integer, is_integer
+from spite_env.play.batch import select_rows
+from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
+from spite_env.play.episode import Episode
+from spite_env.play.game import Game, game_from_row
+from spite_env.play.guard import cut_short, exclusive
+from spite_env.play.seeds import resolve_seed
+from spite_env.render.viewer import RENDER_FPS, Viewer
+from spite_env.table.actions import check_actions
+from spite_env.table.positions import start_position
 
 _Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
 _RENDER_MODES = ["ansi", "rgb_array"]

@@ -5,10 +5,11 @@ from typing import Any, SupportsFloat
 import gymnasium
 import numpy as np
 
-from spite_env.actions import check_action
-from spite_env.errors import InputError, brief, check_number
+from spite_env.errors import InputError, brief
 from spite_env.gym_env import SpiteMaliceEnv
-from spite_env.limits import MAX_REWARD
+from spite_env.inputs.checks import check_number
+from spite_env.inputs.limits import MAX_REWARD
+from spite_env.table.actions import check_action
 
 
 class ReplaceIllegalActions(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):

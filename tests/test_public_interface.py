@@ -22,8 +22,8 @@ GLUE = [f"spite_train.integrations.{name}" for name in ("rllib", "tianshou", "to
 RETURNED = {
     "spite_env.gym_env": "SpiteMaliceEnv",
     "spite_env.vector_env": "SpiteMaliceVectorEnv",
-    "spite_env.actions": "Action",
-    "spite_agents.ratings": "Rating",
+    "spite_env.table.actions": "Action",
+    "spite_agents.evaluation.ratings": "Rating",
 }
 COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep"]
 
@@ -70,8 +70,8 @@ def config_keys(model, prefix="config "):
 
 
 def public_interface():
-    from spite_env.duel import DuelOptions
-    from spite_train.config import Config
+    from spite_env.play.duel import DuelOptions
+    from spite_train.config.schema import Config
 
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
@@ -84,7 +84,7 @@ def public_interface():
     yield from config_keys(Config())
     for command in COMMANDS:
         parser = argparse.ArgumentParser(add_help=False)
-        importlib.import_module(f"spite_cli.{command}").add_arguments(parser)
+        importlib.import_module(f"spite_cli.commands.{command}").add_arguments(parser)
         for action in parser._actions:
             yield f"spite {command} {' '.join(action.option_strings) or action.dest.upper()}"
 

@@ -1,11 +1,11 @@
 """Players of Spite & Malice, and the means to measure them."""
 
-from spite_agents.evaluation import evaluate
+from spite_agents.evaluation.evaluate import evaluate
+from spite_agents.evaluation.results import Comparison, Evaluation, compare
+from spite_agents.evaluation.standings import Standings, rate
+from spite_agents.evaluation.tournament import tournament
 from spite_agents.explanation import Explanation
 from spite_agents.loading import load_agent
-from spite_agents.results import Comparison, Evaluation, compare
-from spite_agents.round_robin import tournament
-from spite_agents.standings import Standings, rate
 
 __all__ = [
     "Comparison",

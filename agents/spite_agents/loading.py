@@ -7,19 +7,19 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
-from spite_agents.imported import Origin, UserAgent
-from spite_agents.match import Player
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
-from spite_env.adapters import SEED_RANGE, as_opponent, is_sb3_model
-from spite_env.errors import InputError, brief, check_flag, check_keys, suggestion
-from spite_env.files import as_path
-from spite_env.numerals import as_whole_number
-from spite_env.opponent import BOTS, Opponent
-from spite_env.rules import Rules, RulesLike
-from spite_env.seeds import resolve_seed
+from spite_agents.user_agent import Origin, UserAgent
+from spite_env.errors import InputError, brief, suggestion
+from spite_env.inputs.checks import check_flag, check_keys
+from spite_env.inputs.files import as_path
+from spite_env.inputs.numerals import as_whole_number
+from spite_env.play.adapters import SEED_RANGE, as_opponent, is_sb3_model
+from spite_env.play.agent import BOTS, Opponent
+from spite_env.play.seeds import resolve_seed
+from spite_env.switches import Rules, RulesLike
 
 # The built-in agents, and the options that may follow each name, as in `search,resamples=64`.
 BUILT_IN: dict[str, list[str]] = {
@@ -32,6 +32,11 @@ BUILT_IN: dict[str, list[str]] = {
 _KINDS = f"an agent is one of {', '.join(BUILT_IN)}, a run folder, an SB3 .zip or module:name"
 _TRAIN_EXTRA = "torch", "stable_baselines3", "sb3_contrib"
 _STAND_INS: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
+
+
+class Player(NamedTuple):
+    name: str
+    agent: Opponent
 
 
 def load_agent(
@@ -72,7 +77,7 @@ def agent_from_model(
     model: Model, *, name: str, sample: bool = False, seed: int | None = None
 ) -> Any:
     if model.kind == "value":
-        from spite_agents.champion import Champion
+        from spite_agents.planning.champion.agent import Champion
 
         return Champion(model, name=name)
     if model.kind == "ppo":
@@ -145,15 +150,15 @@ def _built_in(spec: str, rules: Rules, seed: int | None) -> Any:
         raise InputError(f"{brief(spec)} gives an option twice")
     match name:
         case "planner":
-            from spite_agents.planner import Planner
+            from spite_agents.planning.planner import Planner
 
             return Planner(seed=seed)
         case "champion":
-            from spite_agents.champion import load_champion
+            from spite_agents.planning.champion.agent import load_champion
 
             return load_champion(rules)
         case "search":
-            from spite_agents.search import load_search
+            from spite_agents.planning.search import load_search
 
             return load_search(rules, seed=seed, **options)
     return BOTS[name](seed)

@@ -9,11 +9,11 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.errors import InputError, brief
-from spite_env.files import PathLike, as_path, check_version, read_json, write_atomically
-from spite_env.rules import Rules
-from spite_env.version import ENVIRONMENT
+from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically
+from spite_env.inputs.versions import ENVIRONMENT, check_version
+from spite_env.switches import Rules
 
 FORMAT_VERSION = 1
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"

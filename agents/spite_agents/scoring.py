@@ -9,11 +9,12 @@ import numpy as np
 from spite_agents.explanation import Explanation
 from spite_agents.ppo.features import check_observations
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.errors import InputError, check_flag, warn
-from spite_env.game import Game
-from spite_env.opponent import RulesWatch, live_copy
-from spite_env.rules import Rules
-from spite_env.seeds import resolve_seed
+from spite_env.errors import InputError, warn
+from spite_env.inputs.checks import check_flag
+from spite_env.play.agent import RulesWatch, live_copy
+from spite_env.play.game import Game
+from spite_env.play.seeds import resolve_seed
+from spite_env.switches import Rules
 
 
 class ScoringAgent(ABC):

@@ -1,5 +1,5 @@
 """The `spite` command."""
 
-from spite_cli.command import main
+from spite_cli.entry import main
 
 __all__ = ["main"]

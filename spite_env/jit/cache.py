@@ -17,7 +17,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from spite_env.files import write_atomically
+from spite_env.inputs.files import write_atomically
 from spite_env.jit.keys import kernel_key
 
 KEPT_VERSIONS = 32  # Of each function, over all its signatures, Pythons and processors.

@@ -42,7 +42,7 @@ class _Kernel(CPUDispatcher):
             raise InputError(
                 "spite-env cannot run under NUMBA_DISABLE_JIT, as its rules rely on compiled "
                 "integers; unset it. To step through the rules in a debugger, use "
-                "tests/env/plain_rules.py, which states them in plain Python"
+                "tests/env/engine/plain_rules.py, which states them in plain Python"
             )
         return super().compile(sig)
 

@@ -14,6 +14,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.vec_env import VecNormalize
 
+from paths import FIXTURES
 from spite_agents import evaluate, load_agent
 from spite_agents.ppo import ActionFeatureNetwork, ActionFeaturePolicy, from_sb3
 from spite_agents.ppo.distribution import MaskedDistribution, _sample_by_race
@@ -22,7 +23,7 @@ from spite_env.errors import InputError
 from spite_train import make_sb3_vec_env
 from spite_train.integrations.torch import as_agent, mask_logits
 
-MODEL = Path(__file__).parents[1] / "fixtures" / "ppo-model-v1"
+MODEL = FIXTURES / "ppo-model-v1"
 
 
 @pytest.fixture

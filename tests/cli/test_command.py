@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from spite_agents import evaluate
-from spite_cli.command import COMMANDS
+from spite_cli.entry import COMMANDS
 
 SPITE = [sys.executable, "-m", "spite_cli"]
 

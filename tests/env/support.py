@@ -11,9 +11,9 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from env.plain_rules import PRESETS, TWO_DECKS, Switches
+from env.engine.plain_rules import PRESETS, TWO_DECKS, Switches
 from spite_env import Game
-from spite_env.opponent import Greedy
+from spite_env.play.agent import Greedy
 
 ID = "SpiteMalice-v0"
 RULE_SETS = list(PRESETS)

@@ -4,7 +4,6 @@ They may never change. Whatever would change one belongs in a new version of the
 """
 
 import zlib
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -12,8 +11,9 @@ import pytest
 
 import spite_env
 from env.support import ID, RULE_SETS, greedy
+from paths import FIXTURES
 
-FOLDER = Path(__file__).parents[1] / "fixtures" / "playthroughs-v0"
+FOLDER = FIXTURES / "playthroughs-v0"
 GAMES = {
     "standard": ("standard", 1),
     "malice": ("malice", 1),

@@ -15,9 +15,10 @@ import spite_agents
 import spite_cli
 import spite_train
 from scale_out.sealed import require_seal
-from scale_out.small_runs import TINY, models_in
-from spite_agents.executor import make_executor
-from spite_env.errors import InputError, check_integer
+from spite_agents.evaluation.executor import make_executor
+from spite_env.errors import InputError
+from spite_env.inputs.checks import check_integer
+from train.sweeps.small_runs import TINY, models_in
 
 ray = pytest.importorskip("ray")
 require_seal()

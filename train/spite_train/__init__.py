@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from spite_env.duel import DuelOptions
+from spite_env.play.duel import DuelOptions
 from spite_train.extras import needs_train_extra
-from spite_train.runner import train
+from spite_train.run.train import train
 from spite_train.sweeps.driver import sweep
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def make_sb3_vec_env(
 ) -> "VecEnv":
     """The native batch as a Stable-Baselines3 `VecEnv`, with the keywords of `gym.make`."""
     with needs_train_extra("make_sb3_vec_env"):
-        from spite_train.vec_env import SpiteMaliceVecEnv
+        from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 
     envs = SpiteMaliceVecEnv(num_envs, options, render_mode=render_mode, threads=threads)
     envs.seed(seed)

@@ -1,1 +1,1 @@
-"""The compiled parts of `planner`, `champion` and `search`."""
+"""The ways to play a turn, and the three agents that choose among them."""

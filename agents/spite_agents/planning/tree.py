@@ -10,17 +10,14 @@ import numpy as np
 from spite_agents.planning.runs import payoff_gap
 from spite_env.engine.actions import FIRST_MALICE, FIRST_PILE_BUILD
 from spite_env.engine.generator import scramble
+from spite_env.engine.hidden import blind
 from spite_env.engine.legal import Actions, legal_actions
 from spite_env.engine.moves import move_card, settling_reveals
 from spite_env.engine.state import (
     ALL_FOUR,
-    DECKS,
     FIRST_OF_EACH_RANK,
     GAME,
-    KINGS,
-    NO_CARD,
     PILES,
-    PLAYERS,
     STACKS,
     GameRecord,
     mover,
@@ -50,21 +47,6 @@ TREE = np.dtype(
     align=True,
 )
 Tree: TypeAlias = Any
-
-
-@jit
-def blind(game: GameRecord) -> None:
-    """Cut out the payoff cards and the hand that the player to move cannot see."""
-    for seat in range(PLAYERS):
-        player = game.players[seat]
-        if player.payoff_seen == 0:
-            player.payoff.top = NO_CARD
-        card = player.payoff.top
-        for _ in range(player.payoff_seen - 1):
-            card = game.beneath[card]
-        game.beneath[card] = NO_CARD
-    for deck in range(DECKS):
-        waiter(game).held[deck] &= KINGS if game.rules.bonus_kings else 0
 
 
 @jit.small

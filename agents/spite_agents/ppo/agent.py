@@ -6,9 +6,9 @@ import numpy as np
 
 from spite_agents.model import Model
 from spite_agents.ppo import features
-from spite_agents.ppo.kernels.layers import apply_layer
 from spite_agents.scoring import ScoringAgent
 from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.jit import jit
 
 
 class PolicyAgent(ScoringAgent):
@@ -47,3 +47,16 @@ def _apply(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarr
     out = np.empty((len(inputs), len(bias)), np.float32)
     apply_layer(inputs, weight, bias, out)
     return out
+
+
+@jit.vectorised
+def apply_layer(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
+    """`inputs @ weight + bias`. Most inputs are zero, and are skipped."""
+    for row in range(len(inputs)):
+        for unit in range(len(bias)):
+            out[row, unit] = bias[unit]
+        for index in range(len(weight)):
+            value = inputs[row, index]
+            if value != 0:
+                for unit in range(len(bias)):
+                    out[row, unit] += value * weight[index, unit]

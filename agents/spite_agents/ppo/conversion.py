@@ -6,13 +6,13 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from spite_agents.model import Model
-from spite_agents.module_agent import unwrapped
+from spite_agents.networks.agent import unwrapped
 from spite_agents.ppo.features import net_arch_of
 from spite_agents.ppo.network import refuse_overrides
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.errors import InputError, warn
-from spite_env.files import PathLike
-from spite_env.rules import Rules, RulesLike
+from spite_env.inputs.files import PathLike
+from spite_env.switches import Rules, RulesLike
 
 
 def to_sb3(model: Model | PathLike, env: Any, **options: Any) -> MaskablePPO:

@@ -7,7 +7,7 @@ from sb3_contrib.common.maskable.distributions import (
     MaybeMasks,
 )
 
-from spite_agents.module_agent import mask_logits
+from spite_agents.networks.agent import mask_logits
 from spite_env.engine.actions import NUM_ACTIONS
 
 

@@ -7,13 +7,13 @@ import torch
 from torch import nn
 
 from spite_agents.model import Model
-from spite_agents.module_agent import plain_names, unwrapped
+from spite_agents.networks.agent import plain_names, unwrapped
 from spite_agents.ppo import features
-from spite_agents.ppo.kernels.inputs import NUM_INPUTS
-from spite_agents.ppo.kernels.tables import NUM_ENTRIES
+from spite_agents.ppo.entries import NUM_ENTRIES
+from spite_agents.ppo.inputs import NUM_INPUTS
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
-from spite_env.rules import Rules, RulesLike
+from spite_env.switches import Rules, RulesLike
 
 
 class ActionFeatureNetwork(nn.Module):

@@ -12,10 +12,10 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from spite_agents.ppo.distribution import MaskedDistribution
 from spite_agents.ppo.features import DEFAULT_NET_ARCH, check_net_arch
 from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.engine.observation import OBSERVATION_SIZE
 from spite_env.errors import InputError, brief
-from spite_env.version import ENVIRONMENT
+from spite_env.inputs.versions import ENVIRONMENT
 
 
 def check_spaces(observation_space: spaces.Space, action_space: spaces.Space) -> None:

@@ -9,11 +9,11 @@ import torch
 from stable_baselines3.common.save_util import load_from_zip_file
 
 from spite_agents.model import Model
-from spite_agents.module_agent import ModuleAgent, plain_names, unwrapped
+from spite_agents.networks.agent import ModuleAgent, plain_names, unwrapped
 from spite_agents.ppo.conversion import model_of, refuse_normalised, rules_of
 from spite_agents.ppo.policy import ActionFeaturePolicy, check_spaces
 from spite_env.errors import InputError
-from spite_env.files import PathLike, as_path
+from spite_env.inputs.files import PathLike, as_path
 
 
 class SB3Agent(ModuleAgent):

@@ -1,5 +1,6 @@
 """Glue for other people's libraries: `torch`, `tianshou`, `torchrl` and `rllib`.
 
-Each module imports its library, and nothing imports them for you. A `network` is any torch module
-that maps observations to `(logits, values)`, such as `ActionFeatureNetwork`.
+`sb3` is behind `make_sb3_vec_env`. Each module imports its library, and nothing imports them
+for you. A `network` is any torch module that maps observations to `(logits, values)`,
+such as `ActionFeatureNetwork`.
 """

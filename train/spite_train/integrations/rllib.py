@@ -10,7 +10,7 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 
-from spite_agents.module_agent import ModuleAgent, mask_logits
+from spite_agents.networks.agent import ModuleAgent, mask_logits
 from spite_agents.ppo.network import ActionFeatureNetwork
 from spite_env.aec import SpiteMaliceAEC
 from spite_env.gym_env import SpiteMaliceEnv

@@ -6,9 +6,9 @@ import gymnasium
 import torch
 from tianshou.data import Batch
 
-from spite_agents.module_agent import ModuleAgent, mask_logits
-from spite_env.duel import DuelOptions
+from spite_agents.networks.agent import ModuleAgent, mask_logits
 from spite_env.gym_env import SpiteMaliceEnv
+from spite_env.play.duel import DuelOptions
 from spite_train.integrations._masked_env import MaskInObservation
 
 __all__ = ["Actor", "Critic", "as_agent", "make_env"]

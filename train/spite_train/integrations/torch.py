@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from spite_agents.module_agent import ModuleAgent, mask_logits
+from spite_agents.networks.agent import ModuleAgent, mask_logits
 
 __all__ = ["as_agent", "mask_logits"]
 

@@ -10,11 +10,11 @@ from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 from torchrl.modules import MaskedCategorical, ProbabilisticActor
 
-from spite_agents.module_agent import ModuleAgent
+from spite_agents.networks.agent import ModuleAgent
 from spite_env import NUM_ACTIONS
-from spite_env.batch import select_rows
-from spite_env.duel import DuelOptions
-from spite_env.engine.observation import OBSERVATION_SIZE
+from spite_env.encodings.tensor import OBSERVATION_SIZE
+from spite_env.play.batch import select_rows
+from spite_env.play.duel import DuelOptions
 from spite_env.vector_env import SpiteMaliceVectorEnv
 
 __all__ = ["as_agent", "make_actor", "make_critic", "make_env"]

@@ -7,16 +7,18 @@ from concurrent.futures import Future, as_completed
 from pathlib import Path
 from typing import Any
 
-from spite_agents.executor import MAX_WORKERS, make_executor
-from spite_agents.imported import UserAgent
-from spite_env.errors import InputError, check_integer, warn
-from spite_env.files import PathLike, as_path, check_version, read_json, write_atomically
-from spite_train.config import Config
-from spite_train.config_file import ConfigLike, Overrides, find_config, load_config
-from spite_train.display import Display
-from spite_train.kept_agents import KeptAgents
-from spite_train.run_folder import RunFolder
-from spite_train.side_matters import locked, try_to_write
+from spite_agents.evaluation.executor import MAX_WORKERS, make_executor
+from spite_agents.user_agent import UserAgent
+from spite_env.errors import InputError, warn
+from spite_env.inputs.checks import check_integer
+from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically
+from spite_env.inputs.versions import check_version
+from spite_train.config.loading import ConfigLike, Overrides, find_config, load_config
+from spite_train.config.schema import Config
+from spite_train.run.best_effort import locked, try_to_write
+from spite_train.run.display import Display
+from spite_train.run.folder import RunFolder
+from spite_train.run.kept_agents import KeptAgents
 from spite_train.sweeps import remote
 from spite_train.sweeps.plan import Grid, Setting, plan
 from spite_train.sweeps.plot import draw_sweep

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
-from spite_env.errors import InputError, brief, check_integer, warn
-from spite_train.config import Config
-from spite_train.config_file import load_config, plain_values
-from spite_train.yaml_text import YamlError, parse_yaml
+from spite_env.errors import InputError, brief, warn
+from spite_env.inputs.checks import check_integer
+from spite_train.config.loading import load_config, plain_values
+from spite_train.config.schema import Config
+from spite_train.config.yaml_text import YamlError, parse_yaml
 
 MAX_RUNS = 10_000
 _LONGEST_NAME = 80

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from spite_train.side_matters import new_figure
+from spite_train.run.best_effort import new_figure
 from spite_train.sweeps.plan import Setting, label
 from spite_train.sweeps.summary import FinishedRun, SweepRow, mean_and_margin, rows_of
 

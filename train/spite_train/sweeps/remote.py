@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spite_agents.loading import is_built_in, load_agent, standing_in
-from spite_env.files import write_atomically
-from spite_train.config import Config
-from spite_train.config_file import CONFIG_FILE
-from spite_train.run_folder import CHECKPOINT_FILE, EVENT_FILES, RESULT_FILE
-from spite_train.runner import run_config
-from spite_train.side_matters import locked
+from spite_env.inputs.files import write_atomically
+from spite_train.config.loading import CONFIG_FILE
+from spite_train.config.schema import Config
+from spite_train.run.best_effort import locked
+from spite_train.run.folder import CHECKPOINT_FILE, EVENT_FILES, RESULT_FILE
+from spite_train.run.train import run_config
 
 Files = dict[str, bytes]
 

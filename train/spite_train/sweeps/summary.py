@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from spite_agents.tables import Table, percent, percent_range, to_csv
+from spite_agents.evaluation.sheets import Table, percent, percent_range, to_csv
 from spite_env.errors import InputError, warn
-from spite_env.files import check_version, read_json, read_text, write_atomically
-from spite_train.metrics import WIN_RATE
-from spite_train.run_folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION
+from spite_env.inputs.files import read_json, read_text, write_atomically
+from spite_env.inputs.versions import check_version
+from spite_train.run.folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION
+from spite_train.run.metrics import WIN_RATE
 from spite_train.sweeps.plan import Setting, as_text
 
 FORMAT_VERSION = 1

@@ -1,0 +1,1 @@
+"""Matches, their results and intervals, ratings and tournaments."""

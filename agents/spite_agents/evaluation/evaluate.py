@@ -1,0 +1,134 @@
+"""Plays matches: in this thread, in several, or through any executor."""
+
+import contextlib
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
+
+from spite_agents.evaluation.match import Chunk, Match
+from spite_agents.evaluation.progress import progress_bar
+from spite_agents.evaluation.results import Evaluation
+from spite_agents.loading import load_players
+from spite_env.engine.generator import EVALUATION
+from spite_env.inputs.checks import check_flag, check_integer
+from spite_env.inputs.limits import MAX_THREADS
+from spite_env.jit.threads import Helpers
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS
+from spite_env.play.seeds import resolve_seed
+from spite_env.switches import RulesLike
+
+DEFAULT_GAMES = 2000
+MAX_PENDING_CHUNKS = 512  # Each may hold a copy of both agents.
+
+
+def evaluate(
+    agent: Any,
+    opponent: Any = "greedy",
+    *,
+    rules: RulesLike | None = None,
+    games: int = DEFAULT_GAMES,
+    seed: int | None = 0,
+    max_actions: int = DEFAULT_MAX_ACTIONS,
+    sample: bool = False,
+    threads: int = 1,
+    progress: bool = False,
+) -> Evaluation:
+    """Play each of `games / 2` deals from both seats. The result is the same for any `threads`.
+
+    Either agent is anything that `load_agent` takes. `rules=None` means those that the agent, or
+    else the opponent, was trained on. If an agent raises or plays illegally, a ValueError names it,
+    the game and the step, and holds that game as its `episode`.
+    """
+    return evaluate_on(
+        EVALUATION,
+        agent,
+        opponent,
+        rules=rules,
+        games=games,
+        seed=seed,
+        max_actions=max_actions,
+        sample=sample,
+        threads=threads,
+        progress=progress,
+    )
+
+
+def evaluate_on(
+    stream: int,
+    agent: Any,
+    opponent: Any,
+    *,
+    rules: RulesLike | None,
+    games: int,
+    seed: int | None,
+    max_actions: int = DEFAULT_MAX_ACTIONS,
+    sample: bool = False,
+    threads: int = 1,
+    progress: bool = False,
+) -> Evaluation:
+    """`evaluate` on a chosen stream of deals, so that training never sees those of a report."""
+    (first, second), rules = load_players([agent, opponent], rules, sample=sample)
+    match = Match(
+        player=first,
+        opponent=second,
+        rules=rules,
+        games=games,
+        seed=resolve_seed(seed),
+        max_actions=max_actions,
+        stream=stream,
+    )
+    return play_matches([match], threads=threads, progress=progress)[0]
+
+
+def play_matches(
+    matches: Sequence[Match],
+    *,
+    threads: int = 1,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> list[Evaluation]:
+    threads = check_integer("threads", threads, 1, MAX_THREADS)
+    total, results = sum(match.games for match in matches), []
+    with (
+        progress_bar("games", total, is_shown=check_flag("progress", progress)) as advance,
+        ThreadPoolExecutor(threads, thread_name_prefix="spite-match") as pool,
+        Helpers(pool) as helpers,
+        contextlib.closing(
+            _play_through(executor, matches) if executor else _play_here(helpers, threads, matches)
+        ) as stream,
+    ):
+        for match in matches:
+            chunks = []
+            for chunk in match.chunks():
+                chunks.append(next(stream))
+                advance(len(chunk))
+            results.append(match.result(chunks))
+    return results
+
+
+def _play_here(
+    pool: Executor, threads: int, matches: Sequence[Match]
+) -> Generator[Chunk, None, None]:
+    for match in matches:
+        if threads > 1 and match.is_stateless:
+            match.compile()
+            yield from _play_through(pool, [match])
+        else:
+            yield from map(match.play, match.chunks())
+
+
+def _play_through(executor: Executor, matches: Sequence[Match]) -> Generator[Chunk, None, None]:
+    """The chunks in order, so that the first failure is the same however they were spread."""
+    pending: deque[Future[Chunk]] = deque()
+    try:
+        for match in matches:
+            for chunk in match.chunks():
+                pending.append(executor.submit(Match.play, match, chunk))
+                if len(pending) == MAX_PENDING_CHUNKS:
+                    yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()

@@ -1,0 +1,85 @@
+"""Replays finished games, and counts the habits that expose a bad policy."""
+
+from typing import Any
+
+import numpy as np
+
+from spite_env.engine.actions import BUILD, DISCARD, FIRST_PILE, PAYOFF, decode
+from spite_env.engine.deal import deal
+from spite_env.engine.legal import malice_sources, openings
+from spite_env.engine.moves import step
+from spite_env.engine.state import KING, GameRecord, can_draw, mover, of_rank, rank_of, waiter
+from spite_env.jit import jit
+from spite_env.play.row_kernels import is_truncated, outcome
+
+SIDE = np.dtype(
+    [
+        ("payoff_left", np.int32),
+        ("payoff_played", np.int32),
+        ("kings_spent", np.int32),
+        # Turns that ended with a discard, and how many of those showed each habit.
+        ("turns", np.int32),
+        ("payoff_passed_up", np.int32),
+        ("malice_passed_up", np.int32),
+        ("stack_left_ready", np.int32),
+    ],
+    align=True,
+)
+GAME_RECORD = np.dtype(
+    [
+        ("seed", np.int64),
+        ("length", np.int32),
+        ("seat", np.int8),
+        ("outcome", np.int8),
+        ("moved_first", np.bool_),
+        ("truncated", np.bool_),
+        ("stock_ran_dry", np.bool_),
+        ("agent", SIDE),
+        ("opponent", SIDE),
+    ],
+    align=True,
+)
+
+
+@jit.small
+def _count_discard(game: GameRecord, side: Any) -> None:
+    wanted, theirs = openings(game), waiter(game).payoff.top
+    side.turns += 1
+    side.payoff_passed_up += of_rank(wanted, rank_of(mover(game).payoff.top)) != 0
+    side.malice_passed_up += game.rules.malice_plays and malice_sources(mover(game), theirs) != 0
+    # Nobody can keep a stack from a King.
+    side.stack_left_ready += rank_of(theirs) != KING and of_rank(wanted, rank_of(theirs)) != 0
+
+
+@jit.small
+def _count_action(game: GameRecord, action: int, side: Any) -> None:
+    kind, source, _ = decode(action)
+    if kind == DISCARD:
+        _count_discard(game, side)
+    elif source == PAYOFF:
+        side.payoff_played += 1
+    elif kind == BUILD and source >= FIRST_PILE:
+        side.kings_spent += rank_of(mover(game).discards[source - FIRST_PILE].top) == KING
+    elif kind == BUILD:
+        side.kings_spent += source == KING
+
+
+@jit
+def tally(records: np.ndarray, log: np.ndarray, tallies: np.ndarray, actions: np.ndarray) -> None:
+    """Fill in each game's zeroed tally, and lay all the games' actions end to end."""
+    written = 0
+    for row in range(len(records)):
+        record, counts = records[row], tallies[row]
+        game, seat = record.game, record.seat
+        deal(game, record.seed)
+        counts.moved_first = game.to_move == seat
+        for action in log[row, : record.length]:
+            _count_action(game, action, counts.agent if game.to_move == seat else counts.opponent)
+            step(game, action)
+            counts.stock_ran_dry |= not can_draw(game)
+            actions[written] = action
+            written += 1
+        counts.seed, counts.length, counts.seat = record.seed, record.length, seat
+        counts.outcome, counts.truncated = outcome(record, seat), is_truncated(record)
+        counts.agent.payoff_left = game.players[seat].payoff.size
+        counts.opponent.payoff_left = game.players[1 - seat].payoff.size

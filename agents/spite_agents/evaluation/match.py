@@ -1,0 +1,147 @@
+"""Two agents on a numbered run of deals, cut into chunks that can be played anywhere."""
+
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from spite_agents.evaluation.habits import GAME_RECORD, tally
+from spite_agents.evaluation.intervals import GAMES_A_DEAL
+from spite_agents.evaluation.results import Evaluation
+from spite_agents.loading import Player
+from spite_env.engine.generator import AGENT, EVALUATION
+from spite_env.errors import InputError
+from spite_env.inputs.checks import check_integer
+from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
+from spite_env.play.adapters import AgentError
+from spite_env.play.agent import live_copy, play_out
+from spite_env.play.episode import Episode, episode_of
+from spite_env.play.game import Game
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS, Games
+from spite_env.play.seeds import derive_seed, derive_seeds
+from spite_env.switches import Rules
+
+MAX_GAMES = 10_000_000
+MAX_CHUNK = 2048
+
+
+class AgentFailure(AgentError):
+    """An agent's error in game number `row`, with the `episode` that led up to it."""
+
+    episode: Episode
+
+    @classmethod
+    def of(cls, error: AgentError, game: int, episode: Episode) -> "AgentFailure":
+        problem, cause = error.problem, error.__cause__
+        if cause is not None and not isinstance(cause, InputError):
+            frame = traceback.extract_tb(cause.__traceback__)[-1]
+            problem += f" ({Path(frame.filename).name}, line {frame.lineno})"
+        failure = cls(episode.players[episode.game().to_move], game, error.step, problem)
+        failure.episode = episode
+        return failure
+
+
+class Chunk(NamedTuple):
+    records: np.ndarray
+    actions: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    player: Player
+    opponent: Player
+    rules: Rules
+    games: int
+    seed: int
+    max_actions: int
+    stream: int = EVALUATION
+
+    def __post_init__(self) -> None:
+        limits = {"games": (2, MAX_GAMES), "seed": (0, MAX_SEED), "max_actions": (1, MAX_ACTIONS)}
+        for name, (low, high) in limits.items():
+            object.__setattr__(self, name, check_integer(name, getattr(self, name), low, high))
+        if self.games % GAMES_A_DEAL:
+            raise InputError(
+                f"games must be even, as each deal is played from both seats: try {self.games + 1}"
+            )
+
+    @property
+    def is_stateless(self) -> bool:
+        return self.player.agent.is_stateless and self.opponent.agent.is_stateless
+
+    def chunks(self) -> list[range]:
+        """Runs of game numbers. The agents alone decide them, never the threads or workers."""
+        size = min(self.player.agent.chunk, self.opponent.agent.chunk, MAX_CHUNK)
+        size += size % GAMES_A_DEAL
+        return [range(self.games)[first : first + size] for first in range(0, self.games, size)]
+
+    def compile(self) -> None:
+        """Ctrl-C can stop the compiler only in the main thread, so do its slowest work there."""
+        games = Games(1, rules=self.rules)
+        for _, agent in self.player, self.opponent:
+            agent.play_turns(games, games.all_rows[:0])
+
+    def play(self, chunk: range) -> Chunk:
+        numbers = np.arange(chunk.start, chunk.stop)
+        games = Games(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
+        games.seed(games.all_rows, derive_seeds(self.seed, self.stream, numbers // GAMES_A_DEAL))
+        games.deal(games.all_rows)
+        games.records["seat"] = numbers % GAMES_A_DEAL
+        # Not the deal's own, or two agents that roll dice would roll alike in both its games.
+        noise = derive_seed(derive_seed(self.seed, AGENT), self.stream)
+        games.records["agent_seed"] = derive_seeds(noise, AGENT, numbers)
+        for side, (_, agent) in enumerate((self.player, self.opponent)):
+            if not agent.is_stateless:
+                agent.seed(derive_seed(noise, self.stream, chunk.start + side))
+        play_to_the_end(games, self.player, self.opponent, first_number=chunk.start)
+        played = Chunk(
+            np.zeros(len(games), GAME_RECORD), np.empty(games.records["length"].sum(), np.uint8)
+        )
+        tally(games.records, games.log, *played)
+        return played
+
+    def result(self, chunks: list[Chunk]) -> Evaluation:
+        return Evaluation(
+            agent=self.player.name,
+            opponent=self.opponent.name,
+            rules=self.rules,
+            seed=self.seed,
+            max_actions=self.max_actions,
+            records=np.concatenate([chunk.records for chunk in chunks]),
+            _actions=np.concatenate([chunk.actions for chunk in chunks]),
+        )
+
+
+def play_one_game(first: Player, second: Player, rules: Rules, seed: int) -> Episode:
+    """The deal of `Game(rules, seed)`, with the first player in seat 0."""
+    games = Games(1, rules=rules, record=True)
+    games.seed(games.all_rows, [seed])
+    games.deal(games.all_rows)
+    for seat, (_, agent) in enumerate((first, second)):
+        agent.seed(derive_seed(seed, AGENT, seat))
+    play_to_the_end(games, first, second)
+    return episode_of(games, 0, (first.name, second.name))
+
+
+def play_turn(game: Game, player: Player, names: tuple[str, str]) -> list[int]:
+    """The actions with which the agent would play out the turn. The game stays as it is."""
+    games = live_copy(game)
+    played = games.log.shape[1]
+    games.log = np.pad(games.log, [(0, 0), (0, DEFAULT_MAX_ACTIONS)])
+    games.records["max_actions"] = games.log.shape[1]
+    try:
+        player.agent.play_turns(games, games.all_rows)
+    except AgentError as error:
+        raise AgentFailure.of(error, 0, episode_of(games, 0, names)) from error.__cause__
+    return games.log[0, played : games.records["length"][0]].tolist()
+
+
+def play_to_the_end(games: Games, player: Player, opponent: Player, first_number: int = 0) -> None:
+    try:
+        play_out(games, player.agent, opponent.agent)
+    except AgentError as error:
+        seat, names = games.records["seat"][error.row], (player.name, opponent.name)
+        episode = episode_of(games, error.row, (names[seat], names[1 - seat]))
+        raise AgentFailure.of(error, first_number + error.row, episode) from error.__cause__

@@ -1,0 +1,215 @@
+"""What an evaluation found."""
+
+import functools
+import importlib.metadata
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from spite_agents.evaluation.intervals import Interval, difference_interval, share_interval
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_integer, is_sequence
+from spite_env.inputs.versions import ENVIRONMENT
+from spite_env.play.episode import Episode
+from spite_env.switches import Rules
+
+FORMAT_VERSION = 1
+WIN, DRAW, LOSS = 1, 0, -1
+
+
+def provenance() -> dict[str, Any]:
+    """What every result starts with, so that it can be read and reproduced later."""
+    release = importlib.metadata.version("spite-env")
+    return {"version": FORMAT_VERSION, "environment": ENVIRONMENT, "release": release}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Evaluation:
+    """An agent's games against one opponent. Games 2n and 2n + 1 are deal n, from seats 0 and 1.
+
+    `records` is a structured array with a row for each game.
+    """
+
+    version: ClassVar[int] = FORMAT_VERSION
+    environment: ClassVar[str] = ENVIRONMENT
+
+    agent: str
+    opponent: str
+    rules: Rules
+    seed: int
+    max_actions: int
+    records: np.ndarray
+    _actions: np.ndarray  # Of all the games, end to end.
+
+    @property
+    def games(self) -> int:
+        return len(self.records)
+
+    @property
+    def wins(self) -> int:
+        return int(self._ended(WIN).sum())
+
+    @property
+    def losses(self) -> int:
+        return int(self._ended(LOSS).sum())
+
+    @property
+    def draws(self) -> int:
+        """Truncated games included."""
+        return int(self._ended(DRAW).sum())
+
+    @property
+    def truncated(self) -> int:
+        return int(self.records["truncated"].sum())
+
+    @property
+    def win_rate(self) -> float:
+        return self.wins / self.games
+
+    @property
+    def ci95(self) -> Interval:
+        return share_interval(self._ended(WIN))
+
+    @property
+    def loss_ci95(self) -> Interval:
+        return share_interval(self._ended(LOSS))
+
+    @property
+    def draw_ci95(self) -> Interval:
+        return share_interval(self._ended(DRAW))
+
+    @property
+    def decided_share(self) -> float | None:
+        """Wins over wins and losses, or None if every game was drawn."""
+        return _ratio(self.wins, self.wins + self.losses)
+
+    @property
+    def decided_ci95(self) -> Interval:
+        return share_interval(self._ended(WIN), ~self._ended(DRAW))
+
+    @property
+    def by_mover(self) -> dict[str, dict[str, int]]:
+        """The results of the games in which the agent moved "first", and "second"."""
+        first = self.records["moved_first"]
+        outcomes = {"wins": WIN, "losses": LOSS, "draws": DRAW}
+        return {
+            mover: {name: int(self._ended(value)[games].sum()) for name, value in outcomes.items()}
+            for mover, games in (("first", first), ("second", ~first))
+        }
+
+    @property
+    def length(self) -> dict[str, float]:
+        """Actions a game, both players counted."""
+        lengths = self.records["length"]
+        median, p99, longest = np.percentile(lengths, [50, 99, 100]).tolist()
+        return {"mean": float(lengths.mean()), "median": median, "p99": p99, "max": longest}
+
+    @property
+    def stock_ran_dry(self) -> float:
+        """The share of games that reached a moment with nothing left to draw."""
+        return float(self.records["stock_ran_dry"].mean())
+
+    @property
+    def habits(self) -> dict[str, dict[str, float | None]]:
+        """For the "agent" and the "opponent". A habit that had no occasion is None."""
+        return {"agent": self._habits("agent", LOSS), "opponent": self._habits("opponent", WIN)}
+
+    def episode(self, game: int) -> Episode:
+        game = check_integer("game", game, 0, self.games - 1)
+        record, end = self.records[game], self._ends[game]
+        names = self.agent, self.opponent
+        return Episode(
+            rules=self.rules,
+            seed=int(record["seed"]),
+            actions=tuple(self._actions[end - record["length"] : end].tolist()),
+            players=(names[record["seat"]], names[1 - record["seat"]]),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the records, ready for JSON."""
+        names = ["agent", "opponent", "rules", "seed", "max_actions", "games", "wins", "losses"]
+        names += ["draws", "truncated", "win_rate", "ci95", "loss_ci95", "draw_ci95"]
+        names += ["decided_share", "decided_ci95", "by_mover", "length", "stock_ran_dry", "habits"]
+        fields = {name: getattr(self, name) for name in names}
+        return provenance() | fields | {"rules": self.rules.to_dict()}
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Evaluation)
+            and self.to_dict() == other.to_dict()
+            and np.array_equal(self.records, other.records)
+            and np.array_equal(self._actions, other._actions)
+        )
+
+    def __repr__(self) -> str:
+        low, high = self.ci95
+        return (
+            f"<{self.agent} against {self.opponent}: {self.wins} wins, {self.losses} losses, "
+            f"{self.draws} draws; win rate {self.win_rate:.1%} ({low:.1%} to {high:.1%})>"
+        )
+
+    @functools.cached_property
+    def _ends(self) -> np.ndarray:
+        return self.records["length"].cumsum(dtype=np.int64)
+
+    def _ended(self, outcome: int) -> np.ndarray:
+        return self.records["outcome"] == outcome
+
+    def _habits(self, side: str, defeat: int) -> dict[str, float | None]:
+        counts, lost = self.records[side], self._ended(defeat)
+        total = {name: counts[name].sum(dtype=np.int64) for name in counts.dtype.names or ()}
+        turns_with_malice = total["turns"] if self.rules.malice_plays else 0
+        return {
+            "payoff_left": _ratio(total["payoff_left"], self.games),
+            "payoff_left_in_losses": _ratio(counts["payoff_left"][lost].sum(), lost.sum()),
+            "kings_per_payoff_card": _ratio(total["kings_spent"], total["payoff_played"]),
+            "payoff_passed_up": _ratio(total["payoff_passed_up"], total["turns"]),
+            "malice_passed_up": _ratio(total["malice_passed_up"], turns_with_malice),
+            "stack_left_ready": _ratio(total["stack_left_ready"], total["turns"]),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    """Two agents on the same deals. `difference` is the first's win rate less the second's."""
+
+    first: Evaluation
+    second: Evaluation
+    difference: float
+    ci95: Interval
+
+    def to_dict(self) -> dict[str, Any]:
+        sides = {"first": self.first.to_dict(), "second": self.second.to_dict()}
+        return provenance() | {"difference": self.difference, "ci95": self.ci95} | sides
+
+
+def compare(first: Evaluation, second: Evaluation) -> Comparison:
+    """The difference between two evaluations against one opponent, paired deal by deal."""
+    check_evaluations([first, second])
+    for name in "opponent", "rules", "seed", "games", "max_actions":
+        values = getattr(first, name), getattr(second, name)
+        if values[0] != values[1]:
+            raise InputError(
+                f"a comparison needs the same {name} in both evaluations, not {values[0]} and "
+                f"{values[1]}"
+            )
+    return Comparison(
+        first=first,
+        second=second,
+        difference=(first.wins - second.wins) / first.games,
+        ci95=difference_interval(first._ended(WIN), second._ended(WIN)),
+    )
+
+
+def check_evaluations(results: Any) -> list[Evaluation]:
+    if not is_sequence(results) or not len(results):
+        raise InputError(f"expected a list of results of evaluate(), not {brief(results)}")
+    for result in results:
+        if not isinstance(result, Evaluation):
+            raise InputError(f"expected a result of evaluate(), not {brief(result)}")
+    return list(results)
+
+
+def _ratio(part: Any, whole: Any) -> float | None:
+    return float(part / whole) if whole else None

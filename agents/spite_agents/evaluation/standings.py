@@ -1,0 +1,114 @@
+"""The outcome of a tournament: ratings, the cross table and each match."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
+from spite_agents.evaluation.results import Evaluation, check_evaluations, provenance
+from spite_agents.evaluation.sheets import Table, percent, percent_range, to_csv
+from spite_env.errors import InputError
+from spite_env.switches import Rules
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standings:
+    """`ratings` has the strongest agent first."""
+
+    rules: Rules
+    ratings: tuple[Rating, ...]
+    matches: tuple[Evaluation, ...]
+
+    @property
+    def cross_table(self) -> dict[str, dict[str, float]]:
+        """`cross_table[a][b]` is the share of their games that `a` won."""
+        table: dict[str, dict[str, float]] = {rating.agent: {} for rating in self.ratings}
+        for match in self.matches:
+            table[match.agent][match.opponent] = match.win_rate
+            table[match.opponent][match.agent] = match.losses / match.games
+        return table
+
+    def to_dict(self) -> dict[str, Any]:
+        return provenance() | {
+            "rules": self.rules.to_dict(),
+            "ratings": [asdict(rating) for rating in self.ratings],
+            "cross_table": self.cross_table,
+            "matches": [match.to_dict() for match in self.matches],
+        }
+
+    def to_csv(self) -> str:
+        """A row for each agent: its rating, its totals, and its win rate against each other."""
+        cross = self.cross_table
+        header = ["agent", "elo", "elo_low", "elo_high", "wins", "losses", "draws"]
+        rows = [
+            [r.agent, r.elo, *r.ci95, r.wins, r.losses, r.draws, *map(cross[r.agent].get, cross)]
+            for r in self.ratings
+        ]
+        return to_csv([header + [f"against {name}" for name in cross], *rows])
+
+    def to_markdown(self) -> str:
+        return "\n".join(table.to_markdown() for table in tables_of(self))
+
+
+def rate(results: Sequence[Evaluation]) -> Standings:
+    """Standings from evaluations of any lengths, which must link every agent to `greedy`."""
+    results, pairs = check_evaluations(results), set()
+    for result in results:
+        pair = frozenset([result.agent, result.opponent])
+        if result.rules != results[0].rules:
+            raise InputError(f"the results mix the rules {results[0].rules} and {result.rules}")
+        if len(pair) == 1 or pair in pairs:
+            raise InputError(
+                f"each result must be of a new pair of names, and {result.agent} against "
+                f"{result.opponent} is not"
+            )
+        pairs.add(pair)
+    ratings = tuple(fit_ratings(results))
+    return Standings(rules=results[0].rules, ratings=ratings, matches=tuple(results))
+
+
+def tables_of(standings: Standings) -> list[Table]:
+    cross = standings.cross_table
+    ratings = Table(
+        f"Ratings from decided games, with {ANCHOR} at 0:",
+        ["agent", "Elo", "95% interval", "wins", "losses", "draws"],
+        [[r.agent, f"{r.elo:+z.0f}", _elo_range(r), *_counts(r)] for r in standings.ratings],
+    )
+    win_rates = Table(
+        "Share of games that the row won against the column:",
+        ["agent", *cross],
+        [[name, *(percent(row.get(other)) for other in cross)] for name, row in cross.items()],
+    )
+    matches = Table(
+        "Matches:",
+        ["agent", "opponent", "wins", "losses", "draws", "of decided", "95% interval"],
+        [
+            [
+                m.agent,
+                m.opponent,
+                *_counts(m),
+                percent(m.decided_share),
+                percent_range(m.decided_ci95),
+            ]
+            for m in standings.matches
+        ],
+        text_columns=2,
+    )
+    return [ratings, win_rates, matches]
+
+
+def _counts(result: Rating | Evaluation) -> list[str]:
+    return [f"{count:,}" for count in (result.wins, result.losses, result.draws)]
+
+
+def _elo_range(rating: Rating) -> str:
+    if rating.agent == ANCHOR:
+        return "anchor"
+    match rating.ci95:
+        case None, None:
+            return "unknown"
+        case None, high:
+            return f"below {high:+z.0f}"
+        case low, None:
+            return f"above {low:+z.0f}"
+    return " to ".join(f"{end:+z.0f}" for end in rating.ci95)

@@ -1,0 +1,91 @@
+"""Every agent against every other, on the same deals."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from spite_agents.evaluation.evaluate import DEFAULT_GAMES, play_matches
+from spite_agents.evaluation.executor import make_executor, pickled
+from spite_agents.evaluation.match import MAX_GAMES, Match
+from spite_agents.evaluation.ratings import ANCHOR
+from spite_agents.evaluation.standings import Standings, rate
+from spite_agents.loading import Player, load_players
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import is_integer, is_sequence
+from spite_env.play.agent import Greedy
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS
+from spite_env.play.seeds import resolve_seed
+from spite_env.switches import RulesLike
+
+MAX_AGENTS = 100
+
+
+def tournament(
+    agents: Sequence[Any] | Mapping[str, Any],
+    *,
+    rules: RulesLike | None = None,
+    games: int = DEFAULT_GAMES,
+    seed: int | None = 0,
+    max_actions: int = DEFAULT_MAX_ACTIONS,
+    sample: bool = False,
+    threads: int = 1,
+    workers: int = 1,
+    address: str | None = None,
+    progress: bool = False,
+) -> Standings:
+    """Play `games` between each pair, as `evaluate` would. `greedy` always takes part.
+
+    A mapping names the agents. The games are spread over `workers` processes, or over the Ray
+    cluster at `address`, with the same results as here.
+    """
+    if (
+        not (is_sequence(agents) or isinstance(agents, Mapping))
+        or not 1 <= len(agents) <= MAX_AGENTS
+    ):
+        raise InputError(f"expected a list of 1 to {MAX_AGENTS} agents, not {brief(agents)}")
+    specs = list(agents.values() if isinstance(agents, Mapping) else agents)
+    players, rules = load_players(specs, rules, sample=sample)
+    if isinstance(agents, Mapping):
+        players = [Player(str(name), p.agent) for name, p in zip(agents, players, strict=True)]
+    players, seed = _with_anchor(players), resolve_seed(seed)
+    matches = [
+        Match(player=a, opponent=b, rules=rules, games=games, seed=seed, max_actions=max_actions)
+        for a, b in itertools.combinations(players, 2)
+    ]
+    if not matches:
+        raise InputError(f"a tournament needs an agent besides {ANCHOR}")
+    if sum(match.games for match in matches) > MAX_GAMES:
+        raise InputError(
+            f"{len(matches)} matches of {games:,} games are over the limit of {MAX_GAMES:,} in all"
+        )
+    if address is None and is_integer(workers) and workers == 1:
+        return rate(play_matches(matches, threads=threads, progress=progress))
+    _check_portable(players)
+    with make_executor(workers=workers, address=address) as executor:
+        return rate(play_matches(matches, executor=executor, progress=progress))
+
+
+def _with_anchor(players: list[Player]) -> list[Player]:
+    """The players and greedy, under names that differ. Only the real greedy keeps the anchor's."""
+    anchor = next((p for p in players if p.name == ANCHOR and type(p.agent) is Greedy), None)
+    if anchor is None:
+        anchor = Player(ANCHOR, Greedy())
+        players = [*players, anchor]
+    taken, named = {ANCHOR}, []
+    for player in players:
+        choices = (f"{player.name}#{n}" if n > 1 else player.name for n in itertools.count(1))
+        name = ANCHOR if player is anchor else next(c for c in choices if c not in taken)
+        taken.add(name)
+        named.append(Player(name, player.agent))
+    return named
+
+
+def _check_portable(players: list[Player]) -> None:
+    for name, agent in players:
+        try:
+            pickled(agent)
+        except Exception as error:
+            raise InputError(
+                f"{name} cannot be pickled for the workers ({error}): give it as module:name, or "
+                "play without workers"
+            ) from None

@@ -1,0 +1,1 @@
+"""A learned value function over the endings of a turn."""

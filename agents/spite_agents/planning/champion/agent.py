@@ -1,0 +1,97 @@
+"""`champion`: a learned value function that judges each way to play the turn."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spite_agents.explanation import Explanation
+from spite_agents.model import Model
+from spite_agents.planning.champion.endings import (
+    CERTAIN,
+    PLANS,
+    Judge,
+    champion_turns,
+    score_actions,
+)
+from spite_agents.planning.champion.network import (
+    LANES,
+    MAX_FIRST_LAYER,
+    MAX_SECOND_LAYER,
+    WIN_BONUS,
+    Weights,
+    weight_shapes,
+)
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.errors import InputError
+from spite_env.inputs.checks import check_integer
+from spite_env.play.agent import CompiledAgent, RulesWatch, live_copy
+from spite_env.play.game import Game
+from spite_env.play.rows import Games
+from spite_env.switches import Rules, RulesLike, shortest_form
+
+SHIPPED = Path(__file__).parents[2] / "weights"
+
+_per_thread = threading.local()
+
+
+class Champion(CompiledAgent):
+    """Plays with any model of the kind "value"."""
+
+    chunk = 128
+    max_nodes, width = 512, 6
+
+    def __init__(self, model: Model, *, name: str = "champion", seed: int | None = None) -> None:
+        super().__init__(seed)
+        self.name, self.rules, self.model = name, model.rules, model
+        self._weights = weights_of(model)
+        self._rules_watch = RulesWatch(model.rules)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arrays may come back read-only, which would compile everything a second time.
+        self.__dict__.update(state, _weights=weights_of(state["model"]))
+
+    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+        champion_turns(games.records, games.log, rows, self.judge(), line)
+
+    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+        self._rules_watch.check(self.name, games.rules)
+        super().play_turns(games, rows)
+
+    def explain(self, game: Game) -> Explanation:
+        """The value of each action that it weighs, with the rest of the turn played at its best."""
+        scores, games = np.full(NUM_ACTIONS, np.nan), live_copy(game)
+        self._rules_watch.check(self.name, games.rules)
+        score_actions(games.records, self.judge(), scores)
+        cards_left = len(game.view(game.to_move)["players"][1 - game.to_move]["payoff"])
+        scores[scores == CERTAIN] = cards_left + WIN_BONUS
+        known = {int(action): float(scores[action]) for action in np.isfinite(scores).nonzero()[0]}
+        return Explanation(scores=known, value=max(known.values(), default=None), unit="cards")
+
+    def judge(self) -> Judge:
+        if not hasattr(_per_thread, "plans"):
+            _per_thread.plans = np.zeros(1, PLANS)
+        return Judge(self._weights, self.max_nodes, self.width, _per_thread.plans)
+
+
+def weights_of(model: Model) -> Weights:
+    sizes = model.architecture
+    shapes = weight_shapes(
+        check_integer("the model's first_layer", sizes.get("first_layer"), 1, MAX_FIRST_LAYER),
+        check_integer("the model's second_layer", sizes.get("second_layer"), 1, MAX_SECOND_LAYER),
+    )
+    if sizes["second_layer"] % LANES:
+        raise InputError(f"the model's second_layer must be a multiple of {LANES}")
+    model.check_weights(shapes)
+    return Weights(**{name: np.array(model.weights[name], order="C") for name in shapes})
+
+
+def shipped_model(rules: RulesLike | None) -> Model:
+    """The model for the preset that is nearest to the rules."""
+    nearest = shortest_form(Rules.parse("standard" if rules is None else rules))["base"]
+    return Model.load(SHIPPED / nearest)
+
+
+def load_champion(rules: RulesLike | None = None) -> Champion:
+    return Champion(shipped_model(rules))

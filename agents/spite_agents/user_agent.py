@@ -1,0 +1,175 @@
+"""Users' own agents, and the `module:name` specs that find them."""
+
+import contextlib
+import copy
+import functools
+import importlib
+import inspect
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from spite_agents.scoring import ScoringAgent
+from spite_agents.user_modules import user_folder
+from spite_env.errors import InputError, closest
+from spite_env.inputs.files import as_path
+from spite_env.play.adapters import Adapter, as_opponent
+from spite_env.play.agent import Opponent, live_copy
+from spite_env.play.game import Game
+from spite_env.play.rows import Games
+
+
+class Origin(NamedTuple):
+    """A name in a module, which is looked for in `folder` first."""
+
+    folder: Path
+    module: str
+    name: str
+
+    @classmethod
+    def parse(cls, spec: str) -> "Origin | None":
+        """None unless the spec has the form `module:name` or `file.py:name`."""
+        place, _, name = spec.rpartition(":")
+        if not _is_dotted(name):
+            return None
+        if place.endswith(".py"):
+            file = as_path(place).absolute()
+            if not file.is_file():
+                raise InputError(f"cannot load the agent {spec}: there is no file {place}")
+            return cls(file.parent, file.stem, name)
+        return cls(Path.cwd(), place, name) if _is_dotted(place) else None
+
+    def import_module(self) -> ModuleType:
+        """This runs its code."""
+        top = self.module.partition(".")[0]
+        is_local = (self.folder / f"{top}.py").is_file() or (self.folder / top).is_dir()
+        if is_local:
+            user_folder(self.folder).make_importable()
+        try:
+            with user_folder(self.folder).running():
+                module = importlib.import_module(self.module)
+        except ModuleNotFoundError as error:
+            if f"{self.module}.".startswith(f"{error.name}."):
+                raise InputError(
+                    f"there is no module {self.module}, installed or in {self.folder}"
+                ) from None
+            raise
+        except SystemExit:
+            raise InputError(
+                "it exits as it is imported; put its script under `if __name__ == '__main__':`"
+            ) from None
+        own_file, found_file = self.folder / f"{self.module}.py", getattr(module, "__file__", None)
+        if own_file.is_file() and not (found_file and own_file.samefile(found_file)):
+            raise InputError(f"another module is already called {self.module}; rename {own_file}")
+        return module
+
+    def find(self) -> Any:
+        module = self.import_module()
+        try:
+            return functools.reduce(getattr, self.name.split("."), module)
+        except AttributeError:
+            names = [name for name in vars(module) if not name.startswith("_")]
+            advice = f": did you mean {meant!r}?" if (meant := closest(self.name, names)) else ""
+            raise InputError(f"{self.module} has no {self.name!r}{advice}") from None
+
+    def make(self) -> Any:
+        """What the name stands for. A class, or a function without arguments, is called for it."""
+        found = self.find()
+        with user_folder(self.folder).running():
+            return found() if _is_factory(found) else found
+
+
+class UserAgent(Opponent):
+    """Gives a function, or an object with `act` or `act_batch`, all that a loaded agent has."""
+
+    def __init__(self, agent: Any, *, name: str | None = None, origin: Origin | None = None):
+        self.origin, self._player = origin, as_opponent(agent)
+        self.agent: Any = self._player.agent if isinstance(self._player, Adapter) else self._player
+        self.name = self._player.name = name or self._player.name
+        self.chunk, self.is_stateless = self._player.chunk, self._player.is_stateless
+        self.seeded_object = self._player.seeded_object
+        self._folder = origin and user_folder(origin.folder)
+        if hasattr(agent, "rules"):
+            self.rules = agent.rules
+        if hasattr(agent, "explain"):
+            self.explain = self._explain
+
+    def with_own_generator(self) -> "UserAgent":
+        if isinstance(self.agent, ScoringAgent):
+            return UserAgent(self.agent, name=self.name, origin=self.origin)
+        return self
+
+    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+        with self._running():
+            self._player.play_turns(games, rows)
+
+    def seed(self, seed: int) -> None:
+        with self._running():
+            self._player.seed(seed)
+
+    def act(self, game: Game) -> int:
+        """An action for the player to move."""
+        if isinstance(self.agent, Opponent):
+            return self.agent.act(game)  # type: ignore[attr-defined]
+        games = live_copy(game)
+        played = games.log.shape[1]
+        games.log = np.pad(games.log, [(0, 0), (0, games.records["length"][0] + 1 - played)])
+        games.records["max_actions"] = games.log.shape[1]
+        self.play_turns(games, games.all_rows)
+        return int(games.log[0, -1])
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "UserAgent":
+        with self._running():
+            agent = self._remake() or copy.deepcopy(self.agent, memo)
+        return UserAgent(agent, name=self.name, origin=self.origin)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.origin is None:
+            return functools.partial(UserAgent, name=self.name), (self.agent,)
+        # In a pickle of its own, since its module must be imported before that is read.
+        with self._running():
+            pickled = None if inspect.isfunction(self.agent) else cloudpickle.dumps(self.agent)
+        clashes = user_folder(self.origin.folder).modules_kept_apart
+        return _restore, (self.origin, self.name, pickled, clashes)
+
+    def _remake(self) -> Any:
+        """A function cannot be copied, but may be a closure with a state of its own."""
+        return self.origin and inspect.isfunction(self.agent) and self.origin.make()
+
+    def _explain(self, game: Game) -> Any:
+        with self._running():
+            return self.agent.explain(game)
+
+    def _running(self) -> contextlib.AbstractContextManager[None]:
+        return self._folder.running() if self._folder else contextlib.nullcontext()
+
+
+def _restore(origin: Origin, name: str, pickled: bytes | None, clashes: list[str]) -> UserAgent:
+    if clashes and not origin.folder.is_dir():
+        raise InputError(
+            f"{name} shares the name of its module {clashes[0]} with another of your folders, and "
+            "other machines get only one module of a name; rename it"
+        )
+    if pickled is None:
+        return UserAgent(origin.make(), name=name, origin=origin)
+    origin.import_module()
+    with user_folder(origin.folder).running():
+        return UserAgent(cloudpickle.loads(pickled), name=name, origin=origin)
+
+
+def _is_factory(found: Any) -> bool:
+    """A class, or anything that is called without arguments, however it is wrapped."""
+    if inspect.isclass(found):
+        return True
+    if not callable(found) or hasattr(found, "act") or hasattr(found, "act_batch"):
+        return False
+    with contextlib.suppress(ValueError):  # It has no signature to go by.
+        return not inspect.signature(found).parameters
+    return False
+
+
+def _is_dotted(text: str) -> bool:
+    return all(part.isidentifier() for part in text.split("."))

@@ -1,0 +1,67 @@
+"""The options that several subcommands share."""
+
+import argparse
+import os
+
+AGENT_HELP = (
+    "random, greedy, planner, champion, search, a run folder, an SB3 .zip or module:name "
+    "(the last two run code)"
+)
+
+
+def whole_number(text: str) -> int:
+    """Reads 20000, 20_000 and 2e4. The range is checked where the number is used."""
+    from spite_env.inputs.numerals import as_whole_number
+
+    try:
+        number = as_whole_number(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if not isinstance(number, int):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 2000 or 2e3")
+    return number
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rules",
+        metavar="R",
+        help="standard, malice, or one with changes, such as malice,payoff_size=10 "
+        "(default: those that the agent was trained on, else standard)",
+    )
+
+
+def add_deal(parser: argparse.ArgumentParser) -> None:
+    """For commands that play one game."""
+    add_rules(parser)
+    parser.add_argument("--seed", type=whole_number, metavar="S", help="the deal (default: fresh)")
+    parser.add_argument("--save", metavar="FILE", help="write the game as an episode")
+
+
+def add_sample(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sample", action="store_true", help="let policies sample, not take their likeliest action"
+    )
+
+
+def add_last(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--last", type=whole_number, metavar="N", help="only the last N turns")
+
+
+def add_match(parser: argparse.ArgumentParser) -> None:
+    """For commands that play many."""
+    add_rules(parser)
+    for flag, metavar, default, meaning in (
+        ("--games", "N", 2000, "games for each pair of agents, two to a deal"),
+        ("--seed", "S", 0, "chooses the deals"),
+        ("--max-actions", "N", 2000, "a game of this length is cut short, and counts as a draw"),
+        ("--threads", "N", _usable_cores(), "for compiled agents; results do not depend on it"),
+    ):
+        meaning += " (default: %(default)s)"
+        parser.add_argument(flag, type=whole_number, default=default, metavar=metavar, help=meaning)
+    add_sample(parser)
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, 64)

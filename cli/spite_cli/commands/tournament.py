@@ -1,0 +1,57 @@
+"""`spite tournament`: a round robin, with ratings."""
+
+import argparse
+import json
+
+from spite_cli.commands import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help=options.AGENT_HELP)
+    options.add_match(parser)
+    parser.add_argument(
+        "--workers",
+        type=options.whole_number,
+        default=1,
+        metavar="N",
+        help="spread the games over N processes, which also speeds up agents written in Python",
+    )
+    parser.add_argument("--address", help="spread the games over the Ray cluster at this address")
+    formats = parser.add_mutually_exclusive_group()
+    for name in "JSON", "CSV", "Markdown":
+        formats.add_argument(f"--{name.lower()}", action="store_true", help=f"print {name}")
+
+
+def run(args: argparse.Namespace) -> None:
+    from spite_agents import tournament
+    from spite_agents.evaluation.standings import tables_of
+    from spite_cli.terminal.saving import saving_failures
+    from spite_cli.terminal.screen import show_table
+
+    with saving_failures():
+        standings = tournament(
+            args.agents,
+            rules=args.rules,
+            games=args.games,
+            seed=args.seed,
+            max_actions=args.max_actions,
+            sample=args.sample,
+            threads=args.threads,
+            workers=args.workers,
+            address=args.address,
+            progress=True,
+        )
+    match = standings.matches[0]
+    terms = (
+        f"{match.games:,} games a pair, rules {match.rules}, seed {match.seed}, {match.environment}"
+    )
+    if args.json:
+        print(json.dumps(standings.to_dict(), indent=2))
+    elif args.csv:
+        print(standings.to_csv(), end="")
+    elif args.markdown:
+        print(f"{terms}\n\n{standings.to_markdown()}", end="")
+    else:
+        print(terms)
+        for table in tables_of(standings):
+            show_table(table)

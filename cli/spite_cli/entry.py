@@ -1,0 +1,94 @@
+"""Parses the command line, runs one subcommand, and turns what goes wrong into an exit status.
+
+A subcommand is a module with `add_arguments(parser)` and `run(args)`. It imports nothing heavy
+before `run`, so that help is instant.
+"""
+
+import argparse
+import difflib
+import importlib
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from spite_cli.terminal.messages import silence, tell
+
+COMMANDS = {
+    "train": "train an agent from a YAML config",
+    "eval": "measure an agent against an opponent",
+    "tournament": "play a round robin, and rate the agents",
+    "watch": "print one game between two agents",
+    "replay": "look through a saved game",
+    "play": "play against an agent yourself",
+    "sweep": "train a config over seeds and a grid of values",
+}
+# The last two are what a shell reports for a process that SIGINT or SIGPIPE has ended.
+SUCCESS, USERS_MISTAKE, INTERRUPTED, PIPE_CLOSED = 0, 2, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `spite` with these arguments, or with those of the process. Gives the exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            args = _parse(words)
+            importlib.import_module(f"spite_cli.commands.{args.command}").run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        tell("\nspite: interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        silence(sys.stdout)
+        return PIPE_CLOSED
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _refuse(f"{place}{error.strerror or error}")
+    except ValueError as error:
+        from spite_env.errors import InputError
+
+        if not isinstance(error, InputError):
+            raise
+        return _refuse(str(error))
+    return SUCCESS
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="spite",
+        description="Spite & Malice as a reinforcement-learning environment.",
+        epilog="spite COMMAND --help lists a command's options.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words[:1] == [name]:
+            importlib.import_module(f"spite_cli.commands.{name}").add_arguments(command)
+    if words and words[0] not in COMMANDS:
+        for close in difflib.get_close_matches(words[0][:99], COMMANDS, 1):
+            parser.error(f"unknown command {words[0]!r}: did you mean {close!r}?")
+    return parser.parse_args(words or ["--help"])
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"spite-env {version('spite-env')}")
+        parser.exit()
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell(f"spite: warning: {message}")
+
+
+def _refuse(message: str) -> int:
+    tell(f"spite: error: {message}")
+    return USERS_MISTAKE

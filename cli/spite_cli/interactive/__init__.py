@@ -1,0 +1,1 @@
+"""A person playing at the terminal."""

@@ -1,0 +1,56 @@
+"""A game as an animated GIF."""
+
+import io
+import re
+
+import numpy as np
+from PIL import Image
+
+from spite_cli.terminal import narration
+from spite_env import Episode, Game
+from spite_env.errors import InputError
+from spite_env.render.viewer import picture_of
+from spite_env.table.cards import SUIT_SYMBOLS
+
+MAX_FRAMES = 1000  # The encoder holds them all, at half a megabyte each.
+FRAME_MS, LAST_FRAME_MS, COLOURS = 900, 3000, 64
+
+_SUIT_NAMES = dict(
+    zip(SUIT_SYMBOLS + "CDHS", ["clubs", "diamonds", "hearts", "spades"] * 2, strict=True)
+)
+
+
+def animate(episode: Episode, player: int | None, last: int | None) -> bytes:
+    """Each frame shows the table after an action, and says what that was."""
+    first = narration.first_step(episode, last)
+    if len(episode.actions) - first >= MAX_FRAMES:
+        raise InputError(f"a GIF holds up to {MAX_FRAMES:,} frames; shorten it with --last N")
+    game = episode.game(first)
+    start, end = picture_of(game, player), picture_of(episode.game(), player)
+    # With one palette for all, a frame stores only what has changed.
+    palette = Image.fromarray(np.vstack([start, end])).quantize(COLOURS, Image.Quantize.FASTOCTREE)
+
+    def frame(picture: np.ndarray) -> Image.Image:
+        return Image.fromarray(picture).quantize(palette=palette, dither=Image.Dither.NONE)
+
+    frames = [frame(start)]
+    for action in episode.actions[first:]:
+        caption = _caption(game, action)
+        game.step(action)
+        frames.append(frame(picture_of(game, player, caption)))
+    frames.append(frame(end))
+    durations = [FRAME_MS] * (len(frames) - 1) + [LAST_FRAME_MS]
+    gif = io.BytesIO()
+    frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return gif.getvalue()
+
+
+def _caption(game: Game, action: int) -> str:
+    """The picture's font has no suit symbols."""
+
+    def in_words(card: re.Match[str]) -> str:
+        return f"{card[1].replace('T', '10')} of {_SUIT_NAMES[card[2]]}"
+
+    return re.sub(
+        rf"\b([A2-9TJQK])([{''.join(_SUIT_NAMES)}])(?!\w)", in_words, game.describe(action)
+    )

@@ -1,0 +1,157 @@
+"""A saved game as a row for each turn, or as the table at one step, with an agent's opinions."""
+
+import itertools
+import textwrap
+from typing import NamedTuple
+
+from spite_agents.evaluation.sheets import printable
+from spite_cli.terminal import narration
+from spite_cli.terminal.narration import Move, notation
+from spite_cli.terminal.opinions import Adviser, Opinion
+from spite_cli.terminal.screen import show
+from spite_env import Episode
+from spite_env.render.text import WIDTH
+from spite_env.table.cards import RANK_LETTERS, show_card
+
+COLUMNS = "{:>4}  {:<3}  {:<6}  {:<14}  {:<7}  "
+LEGEND = "p: payoff pile, d0-d3: discard piles, s0-s3: stacks, opp: the other's payoff"
+ALTERNATIVES, TURNING_POINTS = 3, 3
+
+
+class Judged(NamedTuple):
+    step: int
+    seat: int
+    played: str
+    best: str
+    value: float | None
+    regret: float | None
+
+    def __str__(self) -> str:
+        return f"{self.step:>4}  player_{self.seat} played {self.played}"
+
+
+def show_step(episode: Episode, step: int, player: int | None, adviser: Adviser | None) -> None:
+    game = episode.game(step)
+    played = episode.actions[step] if step < len(episode.actions) else None
+    show(narration.heading(episode), "", narration.table(game, episode.players, player), "")
+    show(narration.ending(episode) if played is None else f"Step {step}: {game.describe(played)}")
+    if adviser is None or game.is_over:
+        return
+    if player not in (None, game.to_move):
+        show("", f"player_{player} cannot see what player_{game.to_move} has to choose from.")
+        return
+    lines = adviser.opinion(game, step).lines(game, played)
+    show(
+        "",
+        f"{printable(adviser.name)} prefers{'' if played is None else ' (* was played)'}:",
+        *lines,
+    )
+
+
+def show_game(
+    episode: Episode, player: int | None, last: int | None, adviser: Adviser | None
+) -> None:
+    narration.first_step(episode, last)  # Refuses a bad count before anything is printed.
+    seats = _seats_to_judge(episode, player, adviser)
+    show(narration.heading(episode), LEGEND)
+    if adviser is not None:
+        has_scores = hasattr(adviser.agent, "explain")
+        shown = "scores for each move and its rivals" if has_scores else "move, where it differs"
+        show(f"Under a turn: {printable(adviser.name)}'s {shown}")
+    show("", COLUMNS.format("step", "who", "payoff", "hand", "needed") + "moves")
+    judged = []
+    for turn in narration.turns(episode, last):
+        lines = [_turn_row(turn, player)]
+        for move in turn:
+            if adviser is not None and move.game.to_move in seats:
+                opinion = adviser.opinion(move.game, move.step)
+                judged.append(_judge(move, opinion))
+                lines += _opinion_row(move, opinion)
+        show(*lines)
+    show("", narration.ending(episode), *_last_word(judged, episode.game().winner))
+    if findings := _costliest_moves(judged) + _sharpest_falls(judged):
+        show(*findings)
+
+
+def _seats_to_judge(episode: Episode, player: int | None, adviser: Adviser | None) -> list[int]:
+    """The chosen player; else the agent's own seat, if it played in this game; else both."""
+    if player is not None:
+        return [player]
+    own = [seat for seat, name in enumerate(episode.players) if adviser and name == adviser.name]
+    return own or [0, 1]
+
+
+def _turn_row(turn: list[Move], player: int | None) -> str:
+    step, _, game = turn[0]
+    position = game.position() if player is None else game.view(player)
+    mover = position["players"][game.to_move]
+    stacks = position["builds"][: game.rules.build_stacks]
+    start = COLUMNS.format(
+        step,
+        game.to_move,
+        f"{show_card(mover['payoff'][-1])} {len(mover['payoff']):>2}",
+        " ".join(map(show_card, mover["hand"])),
+        " ".join(RANK_LETTERS[len(stack)] for stack in stacks),
+    )
+    moves = " ".join(notation(move.game, move.action) for move in turn)
+    return textwrap.fill(moves, WIDTH, initial_indent=start, subsequent_indent=" " * len(start))
+
+
+def _opinion_row(move: Move, opinion: Opinion) -> list[str]:
+    def scored(action: int) -> str:
+        return f"{notation(move.game, action)} {opinion.score(action)}".rstrip()
+
+    step, played, _ = move
+    if not opinion.explanation.scores:
+        choice = opinion.ranked[0]
+        return (
+            []
+            if choice == played
+            else [f"{step:>9}  {scored(played):<15}  would be {scored(choice)}"]
+        )
+    others = [scored(action) for action in opinion.ranked if action != played][:ALTERNATIVES]
+    value = opinion.explanation.value
+    row = f"{step:>9}  {scored(played):<15}" + ("" if value is None else f"  value {value:+z.2f}")
+    while others and len(f"{row}  or {', '.join(others)}") > WIDTH:
+        others.pop()
+    return [f"{row}  or {', '.join(others)}" if others else row.rstrip()]
+
+
+def _judge(move: Move, opinion: Opinion) -> Judged:
+    step, action, game = move
+    played, best = notation(game, action), notation(game, opinion.ranked[0])
+    return Judged(
+        step, game.to_move, played, best, opinion.explanation.value, opinion.regret(action)
+    )
+
+
+def _last_word(judged: list[Judged], winner: int | None) -> list[str]:
+    """No value follows the loser's last move, so its fall would go unseen."""
+    losers = [m for m in judged if winner == 1 - m.seat and m.value is not None]
+    return [
+        f"The loser's last move, at step {m.step}, had a value of {m.value:+z.2f}."
+        for m in losers[-1:]
+    ]
+
+
+def _costliest_moves(judged: list[Judged]) -> list[str]:
+    costs = [(m.regret, f"{m}, {m.regret:.2f} worse than {m.best}") for m in judged if m.regret]
+    return _worst("The moves that the agent likes least:", costs)
+
+
+def _sharpest_falls(judged: list[Judged]) -> list[str]:
+    falls = []
+    for seat in 0, 1:
+        values = [
+            (move, move.value) for move in judged if move.seat == seat and move.value is not None
+        ]
+        for (move, before), (later, after) in itertools.pairwise(values):
+            change = f"{before:+z.2f} to {after:+z.2f} by step {later.step}"
+            falls.append((before - after, f"{move}: {change}"))
+    return _worst("The sharpest falls in value:", falls)
+
+
+def _worst(title: str, sized_lines: list[tuple[float, str]]) -> list[str]:
+    worst = sorted(sized_lines, reverse=True)[:TURNING_POINTS]
+    lines = [line for size, line in worst if round(size, 2) > 0]
+    return ["", title, *lines] if lines else []

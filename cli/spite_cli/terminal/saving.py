@@ -1,0 +1,73 @@
+"""The episode files that commands leave behind."""
+
+import contextlib
+import dataclasses
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from spite_agents.evaluation.match import AgentFailure
+from spite_cli.terminal.screen import command_line
+from spite_env import Episode
+from spite_env.errors import InputError
+from spite_env.inputs.files import PathLike, as_path, is_plain_file, write_atomically
+
+
+def output_file(name: str) -> Path:
+    """Called before the work starts, so that a bad path does not waste it."""
+    path = as_path(name)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file to write")
+    output_folder(path.parent)
+    return path
+
+
+def output_folder(name: PathLike) -> Path:
+    folder = as_path(name)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, where a folder is needed")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def unused_file(folder: Path, stem: str, suffix: str = ".json") -> Path:
+    stems = (f"{stem}-{count}" if count > 1 else stem for count in itertools.count(1))
+    return next(path for each in stems if not os.path.lexists(path := folder / f"{each}{suffix}"))
+
+
+def would_lose(episode: Episode, path: Path) -> bool:
+    """Whether the file holds anything but the beginning of this very game."""
+    if not is_plain_file(path) or path.stat().st_size == 0:
+        return False
+    try:
+        earlier = Episode.load(path)
+    except InputError:
+        return True
+    return earlier != dataclasses.replace(episode, actions=episode.actions[: len(earlier.actions)])
+
+
+def save_with_backup(episode: Episode, path: Path) -> Path | None:
+    """Gives the file that now holds what this one held, if there was anything to lose."""
+    backup = None
+    if would_lose(episode, path):
+        backup = unused_file(path.parent, f"{path.stem}-earlier", path.suffix)
+        write_atomically(backup, path.read_bytes())
+    episode.save(path)
+    return backup
+
+
+@contextlib.contextmanager
+def saving_failures(folder: Path = Path()) -> Iterator[None]:
+    """If an agent raises or plays illegally, keep that game and say how to look at it."""
+    try:
+        yield
+    except AgentFailure as failure:
+        try:
+            path = unused_file(folder, f"failed-game-{failure.row}")
+            failure.episode.save(path)
+        except OSError as error:
+            advice = f"That game could not be saved in {folder.absolute()}: {error.strerror}"
+        else:
+            advice = f"That game is saved: {command_line('replay', path, '--step', failure.step)}"
+        raise InputError(f"{failure}\n{advice}") from None

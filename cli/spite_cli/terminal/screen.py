@@ -1,0 +1,65 @@
+"""Writing to the terminal. Nothing is read as markup, so the names that users chose stay text."""
+
+import contextlib
+import os
+import shlex
+import subprocess
+
+import rich.box
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from spite_agents.evaluation.sheets import Table, printable
+
+CARD_STYLES = {
+    r"(?<![\w/])[A2-9TJQK][♦♥DH](?![\w/])": "bold red on bright_white",
+    r"(?<![\w/])[A2-9TJQK][♣♠CS](?![\w/])": "black on bright_white",
+    r"\?\?": "bright_white on blue",
+}
+UNLIMITED_WIDTH = 100_000  # A figure that wraps can still be read, and one that is cut off cannot.
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError
+
+
+def show(*lines: str) -> None:
+    """Print, with coloured cards if this is a terminal."""
+    text = Text("\n".join(lines))
+    for pattern, style in CARD_STYLES.items():
+        text.highlight_regex(pattern, style)
+    _Console().print(text, soft_wrap=True)
+
+
+def show_table(table: Table) -> None:
+    grid = rich.table.Table(
+        box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for index, heading in enumerate(table.header):
+        justify = "left" if index < table.text_columns else "right"
+        grid.add_column(Text(printable(heading)), justify=justify)  # type: ignore[arg-type]
+    for row in table.rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    console = _Console(width=UNLIMITED_WIDTH)
+    console.print()
+    if table.title:
+        console.print(Text(table.title))
+    console.print(grid)
+
+
+def thinking() -> contextlib.AbstractContextManager:
+    """A spinner, since an agent's first move after an install waits for the compiler."""
+    console = _Console()
+    return (
+        console.status("thinking", spinner="line")
+        if console.is_terminal
+        else contextlib.nullcontext()
+    )
+
+
+def command_line(*words: object) -> str:
+    """A `spite` command, quoted so that it can be pasted into this system's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return printable(join(["spite", *map(str, words)]))

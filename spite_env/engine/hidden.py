@@ -1,0 +1,98 @@
+"""The cards that a player cannot see: dealing them anew, or cutting them out."""
+
+import numpy as np
+
+from spite_env.engine.generator import RESAMPLE, derive, random_below, shuffle_stock
+from spite_env.engine.state import (
+    ACE,
+    DECKS,
+    KING,
+    KINGS,
+    NO_CARD,
+    PLAYERS,
+    SUITS,
+    GameRecord,
+    PlayerRecord,
+    add_to_stock,
+    as_set,
+    hand_cards,
+    hold,
+    is_bonus,
+    make_card,
+    of_rank,
+    release,
+    take_from_stock,
+    waiter,
+)
+from spite_env.jit import jit
+
+
+@jit
+def _deepest_seen(game: GameRecord, player: PlayerRecord) -> int:
+    card = player.payoff.top
+    for _ in range(player.payoff_seen - 1):
+        card = game.beneath[card]
+    return card
+
+
+@jit
+def _gather_hidden_cards(game: GameRecord, opponent: PlayerRecord) -> None:
+    """Put every hidden card in the stock, in an order that keeps no trace of where it was."""
+    for rank in range(ACE, KING + 1):
+        for suit in range(SUITS):
+            while of_rank(hand_cards(game, opponent), rank) >> suit & 1:
+                add_to_stock(game, release(game, opponent, rank, suit))
+    for seat in range(PLAYERS):
+        card = game.beneath[_deepest_seen(game, game.players[seat])]
+        while card != NO_CARD:
+            add_to_stock(game, card)
+            card = game.beneath[card]
+    first_deck = second_deck = 0
+    while game.stock_size > 0:
+        card = take_from_stock(game)
+        if card % DECKS == 0:
+            first_deck |= as_set(card)
+        else:
+            second_deck |= as_set(card)
+    for rank in range(ACE, KING + 1):
+        for suit in range(SUITS):
+            for deck, cards in enumerate((first_deck, second_deck)):
+                if of_rank(cards, rank) >> suit & 1:
+                    add_to_stock(game, make_card(rank, suit, deck))
+
+
+@jit
+def resample(game: GameRecord, seat: int, seed: np.uint64) -> None:
+    """Deal the cards hidden from a seat anew, every legal arrangement being equally likely."""
+    opponent = game.players[1 - seat]
+    hand_size = opponent.hand_size
+    _gather_hidden_cards(game, opponent)
+    game.generator = derive(seed, RESAMPLE, 0)
+    while opponent.hand_size < hand_size:
+        place = random_below(game, game.stock_size)
+        if not is_bonus(game, game.stock[place]):
+            hold(game, opponent, game.stock[place])
+            game.stock[place] = take_from_stock(game)
+    shuffle_stock(game)
+    for owner in range(PLAYERS):
+        player = game.players[owner]
+        card = _deepest_seen(game, player)
+        for _ in range(player.payoff.size - player.payoff_seen):
+            game.beneath[card] = take_from_stock(game)
+            card = game.beneath[card]
+        game.beneath[card] = NO_CARD
+
+
+@jit
+def blind(game: GameRecord) -> None:
+    """Cut out the payoff cards and the hand that the player to move cannot see."""
+    for seat in range(PLAYERS):
+        player = game.players[seat]
+        if player.payoff_seen == 0:
+            player.payoff.top = NO_CARD
+        card = player.payoff.top
+        for _ in range(player.payoff_seen - 1):
+            card = game.beneath[card]
+        game.beneath[card] = NO_CARD
+    for deck in range(DECKS):
+        waiter(game).held[deck] &= KINGS if game.rules.bonus_kings else 0

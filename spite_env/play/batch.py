@@ -1,0 +1,119 @@
+"""Many games at once, with both players in the caller's hands."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from spite_env.engine.state import PLAYERS
+from spite_env.errors import InputError
+from spite_env.inputs.checks import check_integer
+from spite_env.play import row_kernels as kernels
+from spite_env.play.episode import Episode, episode_of
+from spite_env.play.game import Game, game_from_row
+from spite_env.play.guard import cut_short, exclusive
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS, Games
+from spite_env.play.seeds import resolve_seed
+from spite_env.switches import Rules, RulesLike
+from spite_env.table.actions import check_actions
+
+
+class GameBatch:
+    """A batch for self-play. An ended game stays as it is, and pays nothing more, until `reset`."""
+
+    def __init__(
+        self,
+        size: int,
+        *,
+        seed: int | Sequence[int] | None = None,
+        rules: RulesLike = "standard",
+        max_actions: int = DEFAULT_MAX_ACTIONS,
+        draw_reward: float = 0.0,
+        progress_reward: float = 0.0,
+        illegal_action: Literal["forfeit", "raise"] = "forfeit",
+        record: bool = False,
+        threads: int = 1,
+    ) -> None:
+        self._games = games = Games(
+            size,
+            rules=rules,
+            max_actions=max_actions,
+            draw_reward=draw_reward,
+            progress_reward=progress_reward,
+            illegal_action=illegal_action,
+            record=record,
+            threads=threads,
+        )
+        self._guard = games.guard
+        games.seed(games.all_rows, [resolve_seed(each) for each in games.row_seeds(seed)])
+        games.deal(games.all_rows)
+
+    def __len__(self) -> int:
+        return len(self._games)
+
+    @property
+    def rules(self) -> Rules:
+        return self._games.rules
+
+    @property
+    def to_move(self) -> np.ndarray:
+        return self._games.records["game"]["to_move"].astype(np.int64)
+
+    def observe(self, *, out: np.ndarray | None = None) -> np.ndarray:
+        """What the player to move sees in each game, in a fresh array or in `out`."""
+        return self._games.observe(self._games.all_rows, out)
+
+    def action_mask(self, *, out: np.ndarray | None = None) -> np.ndarray:
+        """The legal actions of each game. An ended game has none."""
+        return self._games.masks(self._games.all_rows, out)
+
+    @exclusive
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Play an action in each live game. Gives rewards[game, player], terminated, truncated."""
+        games = self._games
+        if self._guard.needs_reset:
+            raise cut_short()
+        actions = check_actions(actions, len(games))
+        games.refuse_bad_actions(games.all_rows, actions)
+        games.make_room()
+        rewards = np.empty((len(games), PLAYERS), np.float32)
+        terminated, truncated = np.empty(len(games), np.bool_), np.empty(len(games), np.bool_)
+        row = kernels.step_rows(games.records, games.log, actions, rewards, terminated, truncated)
+        if row != kernels.NO_ROW:
+            games.warn_of_forfeit(row, actions[row], "Choose among batch.action_mask().")
+        return rewards, terminated, truncated
+
+    @exclusive
+    def reset(self, where: Any = None) -> None:
+        """Deal the next game in some rows: a bool for each row, or row numbers, or None for all."""
+        rows = select_rows(where, len(self))
+        self._games.begin_reset(rows)
+        self._games.deal(rows)
+
+    def game(self, index: int) -> Game:
+        """A copy of one game."""
+        return game_from_row(self._games.extract(self._check_row(index)))
+
+    def episode(self, index: int) -> Episode:
+        """One game so far. It needs `record=True`."""
+        return episode_of(self._games, self._check_row(index))
+
+    def _check_row(self, index: int) -> int:
+        return check_integer("index", index, 0, len(self) - 1)
+
+
+def select_rows(where: Any, size: int) -> np.ndarray:
+    if where is None:
+        return np.arange(size)
+    try:
+        chosen = np.asarray(where)
+    except (ValueError, TypeError, RuntimeError):
+        chosen = np.asarray(None)
+    if chosen.dtype == np.bool_ and chosen.shape == (size,):
+        return chosen.nonzero()[0]
+    are_numbers = chosen.ndim <= 1 and (chosen.dtype.kind in "iu" or chosen.size == 0)
+    if are_numbers and all(0 <= row < size for row in chosen.flat):
+        rows = np.unique(chosen.astype(np.int64))
+        if len(rows) == chosen.size:  # Repeats suggest flags of 0 and 1, which would be misread.
+            return rows
+    raise InputError(f"choose rows with {size} bools, or with distinct numbers below {size}")

@@ -1,0 +1,330 @@
+"""One learner against an opponent, in each of many games: seats, replies and redeals.
+
+The Gymnasium, vector and SB3 environments are adapters over this.
+"""
+
+from typing import Any, Literal, NamedTuple, TypedDict
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from spite_env.encodings.tensor import OBSERVATION_SIZE, write_observation
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.generator import AGENT, SEAT, derive, pick
+from spite_env.engine.legal import Actions, legal_actions, write_mask
+from spite_env.engine.state import PLAYERS, unsigned
+from spite_env.errors import InputError, PlayError, warn
+from spite_env.inputs.checks import check_choice, check_keys
+from spite_env.jit import jit
+from spite_env.play.adapters import as_opponent
+from spite_env.play.agent import Opponent
+from spite_env.play.episode import Episode, episode_of
+from spite_env.play.game import require_unfinished
+from spite_env.play.guard import cut_short
+from spite_env.play.row_kernels import (
+    NO_ROW,
+    NOBODY,
+    Record,
+    act_or_forfeit,
+    is_live,
+    is_terminated,
+    is_truncated,
+    mark_paid,
+    reward_due,
+    write_outcomes,
+)
+from spite_env.play.rows import FLOAT32, INT8, Games
+from spite_env.play.seeds import derive_seed, resolve_seed
+from spite_env.switches import RulesLike
+from spite_env.table.positions import Position
+
+FORFEIT_ADVICE = (
+    "Choose among info['action_mask'] or env.unwrapped.action_masks(). With MaskablePPO, use "
+    "MaskableEvalCallback in place of EvalCallback, and give predict() its action_masks. For a "
+    "learner that knows no masks, wrap the environment in spite_env.ReplaceIllegalActions."
+)
+# By the id of a user's agent with a generator of its own: the duel that seeded it last.
+_seeded_by: "WeakValueDictionary[int, Duel]" = WeakValueDictionary()
+
+
+class DuelOptions(TypedDict, total=False):
+    """The keywords of every environment that has an opponent."""
+
+    rules: RulesLike
+    opponent: Any
+    seat: Literal[0, 1, "random"]
+    max_actions: int
+    draw_reward: float
+    progress_reward: float
+    illegal_action: Literal["forfeit", "raise"]
+
+
+def refuse_setting(name: str, *others: str) -> None:
+    """For a batch's `set_attr`, which would take a new setting and not heed it."""
+    if name in (*DuelOptions.__annotations__, *others):
+        raise InputError(f"{name} cannot be set: call set_opponent, or make a new batch")
+
+
+class Report(NamedTuple):
+    observations: np.ndarray
+    masks: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+    @classmethod
+    def empty(cls, size: int) -> "Report":
+        return cls(
+            np.empty((size, OBSERVATION_SIZE), np.float32),
+            np.empty((size, NUM_ACTIONS), np.int8),
+            np.empty(size, np.float64),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+        )
+
+
+class Duel:
+    def __init__(
+        self, size: int, options: DuelOptions, *, record: bool = False, threads: int = 1
+    ) -> None:
+        check_keys("the environment's keywords", options, DuelOptions.__annotations__)
+        # With a draw worth 0, learners find out how to force one, and never learn to win.
+        settings: dict[str, Any] = {"draw_reward": -1.0, **options}
+        seat = check_choice("seat", settings.pop("seat", "random"), [0, 1, "random"])
+        self._seat = RANDOM_SEAT if seat == "random" else seat
+        self._opponent = as_opponent(settings.pop("opponent", "greedy"))
+        self.games = Games(size, record=record, threads=threads, **settings)
+        self._retiring: list[tuple[Opponent, np.ndarray]] = []  # With the rows still theirs.
+        self._scratch = np.empty(size, np.int64)
+        self._is_seeded = self._has_warned_of_sharing = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The arrays may come back read-only.
+        retiring = [(old, rows.copy()) for old, rows in state["_retiring"]]
+        self.__dict__.update(state, _scratch=state["_scratch"].copy(), _retiring=retiring)
+
+    def set_opponent(self, agent: Any) -> None:
+        """Each row meets the new opponent from its next deal on."""
+        opponent = as_opponent(agent)
+        with self.games.guard.lock:
+            rows = np.ones(len(self.games), np.bool_)
+            for _, taken in self._retiring:
+                rows &= ~taken
+            self._retiring.append((self._opponent, rows))
+            self._opponent = opponent
+            self._seed_opponent()
+
+    def reset(self, rows: np.ndarray, seeds: list[int | None], position: Position | None) -> None:
+        """Start new games. `seeds` has an entry for every row; None continues the row's stream."""
+        games = self.games
+        if len(rows) < len(games):
+            self.require_started()
+        require_unfinished(position, games.rules)
+        games.begin_reset(rows)
+        seeded = [row for row in rows.tolist() if seeds[row] is not None or not self._is_seeded]
+        if seeded:
+            games.seed(np.array(seeded), [resolve_seed(seeds[row]) for row in seeded])
+            self._seed_opponent()
+        self._is_seeded = True
+        if position is None:
+            self.redeal(rows)
+        else:
+            self._start_from(rows, position)
+
+    def redeal(self, rows: np.ndarray) -> None:
+        """Deal until each row has a live game: the opponent can win before the learner moves."""
+        while len(rows):
+            self.games.deal(rows)
+            rows = self._open(rows, self._seat)
+
+    def step(self, rows: np.ndarray, actions: np.ndarray) -> bool:
+        """Play those rows that are live, and the replies. Tells whether any row forfeited."""
+        games = self.games
+        if not self._is_seeded:
+            self.require_started()
+        if games.guard.needs_reset:
+            raise cut_short()
+        if games.raises or len(actions) > 1 or not 0 <= actions.item() < NUM_ACTIONS:
+            games.refuse_bad_actions(rows, actions)
+        if games.log_may_grow:
+            games.make_room()
+        replies, forfeited = move_learners(games.records, games.log, rows, actions, self._scratch)
+        if replies:
+            self._reply(self._scratch[:replies])
+        if forfeited != NO_ROW:
+            games.warn_of_forfeit(forfeited, actions[forfeited], FORFEIT_ADVICE)
+        return forfeited != NO_ROW
+
+    def report(self, out: Report) -> Report:
+        """Every row as its learner sees it, with the reward earned since the last report."""
+        records, rows = self.games.records, self.games.all_rows
+        if self.games.threads == 1:
+            report_rows(records, rows, *out)
+        else:
+            self.games.spread(lambda part: report_rows(records, rows[part], *out), rows)
+        return out
+
+    def report_one(self) -> tuple[np.ndarray, np.ndarray, float, bool, bool]:
+        """`report` for a lone game, in half the time."""
+        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
+        reward, terminated, truncated = report_one(self.games.records, observation, mask)
+        return observation, mask, reward, terminated, truncated
+
+    def restart(self, rows: np.ndarray, report: Report) -> None:
+        """Redeal ended rows, and show the new games in the report. Its rewards and flags stay."""
+        self.redeal(rows)
+        unwanted = [np.empty_like(column) for column in report[2:]]
+        report_rows(self.games.records, rows, report.observations, report.masks, *unwanted)
+
+    def masks(self) -> np.ndarray:
+        self.require_started()
+        masks, guard = np.empty((len(self.games), NUM_ACTIONS), np.bool_), self.games.guard
+        with guard.lock:
+            if guard.needs_reset or guard.is_changing:
+                raise cut_short()
+            mask_learners(self.games.records, masks.view(np.int8))
+        return masks
+
+    def outcomes(self) -> np.ndarray:
+        """+1 where the learner has won, -1 where it has lost, else 0."""
+        outcomes = np.empty(len(self.games), np.int64)
+        write_outcomes(self.games.records, outcomes)
+        return outcomes
+
+    def forfeits(self) -> np.ndarray:
+        return self.games.records["forfeiter"] != NOBODY
+
+    def seat(self, row: int) -> int:
+        return int(self.games.records["seat"][row])
+
+    def episode(self, row: int) -> Episode:
+        self.require_started()
+        opponent = next((old for old, rows in self._retiring if rows[row]), self._opponent)
+        players = ("learner", opponent.name) if self.seat(row) == 0 else (opponent.name, "learner")
+        return episode_of(self.games, row, players)
+
+    def require_started(self) -> None:
+        if not self._is_seeded:
+            raise InputError("no game has started: call reset() first")
+
+    def _seed_opponent(self) -> None:
+        self._opponent.seed(derive_seed(int(self.games.records["row_seed"][0]), AGENT))
+        if self._opponent.seeded_object is not None:
+            _seeded_by[id(self._opponent.seeded_object)] = self
+
+    def _warn_if_shared(self) -> None:
+        is_shared = _seeded_by.get(id(self._opponent.seeded_object), self) is not self
+        if is_shared and not self._has_warned_of_sharing:
+            self._has_warned_of_sharing = True
+            warn(
+                f"another environment has seeded the opponent {self._opponent.name} since this one "
+                "did, so each changes the other's games; give each its own copy.deepcopy(agent)"
+            )
+
+    def _start_from(self, rows: np.ndarray, position: Position) -> None:
+        for row in rows.tolist():
+            self.games.lay_out(row, position)
+        seat = position["to_move"] if self._seat == RANDOM_SEAT else self._seat
+        if len(self._open(rows, seat)):
+            raise PlayError("bad position: the game is over before the learner's first move")
+
+    def _open(self, rows: np.ndarray, seat: Any) -> np.ndarray:
+        """Seat the learners and play up to their first move. Gives the rows that end before it."""
+        if self._retiring:
+            for _, taken in self._retiring:
+                taken[rows] = False
+            self._retiring = [(old, taken) for old, taken in self._retiring if taken.any()]
+        seat_learners(self.games.records, rows, seat)
+        self._reply(self.games.rows_to_move(rows, learner=False))
+        ended = np.empty_like(rows)
+        return ended[: open_accounts(self.games.records, rows, ended)]
+
+    def _reply(self, rows: np.ndarray) -> None:
+        if self._opponent.seeded_object is not None:
+            self._warn_if_shared()
+        for old, taken in self._retiring:
+            old.play_turns(self.games, rows[taken[rows]])
+            rows = rows[~taken[rows]]
+        self._opponent.play_turns(self.games, rows)
+
+
+RANDOM_SEAT = -1
+_Payment = tuple[float, bool, bool]  # The reward, terminated and truncated.
+
+
+@jit
+def seat_learners(records: np.ndarray, rows: np.ndarray, seat: int) -> None:
+    for row in rows:
+        drawn = pick(derive(records[row].seed, SEAT, 0), PLAYERS)
+        records[row].seat = drawn if seat == RANDOM_SEAT else seat
+
+
+@jit
+def open_accounts(records: np.ndarray, rows: np.ndarray, ended: np.ndarray) -> int:
+    """Start the learner's rewards from here. Lists the rows that are already over."""
+    found = 0
+    for row in rows:
+        mark_paid(records[row])
+        ended[found] = row
+        found += not is_live(records[row])
+    return found
+
+
+@jit
+def move_learners(
+    records: np.ndarray, log: np.ndarray, rows: np.ndarray, actions: np.ndarray, replies: np.ndarray
+) -> tuple[int, int]:
+    """Play the live rows, and list those that need a reply. Tells how many, and a forfeit's row."""
+    found, forfeited = 0, NO_ROW
+    for row in rows:
+        record = records[unsigned(row)]
+        if is_live(record) and act_or_forfeit(records, log, row, actions[unsigned(row)]):
+            forfeited = row
+        replies[found] = row
+        found += is_live(record) & (record.game.to_move != record.seat)
+    return found, forfeited
+
+
+@jit.small
+def _learner_actions(record: Record) -> Actions:
+    """Never empty: after the end any action will do, and samplers need one to choose."""
+    if is_terminated(record) or record.game.to_move != record.seat:
+        return Actions(-1, -1, -1, -1)
+    return legal_actions(record.game)
+
+
+@jit.small
+def _pay(record: Record, mask: np.ndarray) -> _Payment:
+    write_mask(_learner_actions(record), mask)
+    reward = reward_due(record, record.seat)
+    mark_paid(record)
+    return reward, is_terminated(record), is_truncated(record)
+
+
+@jit
+def report_rows(
+    records: np.ndarray,
+    rows: np.ndarray,
+    observations: np.ndarray,
+    masks: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+) -> None:
+    """Pay the learners, and show them their games."""
+    for row in rows:
+        write_observation(records[row].game, records[row].seat, observations[row])
+    for row in rows:  # Measurably quicker as a second pass.
+        rewards[row], terminated[row], truncated[row] = _pay(records[row], masks[row])
+
+
+@jit
+def report_one(records: np.ndarray, observation: np.ndarray, mask: np.ndarray) -> _Payment:
+    write_observation(records[0].game, records[0].seat, observation)
+    return _pay(records[0], mask)
+
+
+@jit
+def mask_learners(records: np.ndarray, masks: np.ndarray) -> None:
+    for row in range(len(records)):
+        write_mask(_learner_actions(records[row]), masks[row])

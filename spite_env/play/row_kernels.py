@@ -1,0 +1,273 @@
+"""The layer above the rules: seeds, truncation, forfeits and rewards, for an array of games."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from spite_env.encodings.tensor import write_observation
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.deal import deal, seed_generator
+from spite_env.engine.generator import AGENT, EPISODE, derive
+from spite_env.engine.hidden import resample
+from spite_env.engine.legal import Actions, allows, legal_actions, write_mask
+from spite_env.engine.moves import judge, step, take
+from spite_env.engine.state import DRAWN, GAME, PLAYERS, PLAYING, WON, unsigned
+from spite_env.jit import jit
+
+NOBODY = -1
+NO_ROW = -1
+
+RECORD = np.dtype(
+    [
+        ("game", GAME),
+        ("seed", np.uint64),
+        ("agent_seed", np.uint64),
+        ("row_seed", np.uint64),  # From which the seeds of this row's games come.
+        ("deals", np.int64),
+        ("draw_reward", np.float64),
+        ("progress_reward", np.float64),
+        ("length", np.int32),
+        ("max_actions", np.int32),
+        ("payoff_when_paid", np.int8, (PLAYERS,)),
+        ("result_is_paid", np.bool_),
+        ("forfeiter", np.int8),
+        ("seat", np.int8),  # The learner's, where there is one.
+    ],
+    align=True,
+)
+Record: TypeAlias = Any
+
+
+@jit.small
+def is_terminated(record: Record) -> bool:
+    return record.game.status != PLAYING or record.forfeiter != NOBODY
+
+
+@jit.small
+def is_truncated(record: Record) -> bool:
+    return record.length >= record.max_actions and not is_terminated(record)
+
+
+@jit.small
+def is_live(record: Record) -> bool:
+    return record.length < record.max_actions and not is_terminated(record)
+
+
+@jit.small
+def outcome(record: Record, seat: int) -> int:
+    """+1 if the seat has won, -1 if it has lost, else 0."""
+    if record.forfeiter != NOBODY:
+        return -1 if record.forfeiter == seat else 1
+    if record.game.status == WON:
+        return 1 if record.game.to_move == seat else -1
+    return 0
+
+
+@jit.small
+def mark_paid(record: Record) -> None:
+    for seat in range(PLAYERS):
+        record.payoff_when_paid[seat] = record.game.players[seat].payoff.size
+    record.result_is_paid = is_terminated(record)
+
+
+@jit.small
+def reward_due(record: Record, seat: int) -> float:
+    """What the seat has earned since `mark_paid`."""
+    progress = record.payoff_when_paid[seat] - record.game.players[seat].payoff.size
+    reward = 0.0 + progress * record.progress_reward
+    if is_terminated(record) and not record.result_is_paid:
+        reward += record.draw_reward if record.game.status == DRAWN else outcome(record, seat)
+    return reward
+
+
+@jit.small
+def _begin(record: Record) -> None:
+    """Move on to the row's next seed. Its first game has the row's own."""
+    later = derive(record.row_seed, EPISODE, record.deals)
+    record.seed = later if record.deals else record.row_seed
+    record.agent_seed = derive(record.seed, AGENT, 0)
+    record.deals += 1
+    record.length = 0
+    record.forfeiter = NOBODY
+
+
+@jit
+def deal_rows(records: np.ndarray, rows: np.ndarray) -> None:
+    for row in rows:
+        record = records[row]
+        _begin(record)
+        deal(record.game, record.seed)
+        mark_paid(record)
+
+
+@jit
+def begin_from_position(records: np.ndarray, row: int) -> None:
+    """Start the row's next game from the cards as they have been laid out."""
+    record = records[row]
+    _begin(record)
+    seed_generator(record.game, record.seed)
+    judge(record.game)
+    mark_paid(record)
+
+
+@jit
+def resample_row(records: np.ndarray, row: int, seat: int, seed: np.uint64) -> None:
+    resample(records[row].game, seat, seed)
+
+
+@jit
+def take_card(records: np.ndarray, source: int, as_malice: bool) -> int:
+    """Lift a card out of a lone game, which is spoilt by it."""
+    return take(records[0].game, source, as_malice)
+
+
+@jit.small
+def advance(records: np.ndarray, log: np.ndarray, row: int, action: int) -> None:
+    """Play a legal action. `log` has no columns unless actions are being kept."""
+    record = records[unsigned(row)]
+    step(record.game, action)
+    if record.length < log.shape[1]:
+        log[row, record.length] = action
+    record.length += 1
+
+
+@jit.small
+def is_legal(record: Record, action: int) -> bool:
+    return 0 <= action < NUM_ACTIONS and allows(record.game, action)
+
+
+@jit
+def try_action(records: np.ndarray, log: np.ndarray, row: int, action: int) -> bool:
+    """Play the action if it is legal, and tell whether it was."""
+    if not is_legal(records[row], action):
+        return False
+    advance(records, log, row, action)
+    return True
+
+
+@jit
+def try_actions(records: np.ndarray, log: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    """Play an action in each row, up to the first illegal one. Tells how many were played."""
+    for index in range(len(rows)):
+        if not try_action(records, log, rows[index], actions[index]):
+            return index
+    return len(rows)
+
+
+@jit
+def first_refused(
+    records: np.ndarray, rows: np.ndarray, actions: np.ndarray, illegal_too: bool
+) -> int:
+    """The first live row whose action is outside the table, or illegal if those count."""
+    for row in rows:
+        action = actions[unsigned(row)]
+        allowed = is_legal(records[row], action) if illegal_too else 0 <= action < NUM_ACTIONS
+        if not allowed and is_live(records[row]):
+            return row
+    return NO_ROW
+
+
+@jit.small
+def act_or_forfeit(records: np.ndarray, log: np.ndarray, row: int, action: int) -> bool:
+    """Tells whether the action was a forfeit."""
+    record = records[unsigned(row)]
+    if is_legal(record, action):
+        advance(records, log, row, action)
+        return False
+    record.forfeiter = record.game.to_move
+    return True
+
+
+@jit
+def step_rows(
+    records: np.ndarray,
+    log: np.ndarray,
+    actions: np.ndarray,
+    rewards: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+) -> int:
+    """Step each live row. Tells one that forfeited, if any did."""
+    forfeited = NO_ROW
+    for row in range(len(records)):
+        record = records[row]
+        if is_live(record) and act_or_forfeit(records, log, row, actions[row]):
+            forfeited = row
+        for seat in range(PLAYERS):
+            rewards[row, seat] = reward_due(record, seat)
+        mark_paid(record)
+        terminated[row], truncated[row] = is_terminated(record), is_truncated(record)
+    return forfeited
+
+
+@jit.atomic
+def step_one(
+    records: np.ndarray, log: np.ndarray, action: int
+) -> tuple[float, float, bool, bool, bool, int]:
+    """Step a lone live game: both rewards, terminated, truncated, forfeited, and who is to move."""
+    record = records[0]
+    forfeited = act_or_forfeit(records, log, 0, action)
+    first, second = reward_due(record, 0), reward_due(record, 1)
+    mark_paid(record)
+    terminated, truncated = is_terminated(record), is_truncated(record)
+    return first, second, terminated, truncated, forfeited, record.game.to_move
+
+
+@jit.small
+def actions_open_to(record: Record, seat: int) -> Actions:
+    if is_live(record) and record.game.to_move == seat:
+        return legal_actions(record.game)
+    return Actions(0, 0, 0, 0)
+
+
+@jit
+def observe_rows(records: np.ndarray, rows: np.ndarray, observations: np.ndarray) -> None:
+    for index in range(len(rows)):
+        game = records[rows[index]].game
+        write_observation(game, game.to_move, observations[index])
+
+
+@jit
+def mask_rows(records: np.ndarray, rows: np.ndarray, masks: np.ndarray) -> None:
+    for index in range(len(rows)):
+        record = records[rows[index]]
+        write_mask(actions_open_to(record, record.game.to_move), masks[index])
+
+
+@jit.atomic
+def observe_one(records: np.ndarray, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
+    write_observation(records[0].game, seat, observation)
+    write_mask(actions_open_to(records[0], seat), mask)
+
+
+@jit
+def mask_of_rules(records: np.ndarray, mask: np.ndarray) -> None:
+    """What the rules allow in a lone game, even if its episode was cut short."""
+    write_mask(legal_actions(records[0].game), mask)
+
+
+@jit
+def write_outcomes(records: np.ndarray, outcomes: np.ndarray) -> None:
+    for row in range(len(records)):
+        outcomes[row] = outcome(records[row], records[row].seat)
+
+
+@jit
+def keep_rows_to_move(records: np.ndarray, rows: np.ndarray, learner: bool, out: np.ndarray) -> int:
+    """List and count those of the rows where the learner, or else its opponent, is to move."""
+    kept = 0
+    for row in rows:
+        record = records[row]
+        out[kept] = row
+        kept += is_live(record) & ((record.game.to_move == record.seat) == learner)
+    return kept
+
+
+@jit
+def keep_rows_in_turn(records: np.ndarray, rows: np.ndarray, seats: np.ndarray) -> int:
+    """Move to the front those of the rows where that seat is still to move, and count them."""
+    kept = 0
+    for row in rows:
+        rows[kept] = row
+        kept += is_live(records[row]) & (records[row].game.to_move == seats[row])
+    return kept

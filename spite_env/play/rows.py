@@ -1,0 +1,210 @@
+"""An array of episodes. Every game, batch and environment is an adapter over one."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from spite_env.encodings.tensor import OBSERVATION_SIZE
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.generator import ROW
+from spite_env.errors import InputError, brief, warn
+from spite_env.inputs.checks import (
+    check_choice,
+    check_flag,
+    check_integer,
+    check_number,
+    is_sequence,
+)
+from spite_env.inputs.limits import MAX_ACTIONS, MAX_BATCH, MAX_LOG_BYTES, MAX_REWARD, MAX_THREADS
+from spite_env.jit.threads import LIGHT_CHUNK, for_chunks
+from spite_env.play import row_kernels as kernels
+from spite_env.play.guard import Guard, cut_short
+from spite_env.play.seeds import derive_seeds, resolve_seed
+from spite_env.render.sentences import explain_illegal
+from spite_env.switches import Rules, RulesLike
+from spite_env.table.actions import check_action
+from spite_env.table.positions import Position
+from spite_env.table.states import read_position, switches, write_position
+
+DEFAULT_MAX_ACTIONS = 2000
+FLOAT32, INT8 = np.dtype(np.float32), np.dtype(np.int8)  # Quicker than a look-up at each step.
+# A longer turn would have to play out hundreds of fresh hands in a row.
+LONGEST_TURN = 2048
+
+
+class Games:
+    """The records, and what lies outside them: action logs and start positions.
+
+    Rows are given as contiguous int64 arrays, and are not checked here.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        *,
+        rules: RulesLike = "standard",
+        max_actions: int = DEFAULT_MAX_ACTIONS,
+        draw_reward: float = 0.0,
+        progress_reward: float = 0.0,
+        illegal_action: str = "forfeit",
+        record: bool = False,
+        threads: int = 1,
+    ) -> None:
+        size = check_integer("the number of games", size, 1, MAX_BATCH)
+        max_actions = check_integer("max_actions", max_actions, 1, MAX_ACTIONS)
+        draw_reward = check_number("draw_reward", draw_reward, MAX_REWARD)
+        progress_reward = check_number("progress_reward", progress_reward, MAX_REWARD)
+        if check_flag("record", record) and size * max_actions > MAX_LOG_BYTES:
+            raise InputError(
+                f"recording {size:,} games of {max_actions:,} actions is over the limit of "
+                f"{MAX_LOG_BYTES >> 30} GiB; lower one of them"
+            )
+        self.rules = Rules.parse(rules)
+        self.threads = check_integer("threads", threads, 1, MAX_THREADS)
+        self.raises = (
+            check_choice("illegal_action", illegal_action, ["forfeit", "raise"]) == "raise"
+        )
+        self.all_rows = np.arange(size, dtype=np.int64)
+        # A batch's log grows with its games, which seldom come near a high limit.
+        width = max_actions if size == 1 else min(max_actions, 2 * LONGEST_TURN)
+        self.log = np.zeros((size, width if record else 0), np.uint8)
+        self.log_may_grow = bool(record) and width < max_actions
+        self.guard = Guard()
+        self.starts: dict[int, Position] = {}
+        self.records = np.zeros(size, kernels.RECORD)
+        self.records["game"]["rules"] = switches(self.rules)
+        self.records["max_actions"] = max_actions
+        self.records["draw_reward"] = draw_reward
+        self.records["progress_reward"] = progress_reward
+        self._has_warned = False
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self.guard.lock:
+            return self.__dict__ | {"records": self.records.copy()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        # Ray and joblib hand back read-only arrays, and Numba is slow to match a copied dtype.
+        self.records = self.records.copy().view(kernels.RECORD)
+        self.log, self.all_rows = self.log.copy(), self.all_rows.copy()
+
+    def row_seeds(self, seed: Any) -> list[int | None]:
+        """A seed for each row, from a list of them or from one for the whole batch."""
+        if is_sequence(seed):
+            if len(seed) != len(self):
+                raise InputError(f"expected one seed or a list of {len(self)}, not {brief(seed)}")
+            return [None if each is None else resolve_seed(each) for each in seed]
+        return derive_seeds(resolve_seed(seed), ROW, self.all_rows).tolist()
+
+    def seed(self, rows: np.ndarray, seeds: Sequence[int] | np.ndarray) -> None:
+        """Make each seed that of its row's next game, and the source of the later ones."""
+        self.records["row_seed"][rows] = np.array(seeds, np.uint64)
+        self.records["deals"][rows] = 0
+
+    def begin_reset(self, rows: np.ndarray) -> None:
+        """After an interruption nobody knows which games it struck, so all must start anew."""
+        if self.guard.needs_reset and len(rows) < len(self):
+            raise cut_short()
+        self.guard.needs_reset = False
+
+    def deal(self, rows: np.ndarray) -> None:
+        if self.starts:
+            for row in rows.tolist():
+                self.starts.pop(row, None)
+        kernels.deal_rows(self.records, rows)
+
+    def lay_out(self, row: int, position: Position) -> None:
+        """Start a row's next game from a position that `parse_position` has passed."""
+        laid = self.records[row : row + 1].copy()  # So that Ctrl-C cannot leave half a table.
+        write_position(laid[0]["game"], position)
+        kernels.begin_from_position(laid, 0)
+        self.records[row] = laid[0]
+        self.starts[row] = position
+
+    def position(self, row: int) -> Position:
+        with self.guard.lock:
+            return read_position(self.records[row]["game"])
+
+    def make_room(self) -> None:
+        """Widen the log, if need be, to hold another turn of every game."""
+        if self.log_may_grow and self.records["length"].max() + LONGEST_TURN > self.log.shape[1]:
+            self.log = np.pad(self.log, [(0, 0), (0, self.log.shape[1])])
+
+    def actions(self, row: int) -> list[int] | None:
+        """The row's actions so far, or None if they were not kept."""
+        length = self.records["length"][row]
+        return self.log[row, :length].tolist() if length <= self.log.shape[1] else None
+
+    def on_one_thread(self) -> "Games":
+        """The very same games, for work that already has a thread of its own."""
+        same = object.__new__(Games)
+        same.__dict__.update(self.__dict__, threads=1)
+        return same
+
+    def extract(self, row: int) -> "Games":
+        """A copy of one row, free of the episode's limit and forfeit."""
+        lone = self.on_one_thread()
+        with self.guard.lock:
+            lone.records = self.records[row : row + 1].copy()
+            lone.log = self.log[row : row + 1, : lone.records["length"][0]].copy()
+            lone.starts = {0: copy.deepcopy(self.starts[row])} if row in self.starts else {}
+        lone.records["max_actions"], lone.records["forfeiter"] = MAX_ACTIONS, kernels.NOBODY
+        lone.all_rows, lone.guard, lone.log_may_grow = self.all_rows[:1], Guard(), False
+        return lone
+
+    def observe(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """What the player to move sees in each row."""
+        seen = _buffer(out, (len(rows), OBSERVATION_SIZE), np.float32)
+        with self.guard.lock:
+            self.spread(lambda at: kernels.observe_rows(self.records, rows[at], seen[at]), rows)
+        return seen
+
+    def masks(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        masks = _buffer(out, (len(rows), NUM_ACTIONS), np.bool_)
+        with self.guard.lock:
+            kernels.mask_rows(self.records, rows, masks.view(np.int8))
+        return masks
+
+    def spread(self, work: Any, rows: np.ndarray) -> None:
+        for_chunks(work, len(rows), LIGHT_CHUNK, self.threads)
+
+    def rows_to_move(self, rows: np.ndarray, *, learner: bool) -> np.ndarray:
+        """Those of the rows where the learner's seat, or else the other, is to move."""
+        kept = np.empty_like(rows)
+        return kept[: kernels.keep_rows_to_move(self.records, rows, learner, kept)]
+
+    def refuse_bad_actions(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        """Raise before any row is stepped, so that an error changes nothing."""
+        row = kernels.first_refused(self.records, rows, actions, self.raises)
+        if row == kernels.NO_ROW:
+            return
+        try:
+            raise InputError(self.why_illegal(row, check_action(actions[row])))
+        except InputError as error:
+            raise InputError(f"game {row}: {error}" if len(self) > 1 else str(error)) from None
+
+    def why_illegal(self, row: int, action: int) -> str:
+        reason = explain_illegal(self.position(row), self.rules, action)
+        return f"action {action} is illegal: {reason}"
+
+    def warn_of_forfeit(self, row: int, action: int, advice: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            message = f"{self.why_illegal(row, action)}. It forfeits the game. {advice}"
+            warn(f"{message} This warning is given once.")
+
+
+def _buffer(out: Any, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    if out is None:
+        return np.empty(shape, dtype)
+    is_array = isinstance(out, np.ndarray)
+    if not is_array or out.shape != shape or out.dtype != dtype or not out.flags.carray:
+        raise InputError(
+            f"out must be a writable, contiguous {np.dtype(dtype)} array of shape {shape}"
+        )
+    return np.asarray(out)

@@ -1,0 +1,70 @@
+"""The loop in which every compiled agent plays, and the two built-in bots in it.
+
+An agent is `choose(game, params, noise, line)`. It writes one or more actions into `line`, and
+returns how many. `noise` is its only source of randomness, so it keeps no state, and plays the same
+whichever thread or batch a game falls in. One that thinks for long may return 0, which hands
+control back to Python, where Ctrl-C is heard.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from spite_env.engine.generator import AGENT, derive, pick
+from spite_env.engine.greedy import greedy_action
+from spite_env.engine.legal import count_actions, legal_actions, nth_action
+from spite_env.engine.state import CARDS, GameRecord
+from spite_env.jit import jit
+from spite_env.play.row_kernels import advance, is_live
+
+MAX_LINE = CARDS + 1  # Without a draw, no card can be played twice.
+
+
+@jit.template
+def play_turns(
+    choose: Callable[..., int],
+    records: np.ndarray,
+    log: np.ndarray,
+    rows: np.ndarray,
+    params: Any,
+    line: np.ndarray,
+) -> None:
+    """Play each row until its turn passes or its episode ends."""
+    for row in rows:
+        record = records[row]
+        seat = record.game.to_move
+        while record.game.to_move == seat and is_live(record):
+            noise = derive(record.agent_seed, AGENT, record.length)
+            planned = choose(record.game, params, noise, line)
+            if planned == 0:
+                return
+            for index in range(min(planned, record.max_actions - record.length)):
+                advance(records, log, row, line[index])
+
+
+@jit.small
+def _greedy(game: GameRecord, _params: Any, _noise: np.uint64, line: np.ndarray) -> int:
+    line[0] = greedy_action(game)
+    return 1
+
+
+@jit.small
+def _random(game: GameRecord, _params: Any, noise: np.uint64, line: np.ndarray) -> int:
+    legal = legal_actions(game)
+    line[0] = nth_action(legal, pick(noise, count_actions(legal)))
+    return 1
+
+
+@jit
+def greedy_turns(
+    records: np.ndarray, log: np.ndarray, rows: np.ndarray, params: Any, line: np.ndarray
+) -> None:
+    play_turns(_greedy, records, log, rows, params, line)
+
+
+@jit
+def random_turns(
+    records: np.ndarray, log: np.ndarray, rows: np.ndarray, params: Any, line: np.ndarray
+) -> None:
+    play_turns(_random, records, log, rows, params, line)

@@ -1,0 +1,1 @@
+"""Games as sentences, as text and as pictures."""

@@ -1,0 +1,47 @@
+"""The table as text, in 80 columns."""
+
+import textwrap
+from typing import Any
+
+from spite_env.switches import Rules
+from spite_env.table.cards import a_rank, show_card
+from spite_env.table.positions import Position
+
+WIDTH = 80
+
+
+def render_table(position: Position, rules: Rules, status: str) -> str:
+    """Piles read from bottom to top. The position may have hidden cards, as None."""
+    first, second = (
+        _player_lines(seat, player, rules) for seat, player in enumerate(position["players"])
+    )
+    return "\n".join([*first, "", *_middle_lines(position, rules), "", *second, "", status])
+
+
+def _line(label: str, text: str) -> str:
+    return textwrap.fill(text, WIDTH, initial_indent=f"  {label:<11}", subsequent_indent=" " * 13)
+
+
+def _pile(cards: list[str | None]) -> str:
+    return " ".join(map(show_card, cards)) or "-"
+
+
+def _player_lines(seat: int, player: dict[str, Any], rules: Rules) -> list[str]:
+    seen = player["payoff"][len(player["payoff"]) - player["payoff_seen"] :]
+    lines = [
+        f"player_{seat}",
+        _line("payoff", f"{_pile(seen)}  ({len(player['payoff'])} left)"),
+        _line("hand", _pile(player["hand"])),
+    ]
+    if rules.bonus_kings:
+        lines.append(_line("bonus", _pile(player["bonus"])))
+    return lines + [_line(f"discard {i}", _pile(pile)) for i, pile in enumerate(player["discards"])]
+
+
+def _middle_lines(position: Position, rules: Rules) -> list[str]:
+    lines = [
+        _line(f"stack {index}", f"{_pile(stack):<34}needs {a_rank(len(stack) + 1)}")
+        for index, stack in enumerate(position["builds"][: rules.build_stacks])
+    ]
+    cleared = f"  ({len(position['cleared'])} cleared)" if rules.recycle == "when_empty" else ""
+    return [*lines, _line("stock", f"{len(position['stock'])}{cleared}")]

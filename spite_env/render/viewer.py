@@ -1,0 +1,49 @@
+"""The render modes that the environments share."""
+
+from typing import Any
+
+import numpy as np
+
+from spite_env.errors import warn
+from spite_env.inputs.checks import check_choice
+from spite_env.play.game import Game, status_line
+
+RENDER_MODES = ["human", "ansi", "rgb_array"]
+RENDER_FPS = 2
+
+
+def picture_of(game: Game, player: int | None = None, caption: str | None = None) -> np.ndarray:
+    from spite_env.render.picture import draw_table  # Pillow loads only when a picture is wanted.
+
+    position = game.position() if player is None else game.view(player)
+    return draw_table(position, game.rules, caption or status_line(game))
+
+
+class Viewer:
+    def __init__(self, mode: Any) -> None:
+        self.mode: str | None = check_choice("render_mode", mode, [None, *RENDER_MODES])
+        self._narrated: Game | None = None
+
+    def start_game(self) -> None:
+        self._narrated = None
+
+    def render(self, game: Game, player: int | None) -> str | np.ndarray | None:
+        if self.mode == "ansi":
+            return game.render(player)
+        if self.mode == "rgb_array":
+            return picture_of(game, player)
+        if self.mode == "human":
+            print(*self._new_sentences(game), "", game.render(player), "", sep="\n")
+        else:
+            warn("there is nothing to render: pass render_mode='ansi'")
+        return None
+
+    def _new_sentences(self, game: Game) -> list[str]:
+        episode = game.episode()
+        if self._narrated is None:
+            self._narrated = episode.game(0)
+        sentences = []
+        for action in episode.actions[len(self._narrated.episode().actions) :]:
+            sentences.append(self._narrated.describe(action))
+            self._narrated.step(action)
+        return sentences

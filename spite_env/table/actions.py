@@ -1,0 +1,81 @@
+"""Actions as users give and read them."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from spite_env.engine.actions import (
+    NUM_ACTIONS,
+    SOURCES,
+    build_action,
+    discard_action,
+    malice_action,
+)
+from spite_env.engine.state import ACE, KING, PILES, STACKS
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_choice, check_integer
+
+Kind = Literal["build", "discard", "malice"]
+_USUAL_TYPES = int, np.int64
+
+
+class Action(NamedTuple):
+    """`source` is 0 for the payoff top, 1-13 for a rank held, and 14-17 for a discard top.
+
+    `target` is the stack of a build, the pile of a discard, and None for Malice.
+    """
+
+    kind: Kind
+    source: int
+    target: int | None = None
+
+
+def encode_action(kind: Kind, source: int, target: int | None = None) -> int:
+    """The number of an action; see `Action` for the arguments."""
+    kind = check_choice("kind", kind, ["build", "discard", "malice"])
+    if kind == "discard":
+        rank = check_integer("the rank to discard", source, ACE, KING)
+        return _plain(discard_action)(rank, check_integer("the pile", target, 0, PILES - 1))
+    source = check_integer("the source", source, 0, SOURCES - 1)
+    if kind == "build":
+        return _plain(build_action)(source, check_integer("the stack", target, 0, STACKS - 1))
+    if target is not None:
+        raise InputError(f"Malice has no target, but {brief(target)} was given")
+    return _plain(malice_action)(source)
+
+
+def decode_action(action: int) -> Action:
+    """The parts of an action, so that `encode_action(*decode_action(a)) == a`."""
+    return _BY_NUMBER[check_action(action)]
+
+
+def check_action(action: Any) -> int:
+    if type(action) in _USUAL_TYPES and 0 <= (number := int(action)) < NUM_ACTIONS:
+        return number
+    return check_integer("an action", action, 0, NUM_ACTIONS - 1)
+
+
+def check_actions(actions: Any, size: int) -> np.ndarray:
+    """One integer for each game, in the one layout that the engine is compiled for."""
+    try:
+        array = np.asarray(actions)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"the actions do not form an array: {error}") from None
+    if array.shape != (size,) or array.dtype.kind not in "iu":
+        raise InputError(
+            f"expected {size} integer actions in an array of shape ({size},), "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    return array.astype(np.int64)
+
+
+def _plain(compiled: Any) -> Any:
+    return compiled.py_func
+
+
+_ALL = [
+    *(Action("build", source, stack) for source in range(SOURCES) for stack in range(STACKS)),
+    *(Action("discard", rank, pile) for rank in range(ACE, KING + 1) for pile in range(PILES)),
+    *(Action("malice", source) for source in range(SOURCES)),
+]
+_BY_NUMBER = {encode_action(*action): action for action in _ALL}

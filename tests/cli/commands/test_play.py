@@ -1,0 +1,129 @@
+import dataclasses
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spite_agents import load_agent
+from spite_env import Episode, Game
+from spite_env.table.cards import show_card
+
+PLAY = ["play", "--opponent", "greedy", "--seed", 1]
+
+
+def test_a_whole_game_is_played_from_the_list(spite):
+    out = spite(
+        *PLAY, "--rules", "malice,payoff_size=3", "--save", "game.json", typed="moves\n1\n" * 200
+    ).out
+    episode = Episode.load("game.json")
+    game, greedy = episode.game(0), load_agent("greedy")
+    for action in episode.actions:
+        assert action == (game.legal_actions()[0] if game.to_move == 1 else greedy.act(game))
+        game.step(action)
+    assert ["greedy wins.", "You win!"][game.winner] in out
+    narrated = re.findall(r"^(?:You|greedy) (?:build|discard|play)", out, re.M)
+    assert len(narrated) == len(episode.actions)
+
+
+def test_only_the_persons_own_cards_are_shown(spite):
+    out = spite(*PLAY, "--save", "game.json").out
+    theirs, own = (p["hand"] for p in Episode.load("game.json").game().position()["players"])
+    assert re.findall(r"hand {7}(.*)", out) == [
+        " ".join(["??"] * len(theirs)),
+        " ".join(map(show_card, own)),
+    ]
+
+
+def test_wrong_entries_are_explained_and_asked_again(spite):
+    typed = "banana\nmalice\n\nmoves\n999\nsave my_agents.py/x\nhelp\ntable\nquit\n1\n"
+    out = spite(*PLAY, typed=typed).out
+    for reply in "'banana' is no card", "no Malice plays", "pick a number", "is a file", "short: p":
+        assert reply in out
+    assert out.count("move> ") == 9 and "You build" not in out and "You discard" not in out
+
+
+def test_a_hint_is_the_champions_move_and_can_be_typed_back_in(spite):
+    hint = re.search(r"champion would (.*)", spite("play", "--seed", 1, typed="hint\n").out)[1]
+    out = spite("play", "--seed", 1, typed=f"{hint}\n").out
+    assert f"You {hint}" in out and "(champion)" in out
+
+
+def test_a_saved_game_goes_on_as_if_unbroken(spite):
+    spite(*PLAY, "--save", "whole.json", typed="moves\n1\n" * 12)
+    spite(*PLAY, typed="moves\n1\n" * 5 + 'save "~/Hálf Way.json"\nmoves\n1\n')
+    spite("play", "--resume", "Hálf Way.json", typed="moves\n1\n" * 7 + "save\n")
+    assert Episode.load("spite-game.json") == Episode.load("whole.json")
+
+
+def test_resuming_runs_no_code_that_the_file_names(spite):
+    Path("trap.py").write_text("open('ran', 'w')")
+    dataclasses.replace(Game(seed=1).episode(), players=("trap:agent", "you")).save("game.json")
+    assert "(champion)" in spite("play", "--resume", "game.json").out
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("ending", [KeyboardInterrupt, EOFError])
+def test_leaving_is_clean_and_keeps_the_game(spite, monkeypatch, ending):
+    def leave(_prompt):
+        raise ending
+
+    monkeypatch.setattr("builtins.input", leave)
+    result = spite(*PLAY, "--save", "game.json")
+    assert "You left" in result.out and not result.err and Episode.load("game.json").seed == 1
+
+
+def test_a_failing_opponent_is_named(spite):
+    err = spite("play", "--opponent", "my_agents:raises", typed="moves\n1\n" * 30, status=2).err
+    assert "agent my_agents:raises failed at step" in err and Path("failed-game-0.json").exists()
+
+
+def test_a_new_game_keeps_a_backup_of_a_saved_one_and_the_same_game_needs_none(spite):
+    spite(*PLAY, "--save", "game.json", typed="moves\n1\n")
+    assert not spite(
+        "play", "--resume", "game.json", "--save", "game.json", typed="moves\n1\nsave\n"
+    ).err
+    first = Episode.load("game.json")
+    assert "game-earlier.json" in spite(*PLAY, "--seed", 2, "--save", "game.json").err
+    assert Episode.load("game-earlier.json") == first and Episode.load("game.json").seed == 2
+
+
+def test_save_asks_before_it_replaces_another_file(spite):
+    Path("config.yaml").write_text("seed: 1")
+    assert "Not saved" in spite(*PLAY, typed="save config.yaml\n\n").out
+    assert Path("config.yaml").read_text() == "seed: 1"
+    out = spite(*PLAY, typed="save config.yaml\ny\nmoves\n1\nsave config.yaml\n").out
+    assert (out.count("Replace it?"), out.count("Saved.")) == (1, 2)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
+def test_a_closed_terminal_or_a_kill_keeps_the_game(spite, name):
+    spite(*PLAY, "--save", "left.json", typed="moves\n1\n")
+    command = [sys.executable, "-m", "spite_cli", *map(str, PLAY), "--save", "killed.json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        os.write(process.stdin.fileno(), b"moves\n1\n")
+        seen = b""
+        while seen.count(b"move> ") < 3 and process.poll() is None:
+            seen += os.read(process.stdout.fileno(), 9999)
+        process.send_signal(getattr(signal, name))
+    assert Episode.load("killed.json") == Episode.load("left.json")
+
+
+@pytest.mark.parametrize("rules", ["standard", "malice"])
+def test_a_small_terminal_shows_the_whole_table_and_the_opponents_turn(spite, monkeypatch, rules):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setenv("LINES", "24")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("TTY_COMPATIBLE", "0")
+    out = spite(*PLAY, "--rules", rules, typed="moves\n1\n" * 40).out
+    replies = [part for part in out.split("move> ")[:-1] if "greedy discards" in part]
+    for part in replies:
+        screen = "\n".join(part.split("\n")[-24:])
+        moves = len(re.findall("^greedy (?:builds|discards|plays)", part, re.M))
+        told = screen.count(">") or len(re.findall("^greedy ", screen, re.M))
+        assert told == moves and "player_0 (greedy)" in screen
+    assert len(replies) > 5

@@ -1,0 +1,149 @@
+import dataclasses
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import spite_env
+from spite_env import Episode, Game
+from spite_env.render.viewer import picture_of
+from spite_env.table.cards import show_card
+
+
+@pytest.fixture
+def episode(spite):
+    spite("watch", "greedy", "random", "--rules", "malice", "--seed", 4, "--save", "game.json")
+    return Episode.load("game.json")
+
+
+def test_watch_tells_each_action_of_the_game_that_it_saves(spite):
+    out = spite("watch", "random", "greedy", "--seed", 4, "--save", "~/new földer/game.json").out
+    episode = Episode.load("new földer/game.json")
+    game = Game("standard", seed=4)
+    for step, action in enumerate(episode.actions):
+        assert f"{step:4}  {game.describe(action)}\n" in out
+        game.step(action)
+    assert game.is_over and episode.players == ("random", "greedy")
+    assert out == spite("watch", "random", "greedy", "--seed", 4).out
+
+
+def test_watch_can_show_only_the_last_turns(spite):
+    whole, end, more = (
+        re.findall(
+            r"(?:^ *\d+  player.*\n)+",
+            spite("watch", "greedy", "greedy", "--seed", 1, *last).out,
+            re.M,
+        )
+        for last in ([], ["--last", 3], ["--last", 999])
+    )
+    assert end == whole[-3:] and more == whole
+
+
+def test_replay_has_every_move_within_80_columns(spite, episode):
+    out = spite("replay", "game.json").out
+    assert out.count(">") == len(episode.actions)
+    assert len(out.splitlines()) < len(episode.actions) / 2
+    judged = spite("replay", "game.json", "--agent", "my_agents:Thinker").out
+    assert max(map(len, (out + judged).splitlines())) <= 80
+
+
+def test_one_players_view_hides_the_others_hand(spite, episode):
+    step = next(step for step in range(20, 60) if episode.game(step).to_move == 1)
+    hand = " ".join(map(show_card, episode.game(step).position()["players"][1]["hand"]))
+    words = ["replay", "game.json", "--agent", "my_agents:Thinker", "--step", step]
+    assert hand in spite(*words).out and "prefers" in spite(*words, "--player", 1).out
+    hidden = spite(*words, "--player", 0).out
+    assert hand not in hidden and "prefers" not in hidden
+    rows = re.findall(r"^ *\d+  1 .*", spite("replay", "game.json", "--player", 0).out, re.M)
+    assert rows and all(set(row[19:33]) <= set("? ") for row in rows)
+
+
+def test_an_agents_probabilities_and_value_are_shown(spite, episode):
+    game = episode.game(9)
+    out = spite("replay", "game.json", "--agent", "my_agents:Gambler", "--step", 9).out
+    assert f"75%  {game.describe(game.legal_actions()[0])}" in out and "Value: +0.50" in out
+    assert re.search(rf"^\*.*{game.describe(episode.actions[9])}$", out, re.M)
+
+
+def test_the_costliest_move_and_the_sharpest_fall_are_pointed_out(spite, episode):
+    out = spite("replay", "game.json", "--agent", "my_agents:Thinker").out
+    regrets = [a - episode.game(step).legal_actions()[0] for step, a in enumerate(episode.actions)]
+    step, cost = re.search(r"likes least:\n *(\d+) .*, (\S+) worse", out).groups()
+    assert regrets[int(step)] == max(regrets) == round(100 * float(cost))
+    step, before, after, later = re.search(
+        r"value:\n *(\d+) .*: (\S+) to (\S+) by step (\d+)", out
+    ).groups()
+    assert (float(before), float(after)) == (-(int(step) ** 2), -(int(later) ** 2))
+
+
+def test_the_losers_last_value_is_shown(spite):
+    spite("watch", "greedy", "greedy", "--seed", 1, "--save", "game.json")
+    out = spite("replay", "game.json", "--agent", "my_agents:Thinker", "--last", 3).out
+    assert f"last move, at step 193, had a value of {-(193**2)}.00" in out
+
+
+def test_an_agent_without_scores_shows_where_it_would_differ(spite, episode):
+    words = ["replay", "game.json", "--agent", "greedy"]
+    assert "would be" not in spite(*words).out and "would be" in spite(*words, "--player", 1).out
+
+
+def test_an_exported_position_starts_an_environment(spite, episode):
+    spite("replay", "game.json", "--step", 30, "--position", "~/à b.json")
+    env = spite_env.env(rules="malice")
+    env.reset(options={"position": json.loads(Path("à b.json").read_text())})
+    assert env.unwrapped.game.position() == episode.game(30).position()
+
+
+def test_a_gif_has_a_frame_for_each_action_and_ends_on_the_final_table(spite, episode):
+    shown = spite("replay", "game.json", "--last", 2).out.count(">")
+    spite("replay", "game.json", "--last", 2, "--player", 0, "--gif", "game.gif")
+    with Image.open("game.gif") as gif:
+        assert gif.n_frames == shown + 2
+        gif.seek(gif.n_frames - 1)
+        last = np.array(gif.convert("RGB"), float)
+    own, open_handed = (np.abs(last - picture_of(episode.game(), p)).mean() for p in (0, None))
+    assert own < 3 and own < open_handed
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--step 9999", "step must be an integer from 0 to"),
+        ("--position p.json", "needs --step"),
+        ("--step 1 --gif g.gif", "not with --step"),
+        ("--step 1 --position game.json", "the episode itself"),
+        ("--step 1 --agent my_agents:raises", "my_agents:raises failed at step 1: KeyError"),
+        ("--step 1 --agent my_agents:cheats", "is illegal"),
+    ],
+)
+def test_a_bad_request_is_refused_and_the_episode_is_kept(spite, episode, flags, message):
+    assert message in spite("replay", "game.json", *flags.split(), status=2).err
+    assert Episode.load("game.json") == episode
+
+
+def test_a_damaged_file_is_refused_with_the_step_and_the_reason(spite, episode):
+    content = json.loads(Path("game.json").read_text())
+    content["actions"][7] = int(episode.game(7).action_mask().argmin())
+    Path("game.json").write_text(json.dumps(content))
+    assert re.search(
+        r"step 7: action \d+ is illegal: \w", spite("replay", "game.json", status=2).err
+    )
+
+
+def test_an_empty_episode_and_names_with_escapes_are_shown_as_text(spite, episode):
+    dataclasses.replace(episode, actions=(), players=("\x1b[2J", "[bold]b")).save("game.json")
+    out = spite("replay", "game.json", "--last", 1).out
+    assert r"(\x1b[2J) against player_1 ([bold]b)" in out and "unfinished after 0 actions" in out
+
+
+def test_a_position_is_written_even_into_a_closed_pipe(spite, episode, monkeypatch):
+    def closed(*_, **__):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("spite_cli.terminal.screen._Console.print", closed)
+    monkeypatch.setattr("os.dup2", lambda *_: None)
+    spite("replay", "game.json", "--step", 30, "--position", "p.json", status=141)
+    assert Game.from_position("p.json", "malice").position() == episode.game(30).position()

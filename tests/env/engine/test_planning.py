@@ -1,0 +1,57 @@
+"""The seams that planners lean on: the two halves of a step, and lines of several actions."""
+
+import random
+
+import numba
+import numpy as np
+import pytest
+
+from env.support import RULE_SETS, lively_action, player, table
+from spite_env import Game, decode_action, encode_action
+from spite_env.engine.moves import move_card, settle, settling_reveals
+from spite_env.play.game import copy_of_row
+from spite_env.play.turns import MAX_LINE, play_turns
+
+
+@pytest.mark.parametrize("rules", RULE_SETS)
+def test_only_settling_touches_what_is_hidden_and_it_says_when(rules):
+    game, rng, reveals = Game(rules, 2), random.Random(2), set()
+    while not game.is_over:
+        action, games = lively_action(game, rng), copy_of_row(game)
+        record, before = games.records[0]["game"], games.records["game"].copy()
+        move_card(record, action)
+        for field in ("generator", "stock", "stock_size", "to_move"):
+            assert (record[field] == before[field][0]).all()
+        says, moved = settling_reveals(record), games.position(0)
+        settle(record, action)
+        game.step(action)
+        assert games.position(0) == game.position()
+        if decode_action(action).kind != "discard":
+            has_changed = moved["players"] != game.position()["players"]
+            assert says == (has_changed or game.winner is not None)
+            reveals.add(says)
+    assert reveals == {False, True}
+
+
+@numba.njit
+def follow_script(_game, script, _noise, line):
+    for index, action in enumerate(script):
+        line[index] = action
+    return len(script)
+
+
+@numba.njit
+def scripted_turns(records, log, rows, script, line):
+    play_turns(follow_script, records, log, rows, script, line)
+
+
+@pytest.mark.parametrize("max_actions", [1, 2, 3, 4])
+def test_a_line_is_played_to_its_end_or_to_the_limit(max_actions):
+    script = [
+        encode_action(*each) for each in [("build", 1, 0), ("build", 2, 0), ("discard", 9, 0)]
+    ]
+    games = copy_of_row(Game.from_position(table(player("7H", "AC 2C 9C"), player("8S"))))
+    games.records["max_actions"], games.log = max_actions, np.zeros((1, 9), np.uint8)
+    line = np.empty(MAX_LINE, np.int64)
+    scripted_turns(games.records, games.log, games.all_rows, np.array(script), line)
+    assert games.actions(0) == script[:max_actions]

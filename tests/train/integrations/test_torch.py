@@ -1,0 +1,79 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import spite_env
+from train.integrations import checks
+
+torch = pytest.importorskip("torch")
+
+from spite_agents.ppo import ActionFeatureNetwork  # noqa: E402
+from spite_train.integrations.torch import as_agent, mask_logits  # noqa: E402
+
+
+@pytest.fixture
+def network():
+    torch.manual_seed(0)
+    return ActionFeatureNetwork()
+
+
+def test_masked_logits_leave_illegal_actions_no_probability():
+    masks = np.array([[0, 1, 1], [0, 0, 0]], np.int8)
+    logits = mask_logits(torch.tensor([[50.0, 0.0, 0.0]] * 2), masks)
+    assert logits.softmax(-1)[0].tolist() == [0, 0.5, 0.5]
+    assert torch.distributions.Categorical(logits=logits).entropy().isfinite().all()
+
+
+def test_an_agent_takes_the_best_legal_action_and_leaves_the_module_as_it_was():
+    game = spite_env.Game(seed=1)
+    layer = torch.nn.Linear(len(game.observe(0)), spite_env.NUM_ACTIONS)
+    layer.weight.data.zero_()
+    layer.bias.data = torch.arange(float(spite_env.NUM_ACTIONS))
+    module = torch.nn.Sequential(layer, torch.nn.Dropout(0.99))
+    actions = as_agent(module).act_batch(game.observe(game.to_move)[None], game.action_mask()[None])
+    assert actions.tolist() == [max(game.legal_actions())]
+    assert module.training
+    checks.assert_evaluates(as_agent(module))
+
+
+def test_ppo_rollouts_are_legal_and_paid_the_results(network):
+    example = checks.load_example("torch_ppo")
+    envs = gym.make_vec("SpiteMalice-v0", 64, autoreset_mode="same_step", **checks.SHORT_GAMES)
+    results, step = [], envs.step
+
+    def watched_step(actions):
+        *rest, infos = step(actions)
+        ended = infos.get("_final_obs", [])
+        results.extend(checks.result_in(infos["final_obs"][row]) for row in np.flatnonzero(ended))
+        return *rest, infos
+
+    envs.step = watched_step
+    _, masks, actions, _, _, rewards, ended, _ = next(example["rollouts"](envs, network, seed=0))
+    assert masks.gather(-1, actions[..., None]).all()
+    checks.assert_paid(checks.returns_of(rewards, ended), results)
+
+
+def test_ppo_advantages_stop_at_the_end_of_a_game():
+    example = checks.load_example("torch_ppo")
+    rewards, ended = torch.tensor([[0.0], [1], [-1]]), torch.tensor([[False], [True], [False]])
+    found = example["advantages_of"](torch.zeros(3, 1), rewards, ended, torch.tensor([2.0]))
+    gamma, lambda_ = example["GAMMA"], example["LAMBDA"]
+    assert found.ravel().tolist() == pytest.approx([gamma * lambda_, 1, 2 * gamma - 1])
+
+
+def test_self_play_credits_every_move_with_its_own_seats_result(network):
+    example = checks.load_example("torch_self_play")
+    batch = spite_env.GameBatch(32, seed=0, **checks.SHORT_GAMES)
+    (_, masks, actions, _, values), payments = example["play"](batch, network)
+    assert masks.gather(-1, actions[:, None]).all()
+    returns = example["advantages_of"](payments, gamma=1, lambda_=1) + values
+    due = [
+        [checks.result_in(batch.game(row).observe(seat)) for seat in (0, 1)] for row in range(32)
+    ]
+    results = torch.cat([torch.tensor(due)[games, movers] for games, movers, _, _ in payments])
+    checks.assert_paid(returns.double().round(decimals=3), results.tolist())
+
+
+@pytest.mark.parametrize("name", ["torch_ppo", "torch_self_play"])
+def test_example(name, capsys):
+    checks.run_example(capsys, name, "--steps", 1)

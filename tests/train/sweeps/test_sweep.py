@@ -1,0 +1,161 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import scipy.stats
+import yaml
+from PIL import Image
+
+import spite_cli
+import spite_train
+from paths import FIXTURES
+from spite_env.errors import InputError
+from spite_train.config.loading import load_config
+from spite_train.run.best_effort import locked
+from spite_train.sweeps import remote
+from train.sweeps.small_runs import TINY, models_in
+
+GRID = {"td.learning_rate": [0.001, 0.01]}
+FIXTURE = FIXTURES / "sweep-v1"
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    return spite_train.sweep(TINY, grid=GRID, out=tmp_path_factory.mktemp("sweep"), workers=2)
+
+
+@pytest.fixture
+def folder(done, tmp_path):
+    return Path(shutil.copytree(done.folder, tmp_path / "sweep"))
+
+
+def stamps(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.glob("*/seed-*/[!.]*")}
+
+
+def test_the_table_holds_the_mean_and_students_interval(done):
+    assert not done.failures and len(done.rows) == 2
+    with (done.folder / "sweep.csv").open() as file:
+        lines = list(csv.DictReader(file))
+    for rate, row, line in zip(GRID["td.learning_rate"], done.rows, lines, strict=True):
+        files = sorted(done.folder.glob(f"td.learning_rate={rate}/seed-*/result.json"))
+        wins = [json.loads(path.read_text())["win_rate"] for path in files]
+        low, high = scipy.stats.ttest_1samp(wins, 0).confidence_interval()
+        assert (row.values, row.seeds, row.win_rates) == ({"td.learning_rate": rate}, 3, wins)
+        assert row.ci95 == pytest.approx((max(low, 0), min(high, 1))) and low < high
+        assert row.win_rate == pytest.approx(sum(wins) / 3)
+        assert row.win_rate + row.loss_rate + row.draw_rate == pytest.approx(1)
+        assert float(line["ci95_low"]) == pytest.approx(row.ci95[0], abs=1e-6)
+    with Image.open(done.folder / "sweep.png") as picture:
+        assert {(31, 119, 180), (255, 127, 14)} <= {
+            colour for _, colour in picture.convert("RGB").getcolors(1 << 20)
+        }
+
+
+def test_a_run_is_the_one_that_train_gives_alone(done, tmp_path):
+    overrides = {"td.learning_rate": 0.01, "seed": 2}
+    alone = spite_train.train(TINY, out=tmp_path, overrides=overrides, progress=False)
+    models = models_in(done.folder)
+    assert models["td.learning_rate=0.01/seed-2"] == (alone / "model.safetensors").read_bytes()
+    assert len(set(models.values())) == 6
+
+
+def test_only_unfinished_runs_are_run_again(done, folder):
+    stopped = folder / "td.learning_rate=0.01/seed-1"
+    (stopped / "result.json").unlink()
+    others = {path: stamp for path, stamp in stamps(folder).items() if path.parent != stopped}
+    assert spite_train.sweep(TINY, grid=GRID, out=folder).rows == done.rows
+    assert others.items() <= stamps(folder).items()
+
+
+def test_a_failed_run_loses_no_other(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("tiny.yaml").write_text(yaml.safe_dump(TINY))
+    Path("faulty_agents.py").write_text(
+        "import os\ndef raises(observation, mask): 1 / 0\ndef dies(observation, mask): os._exit(1)"
+    )
+    grid = "env.opponent=faulty_agents:raises,faulty_agents:dies,random"
+    with pytest.raises(SystemExit, match="1"):
+        spite_cli.main(["sweep", "tiny.yaml", "--grid", grid, "--seeds", "1"])
+    output = capsys.readouterr()
+    assert "ZeroDivisionError" in output.err and "worker process died" in output.err
+    assert "random" in output.out and "faulty" not in output.out
+    summary = json.loads(Path("sweeps/tiny/sweep.json").read_text())
+    assert len(summary["failures"]) == 2
+    assert [(row["seeds"], row["ci95"]) for row in summary["rows"]] == [(1, None)]
+
+
+def test_a_damaged_result_is_a_failure_of_that_run_alone(folder):
+    (folder / "td.learning_rate=0.01/seed-0/result.json").write_text('{"version": 1}')
+    result = spite_train.sweep(TINY, grid=GRID, out=folder)
+    assert [row.seeds for row in result.rows] == [3, 2]
+    assert "delete it" in result.failures[str(folder / "td.learning_rate=0.01/seed-0")]
+
+
+def test_what_would_mix_or_waste_runs_is_refused_before_any_starts(folder, tmp_path):
+    before = stamps(folder)
+    with pytest.raises(InputError, match="total_steps was 3000 and is now 10"):
+        spite_train.sweep(TINY, grid=GRID, out=folder, overrides={"total_steps": 10})
+    with pytest.raises(InputError, match="not a sweep's folder"):
+        spite_train.sweep(TINY, out=tmp_path)
+    with pytest.raises(InputError, match="did you mean 'greedy'"):
+        spite_train.sweep(TINY, grid={"env.opponent": ["random", "gredy"]}, out=tmp_path / "new")
+    with locked(folder), pytest.raises(InputError, match="another process"):
+        spite_train.sweep(TINY, grid=GRID, out=folder)
+    assert stamps(folder) == before and not (tmp_path / "new").exists()
+
+
+@pytest.mark.filterwarnings("ignore:td.planner_steps has no effect")
+def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
+    model = str(folder / "td.learning_rate=0.01/seed-0")
+    config = load_config(TINY, {"start_from": model, "env.opponent": {model: 1, "greedy": 1}})
+    here = spite_train.train(config, out=tmp_path / "here", progress=False)
+    agents = remote.named_agents(config, {})
+    shutil.rmtree(folder)
+    files, problem = remote.train_elsewhere(config, agents, {}, "home")
+    assert problem is None
+    remote.bring_home(files, tmp_path / "home")
+    assert remote.pack(tmp_path / "home").keys() == remote.pack(here).keys()
+    assert files["model.safetensors"] == (here / "model.safetensors").read_bytes()
+
+
+def test_a_sweep_of_format_1_is_summed_up_again(tmp_path, capsys):
+    folder = Path(shutil.copytree(FIXTURE, tmp_path / "sweep"))
+    words = ["sweep", folder / "base/seed-0", "--seeds", 2, "--out", folder, "--json"]
+    assert spite_cli.main(list(map(str, words))) == 0
+    stored = json.loads((FIXTURE / "sweep.json").read_text())
+    (row,), (stored_row,) = json.loads(capsys.readouterr().out)["rows"], stored["rows"]
+    assert row.pop("ci95") == pytest.approx(stored_row.pop("ci95"))
+    assert row == stored_row
+
+
+def test_a_later_seed_meets_the_opponent_that_the_first_met(done, tmp_path):
+    rival = Path(shutil.copytree(done.folder / "td.learning_rate=0.01/seed-0", tmp_path / "rival"))
+    first = (rival / "model.safetensors").read_bytes()
+    options = {"overrides": {"env.opponent": rival}, "out": tmp_path / "sweep"}
+    spite_train.sweep(TINY, seeds=1, **options)
+    shutil.copy(done.folder / "td.learning_rate=0.01/seed-1/model.safetensors", rival)
+    with pytest.warns(UserWarning, match="rival has changed"):
+        assert spite_train.sweep(TINY, seeds=2, **options).rows[0].seeds == 2
+    assert (tmp_path / "sweep/base/seed-1/agents/0/model.safetensors").read_bytes() == first
+
+
+def test_unusable_logs_and_pictures_cost_no_result(done, folder):
+    for name in "sweep.csv", "sweep.png":
+        (folder / name).unlink()
+        (folder / name).mkdir()
+    (folder / "td.learning_rate=0.01/seed-0/metrics.csv").write_text("step;win_rate\n0;0,5")
+    with pytest.warns(UserWarning, match="could not write|learning curves") as caught:
+        assert spite_train.sweep(TINY, grid=GRID, out=folder).rows == done.rows
+    assert len(caught) == 3
+
+
+def test_metrics_of_any_size_are_read_back(done, folder, monkeypatch, recwarn):
+    size = (folder / "td.learning_rate=0.01/seed-0/metrics.csv").stat().st_size
+    for path in folder.glob("*/*/metrics.csv"):
+        path.write_text(path.read_text() + "\n" * 9000)
+    monkeypatch.setattr("spite_env.inputs.files.MAX_FILE_BYTES", size + 8000)
+    assert spite_train.sweep(TINY, grid=GRID, out=folder).rows == done.rows and not recwarn

@@ -1,0 +1,1 @@
+"""The learners. Each only learns, and leaves the rest to the runner."""

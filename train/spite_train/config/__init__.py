@@ -1,0 +1,1 @@
+"""The keys of a training config, and reading them from YAML."""

@@ -1,0 +1,1 @@
+"""The runner: the run folder, evaluation, the pool of opponents and checkpoints."""

@@ -1,0 +1,207 @@
+"""The files of a run. The checkpoint is the truth, and the others are rewritten from it."""
+
+import contextlib
+import glob
+import itertools
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
+from spite_env.errors import InputError, warn
+from spite_env.inputs.files import write_atomically
+from spite_train.config.loading import CONFIG_FILE, HEADER_ROOM, dump_config, load_config
+from spite_train.config.schema import Config
+from spite_train.run.best_effort import try_to_write
+from spite_train.run.checkpoint import Checkpoint
+from spite_train.run.curve import draw_curve
+from spite_train.run.tensorboard_log import event_file
+
+RESULT_VERSION = 1
+CHECKPOINT_FILE, METRICS_FILE, RESULT_FILE = "checkpoint.safetensors", "metrics.csv", "result.json"
+CURVE_FILE, SPARE_METRICS_FILE = "learning_curve.png", "metrics-final.csv"
+START_FOLDER, TENSORBOARD_FOLDER = "start", "tensorboard"
+EVENT_FILES = f"{TENSORBOARD_FOLDER}/events.out.tfevents.{'[0-9]' * 10}"  # Ours, and no others.
+# These say how to run, not what to learn, so a resumed run may change them.
+FREE_KEYS = ("device", "threads", "checkpoint_seconds")
+
+
+class RunFolder:
+    def __init__(self, path: Path, config: Config) -> None:
+        self.path, self._config = path, config
+        self._logged_rows = 0
+        self._has_model = self._has_metrics = False  # As they stand in the last checkpoint.
+
+    @property
+    def is_started(self) -> bool:
+        return (self.path / CONFIG_FILE).is_file()
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / RESULT_FILE).is_file()
+
+    @property
+    def resume_command(self) -> str:
+        path = str(self.path)
+        if not os.path.dirname(path):  # noqa: PTH120 (a bare name could mean a shipped config)
+            path = f".{os.sep}{path}"
+        return _command_line(["spite", "train", path, "--resume"])
+
+    def check(self, *, resume: bool) -> None:
+        """Refuse a folder in which this run would overwrite something."""
+        if not self.is_started:
+            if self.path.is_file() or any(self.path.glob("[!.]*")):
+                raise InputError(
+                    f"{self.path} exists and is not a run folder; choose another --out"
+                )
+        elif not self.is_finished and self._has_lost_its_checkpoint:
+            raise InputError(
+                f"{self.path / CHECKPOINT_FILE} is missing, so training there would replace what "
+                f"the folder holds; {self._start_anew}"
+            )
+        elif resume:
+            self._refuse_changes(load_config(self.path / CONFIG_FILE))
+        elif self.is_finished:
+            raise InputError(f"{self.path} holds a finished run; choose another --out")
+        else:
+            raise InputError(
+                f"{self.path} holds a run already; choose another --out, or go on with it: "
+                f"{self.resume_command}"
+            )
+
+    def begin(self) -> None:
+        for torn in self.path.rglob(".*.partial"):
+            with contextlib.suppress(OSError):
+                torn.unlink()
+        if not self.is_started:
+            # On one line, whatever it holds.
+            command = json.dumps(_command_line(sys.argv))[1:-1][: HEADER_ROOM - 100]
+            header = f"# Written by spite-env {version('spite-env')}\n# Command: {command}\n"
+            write_atomically(self.path / CONFIG_FILE, header + dump_config(self._config))
+
+    def load_checkpoint(self) -> Checkpoint | None:
+        path = self.path / CHECKPOINT_FILE
+        if not path.exists():
+            return None
+        try:
+            checkpoint = Checkpoint.load(path)
+        except InputError as error:
+            raise InputError(f"cannot resume {self.path}: {error}; {self._start_anew}") from None
+        self._refuse_changes(load_config(checkpoint.config))  # config.yaml may have been edited.
+        return checkpoint
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        """Only the checkpoint must be written now: the next save makes up for the others."""
+        checkpoint.save(self.path / CHECKPOINT_FILE)
+        self._has_model = try_to_write(
+            self.path / WEIGHTS_FILE, lambda _: checkpoint.best.save(self.path)
+        )
+        self._has_metrics = self._write_metrics(checkpoint, METRICS_FILE)
+        try_to_write(
+            self.path / TENSORBOARD_FOLDER, lambda _: self._extend_tensorboard_log(checkpoint)
+        )
+
+    def draw(self, checkpoint: Checkpoint) -> None:
+        curve = self._config, checkpoint.metrics.evaluations, checkpoint.best_step
+        try_to_write(
+            self.path / CURVE_FILE, lambda path: write_atomically(path, draw_curve(*curve))
+        )
+
+    def finish(self, checkpoint: Checkpoint, result: Mapping[str, Any]) -> None:
+        if not self._has_model:
+            checkpoint.best.save(self.path)
+        has_metrics = self._has_metrics or self._write_metrics(checkpoint, METRICS_FILE)
+        if not has_metrics and self._write_metrics(checkpoint, SPARE_METRICS_FILE):
+            warn(f"the run's whole metrics are in {self.path / SPARE_METRICS_FILE}")
+        header = {"version": RESULT_VERSION, "spite_env_version": version("spite-env")}
+        write_atomically(self.path / RESULT_FILE, json.dumps({**header, **result}, indent=2) + "\n")
+
+    def _write_metrics(self, checkpoint: Checkpoint, name: str) -> bool:
+        text = checkpoint.metrics.to_csv()
+        return try_to_write(self.path / name, lambda path: write_atomically(path, text))
+
+    def _extend_tensorboard_log(self, checkpoint: Checkpoint) -> None:
+        """TensorBoard follows a folder's files in order, so new rows go in a new file."""
+        folder, rows = self.path / TENSORBOARD_FOLDER, checkpoint.metrics.rows
+        if len(rows) == self._logged_rows:
+            return
+        folder.mkdir(exist_ok=True)
+        if not self._logged_rows:
+            for earlier in self.path.glob(EVENT_FILES):
+                earlier.unlink()
+        events = event_file(rows[self._logged_rows :], checkpoint.start_time)
+        write_atomically(folder / f"events.out.tfevents.{len(rows):010}", events)
+        self._logged_rows = len(rows)
+
+    @property
+    def _has_lost_its_checkpoint(self) -> bool:
+        """A run writes that first, so these never stand without it."""
+        later = (self.path / name for name in (WEIGHTS_FILE, DESCRIPTION_FILE, METRICS_FILE))
+        return any(map(Path.exists, later)) and not (self.path / CHECKPOINT_FILE).exists()
+
+    @property
+    def _start_anew(self) -> str:
+        return f"to train on from its model, use a new --out with --set start_from={self.path}"
+
+    def _refuse_changes(self, before: Config) -> None:
+        if changes := _changes(before, self._config):
+            raise InputError(
+                f"cannot resume {self.path} with a changed config: {'; '.join(changes)}. "
+                f"Undo that, or {self._start_anew}"
+            )
+
+
+def new_folder(base: Path) -> Path:
+    """Make the first of runs/ppo, runs/ppo-2 and so on that is free."""
+    base.parent.mkdir(parents=True, exist_ok=True)
+    for path in _numbered(base):
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
+
+
+def folder_to_resume(base: Path, config: Config) -> Path | None:
+    """Among those that `new_folder` made, the latest with this config."""
+    numbers = {base: 1}
+    for path in base.parent.glob(f"{glob.escape(base.name)}-*"):
+        if (number := path.name.removeprefix(f"{base.name}-")).isdecimal():
+            numbers[path] = int(number)
+    for path in sorted(numbers, key=numbers.__getitem__, reverse=True):
+        with contextlib.suppress(InputError):
+            if not _changes(load_config(path / CONFIG_FILE), config):
+                return path
+    return None
+
+
+def _numbered(base: Path) -> Iterator[Path]:
+    yield base
+    yield from (base.with_name(f"{base.name}-{number}") for number in itertools.count(2))
+
+
+def _changes(before: Config, after: Config) -> list[str]:
+    if before.algorithm != after.algorithm:
+        return [f"algorithm was {before.algorithm} and is now {after.algorithm}"]
+    old, new = (dict(_flatten(each.resolved().to_dict())) for each in (before, after))
+    return [
+        f"{key} was {old.get(key, 'absent')} and is now {new.get(key, 'absent')}"
+        for key in old | new
+        if key not in FREE_KEYS and old.get(key) != new.get(key)
+    ]
+
+
+def _flatten(values: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        yield from (
+            _flatten(value, f"{above}{key}.") if isinstance(value, dict) else [(above + key, value)]
+        )
+
+
+def _command_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,0 +1,167 @@
+"""The loop of a run: learn, and at their intervals snapshot, log, evaluate and checkpoint."""
+
+import math
+import statistics
+import time
+from typing import Any
+
+import numpy as np
+
+from spite_agents.evaluation.evaluate import evaluate_on
+from spite_agents.evaluation.results import Evaluation
+from spite_agents.loading import load_agent
+from spite_agents.model import Model
+from spite_env.engine.generator import EVALUATION, VALIDATION
+from spite_train.algorithms.interface import Algorithm
+from spite_train.config.schema import Config
+from spite_train.run.checkpoint import Checkpoint
+from spite_train.run.display import Display
+from spite_train.run.folder import RunFolder
+from spite_train.run.interrupts import Interrupted, deferred_signals
+from spite_train.run.metrics import WIN_RATE
+from spite_train.run.pool import Pool
+
+METRIC_ROWS = 200  # At most, apart from those of evaluations.
+_SCORE_FIELDS = ("games", "wins", "losses", "draws", "win_rate", "ci95")
+
+
+class Run:
+    def __init__(self, config: Config, algorithm: Algorithm, display: Display) -> None:
+        """`config` is resolved. Every agent is loaded now, so that a bad spec costs no work."""
+        self._config, self._algorithm, self._display = config, algorithm, display
+        self._pool = Pool(config)
+        self._judges = {
+            spec: load_agent(spec, rules=config.env.rules)
+            for spec in config.evaluation.opponents + config.evaluation.final_opponents
+        }
+
+    def complete(self, folder: RunFolder) -> None:
+        """Go on from the folder's checkpoint, or else from the start, to `result.json`."""
+        self._folder = folder
+        self._start(folder.load_checkpoint())
+        with self._display.running(self._state.steps), deferred_signals() as signals:
+            self._show_evaluation()
+            while self._state.steps < self._config.total_steps and not signals:
+                self._iterate()
+            if signals:
+                self._save()
+        if signals:
+            raise Interrupted(f"Stopped at step {self._state.steps:,}.", signals[0])
+        result = self._result()
+        folder.draw(self._state)
+        folder.finish(self._state, result)
+        self._display.show_result(result)
+
+    def _start(self, saved: Checkpoint | None) -> None:
+        self._clock_zero = time.monotonic() - (saved.seconds if saved else 0)
+        if saved:
+            self._state = saved
+            self._algorithm.restore(saved.algorithm)
+            self._display.say(f"Resuming {self._folder.path} from step {saved.steps:,}")
+        else:
+            model = self._model()
+            snapshots = [model] if self._pool.has_self_play else []
+            self._state = Checkpoint(config=self._config.to_dict(), best=model, snapshots=snapshots)
+            self._display.say(f"Training in {self._folder.path}")
+            self._state.metrics.close_row(0, self._seconds)
+            self._evaluate()
+        self._save()
+        self._algorithm.set_opponent(self._pool.opponent(self._state.snapshots))
+
+    def _iterate(self) -> None:
+        config, state, before = self._config, self._state, self._state.steps
+        values = self._algorithm.learn()
+        state.steps = int(self._algorithm.steps)
+        for name, value in values.items():
+            if not math.isfinite(value):
+                raise FloatingPointError(f"{name} became {value} at step {state.steps:,}")
+        state.metrics.note(values)
+        self._display.advance(state.steps)
+
+        def is_due(every: Any) -> bool:
+            return state.steps // every > before // every or state.steps >= config.total_steps
+
+        if self._pool.has_self_play and is_due(config.self_play.every):
+            state.snapshots = [*state.snapshots, self._model()][-config.self_play.snapshots :]
+            self._algorithm.set_opponent(self._pool.opponent(state.snapshots))
+        evaluates = is_due(config.evaluation.every)
+        if evaluates or is_due(math.ceil(config.total_steps / METRIC_ROWS)):
+            state.metrics.close_row(state.steps, self._seconds)
+        if evaluates:
+            self._evaluate()
+            self._save()
+            self._folder.draw(state)
+            self._show_evaluation()
+        elif self._seconds - state.seconds >= config.checkpoint_seconds:
+            self._save()
+
+    def _evaluate(self) -> None:
+        """Add the validation results to the last row, and keep the model if it is the best."""
+        config, state, model = self._config, self._state, self._model()
+        results = {
+            spec: self._play(model, spec, VALIDATION, config.evaluation.games, config.seed)
+            for spec in config.evaluation.opponents
+        }
+        row = state.metrics.rows[-1]
+        row[WIN_RATE] = statistics.fmean(result.win_rate for result in results.values())
+        for spec, result in results.items():
+            row[f"{WIN_RATE}/{spec}"] = result.win_rate
+            row[f"draw_rate/{spec}"] = result.draws / result.games
+        if config.evaluation.keep == "last" or row[WIN_RATE] >= state.best_win_rate:
+            state.best, state.best_step, state.best_win_rate = model, state.steps, row[WIN_RATE]
+
+    def _result(self) -> dict[str, Any]:
+        config, state, settings = self._config, self._state, self._config.evaluation
+        scores = {}
+        for spec in config.evaluation.final_opponents:
+            played = self._play(
+                state.best, spec, EVALUATION, settings.final_games, settings.final_seed
+            )
+            scores[spec] = {name: getattr(played, name) for name in _SCORE_FIELDS}
+        return {
+            "environment": config.environment,
+            "algorithm": config.algorithm,
+            "rules": str(config.env.rules),
+            "seed": config.seed,
+            "steps": state.steps,
+            "seconds": round(self._seconds, 1),
+            "best_step": state.best_step,
+            "validation_win_rate": state.best_win_rate,
+            "final_seed": settings.final_seed,
+            WIN_RATE: scores[config.evaluation.final_opponents[0]][WIN_RATE],
+            "evaluations": scores,
+        }
+
+    def _play(self, model: Model, spec: str, stream: int, games: int, seed: int) -> Evaluation:
+        env = self._config.env
+        return evaluate_on(
+            stream,
+            model,
+            self._judges[spec],
+            rules=env.rules,
+            games=games,
+            seed=seed,
+            max_actions=env.max_actions,
+            threads=self._config.threads,
+        )
+
+    def _save(self) -> None:
+        self._model()  # So that no checkpoint holds a broken network.
+        self._state.algorithm, self._state.seconds = self._algorithm.state(), self._seconds
+        self._folder.save(self._state)
+
+    def _model(self) -> Model:
+        model = self._algorithm.model()
+        if not all(np.isfinite(array).all() for array in model.weights.values()):
+            raise FloatingPointError(
+                f"the weights became NaN or infinite by step {self._algorithm.steps:,}"
+            )
+        return model
+
+    def _show_evaluation(self) -> None:
+        latest = self._state.metrics.evaluations[-1]
+        self._display.show_evaluation(latest, self._config.evaluation.opponents)
+
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._clock_zero
