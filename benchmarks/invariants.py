@@ -13,9 +13,9 @@ from spite_env.engine.state import (
     PLAYING,
     QUEEN,
     WON,
-    GameRecord,
-    PileRecord,
-    PlayerRecord,
+    GameState,
+    PileState,
+    PlayerState,
 )
 from spite_env.jit.bits import lowest
 
@@ -23,7 +23,7 @@ check = numba.njit(boundscheck=True)
 
 
 @check
-def _count_pile(game: GameRecord, pile: PileRecord, counts: np.ndarray) -> None:
+def _count_pile(game: GameState, pile: PileState, counts: np.ndarray) -> None:
     card = pile.top
     for _ in range(pile.size):
         counts[card] += 1
@@ -32,7 +32,7 @@ def _count_pile(game: GameRecord, pile: PileRecord, counts: np.ndarray) -> None:
 
 
 @check
-def _kings_on_top(game: GameRecord, pile: PileRecord, depth: int) -> int:
+def _kings_on_top(game: GameState, pile: PileState, depth: int) -> int:
     card, kings = pile.top, 0
     for _ in range(depth):
         kings += card // 8 == KING
@@ -41,7 +41,7 @@ def _kings_on_top(game: GameRecord, pile: PileRecord, depth: int) -> int:
 
 
 @check
-def _check_player(game: GameRecord, player: PlayerRecord, counts: np.ndarray) -> None:
+def _check_player(game: GameState, player: PlayerState, counts: np.ndarray) -> None:
     in_hand = 0
     for deck, cards in enumerate(player.held):
         while cards:
@@ -60,7 +60,7 @@ def _check_player(game: GameRecord, player: PlayerRecord, counts: np.ndarray) ->
 
 
 @check
-def _check_stack(game: GameRecord, number: int) -> None:
+def _check_stack(game: GameState, number: int) -> None:
     stack = game.builds[number]
     assert stack.size < (QUEEN if number < game.rules.build_stacks else 1), "a stack is too tall"
     card = stack.top
@@ -88,8 +88,8 @@ def check_games(records: np.ndarray) -> None:
             assert counts[card] == (card >= CARD_NUMBERS - CARDS), "a card is lost or doubled"
         assert not (game.rules.recycle_at_once and game.cleared.size), "a stack was not recycled"
 
-        mover, waiter = game.players[game.to_move], game.players[1 - game.to_move]
-        assert waiter.payoff.size > 0, "the game went on after a win"
+        mover, waiting_player = game.players[game.to_move], game.players[1 - game.to_move]
+        assert waiting_player.payoff.size > 0, "the game went on after a win"
         assert (game.status == WON) == (mover.payoff.size == 0), "a win is misjudged"
         if game.status == DRAWN or (game.status == PLAYING and mover.hand_size == 0):
             assert mover.hand_size + game.stock_size + game.cleared.size == 0, "a draw was missed"

@@ -14,7 +14,7 @@ from measuring import (
 )
 
 from spite_env.encodings.tensor import OBSERVATION_SIZE
-from spite_env.engine.state import GAME
+from spite_env.engine.state import GAME_STATE
 from spite_env.play.row_kernels import RECORD
 
 SIZES = (64, 1024, 16_384)
@@ -62,7 +62,8 @@ def main() -> None:
     header = ["steps a second, `standard` / `malice`", *(f"{size:,} games" for size in SIZES)]
     print_table(header, rows.values())
     print(
-        f"\nA game takes {GAME.itemsize} bytes, or {RECORD.itemsize} with its seeds and rewards. "
+        f"\nA game takes {GAME_STATE.itemsize} bytes, or {RECORD.itemsize}"
+        f" with its seeds and rewards. "
         f"An observation takes {4 * OBSERVATION_SIZE:,}."
     )
 

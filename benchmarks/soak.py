@@ -18,7 +18,7 @@ from spite_env.engine.state import DRAWN, WON
 from spite_env.play import row_kernels as kernels
 from spite_env.play.agent import Greedy
 from spite_env.play.game import game_from_row
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 
 SIZE, STEPS = 250, 800
 FLAGS = ["king_as_ace", "bonus_kings", "forced_aces", "discard_all", "malice_plays"]
@@ -33,7 +33,7 @@ def random_rules(rng: np.random.Generator) -> Rules:
     )
 
 
-def greedy_step(games: Games) -> None:
+def greedy_step(games: GameRows) -> None:
     """One action in each row, by cutting every episode short just after it."""
     limits = games.records["max_actions"].copy()
     games.records["max_actions"] = games.records["length"] + 1
@@ -41,7 +41,7 @@ def greedy_step(games: Games) -> None:
     games.records["max_actions"] = limits
 
 
-def random_step(games: Games, masks: np.ndarray, sample: BatchSampler, *, eager: bool) -> None:
+def random_step(games: GameRows, masks: np.ndarray, sample: BatchSampler, *, eager: bool) -> None:
     if eager:  # Players who discard at random seldom complete a stack.
         has_play = masks[:, :FIRST_DISCARD].any(axis=1) | masks[:, FIRST_MALICE:].any(axis=1)
         masks[has_play, FIRST_DISCARD:FIRST_MALICE] = False

@@ -10,16 +10,16 @@ from sampling import BatchSampler, choose
 
 import spite_env
 from spite_env.play.agent import Greedy, play_out
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 
 STEPS_A_CALL = 500
 ROWS_A_CALL = 16_384
 SETTLING_STEPS = 150
 
 
-def seeded_games(rules: str, size: int, *, seed: int = 0, threads: int = 1) -> Games:
+def seeded_games(rules: str, size: int, *, seed: int = 0, threads: int = 1) -> GameRows:
     """Games that are ready to be dealt."""
-    games = Games(size, rules=rules, threads=threads)
+    games = GameRows(size, rules=rules, threads=threads)
     games.seed(games.all_rows, np.array(games.row_seeds(seed)))
     return games
 

@@ -16,7 +16,7 @@ from spite_env.play.episode import SEAT_NAMES, Episode
 from spite_env.play.game import Game, game_from_row, require_unfinished
 from spite_env.play.guard import cut_short, exclusive
 from spite_env.play.row_kernels import observe_one, step_one
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, Games
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, GameRows
 from spite_env.play.seeds import resolve_seed
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
 from spite_env.switches import RulesLike
@@ -52,7 +52,7 @@ class SpiteMaliceAEC(AECEnv):
         illegal_action: Literal["forfeit", "raise"] = "forfeit",
     ) -> None:
         super().__init__()
-        self._games = Games(
+        self._games = GameRows(
             1,
             rules=rules,
             max_actions=max_actions,

@@ -16,8 +16,8 @@ from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import check_flag, check_keys
 from spite_env.inputs.files import as_path
 from spite_env.inputs.numerals import as_whole_number
-from spite_env.play.adapters import SEED_RANGE, as_opponent, is_sb3_model
-from spite_env.play.agent import BOTS, Opponent
+from spite_env.play.adapters import SEED_RANGE, adapt, is_sb3_model
+from spite_env.play.agent import BOTS, Agent
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
 
@@ -36,7 +36,7 @@ _STAND_INS: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
 
 class Player(NamedTuple):
     name: str
-    agent: Opponent
+    agent: Agent
 
 
 def load_agent(
@@ -101,7 +101,7 @@ def load_players(
     rules, players = Rules.parse(rules), []
     agents = [_load(s, rules) if a is None else a for s, a in zip(specs, own, strict=True)]
     agents = _sampling(agents) if check_flag("sample", sample) else agents
-    for spec, opponent in zip(specs, map(as_opponent, agents), strict=True):
+    for spec, opponent in zip(specs, map(adapt, agents), strict=True):
         name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else opponent.name
         players.append(Player(name.strip().lower() if is_built_in(spec) else name, opponent))
     return players, rules
@@ -116,7 +116,7 @@ def _sampling(agents: list[Any]) -> list[Any]:
             _policy_in(agent).sample = True
         twins.append(agent)
     if not has_policy:
-        warn_of_no_sampling([as_opponent(agent).name for agent in agents])
+        warn_of_no_sampling([adapt(agent).name for agent in agents])
     return twins
 
 
@@ -192,10 +192,10 @@ def _from_object(thing: Any, seed: int | None) -> Any:
         return _from_sb3(thing, seed)
     if isinstance(thing, Model):
         return agent_from_model(thing, name=thing.kind, seed=seed)
-    as_opponent(thing)  # It refuses what is no agent.
+    adapt(thing)  # It refuses what is no agent.
     agent = thing if hasattr(thing, "act") else UserAgent(thing)
     if seed is not None and callable(getattr(agent, "seed", None)):
-        agent.seed(seed if isinstance(agent, Opponent) else seed % SEED_RANGE)
+        agent.seed(seed if isinstance(agent, Agent) else seed % SEED_RANGE)
     return agent
 
 

@@ -68,12 +68,12 @@ class Model:
 
     def check_weights(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         """Compiled code trusts these shapes, so each agent calls this before it plays."""
-        self.check_layout(shapes)
+        self.check_shapes(shapes)
         for name, array in self.weights.items():
             if not np.isfinite(array).all():
                 raise InputError(f"the model's {name} holds NaN or infinity")
 
-    def check_layout(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+    def check_shapes(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
         for name, shape in shapes.items():
             array = self.weights.get(name)
             if array is None or array.shape != shape or array.dtype != np.float32:

@@ -16,10 +16,10 @@ from spite_agents.scoring import ScoringAgent
 from spite_agents.user_modules import user_folder
 from spite_env.errors import InputError, closest
 from spite_env.inputs.files import as_path
-from spite_env.play.adapters import Adapter, as_opponent
-from spite_env.play.agent import Opponent, live_copy
+from spite_env.play.adapters import Adapter, adapt
+from spite_env.play.agent import Agent, live_copy
 from spite_env.play.game import Game
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 
 
 class Origin(NamedTuple):
@@ -82,11 +82,11 @@ class Origin(NamedTuple):
             return found() if _is_factory(found) else found
 
 
-class UserAgent(Opponent):
+class UserAgent(Agent):
     """Gives a function, or an object with `act` or `act_batch`, all that a loaded agent has."""
 
     def __init__(self, agent: Any, *, name: str | None = None, origin: Origin | None = None):
-        self.origin, self._player = origin, as_opponent(agent)
+        self.origin, self._player = origin, adapt(agent)
         self.agent: Any = self._player.agent if isinstance(self._player, Adapter) else self._player
         self.name = self._player.name = name or self._player.name
         self.chunk, self.is_stateless = self._player.chunk, self._player.is_stateless
@@ -102,7 +102,7 @@ class UserAgent(Opponent):
             return UserAgent(self.agent, name=self.name, origin=self.origin)
         return self
 
-    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
         with self._running():
             self._player.play_turns(games, rows)
 
@@ -112,7 +112,7 @@ class UserAgent(Opponent):
 
     def act(self, game: Game) -> int:
         """An action for the player to move."""
-        if isinstance(self.agent, Opponent):
+        if isinstance(self.agent, Agent):
             return self.agent.act(game)  # type: ignore[attr-defined]
         games = live_copy(game)
         played = games.log.shape[1]

@@ -22,8 +22,8 @@ from spite_env.engine.state import (
     RANKS,
     STACKS,
     SUITS,
-    GameRecord,
-    PlayerRecord,
+    GameState,
+    PlayerState,
     card_beneath,
     count_held,
     hand_cards,
@@ -128,7 +128,7 @@ def _has_suit_of(card: int, other: int) -> np.float32:
 
 
 @jit.small
-def _write_hand(game: GameRecord, player: PlayerRecord, target: int, out: np.ndarray) -> None:
+def _write_hand(game: GameState, player: PlayerState, target: int, out: np.ndarray) -> None:
     cards, twins = hand_cards(game, player), player.held[0] & player.held[1]
     while cards:
         card = DECKS * lowest(cards)
@@ -139,7 +139,7 @@ def _write_hand(game: GameRecord, player: PlayerRecord, target: int, out: np.nda
 
 
 @jit.small
-def _write_payoff(game: GameRecord, player: PlayerRecord, side: int, out: np.ndarray) -> None:
+def _write_payoff(game: GameState, player: PlayerState, side: int, out: np.ndarray) -> None:
     card = player.payoff.top
     _put_size(out, AT.payoff_sizes + side, player.payoff.size)
     _put(out, AT.payoff_suits + side * SUITS + suit_of(card), _IS_CARD[unsigned(card)])
@@ -151,7 +151,7 @@ def _write_payoff(game: GameRecord, player: PlayerRecord, side: int, out: np.nda
 
 @jit.small
 def _write_discards(
-    game: GameRecord, player: PlayerRecord, side: int, target: int, out: np.ndarray
+    game: GameState, player: PlayerState, side: int, target: int, out: np.ndarray
 ) -> None:
     for pile in range(PILES):
         place = side * PILES + pile
@@ -167,7 +167,7 @@ def _write_discards(
 
 
 @jit
-def write_observation(game: GameRecord, seat: int, out: np.ndarray) -> None:
+def write_observation(game: GameState, seat: int, out: np.ndarray) -> None:
     # In two parts, because the C library clears over 2 kB with an instruction that is often slow.
     _clear(out, 0, AT.discard_ranks)
     _write_hand(game, player_at(game, seat), player_at(game, 1 - seat).payoff.top, out)

@@ -12,8 +12,8 @@ from spite_env.engine.state import (
     PLAYERS,
     PLAYING,
     STACKS,
-    GameRecord,
-    PileRecord,
+    GameState,
+    PileState,
     push,
     rank_of,
     take_from_stock,
@@ -24,12 +24,12 @@ FIRST_CARD = 8 * ACE
 
 
 @jit.small
-def _empty(pile: PileRecord) -> None:
+def _empty(pile: PileState) -> None:
     pile.top, pile.size = NO_CARD, 0
 
 
 @jit
-def _gather_cards(game: GameRecord) -> None:
+def _gather_cards(game: GameState) -> None:
     for seat in range(PLAYERS):
         player = game.players[seat]
         player.held[0] = player.held[1] = player.hand_size = 0
@@ -45,12 +45,12 @@ def _gather_cards(game: GameRecord) -> None:
 
 
 @jit.small
-def seed_generator(game: GameRecord, seed: np.uint64) -> None:
+def seed_generator(game: GameState, seed: np.uint64) -> None:
     game.generator = derive(seed, DEAL, 0)
 
 
 @jit
-def deal(game: GameRecord, seed: np.uint64) -> None:
+def deal(game: GameState, seed: np.uint64) -> None:
     """Start a game under the switches that the record holds."""
     seed_generator(game, seed)
     while True:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from spite_env.engine.state import GameRecord
+from spite_env.engine.state import GameState
 from spite_env.jit import jit
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 # What a derived seed is for. Seeds for different purposes are unrelated.
-DEAL, EPISODE, ROW, SEAT, AGENT, RESAMPLE, EVALUATION, VALIDATION, TRAINING, POOL = range(10)
+DEAL, NEXT_GAME, ROW, SEAT, AGENT, RESAMPLE, EVALUATION, VALIDATION, TRAINING, POOL = range(10)
 
 
 @jit.small
@@ -38,13 +38,13 @@ def pick(noise: np.uint64, choices: int) -> int:
 
 
 @jit.small
-def random_below(game: GameRecord, choices: int) -> int:
+def random_below(game: GameState, choices: int) -> int:
     game.generator += _STRIDE
     return pick(scramble(game.generator), choices)
 
 
 @jit
-def shuffle_stock(game: GameRecord) -> None:
+def shuffle_stock(game: GameState) -> None:
     stock, generator = game.stock, game.generator  # A local stays in a register.
     for last in range(game.stock_size - 1, 0, -1):
         generator += _STRIDE

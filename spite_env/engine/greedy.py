@@ -19,8 +19,8 @@ from spite_env.engine.state import (
     QUEEN,
     STACKS,
     SUITS,
-    GameRecord,
-    PlayerRecord,
+    GameState,
+    PlayerState,
     count_held,
     held_cards,
     mover,
@@ -37,7 +37,7 @@ WORST_COST = 2 * KING
 
 
 @jit.small
-def _tallest(game: GameRecord, stacks: int, lower_than: int) -> int:
+def _tallest(game: GameState, stacks: int, lower_than: int) -> int:
     """The tallest of a set of stacks, the lowest-numbered among equals."""
     heights = 0  # For each height, four bits: the stacks that have it.
     for stack in range(STACKS):
@@ -47,7 +47,7 @@ def _tallest(game: GameRecord, stacks: int, lower_than: int) -> int:
 
 
 @jit.small
-def _builds_of_discarded_kings(player: PlayerRecord) -> int:
+def _builds_of_discarded_kings(player: PlayerState) -> int:
     pile_builds = 0
     for pile in range(PILES):
         pile_builds |= (rank_of(player.discards[pile].top) == KING) * ALL_FOUR << STACKS * pile
@@ -62,7 +62,7 @@ def _lowest_build(builds: int, pile_builds: int) -> int:
 
 
 @jit.small
-def _king_towards_payoff(game: GameRecord, legal: Actions) -> int:
+def _king_towards_payoff(game: GameState, legal: Actions) -> int:
     player = mover(game)
     needed_height = rank_of(player.payoff.top) - 1
     stack = _tallest(game, of_rank(openings(game), KING), needed_height)
@@ -88,7 +88,7 @@ _PILE_COSTS = np.array(
 
 
 @jit.small
-def greedy_discard(player: PlayerRecord) -> int:
+def greedy_discard(player: PlayerState) -> int:
     cards = held_cards(player)
     rank = highest(cards & ~KINGS) // SUITS if cards & ~KINGS else KING
     best = WORST_COST * PILES
@@ -100,7 +100,7 @@ def greedy_discard(player: PlayerRecord) -> int:
 
 
 @jit.small
-def greedy_action(game: GameRecord) -> int:
+def greedy_action(game: GameState) -> int:
     player, legal = mover(game), legal_actions(game)
     if legal.builds & ALL_FOUR:
         return build_action(PAYOFF, _tallest(game, legal.builds, QUEEN))

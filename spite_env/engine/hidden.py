@@ -11,8 +11,8 @@ from spite_env.engine.state import (
     NO_CARD,
     PLAYERS,
     SUITS,
-    GameRecord,
-    PlayerRecord,
+    GameState,
+    PlayerState,
     add_to_stock,
     as_set,
     hand_cards,
@@ -22,13 +22,13 @@ from spite_env.engine.state import (
     of_rank,
     release,
     take_from_stock,
-    waiter,
+    waiting_player,
 )
 from spite_env.jit import jit
 
 
 @jit
-def _deepest_seen(game: GameRecord, player: PlayerRecord) -> int:
+def _deepest_seen(game: GameState, player: PlayerState) -> int:
     card = player.payoff.top
     for _ in range(player.payoff_seen - 1):
         card = game.beneath[card]
@@ -36,7 +36,7 @@ def _deepest_seen(game: GameRecord, player: PlayerRecord) -> int:
 
 
 @jit
-def _gather_hidden_cards(game: GameRecord, opponent: PlayerRecord) -> None:
+def _gather_hidden_cards(game: GameState, opponent: PlayerState) -> None:
     """Put every hidden card in the stock, in an order that keeps no trace of where it was."""
     for rank in range(ACE, KING + 1):
         for suit in range(SUITS):
@@ -62,7 +62,7 @@ def _gather_hidden_cards(game: GameRecord, opponent: PlayerRecord) -> None:
 
 
 @jit
-def resample(game: GameRecord, seat: int, seed: np.uint64) -> None:
+def resample(game: GameState, seat: int, seed: np.uint64) -> None:
     """Deal the cards hidden from a seat anew, every legal arrangement being equally likely."""
     opponent = game.players[1 - seat]
     hand_size = opponent.hand_size
@@ -84,7 +84,7 @@ def resample(game: GameRecord, seat: int, seed: np.uint64) -> None:
 
 
 @jit
-def blind(game: GameRecord) -> None:
+def blind(game: GameState) -> None:
     """Cut out the payoff cards and the hand that the player to move cannot see."""
     for seat in range(PLAYERS):
         player = game.players[seat]
@@ -95,4 +95,4 @@ def blind(game: GameRecord) -> None:
             card = game.beneath[card]
         game.beneath[card] = NO_CARD
     for deck in range(DECKS):
-        waiter(game).held[deck] &= KINGS if game.rules.bonus_kings else 0
+        waiting_player(game).held[deck] &= KINGS if game.rules.bonus_kings else 0

@@ -26,8 +26,8 @@ from spite_env.engine.state import (
     PILES,
     PLAYING,
     STACKS,
-    GameRecord,
-    PlayerRecord,
+    GameState,
+    PlayerState,
     as_set,
     hand_cards,
     held_cards,
@@ -35,7 +35,7 @@ from spite_env.engine.state import (
     of_rank,
     rank_of,
     ranks_in,
-    waiter,
+    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest, spell_out
@@ -51,7 +51,7 @@ class Actions(NamedTuple):
 
 
 @jit.small
-def openings(game: GameRecord) -> int:
+def openings(game: GameState) -> int:
     """For each rank, four bits: the stacks that take it."""
     in_use, wanted = (1 << game.rules.build_stacks) - 1, 0
     for stack in range(STACKS):
@@ -61,7 +61,7 @@ def openings(game: GameRecord) -> int:
 
 
 @jit.small
-def builds_onto(wanted: int, player: PlayerRecord) -> tuple[int, int]:
+def builds_onto(wanted: int, player: PlayerState) -> tuple[int, int]:
     builds = wanted & ranks_in(held_cards(player)) * ALL_FOUR
     builds |= of_rank(wanted, rank_of(player.payoff.top))
     pile_builds = 0
@@ -78,7 +78,7 @@ def malice_cards(payoff_top: int) -> int:
 
 
 @jit.small
-def malice_sources(player: PlayerRecord, payoff_top: int) -> int:
+def malice_sources(player: PlayerState, payoff_top: int) -> int:
     covers = malice_cards(payoff_top)
     sources = (covers & as_set(player.payoff.top) != 0) << PAYOFF
     for pile in range(PILES):
@@ -90,7 +90,7 @@ def malice_sources(player: PlayerRecord, payoff_top: int) -> int:
 
 
 @jit.small
-def _is_ace_forced(game: GameRecord, wanted: int) -> bool:
+def _is_ace_forced(game: GameState, wanted: int) -> bool:
     if not game.rules.forced_aces:
         return False
     player = mover(game)
@@ -101,7 +101,7 @@ def _is_ace_forced(game: GameRecord, wanted: int) -> bool:
 
 
 @jit.small
-def legal_actions(game: GameRecord) -> Actions:
+def legal_actions(game: GameState) -> Actions:
     if game.status != PLAYING:
         return Actions(0, 0, 0, 0)
     player, wanted = mover(game), openings(game)
@@ -110,7 +110,9 @@ def legal_actions(game: GameRecord) -> Actions:
         return Actions(builds, pile_builds, 0, 0)
     builds, pile_builds = builds_onto(wanted, player)
     discards = ranks_in(hand_cards(game, player)) * ALL_FOUR >> 4 * ACE
-    malice = malice_sources(player, waiter(game).payoff.top) if game.rules.malice_plays else 0
+    malice = (
+        malice_sources(player, waiting_player(game).payoff.top) if game.rules.malice_plays else 0
+    )
     return Actions(builds, pile_builds, discards, malice)
 
 
@@ -126,7 +128,7 @@ def contains(actions: Actions, action: int) -> bool:
 
 
 @jit
-def allows(game: GameRecord, action: int) -> bool:
+def allows(game: GameState, action: int) -> bool:
     """Whether an action of the table is legal."""
     if is_discard(action):  # Knowing the kind, the compiler drops the work for the other kinds.
         return contains(legal_actions(game), action)

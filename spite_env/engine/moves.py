@@ -12,9 +12,9 @@ from spite_env.engine.state import (
     NO_CARD,
     QUEEN,
     WON,
-    GameRecord,
-    PileRecord,
-    PlayerRecord,
+    GameState,
+    PileState,
+    PlayerState,
     add_to_stock,
     can_draw,
     held_cards,
@@ -27,34 +27,34 @@ from spite_env.engine.state import (
     release,
     suit_of,
     take_from_stock,
-    waiter,
+    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import lowest
 
 
 @jit.small
-def suit_to_spend(game: GameRecord, rank: int) -> int:
+def suit_to_spend(game: GameState, rank: int) -> int:
     """The first suit held of that rank, keeping the suit of the opponent's payoff top for last."""
     suits = of_rank(held_cards(mover(game)), rank)
-    others = suits & ~(1 << suit_of(waiter(game).payoff.top))
+    others = suits & ~(1 << suit_of(waiting_player(game).payoff.top))
     return lowest(others if others else suits)
 
 
 @jit.small
-def take(game: GameRecord, source: int, as_malice: bool) -> int:
+def take(game: GameState, source: int, as_malice: bool) -> int:
     player = mover(game)
     if source == PAYOFF:
         player.payoff_seen -= 1
         return pop(game, player.payoff)
     if source >= FIRST_PILE:
         return pop(game, player.discards[source - FIRST_PILE])
-    suit = suit_of(waiter(game).payoff.top) if as_malice else suit_to_spend(game, source)
+    suit = suit_of(waiting_player(game).payoff.top) if as_malice else suit_to_spend(game, source)
     return release(game, player, source, suit)
 
 
 @jit
-def clear_stack(game: GameRecord, stack: PileRecord) -> None:
+def clear_stack(game: GameState, stack: PileState) -> None:
     """Lay a completed stack on the cleared pile, in the order in which it lay."""
     bottom = stack.top
     while game.beneath[bottom] != NO_CARD:
@@ -66,14 +66,14 @@ def clear_stack(game: GameRecord, stack: PileRecord) -> None:
 
 
 @jit.small
-def build(game: GameRecord, source: int, stack: PileRecord) -> None:
+def build(game: GameState, source: int, stack: PileState) -> None:
     push(game, stack, take(game, source, False))
     if stack.size == QUEEN:
         clear_stack(game, stack)
 
 
 @jit.small
-def discard(game: GameRecord, rank: int, pile: PileRecord) -> None:
+def discard(game: GameState, rank: int, pile: PileState) -> None:
     player = mover(game)
     while True:
         push(game, pile, release(game, player, rank, suit_to_spend(game, rank)))
@@ -82,13 +82,13 @@ def discard(game: GameRecord, rank: int, pile: PileRecord) -> None:
 
 
 @jit.small
-def play_malice(game: GameRecord, source: int) -> None:
-    push(game, waiter(game).payoff, take(game, source, True))
-    waiter(game).payoff_seen += 1
+def play_malice(game: GameState, source: int) -> None:
+    push(game, waiting_player(game).payoff, take(game, source, True))
+    waiting_player(game).payoff_seen += 1
 
 
 @jit.small
-def move_card(game: GameRecord, action: int) -> None:
+def move_card(game: GameState, action: int) -> None:
     """The first half of a legal action. It uses nothing hidden and no randomness."""
     kind, source, target = decode(action)
     if kind == BUILD:
@@ -100,28 +100,28 @@ def move_card(game: GameRecord, action: int) -> None:
 
 
 @jit.small
-def settling_reveals(game: GameRecord) -> bool:
+def settling_reveals(game: GameState) -> bool:
     """Whether the play just made turns up a payoff card, wins, or refills the hand."""
     player = mover(game)
     return player.payoff_seen == 0 or (player.hand_size == 0 and can_draw(game))
 
 
 @jit
-def recycle(game: GameRecord) -> None:
+def recycle(game: GameState) -> None:
     while game.cleared.size > 0:
         add_to_stock(game, pop(game, game.cleared))
     shuffle_stock(game)
 
 
 @jit.small
-def turn_up_payoff(game: GameRecord, player: PlayerRecord) -> None:
+def turn_up_payoff(game: GameState, player: PlayerState) -> None:
     while is_bonus(game, player.payoff.top):
         hold(game, player, pop(game, player.payoff))
     player.payoff_seen = player.payoff.size > 0
 
 
 @jit.small
-def fill_hand(game: GameRecord, player: PlayerRecord) -> None:
+def fill_hand(game: GameState, player: PlayerState) -> None:
     while player.hand_size < HAND_SIZE:
         if game.stock_size == 0:
             if not can_draw(game):
@@ -131,7 +131,7 @@ def fill_hand(game: GameRecord, player: PlayerRecord) -> None:
 
 
 @jit
-def judge(game: GameRecord) -> None:
+def end_if_over(game: GameState) -> None:
     """End the game if the player to move has won, or has no action."""
     if mover(game).payoff.size == 0:
         game.status = WON
@@ -140,7 +140,7 @@ def judge(game: GameRecord) -> None:
 
 
 @jit.small
-def settle(game: GameRecord, action: int) -> None:
+def settle(game: GameState, action: int) -> None:
     """The second half of an action: reshuffle, turn up, pass the turn, refill."""
     if game.cleared.size > 0 and game.rules.recycle_at_once:
         recycle(game)
@@ -152,10 +152,10 @@ def settle(game: GameRecord, action: int) -> None:
     if player.payoff.size > 0 and (is_discard(action) or player.hand_size == 0):
         fill_hand(game, player)
     if player.payoff.size == 0 or player.hand_size == 0:
-        judge(game)
+        end_if_over(game)
 
 
 @jit.small
-def step(game: GameRecord, action: int) -> None:
+def step(game: GameState, action: int) -> None:
     move_card(game, action)
     settle(game, action)

@@ -50,7 +50,7 @@ SWITCHES = np.dtype(
     ],
     align=True,
 )
-GAME = np.dtype(
+GAME_STATE = np.dtype(
     [
         ("generator", np.uint64),
         ("players", PLAYER, (PLAYERS,)),
@@ -67,9 +67,9 @@ GAME = np.dtype(
 )
 
 # Records of the types above. Their fields are known to Numba, but not to type checkers.
-GameRecord: TypeAlias = Any
-PlayerRecord: TypeAlias = Any
-PileRecord: TypeAlias = Any
+GameState: TypeAlias = Any
+PlayerState: TypeAlias = Any
+PileState: TypeAlias = Any
 
 
 @jit.small
@@ -112,34 +112,34 @@ def unsigned(index: int) -> np.uint64:
 
 
 @jit.small
-def player_at(game: GameRecord, seat: int) -> PlayerRecord:
+def player_at(game: GameState, seat: int) -> PlayerState:
     return game.players[unsigned(seat)]
 
 
 @jit.small
-def mover(game: GameRecord) -> PlayerRecord:
+def mover(game: GameState) -> PlayerState:
     return player_at(game, game.to_move)
 
 
 @jit.small
-def waiter(game: GameRecord) -> PlayerRecord:
+def waiting_player(game: GameState) -> PlayerState:
     return player_at(game, 1 - game.to_move)
 
 
 @jit.small
-def card_beneath(game: GameRecord, card: int) -> int:
+def card_beneath(game: GameState, card: int) -> int:
     return game.beneath[unsigned(card)]
 
 
 @jit.small
-def push(game: GameRecord, pile: PileRecord, card: int) -> None:
+def push(game: GameState, pile: PileState, card: int) -> None:
     game.beneath[unsigned(card)] = pile.top
     pile.top = card
     pile.size += 1
 
 
 @jit.small
-def pop(game: GameRecord, pile: PileRecord) -> int:
+def pop(game: GameState, pile: PileState) -> int:
     card = pile.top
     pile.top = card_beneath(game, card)
     pile.size -= 1
@@ -147,34 +147,34 @@ def pop(game: GameRecord, pile: PileRecord) -> int:
 
 
 @jit.small
-def held_cards(player: PlayerRecord) -> int:
+def held_cards(player: PlayerState) -> int:
     return player.held[0] | player.held[1]
 
 
 @jit.small
-def hand_cards(game: GameRecord, player: PlayerRecord) -> int:
+def hand_cards(game: GameState, player: PlayerState) -> int:
     return held_cards(player) & ~KINGS if game.rules.bonus_kings else held_cards(player)
 
 
 @jit.small
-def count_held(player: PlayerRecord, rank: int) -> int:
+def count_held(player: PlayerState, rank: int) -> int:
     return count(of_rank(player.held[0], rank)) + count(of_rank(player.held[1], rank))
 
 
 @jit.small
-def is_bonus(game: GameRecord, card: int) -> bool:
+def is_bonus(game: GameState, card: int) -> bool:
     return game.rules.bonus_kings & (rank_of(card) == KING)
 
 
 @jit.small
-def hold(game: GameRecord, player: PlayerRecord, card: int) -> None:
+def hold(game: GameState, player: PlayerState, card: int) -> None:
     """Put a card in the hand, or in the bonus pile if that is where it belongs."""
     player.held[card & 1] |= as_set(card)
     player.hand_size += not is_bonus(game, card)
 
 
 @jit.small
-def release(game: GameRecord, player: PlayerRecord, rank: int, suit: int) -> int:
+def release(game: GameState, player: PlayerState, rank: int, suit: int) -> int:
     """Take a card out of the hand or the bonus pile."""
     card = make_card(rank, suit, 0)
     card += player.held[0] & as_set(card) == 0
@@ -184,17 +184,17 @@ def release(game: GameRecord, player: PlayerRecord, rank: int, suit: int) -> int
 
 
 @jit.small
-def add_to_stock(game: GameRecord, card: int) -> None:
+def add_to_stock(game: GameState, card: int) -> None:
     game.stock[unsigned(game.stock_size)] = card
     game.stock_size += 1
 
 
 @jit.small
-def take_from_stock(game: GameRecord) -> int:
+def take_from_stock(game: GameState) -> int:
     game.stock_size -= 1
     return game.stock[unsigned(game.stock_size)]
 
 
 @jit.small
-def can_draw(game: GameRecord) -> bool:
+def can_draw(game: GameState) -> bool:
     return game.stock_size + game.cleared.size > 0

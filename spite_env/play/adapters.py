@@ -1,4 +1,4 @@
-"""Turns each accepted kind of agent into an `Opponent`."""
+"""Turns each accepted kind of player into an `Agent`."""
 
 import inspect
 import os
@@ -11,9 +11,9 @@ import numpy as np
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, PlayError, brief
 from spite_env.play import row_kernels as kernels
-from spite_env.play.agent import BOTS, Opponent, RulesWatch
+from spite_env.play.agent import BOTS, Agent, RulesWatch
 from spite_env.play.game import game_from_row
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.table.actions import check_action, check_actions
 
 SEED_RANGE = 1 << 31  # What every library's seeding accepts.
@@ -30,11 +30,11 @@ class AgentError(PlayError):
         return f"agent {self.agent} failed at step {self.step} of game {self.row}: {self.problem}"
 
 
-def as_opponent(agent: Any) -> Opponent:
+def adapt(agent: Any) -> Agent:
     """Adapt a bot's name, an object with `act_batch` or `act`, or `f(observation, mask)`."""
     if hasattr(type(agent), "with_own_generator"):  # Ours, which can share all else.
         agent = agent.with_own_generator()
-    if isinstance(agent, Opponent):
+    if isinstance(agent, Agent):
         return agent
     if isinstance(agent, str):
         if agent.lower() not in BOTS:
@@ -81,7 +81,7 @@ def _takes_two_arguments(function: Any) -> bool:
     return True
 
 
-class Adapter(Opponent):
+class Adapter(Agent):
     def __init__(self, agent: Any) -> None:
         self.agent = agent
         name = getattr(agent, "name", None) or getattr(agent, "__name__", None)
@@ -91,13 +91,13 @@ class Adapter(Opponent):
             self.seeded_object = agent
 
     @abstractmethod
-    def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray: ...
+    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray: ...
 
     def seed(self, seed: int) -> None:
         if self.seeded_object is not None:
             self.agent.seed(seed % SEED_RANGE)
 
-    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
         self._rules_watch.check(self.name, games.rules)
         rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
         while len(rows):
@@ -110,24 +110,24 @@ class Adapter(Opponent):
                 raise self._failure(games, row, problem)
             rows = rows[: kernels.keep_rows_in_turn(games.records, rows, seats)]
 
-    def _ask(self, games: Games, row: int, question: Callable[..., Any], *arguments: Any) -> int:
+    def _ask(self, games: GameRows, row: int, question: Callable[..., Any], *arguments: Any) -> int:
         try:
             return check_action(question(*arguments))
         except Exception as error:
             raise self._failure(games, row, _describe(error)) from error
 
-    def _failure(self, games: Games, row: int, problem: str) -> AgentError:
+    def _failure(self, games: GameRows, row: int, problem: str) -> AgentError:
         return AgentError(self.name, int(row), int(games.records["length"][row]), problem)
 
 
 class _GameAdapter(Adapter):
-    def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray:
+    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
         copies = ((row, game_from_row(games.extract(row))) for row in rows.tolist())
         return np.array([self._ask(games, row, self.agent.act, game) for row, game in copies])
 
 
 class _FunctionAdapter(Adapter):
-    def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray:
+    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
         questions = zip(rows, games.observe(rows), games.masks(rows), strict=True)
         # Copies, so that an agent that keeps one does not keep the whole batch alive.
         return np.array(
@@ -136,17 +136,17 @@ class _FunctionAdapter(Adapter):
 
 
 class _BatchAdapter(Adapter):
-    def _choose(self, games: Games, rows: np.ndarray) -> np.ndarray:
+    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
         try:
             return self._ask_batch(games, rows)
         except Exception as error:
             raise self._failure(games, self._culprit(games, rows), _describe(error)) from error
 
-    def _ask_batch(self, games: Games, rows: np.ndarray) -> np.ndarray:
+    def _ask_batch(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
         actions = self.agent.act_batch(games.observe(rows), games.masks(rows))
         return check_actions(actions, len(rows))
 
-    def _culprit(self, games: Games, rows: np.ndarray) -> int:
+    def _culprit(self, games: GameRows, rows: np.ndarray) -> int:
         """The first row that makes the agent fail by itself, else the first of all."""
         for index, row in enumerate(rows):
             try:

@@ -8,13 +8,13 @@ from spite_env.engine.generator import AGENT
 from spite_env.errors import InputError, warn
 from spite_env.jit.threads import for_chunks, raise_if_stopped
 from spite_env.play.game import Game, copy_of_row
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
 from spite_env.play.turns import MAX_LINE, greedy_turns, random_turns
 from spite_env.switches import Rules
 
 
-class Opponent(ABC):
+class Agent(ABC):
     """Environments and evaluation know agents only as this."""
 
     name: str
@@ -26,8 +26,8 @@ class Opponent(ABC):
     seeded_object: object = None
 
     @abstractmethod
-    def play_turns(self, games: Games, rows: np.ndarray) -> None:
-        """Play each of these live rows until its turn passes or its episode ends."""
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
+        """Play each of these live rows until its turn passes or its game ends."""
 
     @abstractmethod
     def seed(self, seed: int) -> None: ...
@@ -52,8 +52,8 @@ class RulesWatch:
             )
 
 
-class CompiledAgent(Opponent):
-    """An agent that runs inside the engine's loop; see `engine.turns`.
+class CompiledAgent(Agent):
+    """An agent that runs inside the engine's loop; see `turns`.
 
     In an environment its randomness comes from each row's seed, and in `act` from its own.
     """
@@ -64,10 +64,10 @@ class CompiledAgent(Opponent):
         self.seed(seed)
 
     @abstractmethod
-    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
         """Call the compiled loop. Several threads may be in here at once."""
 
-    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
         if len(rows) == 1:
             return self.play_rows(games, rows, np.empty(MAX_LINE, np.int64))
         return for_chunks(
@@ -94,28 +94,28 @@ class CompiledAgent(Opponent):
 class Greedy(CompiledAgent):
     name, chunk = "greedy", 4096
 
-    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
         greedy_turns(games.records, games.log, rows, 0, line)
 
 
 class Random(CompiledAgent):
     name, chunk = "random", 4096
 
-    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
         random_turns(games.records, games.log, rows, 0, line)
 
 
 BOTS: dict[str, type[CompiledAgent]] = {"greedy": Greedy, "random": Random}
 
 
-def live_copy(game: Game) -> Games:
+def live_copy(game: Game) -> GameRows:
     games = copy_of_row(game)
     if game.is_over:
         raise InputError("the game is over, so there is no action to choose")
     return games
 
 
-def play_out(games: Games, learner: Opponent, opponent: Opponent) -> None:
+def play_out(games: GameRows, learner: Agent, opponent: Agent) -> None:
     """Play every row to its end, with the first agent in each row's `seat`."""
     is_stateless = learner.is_stateless and opponent.is_stateless
     if games.threads > 1 and is_stateless and not games.log_may_grow:
@@ -130,7 +130,7 @@ def play_out(games: Games, learner: Opponent, opponent: Opponent) -> None:
         _take_turns(games, games.all_rows, learner, opponent)
 
 
-def _take_turns(games: Games, rows: np.ndarray, learner: Opponent, opponent: Opponent) -> None:
+def _take_turns(games: GameRows, rows: np.ndarray, learner: Agent, opponent: Agent) -> None:
     if len(opening := games.rows_to_move(rows, learner=True)):
         learner.play_turns(games, opening)
     is_learner = False

@@ -12,7 +12,7 @@ from spite_env.play import row_kernels as kernels
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import Game, game_from_row
 from spite_env.play.guard import cut_short, exclusive
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS, Games
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS, GameRows
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
 from spite_env.table.actions import check_actions
@@ -34,7 +34,7 @@ class GameBatch:
         record: bool = False,
         threads: int = 1,
     ) -> None:
-        self._games = games = Games(
+        self._games = games = GameRows(
             size,
             rules=rules,
             max_actions=max_actions,

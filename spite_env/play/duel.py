@@ -16,8 +16,8 @@ from spite_env.engine.state import PLAYERS, unsigned
 from spite_env.errors import InputError, PlayError, warn
 from spite_env.inputs.checks import check_choice, check_keys
 from spite_env.jit import jit
-from spite_env.play.adapters import as_opponent
-from spite_env.play.agent import Opponent
+from spite_env.play.adapters import adapt
+from spite_env.play.agent import Agent
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import require_unfinished
 from spite_env.play.guard import cut_short
@@ -33,7 +33,7 @@ from spite_env.play.row_kernels import (
     reward_due,
     write_outcomes,
 )
-from spite_env.play.rows import FLOAT32, INT8, Games
+from spite_env.play.rows import FLOAT32, INT8, GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
 from spite_env.switches import RulesLike
 from spite_env.table.positions import Position
@@ -92,25 +92,25 @@ class Duel:
         settings: dict[str, Any] = {"draw_reward": -1.0, **options}
         seat = check_choice("seat", settings.pop("seat", "random"), [0, 1, "random"])
         self._seat = RANDOM_SEAT if seat == "random" else seat
-        self._opponent = as_opponent(settings.pop("opponent", "greedy"))
-        self.games = Games(size, record=record, threads=threads, **settings)
-        self._retiring: list[tuple[Opponent, np.ndarray]] = []  # With the rows still theirs.
+        self._opponent = adapt(settings.pop("opponent", "greedy"))
+        self.games = GameRows(size, record=record, threads=threads, **settings)
+        self._former_opponents: list[tuple[Agent, np.ndarray]] = []  # With the rows still theirs.
         self._scratch = np.empty(size, np.int64)
         self._is_seeded = self._has_warned_of_sharing = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
-        retiring = [(old, rows.copy()) for old, rows in state["_retiring"]]
-        self.__dict__.update(state, _scratch=state["_scratch"].copy(), _retiring=retiring)
+        former = [(old, rows.copy()) for old, rows in state["_former_opponents"]]
+        self.__dict__.update(state, _scratch=state["_scratch"].copy(), _former_opponents=former)
 
     def set_opponent(self, agent: Any) -> None:
         """Each row meets the new opponent from its next deal on."""
-        opponent = as_opponent(agent)
+        opponent = adapt(agent)
         with self.games.guard.lock:
             rows = np.ones(len(self.games), np.bool_)
-            for _, taken in self._retiring:
+            for _, taken in self._former_opponents:
                 rows &= ~taken
-            self._retiring.append((self._opponent, rows))
+            self._former_opponents.append((self._opponent, rows))
             self._opponent = opponent
             self._seed_opponent()
 
@@ -199,7 +199,7 @@ class Duel:
 
     def episode(self, row: int) -> Episode:
         self.require_started()
-        opponent = next((old for old, rows in self._retiring if rows[row]), self._opponent)
+        opponent = next((old for old, rows in self._former_opponents if rows[row]), self._opponent)
         players = ("learner", opponent.name) if self.seat(row) == 0 else (opponent.name, "learner")
         return episode_of(self.games, row, players)
 
@@ -230,19 +230,21 @@ class Duel:
 
     def _open(self, rows: np.ndarray, seat: Any) -> np.ndarray:
         """Seat the learners and play up to their first move. Gives the rows that end before it."""
-        if self._retiring:
-            for _, taken in self._retiring:
+        if self._former_opponents:
+            for _, taken in self._former_opponents:
                 taken[rows] = False
-            self._retiring = [(old, taken) for old, taken in self._retiring if taken.any()]
+            self._former_opponents = [
+                (old, taken) for old, taken in self._former_opponents if taken.any()
+            ]
         seat_learners(self.games.records, rows, seat)
         self._reply(self.games.rows_to_move(rows, learner=False))
         ended = np.empty_like(rows)
-        return ended[: open_accounts(self.games.records, rows, ended)]
+        return ended[: start_rewards(self.games.records, rows, ended)]
 
     def _reply(self, rows: np.ndarray) -> None:
         if self._opponent.seeded_object is not None:
             self._warn_if_shared()
-        for old, taken in self._retiring:
+        for old, taken in self._former_opponents:
             old.play_turns(self.games, rows[taken[rows]])
             rows = rows[~taken[rows]]
         self._opponent.play_turns(self.games, rows)
@@ -260,7 +262,7 @@ def seat_learners(records: np.ndarray, rows: np.ndarray, seat: int) -> None:
 
 
 @jit
-def open_accounts(records: np.ndarray, rows: np.ndarray, ended: np.ndarray) -> int:
+def start_rewards(records: np.ndarray, rows: np.ndarray, ended: np.ndarray) -> int:
     """Start the learner's rewards from here. Lists the rows that are already over."""
     found = 0
     for row in rows:

@@ -13,7 +13,7 @@ from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
 from spite_env.inputs.numerals import as_whole_number
 from spite_env.inputs.versions import ENVIRONMENT, check_version
 from spite_env.play.game import Game
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.switches import Rules
 from spite_env.table.actions import check_action
 from spite_env.table.positions import Position, parse_position
@@ -115,7 +115,7 @@ class Episode:
         return zlib.crc32(json.dumps(self.game().position(), sort_keys=True).encode())
 
 
-def episode_of(games: Games, row: int, players: tuple[str, str] = SEAT_NAMES) -> Episode:
+def episode_of(games: GameRows, row: int, players: tuple[str, str] = SEAT_NAMES) -> Episode:
     with games.guard.lock:
         actions, seed = games.actions(row), int(games.records["seed"][row])
         position = games.starts.get(row)

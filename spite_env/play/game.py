@@ -14,7 +14,7 @@ from spite_env.inputs.files import PathLike
 from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.play import row_kernels as kernels
 from spite_env.play.guard import Guard
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
 from spite_env.render.sentences import describe_action, explain_illegal, source_cards
 from spite_env.render.text import render_table
@@ -158,14 +158,14 @@ class Game:
         return explain_illegal(self.position(), self.rules, action)
 
 
-def game_from_row(games: Games, *, is_view: bool = False) -> Game:
+def game_from_row(games: GameRows, *, is_view: bool = False) -> Game:
     """A `Game` on a lone row. A view follows an environment, and only that may step it."""
     game = object.__new__(Game)
     game._games, game._is_view = games, is_view
     return game
 
 
-def copy_of_row(game: Game) -> Games:
+def copy_of_row(game: Game) -> GameRows:
     """The way from a `Game` to the engine, for our own agents."""
     if not isinstance(game, Game):
         raise InputError(f"expected a Game, such as env.unwrapped.game, not {type(game).__name__}")
@@ -186,8 +186,8 @@ def status_line(game: Game) -> str:
     return f"player_{game.to_move} to move"
 
 
-def _seeded(rules: RulesLike, seed: int | None) -> Games:
-    games = Games(1, rules=rules, max_actions=MAX_ACTIONS)
+def _seeded(rules: RulesLike, seed: int | None) -> GameRows:
+    games = GameRows(1, rules=rules, max_actions=MAX_ACTIONS)
     games.seed(games.all_rows, [resolve_seed(seed)])
     return games
 

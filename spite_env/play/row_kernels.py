@@ -1,4 +1,4 @@
-"""The layer above the rules: seeds, truncation, forfeits and rewards, for an array of games."""
+"""The compiled half of `GameRows`: seeds, truncation, forfeits and rewards."""
 
 from typing import Any, TypeAlias
 
@@ -7,11 +7,11 @@ import numpy as np
 from spite_env.encodings.tensor import write_observation
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.deal import deal, seed_generator
-from spite_env.engine.generator import AGENT, EPISODE, derive
+from spite_env.engine.generator import AGENT, NEXT_GAME, derive
 from spite_env.engine.hidden import resample
 from spite_env.engine.legal import Actions, allows, legal_actions, write_mask
-from spite_env.engine.moves import judge, step, take
-from spite_env.engine.state import DRAWN, GAME, PLAYERS, PLAYING, WON, unsigned
+from spite_env.engine.moves import end_if_over, step, take
+from spite_env.engine.state import DRAWN, GAME_STATE, PLAYERS, PLAYING, WON, unsigned
 from spite_env.jit import jit
 
 NOBODY = -1
@@ -19,7 +19,7 @@ NO_ROW = -1
 
 RECORD = np.dtype(
     [
-        ("game", GAME),
+        ("game", GAME_STATE),
         ("seed", np.uint64),
         ("agent_seed", np.uint64),
         ("row_seed", np.uint64),  # From which the seeds of this row's games come.
@@ -83,7 +83,7 @@ def reward_due(record: Record, seat: int) -> float:
 @jit.small
 def _begin(record: Record) -> None:
     """Move on to the row's next seed. Its first game has the row's own."""
-    later = derive(record.row_seed, EPISODE, record.deals)
+    later = derive(record.row_seed, NEXT_GAME, record.deals)
     record.seed = later if record.deals else record.row_seed
     record.agent_seed = derive(record.seed, AGENT, 0)
     record.deals += 1
@@ -106,7 +106,7 @@ def begin_from_position(records: np.ndarray, row: int) -> None:
     record = records[row]
     _begin(record)
     seed_generator(record.game, record.seed)
-    judge(record.game)
+    end_if_over(record.game)
     mark_paid(record)
 
 
@@ -242,7 +242,7 @@ def observe_one(records: np.ndarray, seat: int, observation: np.ndarray, mask: n
 
 @jit
 def mask_of_rules(records: np.ndarray, mask: np.ndarray) -> None:
-    """What the rules allow in a lone game, even if its episode was cut short."""
+    """What the rules allow in a lone game, even if it was truncated."""
     write_mask(legal_actions(records[0].game), mask)
 
 

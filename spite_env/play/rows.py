@@ -1,4 +1,4 @@
-"""An array of episodes. Every game, batch and environment is an adapter over one."""
+"""An array of games, a row each. Every game, batch and environment is an adapter over one."""
 
 import copy
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ FLOAT32, INT8 = np.dtype(np.float32), np.dtype(np.int8)  # Quicker than a look-u
 LONGEST_TURN = 2048
 
 
-class Games:
+class GameRows:
     """The records, and what lies outside them: action logs and start positions.
 
     Rows are given as contiguous int64 arrays, and are not checked here.
@@ -140,14 +140,14 @@ class Games:
         length = self.records["length"][row]
         return self.log[row, :length].tolist() if length <= self.log.shape[1] else None
 
-    def on_one_thread(self) -> "Games":
+    def on_one_thread(self) -> "GameRows":
         """The very same games, for work that already has a thread of its own."""
-        same = object.__new__(Games)
+        same = object.__new__(GameRows)
         same.__dict__.update(self.__dict__, threads=1)
         return same
 
-    def extract(self, row: int) -> "Games":
-        """A copy of one row, free of the episode's limit and forfeit."""
+    def extract(self, row: int) -> "GameRows":
+        """A copy of one row, free of its limit on actions and of any forfeit."""
         lone = self.on_one_thread()
         with self.guard.lock:
             lone.records = self.records[row : row + 1].copy()

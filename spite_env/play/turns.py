@@ -14,7 +14,7 @@ import numpy as np
 from spite_env.engine.generator import AGENT, derive, pick
 from spite_env.engine.greedy import greedy_action
 from spite_env.engine.legal import count_actions, legal_actions, nth_action
-from spite_env.engine.state import CARDS, GameRecord
+from spite_env.engine.state import CARDS, GameState
 from spite_env.jit import jit
 from spite_env.play.row_kernels import advance, is_live
 
@@ -30,7 +30,7 @@ def play_turns(
     params: Any,
     line: np.ndarray,
 ) -> None:
-    """Play each row until its turn passes or its episode ends."""
+    """Play each row until its turn passes or its game ends."""
     for row in rows:
         record = records[row]
         seat = record.game.to_move
@@ -44,13 +44,13 @@ def play_turns(
 
 
 @jit.small
-def _greedy(game: GameRecord, _params: Any, _noise: np.uint64, line: np.ndarray) -> int:
+def _greedy(game: GameState, _params: Any, _noise: np.uint64, line: np.ndarray) -> int:
     line[0] = greedy_action(game)
     return 1
 
 
 @jit.small
-def _random(game: GameRecord, _params: Any, noise: np.uint64, line: np.ndarray) -> int:
+def _random(game: GameState, _params: Any, noise: np.uint64, line: np.ndarray) -> int:
     legal = legal_actions(game)
     line[0] = nth_action(legal, pick(noise, count_actions(legal)))
     return 1

@@ -29,8 +29,8 @@ class Late:
 def cached():
     return act
 """
-GAME = Game(seed=1)
-EXPECTED = [GAME.legal_actions()[0], GAME.legal_actions()[-1]]
+GAME_STATE = Game(seed=1)
+EXPECTED = [GAME_STATE.legal_actions()[0], GAME_STATE.legal_actions()[-1]]
 
 
 @pytest.fixture(autouse=True)
@@ -50,7 +50,7 @@ def two_versions():
 def test_each_bot_and_its_copies_use_the_modules_beside_it(file, name):
     bots = [load_agent(f"{file.format(folder)}:{name}") for folder in ("v1", "v2")]
     for each in bots, bots, copy.deepcopy(bots), pickle.loads(pickle.dumps(bots)):
-        assert [bot.act(GAME) for bot in each] == EXPECTED
+        assert [bot.act(GAME_STATE) for bot in each] == EXPECTED
 
 
 @pytest.mark.parametrize("add", ["insert(0, {})", "append({})"])
@@ -68,7 +68,7 @@ def act(observation, mask):
     return mask.nonzero()[0][{module}.INDEX]
 """)
     bots = [load_agent(f"{version}/bot.py:act") for version in ("v1", "v2")]
-    assert [bot.act(GAME) for bot in bots[::-1] + bots] == EXPECTED[::-1] + EXPECTED
+    assert [bot.act(GAME_STATE) for bot in bots[::-1] + bots] == EXPECTED[::-1] + EXPECTED
 
 
 def test_workers_keep_them_apart_too():

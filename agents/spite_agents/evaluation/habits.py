@@ -8,7 +8,15 @@ from spite_env.engine.actions import BUILD, DISCARD, FIRST_PILE, PAYOFF, decode
 from spite_env.engine.deal import deal
 from spite_env.engine.legal import malice_sources, openings
 from spite_env.engine.moves import step
-from spite_env.engine.state import KING, GameRecord, can_draw, mover, of_rank, rank_of, waiter
+from spite_env.engine.state import (
+    KING,
+    GameState,
+    can_draw,
+    mover,
+    of_rank,
+    rank_of,
+    waiting_player,
+)
 from spite_env.jit import jit
 from spite_env.play.row_kernels import is_truncated, outcome
 
@@ -25,7 +33,7 @@ SIDE = np.dtype(
     ],
     align=True,
 )
-GAME_RECORD = np.dtype(
+TALLY = np.dtype(
     [
         ("seed", np.int64),
         ("length", np.int32),
@@ -42,8 +50,8 @@ GAME_RECORD = np.dtype(
 
 
 @jit.small
-def _count_discard(game: GameRecord, side: Any) -> None:
-    wanted, theirs = openings(game), waiter(game).payoff.top
+def _count_discard(game: GameState, side: Any) -> None:
+    wanted, theirs = openings(game), waiting_player(game).payoff.top
     side.turns += 1
     side.payoff_passed_up += of_rank(wanted, rank_of(mover(game).payoff.top)) != 0
     side.malice_passed_up += game.rules.malice_plays and malice_sources(mover(game), theirs) != 0
@@ -52,7 +60,7 @@ def _count_discard(game: GameRecord, side: Any) -> None:
 
 
 @jit.small
-def _count_action(game: GameRecord, action: int, side: Any) -> None:
+def _count_action(game: GameState, action: int, side: Any) -> None:
     kind, source, _ = decode(action)
     if kind == DISCARD:
         _count_discard(game, side)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spite_agents.evaluation.habits import GAME_RECORD, tally
+from spite_agents.evaluation.habits import TALLY, tally
 from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import Player
@@ -19,7 +19,7 @@ from spite_env.play.adapters import AgentError
 from spite_env.play.agent import live_copy, play_out
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import Game
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS, Games
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS, GameRows
 from spite_env.play.seeds import derive_seed, derive_seeds
 from spite_env.switches import Rules
 
@@ -79,13 +79,13 @@ class Match:
 
     def compile(self) -> None:
         """Ctrl-C can stop the compiler only in the main thread, so do its slowest work there."""
-        games = Games(1, rules=self.rules)
+        games = GameRows(1, rules=self.rules)
         for _, agent in self.player, self.opponent:
             agent.play_turns(games, games.all_rows[:0])
 
     def play(self, chunk: range) -> Chunk:
         numbers = np.arange(chunk.start, chunk.stop)
-        games = Games(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
+        games = GameRows(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
         games.seed(games.all_rows, derive_seeds(self.seed, self.stream, numbers // GAMES_A_DEAL))
         games.deal(games.all_rows)
         games.records["seat"] = numbers % GAMES_A_DEAL
@@ -97,7 +97,7 @@ class Match:
                 agent.seed(derive_seed(noise, self.stream, chunk.start + side))
         play_to_the_end(games, self.player, self.opponent, first_number=chunk.start)
         played = Chunk(
-            np.zeros(len(games), GAME_RECORD), np.empty(games.records["length"].sum(), np.uint8)
+            np.zeros(len(games), TALLY), np.empty(games.records["length"].sum(), np.uint8)
         )
         tally(games.records, games.log, *played)
         return played
@@ -116,7 +116,7 @@ class Match:
 
 def play_one_game(first: Player, second: Player, rules: Rules, seed: int) -> Episode:
     """The deal of `Game(rules, seed)`, with the first player in seat 0."""
-    games = Games(1, rules=rules, record=True)
+    games = GameRows(1, rules=rules, record=True)
     games.seed(games.all_rows, [seed])
     games.deal(games.all_rows)
     for seat, (_, agent) in enumerate((first, second)):
@@ -138,7 +138,9 @@ def play_turn(game: Game, player: Player, names: tuple[str, str]) -> list[int]:
     return games.log[0, played : games.records["length"][0]].tolist()
 
 
-def play_to_the_end(games: Games, player: Player, opponent: Player, first_number: int = 0) -> None:
+def play_to_the_end(
+    games: GameRows, player: Player, opponent: Player, first_number: int = 0
+) -> None:
     try:
         play_out(games, player.agent, opponent.agent)
     except AgentError as error:

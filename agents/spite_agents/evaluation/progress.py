@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
-class _Unfailing:
+class _QuietWhenClosed:
     """A stream that falls silent when its pipe or its terminal has gone."""
 
     def __init__(self, stream: Any) -> None:
@@ -36,7 +36,7 @@ class _Unfailing:
 def progress_console(*, is_shown: bool = True) -> "Console":
     from rich.console import Console
 
-    stream: Any = sys.stderr and _Unfailing(sys.stderr)
+    stream: Any = sys.stderr and _QuietWhenClosed(sys.stderr)
     return Console(file=stream, stderr=True, quiet=not is_shown, markup=False, highlight=False)
 
 

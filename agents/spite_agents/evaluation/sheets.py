@@ -1,4 +1,4 @@
-"""Tables of results as Markdown and CSV, in which the names that users chose stay text."""
+"""Sheets of results as Markdown and CSV, in which the names that users chose stay text."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$@]|:(?=//)|(?<=www)\.", re.IGNOR
 _FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[=+\-@])""")
 
 
-class Table(NamedTuple):
+class Sheet(NamedTuple):
     """The first `text_columns` hold words, and the rest figures."""
 
     title: str

@@ -6,7 +6,7 @@ from typing import Any
 
 from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
 from spite_agents.evaluation.results import Evaluation, check_evaluations, provenance
-from spite_agents.evaluation.sheets import Table, percent, percent_range, to_csv
+from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv
 from spite_env.errors import InputError
 from spite_env.switches import Rules
 
@@ -47,7 +47,7 @@ class Standings:
         return to_csv([header + [f"against {name}" for name in cross], *rows])
 
     def to_markdown(self) -> str:
-        return "\n".join(table.to_markdown() for table in tables_of(self))
+        return "\n".join(sheet.to_markdown() for sheet in sheets_of(self))
 
 
 def rate(results: Sequence[Evaluation]) -> Standings:
@@ -67,19 +67,19 @@ def rate(results: Sequence[Evaluation]) -> Standings:
     return Standings(rules=results[0].rules, ratings=ratings, matches=tuple(results))
 
 
-def tables_of(standings: Standings) -> list[Table]:
+def sheets_of(standings: Standings) -> list[Sheet]:
     cross = standings.cross_table
-    ratings = Table(
+    ratings = Sheet(
         f"Ratings from decided games, with {ANCHOR} at 0:",
         ["agent", "Elo", "95% interval", "wins", "losses", "draws"],
         [[r.agent, f"{r.elo:+z.0f}", _elo_range(r), *_counts(r)] for r in standings.ratings],
     )
-    win_rates = Table(
+    win_rates = Sheet(
         "Share of games that the row won against the column:",
         ["agent", *cross],
         [[name, *(percent(row.get(other)) for other in cross)] for name, row in cross.items()],
     )
-    matches = Table(
+    matches = Sheet(
         "Matches:",
         ["agent", "opponent", "wins", "losses", "draws", "of decided", "95% interval"],
         [

@@ -32,17 +32,17 @@ from spite_env.engine.greedy import greedy_action
 from spite_env.engine.state import (
     KING,
     PILES,
-    GameRecord,
-    PlayerRecord,
+    GameState,
+    PlayerState,
     count_held,
     mover,
     rank_of,
-    waiter,
+    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest
 from spite_env.play.agent import CompiledAgent
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.play.turns import play_turns
 
 MAX_NODES = 64
@@ -68,7 +68,7 @@ HELD_TWICE, ON_ANOTHER_PILE, PER_STEP_FROM_A_STACK = -1.9, 0.3, -0.03
 
 
 @jit.small
-def _burden(game: GameRecord, player: PlayerRecord) -> float:
+def _burden(game: GameState, player: PlayerState) -> float:
     burden, card = float(player.payoff.size), player.payoff.top
     for _ in range(player.payoff_seen - 1):
         burden -= STEP_OF_THE_RUN * (rank_of(game.beneath[card]) == rank_of(card) + 1)
@@ -77,7 +77,7 @@ def _burden(game: GameRecord, player: PlayerRecord) -> float:
 
 
 @jit.small
-def _holdings(game: GameRecord) -> float:
+def _holdings(game: GameState) -> float:
     player = mover(game)
     held = count_held(player, KING)
     worth = KING_HELD * held + KING_ON_A_PILE * (kings_at_hand(player) - held)
@@ -92,7 +92,7 @@ def _holdings(game: GameRecord) -> float:
 
 
 @jit.small
-def _prospects(game: GameRecord) -> float:
+def _prospects(game: GameState) -> float:
     """What the cards about to be revealed may bring."""
     player = mover(game)
     worth = NEW_HAND * (player.hand_size == 0)
@@ -103,8 +103,8 @@ def _prospects(game: GameRecord) -> float:
 
 
 @jit.small
-def _spite(game: GameRecord, goes_on: bool) -> float:
-    rival = waiter(game)
+def _spite(game: GameState, goes_on: bool) -> float:
+    rival = waiting_player(game)
     gap, threat = payoff_gap(game, rival), THREAT_IN_MID_TURN if goes_on else THREAT
     for _ in range(missing_cards(game, rival, gap) - kings_at_hand(rival)):
         threat *= THREAT_PER_MISSING_CARD
@@ -113,12 +113,12 @@ def _spite(game: GameRecord, goes_on: bool) -> float:
 
 
 @jit
-def _worth(game: GameRecord, kind: int) -> float:
+def _worth(game: GameState, kind: int) -> float:
     if mover(game).payoff.size == 0:
         return WIN
     if kind not in (MAY_DISCARD, REVEALS):
         return -WIN
-    worth = _burden(game, waiter(game)) - _burden(game, mover(game)) + _holdings(game)
+    worth = _burden(game, waiting_player(game)) - _burden(game, mover(game)) + _holdings(game)
     return worth + _spite(game, kind == REVEALS) + (_prospects(game) if kind == REVEALS else 0)
 
 
@@ -128,7 +128,7 @@ def _is_in_run(rank: int, payoff: int, gap: int) -> bool:
 
 
 @jit.small
-def _discard_cost(game: GameRecord, rank: int, pile: int, gap: int) -> float:
+def _discard_cost(game: GameState, rank: int, pile: int, gap: int) -> float:
     player = mover(game)
     top, payoff = rank_of(player.discards[pile].top), rank_of(player.payoff.top)
     if rank == KING:
@@ -148,7 +148,7 @@ def _discard_cost(game: GameRecord, rank: int, pile: int, gap: int) -> float:
 
 
 @jit
-def _cheapest_discard(game: GameRecord) -> int:
+def _cheapest_discard(game: GameState) -> int:
     discards, gap = distinct_discards(game), payoff_gap(game, mover(game))
     cheapest, lowest_cost = NO_ACTION, np.inf
     while discards:
@@ -162,7 +162,7 @@ def _cheapest_discard(game: GameRecord) -> int:
 
 
 @jit
-def planner_line(game: GameRecord, trees: np.ndarray, _noise: np.uint64, line: np.ndarray) -> int:
+def planner_line(game: GameState, trees: np.ndarray, _noise: np.uint64, line: np.ndarray) -> int:
     tree = trees[0]
     grow(tree, game, MAX_NODES)
     best, best_worth = -1, -np.inf
@@ -188,5 +188,5 @@ def planner_turns(
 class Planner(CompiledAgent):
     name, chunk = "planner", 1024
 
-    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
+    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
         planner_turns(games.records, games.log, rows, np.empty(1, TREE), line)

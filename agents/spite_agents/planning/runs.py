@@ -9,8 +9,8 @@ from spite_env.engine.state import (
     KINGS,
     PILES,
     QUEEN,
-    GameRecord,
-    PlayerRecord,
+    GameState,
+    PlayerState,
     count_held,
     held_cards,
     rank_of,
@@ -37,7 +37,7 @@ def on_ring(rank: int) -> bool:
 
 
 @jit.small
-def wanted_ranks(game: GameRecord) -> int:
+def wanted_ranks(game: GameState) -> int:
     """A set on the ring, in which bit 0 is the Ace."""
     wanted = 0
     for stack in range(game.rules.build_stacks):
@@ -52,13 +52,13 @@ def gap_to(wanted: int, rank: int) -> int:
 
 
 @jit.small
-def payoff_gap(game: GameRecord, player: PlayerRecord) -> int:
+def payoff_gap(game: GameState, player: PlayerState) -> int:
     rank = rank_of(player.payoff.top)
     return gap_to(wanted_ranks(game), rank) if on_ring(rank) else 0
 
 
 @jit.small
-def kings_at_hand(player: PlayerRecord) -> int:
+def kings_at_hand(player: PlayerState) -> int:
     kings = count_held(player, KING)
     for pile in range(PILES):
         kings += rank_of(player.discards[pile].top) == KING
@@ -66,7 +66,7 @@ def kings_at_hand(player: PlayerRecord) -> int:
 
 
 @jit.small
-def held_ranks(player: PlayerRecord) -> int:
+def held_ranks(player: PlayerState) -> int:
     ring, ranks = 0, ranks_in(held_cards(player) & ~KINGS)
     while ranks:
         ring |= 1 << lowest(ranks) // 4 - 1
@@ -75,7 +75,7 @@ def held_ranks(player: PlayerRecord) -> int:
 
 
 @jit.small
-def top_ranks(player: PlayerRecord) -> int:
+def top_ranks(player: PlayerState) -> int:
     ring = 0
     for pile in range(PILES):
         ring |= 1 << rank_of(player.discards[pile].top) >> 1
@@ -83,7 +83,7 @@ def top_ranks(player: PlayerRecord) -> int:
 
 
 @jit.small
-def missing_cards(game: GameRecord, player: PlayerRecord, gap: int) -> int:
+def missing_cards(game: GameState, player: PlayerState, gap: int) -> int:
     """How many of the last `gap` cards below the payoff card the player lacks, Kings aside.
 
     A buried card counts if the run itself would uncover it in time.

@@ -10,18 +10,18 @@ import numpy as np
 
 from spite_agents.model import Model
 from spite_agents.planning.champion.agent import Champion, shipped_model
-from spite_agents.planning.champion.endings import CERTAIN, Judge, best_line, judge_endings
+from spite_agents.planning.champion.endings import CERTAIN, Valuer, best_line, value_endings
 from spite_agents.planning.champion.network import result_value
 from spite_agents.planning.planner import planner_line
 from spite_agents.planning.tree import TREE, write_line
 from spite_env.engine.generator import RESAMPLE, derive
 from spite_env.engine.hidden import resample
 from spite_env.engine.moves import step
-from spite_env.engine.state import GAME, PLAYING, WON, GameRecord
+from spite_env.engine.state import GAME_STATE, PLAYING, WON, GameState
 from spite_env.inputs.checks import check_integer
 from spite_env.jit import jit
 from spite_env.jit.threads import raise_if_stopped
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.play.turns import MAX_LINE, play_turns
 from spite_env.switches import RulesLike
 
@@ -29,37 +29,37 @@ MAX_NODES, WIDTH = 24, 1
 
 
 class Rollout(NamedTuple):
-    judge: Judge
+    valuer: Valuer
     trees: np.ndarray  # The planner's.
     line: np.ndarray
 
 
-def rollout_with(judge: Judge) -> Rollout:
-    """It shares the judge's scratch space, so a rollout overwrites that judge's endings."""
-    quick = judge._replace(max_nodes=MAX_NODES, width=WIDTH)
+def rollout_with(valuer: Valuer) -> Rollout:
+    """It shares the valuer's scratch space, so a rollout overwrites that valuer's endings."""
+    quick = valuer._replace(max_nodes=MAX_NODES, width=WIDTH)
     return Rollout(quick, np.empty(1, TREE), np.empty(MAX_LINE, np.int64))
 
 
 @jit
-def play_line(game: GameRecord, line: np.ndarray, length: int) -> None:
+def play_line(game: GameState, line: np.ndarray, length: int) -> None:
     for index in range(length):
         step(game, line[index])
 
 
 @jit
-def value_next_turn(game: GameRecord, seat: int, rollout: Rollout) -> float:
-    """Finish the seat's turn, let the opponent reply, and judge the turn after that."""
-    judge, line, no_noise = rollout.judge, rollout.line, np.uint64(0)
+def value_next_turn(game: GameState, seat: int, rollout: Rollout) -> float:
+    """Finish the seat's turn, let the opponent reply, and value the turn after that."""
+    valuer, line, no_noise = rollout.valuer, rollout.line, np.uint64(0)
     while game.status == PLAYING and game.to_move == seat:
-        play_line(game, line, best_line(game, judge, no_noise, line))
+        play_line(game, line, best_line(game, valuer, no_noise, line))
     while game.status == PLAYING and game.to_move != seat:
         play_line(game, line, planner_line(game, rollout.trees, no_noise, line))
     other_size = game.players[1 - seat].payoff.size
     lead = other_size - game.players[seat].payoff.size
     if game.status != PLAYING:
         return result_value(lead, 1 if game.status == WON and game.to_move == seat else -1)
-    judge_endings(game, judge)
-    plans = judge.plans[0]
+    value_endings(game, valuer)
+    plans = valuer.plans[0]
     if plans.size == 0:
         return lead
     value = plans.values[plans.best]
@@ -77,7 +77,7 @@ CANDIDATE = np.dtype(
 )
 SCRATCH = np.dtype(
     [
-        ("world", GAME, (2,)),
+        ("world", GAME_STATE, (2,)),
         ("candidates", CANDIDATE, (CANDIDATES,)),
         ("count", np.int64),  # Of the candidates still in the field.
         ("sampled", np.int64),  # How far a decision had got when it paused; else 0.
@@ -88,7 +88,7 @@ SCRATCH = np.dtype(
 
 
 class Searcher(NamedTuple):
-    judge: Judge
+    valuer: Valuer
     rollout: Rollout
     resamples: int
     scratch: np.ndarray
@@ -129,12 +129,12 @@ def _drop_worst(candidates: Any, count: int) -> None:
 
 
 @jit
-def searched_line(game: GameRecord, searcher: Searcher, noise: np.uint64, line: np.ndarray) -> int:
+def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: np.ndarray) -> int:
     scratch = searcher.scratch[0]
     candidates, world = scratch.candidates, scratch.world
     if scratch.sampled == 0:
-        length = best_line(game, searcher.judge, noise, line)
-        scratch.count = _list_candidates(searcher.judge.plans[0], candidates)
+        length = best_line(game, searcher.valuer, noise, line)
+        scratch.count = _list_candidates(searcher.valuer.plans[0], candidates)
         if scratch.count < 2:
             return length
     count = scratch.count
@@ -180,9 +180,9 @@ class Search(Champion):
         name = "search" if resamples == DEFAULT_RESAMPLES else f"search,resamples={resamples}"
         super().__init__(model, name=name, seed=seed)
 
-    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
-        judge, scratch = self.judge(), np.zeros(1, SCRATCH)
-        searcher = Searcher(judge, rollout_with(judge), self.resamples, scratch)
+    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
+        valuer, scratch = self.valuer(), np.zeros(1, SCRATCH)
+        searcher = Searcher(valuer, rollout_with(valuer), self.resamples, scratch)
         for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
             is_paused = True
             while is_paused:

@@ -16,12 +16,12 @@ from spite_env.engine.moves import move_card, settling_reveals
 from spite_env.engine.state import (
     ALL_FOUR,
     FIRST_OF_EACH_RANK,
-    GAME,
+    GAME_STATE,
     PILES,
     STACKS,
-    GameRecord,
+    GameState,
     mover,
-    waiter,
+    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import lowest
@@ -35,7 +35,7 @@ MUST_PLAY, MAY_DISCARD, REVEALS, STUCK = range(4)
 TREE = np.dtype(
     [
         ("size", np.int64),
-        ("games", GAME, (MAX_NODES,)),
+        ("games", GAME_STATE, (MAX_NODES,)),
         ("keys", np.uint64, (MAX_NODES,)),
         ("parents", np.int16, (MAX_NODES,)),
         ("actions", np.int16, (MAX_NODES,)),
@@ -50,12 +50,14 @@ Tree: TypeAlias = Any
 
 
 @jit.small
-def _key(game: GameRecord) -> np.uint64:
+def _key(game: GameState) -> np.uint64:
     """The same for two positions in a turn that differ only in the order of the stacks."""
     player, heights = mover(game), 0
     for stack in range(STACKS):
         heights += 1 << 4 * game.builds[stack].size
-    sizes = (player.payoff.size << 8 | waiter(game).payoff.size) << 8 | waiter(game).payoff.top >> 1
+    sizes = (player.payoff.size << 8 | waiting_player(game).payoff.size) << 8 | waiting_player(
+        game
+    ).payoff.top >> 1
     for pile in range(PILES):
         sizes = sizes << 8 | player.discards[pile].size
     key = scramble(np.uint64(heights)) + np.uint64(sizes)
@@ -64,7 +66,7 @@ def _key(game: GameRecord) -> np.uint64:
 
 
 @jit.small
-def _distinct_stacks(game: GameRecord) -> int:
+def _distinct_stacks(game: GameState) -> int:
     """For every source, the first stack of each height."""
     stacks = heights = 0
     for stack in range(STACKS):
@@ -75,7 +77,7 @@ def _distinct_stacks(game: GameRecord) -> int:
 
 
 @jit.small
-def actions_to_weigh(game: GameRecord) -> Actions:
+def actions_to_weigh(game: GameState) -> Actions:
     """Holding back a playable payoff card gains too rarely to be worth a look. Malice can be."""
     legal = legal_actions(game)
     return (
@@ -84,7 +86,7 @@ def actions_to_weigh(game: GameRecord) -> Actions:
 
 
 @jit
-def kind_of(game: GameRecord) -> int:
+def kind_of(game: GameState) -> int:
     if settling_reveals(game):
         return REVEALS
     actions = actions_to_weigh(game)
@@ -118,7 +120,7 @@ def _add_child(tree: Tree, parent: int, action: int, parent_gap: int) -> None:
 
 
 @jit
-def grow(tree: Tree, game: GameRecord, max_nodes: int) -> None:
+def grow(tree: Tree, game: GameState, max_nodes: int) -> None:
     """Fill the tree with the positions that plays can reach, up to `max_nodes` of them.
 
     Lines with the fewest detours from the payoff card come first, so the cap rarely hides a run.
@@ -146,7 +148,7 @@ def grow(tree: Tree, game: GameRecord, max_nodes: int) -> None:
 
 
 @jit.small
-def distinct_discards(game: GameRecord) -> int:
+def distinct_discards(game: GameState) -> int:
     """The legal discards, with only the first of the empty piles."""
     piles, has_empty = 0, False
     for pile in range(PILES):

@@ -19,11 +19,11 @@ class PolicyAgent(ScoringAgent):
     ) -> None:
         super().__init__(name=name, rules=model.rules, sample=sample, seed=seed)
         self.model = model
-        self._lay_out_weights()
+        self._arrange_weights()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._lay_out_weights()  # They may come back read-only, which would compile anew.
+        self._arrange_weights()  # They may come back read-only, which would compile anew.
 
     def score(self, observations: np.ndarray, masks: Any = None) -> tuple[np.ndarray, np.ndarray]:
         latent, cells, entries = features.extract(observations)
@@ -33,7 +33,7 @@ class PolicyAgent(ScoringAgent):
         logits.put(cells, sum(_apply(latent, *self._tables).take(entries.T)))
         return logits, _apply(latent, *self._value)[:, 0]
 
-    def _lay_out_weights(self) -> None:
+    def _arrange_weights(self) -> None:
         def layer(name: str, bias_gain: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
             weights = self.model.weights
             return weights[f"{name}.weight"].T.copy(), weights[f"{name}.bias"] * bias_gain

@@ -15,7 +15,7 @@ from spite_agents.ppo.view import (
     pile_showing,
     shortfall,
 )
-from spite_env.encodings.offsets import lay_out
+from spite_env.encodings.offsets import offsets
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
 from spite_env.engine.state import HAND_SIZE, KING, PILES, QUEEN, RANKS, STACKS
 from spite_env.jit import jit
@@ -28,7 +28,7 @@ STEPS = 7  # From one card to another: three or more down, up to three or more u
 DEPTHS = 5
 COPIES = 3
 
-TABLE, NUM_ENTRIES = lay_out(
+TABLE, NUM_ENTRIES = offsets(
     "Table",
     {
         "build_by_kind_need_and_nearest": KINDS * NEEDS * 2,

@@ -13,7 +13,7 @@ from spite_agents.ppo.view import (
     View,
     distance,
 )
-from spite_env.encodings.offsets import lay_out
+from spite_env.encodings.offsets import offsets
 from spite_env.encodings.tensor import AT
 from spite_env.engine.state import CARDS, HAND_SIZE, KING, PILES, PLAYERS, STACKS
 from spite_env.jit import jit
@@ -22,7 +22,7 @@ USUAL_PILE = 20  # What counts of cards are divided by.
 FEW_LEFT = 4  # The last cards of a payoff pile have an input each.
 
 # Each of these is given for the observer, then for the opponent.
-PER_SIDE, SIDE_SIZE = lay_out(
+PER_SIDE, SIDE_SIZE = offsets(
     "PerSide",
     {
         "stacks_by_distance": DISTANCES,
@@ -34,7 +34,7 @@ PER_SIDE, SIDE_SIZE = lay_out(
         "kings": 1,
     },
 )
-SHARED, NUM_INPUTS = lay_out(
+SHARED, NUM_INPUTS = offsets(
     "Shared",
     {
         "sides": PLAYERS * SIDE_SIZE,

@@ -63,7 +63,7 @@ class ActionFeatureNetwork(nn.Module):
         )
         for layer in *self.hidden, self.tables, self.value:
             refuse_overrides(unwrapped(layer), nn.Linear, "forward")
-        model.check_layout(features.weight_shapes(self.net_arch))
+        model.check_shapes(features.weight_shapes(self.net_arch))
         return model
 
 

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_agents.loading import is_built_in, load_players
-    from spite_cli.interactive.terminal_game import PERSON, Sitting
+    from spite_cli.interactive.terminal_game import PERSON, TerminalGame
     from spite_cli.terminal.saving import output_file
     from spite_env import Episode, Game
     from spite_env.errors import InputError
@@ -35,4 +35,4 @@ def run(args: argparse.Namespace) -> None:
             opponent = episode.players[1 - seat]
     (player,), rules = load_players([opponent if args.opponent is None else args.opponent], rules)
     save_to = None if args.save is None else output_file(args.save)
-    Sitting(game or Game(rules, args.seed), player, seat, save_to).play()
+    TerminalGame(game or Game(rules, args.seed), player, seat, save_to).play()

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from spite_agents import load_agent
     from spite_cli.terminal import replay
-    from spite_cli.terminal.opinions import Adviser
+    from spite_cli.terminal.opinions import Judge
     from spite_cli.terminal.saving import output_file
     from spite_cli.terminal.screen import show
     from spite_env import Episode
@@ -50,10 +50,10 @@ def run(args: argparse.Namespace) -> None:
         lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in position.items())
         write_atomically(args.position, f"{{\n{lines}\n}}\n")
     agent = None if args.agent is None else load_agent(args.agent, episode.rules, seed=0)
-    adviser = None if agent is None else Adviser(args.agent, agent)
+    judge = None if agent is None else Judge(args.agent, agent)
     if args.step is None:
-        return replay.show_game(episode, args.player, args.last, adviser)
-    replay.show_step(episode, args.step, args.player, adviser)
+        return replay.show_game(episode, args.player, args.last, judge)
+    replay.show_step(episode, args.step, args.player, judge)
     if args.position is not None:
         show("", f"Saved the position in {args.position}")
     return None

@@ -38,9 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_agents.evaluation.sheets import printable
-    from spite_cli.terminal.screen import show, show_table
+    from spite_cli.terminal.screen import show, show_sheet
     from spite_train.sweeps.driver import sweep
-    from spite_train.sweeps.summary import PLOT_FILE, TABLE_FILE, table_of
+    from spite_train.sweeps.summary import PLOT_FILE, TABLE_FILE, sheet_of
 
     try:
         result = sweep(
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print(json.dumps(result.to_dict(), indent=2))
     elif result.rows:
-        show_table(table_of(result))
+        show_sheet(sheet_of(result))
         show(f"See {result.folder / TABLE_FILE} and {result.folder / PLOT_FILE}")
     for folder, problem in result.failures.items():
         tell(printable(f"{folder} failed: {problem}"))

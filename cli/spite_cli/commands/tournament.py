@@ -24,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_agents import tournament
-    from spite_agents.evaluation.standings import tables_of
+    from spite_agents.evaluation.standings import sheets_of
     from spite_cli.terminal.saving import saving_failures
-    from spite_cli.terminal.screen import show_table
+    from spite_cli.terminal.screen import show_sheet
 
     with saving_failures():
         standings = tournament(
@@ -53,5 +53,5 @@ def run(args: argparse.Namespace) -> None:
         print(f"{terms}\n\n{standings.to_markdown()}", end="")
     else:
         print(terms)
-        for table in tables_of(standings):
-            show_table(table)
+        for sheet in sheets_of(standings):
+            show_sheet(sheet)

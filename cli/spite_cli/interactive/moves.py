@@ -1,6 +1,6 @@
 """From a move in words to the one legal action that it names, or to why there is none."""
 
-from spite_cli.interactive.phrases import Wish, read_wish
+from spite_cli.interactive.phrases import TypedMove, read_typed_move
 from spite_env import NUM_ACTIONS, Game, decode_action
 from spite_env.engine.actions import FIRST_PILE, SOURCES
 from spite_env.errors import InputError
@@ -12,59 +12,59 @@ from spite_env.table.positions import Position
 def parse_move(text: str, game: Game) -> int:
     if game.is_over:
         raise InputError("the game is over")
-    wish, position, mask = read_wish(text), game.position(), game.action_mask()
-    named = _named_actions(wish, position)
+    typed, position, mask = read_typed_move(text), game.position(), game.action_mask()
+    named = _named_actions(typed, position)
     legal = [action for action in named if mask[action]]
     if not legal:
-        raise InputError(_why_not(wish, named, game))
-    if wish.height is not None:
-        legal = [a for a in legal if _target_size(position, a) + 1 == wish.height]
+        raise InputError(_why_not(typed, named, game))
+    if typed.height is not None:
+        legal = [a for a in legal if _target_size(position, a) + 1 == typed.height]
         if not legal:
-            raise InputError(f"no such stack needs {a_rank(wish.height)}")
+            raise InputError(f"no such stack needs {a_rank(typed.height)}")
     return _only_one(legal, position)
 
 
-def _named_actions(wish: Wish, position: Position) -> list[int]:
+def _named_actions(typed: TypedMove, position: Position) -> list[int]:
     """In rising order, legal or not. Without a verb it is a build: no turn ends by accident."""
 
     def offers_card(source: int) -> bool:
-        return wish.rank is None or any(
-            card_rank(card) == wish.rank and wish.suit in (None, card[1])
+        return typed.rank is None or any(
+            card_rank(card) == typed.rank and typed.suit in (None, card[1])
             for card in source_cards(position, source)
         )
 
-    kind = wish.kind or "build"
-    sources = list(filter(offers_card, wish.sources or range(SOURCES)))
-    if not sources and wish.rank is not None:
-        letter = RANK_LETTERS[wish.rank - 1]
-        card = show_card(letter + wish.suit) if wish.suit else a_rank(wish.rank).split()[1]
-        raise InputError(f"you have no {card} {'there' if wish.sources else 'to play'}")
+    kind = typed.kind or "build"
+    sources = list(filter(offers_card, typed.sources or range(SOURCES)))
+    if not sources and typed.rank is not None:
+        letter = RANK_LETTERS[typed.rank - 1]
+        card = show_card(letter + typed.suit) if typed.suit else a_rank(typed.rank).split()[1]
+        raise InputError(f"you have no {card} {'there' if typed.sources else 'to play'}")
     actions = [
         action
         for action, parts in enumerate(map(decode_action, range(NUM_ACTIONS)))
-        if parts.kind == kind and parts.source in sources and wish.target in (None, parts.target)
+        if parts.kind == kind and parts.source in sources and typed.target in (None, parts.target)
     ]
     if not actions:
         is_discard = kind == "discard"
         raise InputError(
             "only a hand card can be discarded" if is_discard else "Malice takes no number"
         )
-    if kind == "malice" and wish.suit:
+    if kind == "malice" and typed.suit:
         covered = position["players"][1 - position["to_move"]]["payoff"][-1]
-        if wish.suit != covered[1]:
+        if typed.suit != covered[1]:
             raise InputError(f"Malice on {show_card(covered)} needs the same suit")
     return actions
 
 
-def _why_not(wish: Wish, named: list[int], game: Game) -> str:
+def _why_not(typed: TypedMove, named: list[int], game: Game) -> str:
     position, rules = game.position(), game.rules
     held = [a for a in named if source_cards(position, decode_action(a).source)] or named
     in_use = [a for a in held if (decode_action(a).target or 0) < rules.build_stacks] or held
     reasons = list(dict.fromkeys(explain_illegal(position, rules, action) for action in in_use))
-    if wish.kind in (None, "build") and wish.target is None and reasons[0].startswith("stack"):
+    if typed.kind in (None, "build") and typed.target is None and reasons[0].startswith("stack"):
         needed = {len(stack) + 1 for stack in position["builds"][: rules.build_stacks]}
         reason = f"no stack takes that card: they need {' or '.join(map(a_rank, sorted(needed)))}"
-        return reason + ("" if wish.kind or wish.sources else "; to end your turn, say discard")
+        return reason + ("" if typed.kind or typed.sources else "; to end your turn, say discard")
     return reasons[0]
 
 

@@ -46,7 +46,7 @@ _PHRASES = {
 
 
 @dataclass
-class Wish:
+class TypedMove:
     """What was said. Whatever is None is left to the position."""
 
     kind: str | None = None
@@ -68,56 +68,56 @@ class Wish:
                 setattr(self, name, value)
 
 
-def read_wish(text: str) -> Wish:
+def read_typed_move(text: str) -> TypedMove:
     if len(text) > MAX_LENGTH:
         raise InputError("that is too long for a move")
     text = re.sub("-?>|→", " on ", text.lower())
-    rest, wish = " ".join(re.sub("[+:,.\ufe0e\ufe0f]", " ", text).split()), Wish()
+    rest, typed = " ".join(re.sub("[+:,.\ufe0e\ufe0f]", " ", text).split()), TypedMove()
     while rest:
         for name, pattern in _PHRASES.items():
             if phrase := re.match(f"(?:{pattern})(?: |$)", rest, re.ASCII):
-                _note(wish, name, [group for group in phrase.groups() if group])
+                _note(typed, name, [group for group in phrase.groups() if group])
                 rest = rest[phrase.end() :]
                 break
         else:
             raise InputError(f"{brief(rest.split()[0])} is no card, place or command; try help")
-    if not wish.names_a_card and wish.kind != "malice":
+    if not typed.names_a_card and typed.kind != "malice":
         raise InputError("name a card, the payoff pile or a discard pile to play from")
-    return wish
+    return typed
 
 
-def _note(wish: Wish, phrase: str, words: list[str]) -> None:
+def _note(typed: TypedMove, phrase: str, words: list[str]) -> None:
     match phrase, words:
-        case "height", [rank] if wish.names_a_card:
-            wish.add(kind="build", height=_RANKS[rank])
+        case "height", [rank] if typed.names_a_card:
+            typed.add(kind="build", height=_RANKS[rank])
         case "height", [number]:  # Without a card before it, "as 2" is the Ace of spades on 2.
-            wish.add(rank=ACE, suit="S", target=_index(number))
+            typed.add(rank=ACE, suit="S", target=_index(number))
         case "victim", _:
-            wish.add(kind="malice")
-        case "pile", [number] if wish.names_a_card or wish.kind == "discard":
-            wish.add(kind="discard", target=_index(number))
+            typed.add(kind="malice")
+        case "pile", [number] if typed.names_a_card or typed.kind == "discard":
+            typed.add(kind="discard", target=_index(number))
         case "onto_pile", [number]:
-            wish.add(kind="discard", target=_index(number))
+            typed.add(kind="discard", target=_index(number))
         case "from_pile" | "pile", [number]:
-            wish.add(sources=(FIRST_PILE + _index(number),))
+            typed.add(sources=(FIRST_PILE + _index(number),))
         case "stack", [number]:
-            wish.add(kind="build", target=_index(number))
+            typed.add(kind="build", target=_index(number))
         case "payoff", _:
-            wish.add(sources=(PAYOFF,))
+            typed.add(sources=(PAYOFF,))
         case "hand", _:
-            wish.add(sources=HELD)
+            typed.add(sources=HELD)
         case "verb", [verb]:
-            wish.add(kind=_KINDS[verb])
-        case "number", [number] if not wish.names_a_card:
+            typed.add(kind=_KINDS[verb])
+        case "number", [number] if not typed.names_a_card:
             if number not in _RANKS:
                 raise InputError(f"{number} is no rank: use A, 2 to 10, J, Q or K")
-            wish.add(rank=_RANKS[number])
+            typed.add(rank=_RANKS[number])
         case "number" | "target", [number]:
-            wish.add(target=_index(number))
-        case "card", [rank, _] if wish.rank == _RANKS[rank] and wish.suit:
-            wish.add(kind="discard")  # Only `discard_all` moves several cards at once.
+            typed.add(target=_index(number))
+        case "card", [rank, _] if typed.rank == _RANKS[rank] and typed.suit:
+            typed.add(kind="discard")  # Only `discard_all` moves several cards at once.
         case "card" | "plural", [rank, *suit]:
-            wish.add(rank=_RANKS[rank], suit=_SUITS[suit[0][0]] if suit else None)
+            typed.add(rank=_RANKS[rank], suit=_SUITS[suit[0][0]] if suit else None)
 
 
 def _index(digits: str) -> int:

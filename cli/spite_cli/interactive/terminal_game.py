@@ -16,7 +16,7 @@ from spite_agents.loading import Player
 from spite_cli.interactive.moves import parse_move
 from spite_cli.terminal import narration
 from spite_cli.terminal.messages import tell
-from spite_cli.terminal.opinions import Adviser
+from spite_cli.terminal.opinions import Judge
 from spite_cli.terminal.saving import (
     output_file,
     save_with_backup,
@@ -52,7 +52,7 @@ Kings are wild. A discard ends your turn. Piles read from bottom to top.
 In short, p: is the payoff pile, d1 a discard pile, s2 a stack and opp Malice."""
 
 
-class Sitting:
+class TerminalGame:
     def __init__(self, game: Game, opponent: Player, seat: int, save_to: Path | None) -> None:
         self._game, self._opponent, self._seat = game, opponent, seat
         self._names = (PERSON, opponent.name) if seat == 0 else (opponent.name, PERSON)
@@ -152,13 +152,13 @@ class Sitting:
             show(f"{number:3}  {self._as_order(self._game.describe(action))}")
 
     @functools.cached_property
-    def _adviser(self) -> Adviser:
-        return Adviser(HINTS_FROM, load_agent(HINTS_FROM, self._game.rules, seed=0))
+    def _judge(self) -> Judge:
+        return Judge(HINTS_FROM, load_agent(HINTS_FROM, self._game.rules, seed=0))
 
     def _hint(self) -> None:
         game = self._game
         with thinking():
-            best = self._adviser.opinion(game, len(game.episode().actions)).ranked[0]
+            best = self._judge.opinion(game, len(game.episode().actions)).ranked[0]
         show(f"{HINTS_FROM} would {self._as_order(game.describe(best))}")
 
     def _save_as_it_goes(self) -> None:

@@ -44,7 +44,7 @@ class Opinion(NamedTuple):
         return lines if value is None else [*lines, f"Value: {value:+z.2f} {unit}".rstrip()]
 
 
-class Adviser(NamedTuple):
+class Judge(NamedTuple):
     name: str
     agent: Any
 

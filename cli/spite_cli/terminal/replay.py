@@ -7,7 +7,7 @@ from typing import NamedTuple
 from spite_agents.evaluation.sheets import printable
 from spite_cli.terminal import narration
 from spite_cli.terminal.narration import Move, notation
-from spite_cli.terminal.opinions import Adviser, Opinion
+from spite_cli.terminal.opinions import Judge, Opinion
 from spite_cli.terminal.screen import show
 from spite_env import Episode
 from spite_env.render.text import WIDTH
@@ -30,42 +30,40 @@ class Judged(NamedTuple):
         return f"{self.step:>4}  player_{self.seat} played {self.played}"
 
 
-def show_step(episode: Episode, step: int, player: int | None, adviser: Adviser | None) -> None:
+def show_step(episode: Episode, step: int, player: int | None, judge: Judge | None) -> None:
     game = episode.game(step)
     played = episode.actions[step] if step < len(episode.actions) else None
     show(narration.heading(episode), "", narration.table(game, episode.players, player), "")
     show(narration.ending(episode) if played is None else f"Step {step}: {game.describe(played)}")
-    if adviser is None or game.is_over:
+    if judge is None or game.is_over:
         return
     if player not in (None, game.to_move):
         show("", f"player_{player} cannot see what player_{game.to_move} has to choose from.")
         return
-    lines = adviser.opinion(game, step).lines(game, played)
+    lines = judge.opinion(game, step).lines(game, played)
     show(
         "",
-        f"{printable(adviser.name)} prefers{'' if played is None else ' (* was played)'}:",
+        f"{printable(judge.name)} prefers{'' if played is None else ' (* was played)'}:",
         *lines,
     )
 
 
-def show_game(
-    episode: Episode, player: int | None, last: int | None, adviser: Adviser | None
-) -> None:
+def show_game(episode: Episode, player: int | None, last: int | None, judge: Judge | None) -> None:
     narration.first_step(episode, last)  # Refuses a bad count before anything is printed.
-    seats = _seats_to_judge(episode, player, adviser)
+    seats = _seats_to_judge(episode, player, judge)
     show(narration.heading(episode), LEGEND)
-    if adviser is not None:
-        has_scores = hasattr(adviser.agent, "explain")
+    if judge is not None:
+        has_scores = hasattr(judge.agent, "explain")
         shown = "scores for each move and its rivals" if has_scores else "move, where it differs"
-        show(f"Under a turn: {printable(adviser.name)}'s {shown}")
+        show(f"Under a turn: {printable(judge.name)}'s {shown}")
     show("", COLUMNS.format("step", "who", "payoff", "hand", "needed") + "moves")
     judged = []
     for turn in narration.turns(episode, last):
         lines = [_turn_row(turn, player)]
         for move in turn:
-            if adviser is not None and move.game.to_move in seats:
-                opinion = adviser.opinion(move.game, move.step)
-                judged.append(_judge(move, opinion))
+            if judge is not None and move.game.to_move in seats:
+                opinion = judge.opinion(move.game, move.step)
+                judged.append(_verdict(move, opinion))
                 lines += _opinion_row(move, opinion)
         show(*lines)
     show("", narration.ending(episode), *_last_word(judged, episode.game().winner))
@@ -73,11 +71,11 @@ def show_game(
         show(*findings)
 
 
-def _seats_to_judge(episode: Episode, player: int | None, adviser: Adviser | None) -> list[int]:
+def _seats_to_judge(episode: Episode, player: int | None, judge: Judge | None) -> list[int]:
     """The chosen player; else the agent's own seat, if it played in this game; else both."""
     if player is not None:
         return [player]
-    own = [seat for seat, name in enumerate(episode.players) if adviser and name == adviser.name]
+    own = [seat for seat, name in enumerate(episode.players) if judge and name == judge.name]
     return own or [0, 1]
 
 
@@ -117,7 +115,7 @@ def _opinion_row(move: Move, opinion: Opinion) -> list[str]:
     return [f"{row}  or {', '.join(others)}" if others else row.rstrip()]
 
 
-def _judge(move: Move, opinion: Opinion) -> Judged:
+def _verdict(move: Move, opinion: Opinion) -> Judged:
     step, action, game = move
     played, best = notation(game, action), notation(game, opinion.ranked[0])
     return Judged(

@@ -1,8 +1,8 @@
 """Evaluations as tables for the terminal."""
 
 from spite_agents import Comparison, Evaluation
-from spite_agents.evaluation.sheets import Table, percent, percent_range, printable
-from spite_cli.terminal.screen import show_table
+from spite_agents.evaluation.sheets import Sheet, percent, percent_range, printable
+from spite_cli.terminal.screen import show_sheet
 
 HABITS = {
     "payoff_left": ("payoff cards left", ".1f"),
@@ -16,8 +16,8 @@ HABITS = {
 
 def show_evaluation(result: Evaluation) -> None:
     _show_heading(result.agent, result)
-    show_table(_outcomes(result))
-    show_table(_habits([result.agent, result.opponent], list(result.habits.values())))
+    show_sheet(_outcomes(result))
+    show_sheet(_habits([result.agent, result.opponent], list(result.habits.values())))
     length = result.length
     print(
         f"\nActions a game: median {length['median']:.0f}, 99th percentile {length['p99']:.0f}, "
@@ -44,8 +44,8 @@ def show_comparison(comparison: Comparison) -> None:
         ]
         for r in results
     ]
-    show_table(Table("", ["", "wins", "losses", "draws", "win rate", "95% interval"], rows))
-    show_table(_habits(names, [result.habits["agent"] for result in results]))
+    show_sheet(Sheet("", ["", "wins", "losses", "draws", "win rate", "95% interval"], rows))
+    show_sheet(_habits(names, [result.habits["agent"] for result in results]))
     low, high = comparison.ci95
     print(
         f"\nDifference in win rate: {100 * comparison.difference:+.1f} points "
@@ -58,7 +58,7 @@ def _show_heading(agents: str, result: Evaluation) -> None:
     print(f"{result.games:,} games, rules {result.rules}, seed {result.seed}, {result.environment}")
 
 
-def _outcomes(result: Evaluation) -> Table:
+def _outcomes(result: Evaluation) -> Sheet:
     intervals = {"wins": result.ci95, "losses": result.loss_ci95, "draws": result.draw_ci95}
     rows = []
     for name, interval in intervals.items():
@@ -71,13 +71,13 @@ def _outcomes(result: Evaluation) -> Table:
         )
     decided = f"{result.wins + result.losses:,}", percent(result.decided_share)
     rows.append(["wins of decided", *decided, percent_range(result.decided_ci95), "", ""])
-    return Table("", ["", "games", "share", "95% interval", "moving first", "second"], rows)
+    return Sheet("", ["", "games", "share", "95% interval", "moving first", "second"], rows)
 
 
-def _habits(names: list[str], habits: list[dict[str, float | None]]) -> Table:
+def _habits(names: list[str], habits: list[dict[str, float | None]]) -> Sheet:
     rows = [
         [label, *("-" if side[key] is None else format(side[key], style) for side in habits)]
         for key, (label, style) in HABITS.items()
         if any(side[key] is not None for side in habits)
     ]
-    return Table("", ["", *names], rows)
+    return Sheet("", ["", *names], rows)

@@ -10,7 +10,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from spite_agents.evaluation.sheets import Table, printable
+from spite_agents.evaluation.sheets import Sheet, printable
 
 CARD_STYLES = {
     r"(?<![\w/])[A2-9TJQK][♦♥DH](?![\w/])": "bold red on bright_white",
@@ -33,19 +33,19 @@ def show(*lines: str) -> None:
     _Console().print(text, soft_wrap=True)
 
 
-def show_table(table: Table) -> None:
+def show_sheet(sheet: Sheet) -> None:
     grid = rich.table.Table(
         box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
     )
-    for index, heading in enumerate(table.header):
-        justify = "left" if index < table.text_columns else "right"
+    for index, heading in enumerate(sheet.header):
+        justify = "left" if index < sheet.text_columns else "right"
         grid.add_column(Text(printable(heading)), justify=justify)  # type: ignore[arg-type]
-    for row in table.rows:
+    for row in sheet.rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
     console = _Console(width=UNLIMITED_WIDTH)
     console.print()
-    if table.title:
-        console.print(Text(table.title))
+    if sheet.title:
+        console.print(Text(sheet.title))
     console.print(grid)
 
 

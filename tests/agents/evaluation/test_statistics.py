@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import norm
 
 from spite_agents import Evaluation, evaluate, rate
-from spite_agents.evaluation.habits import GAME_RECORD
+from spite_agents.evaluation.habits import TALLY
 from spite_agents.evaluation.intervals import difference_interval, share_interval
 from spite_agents.evaluation.ratings import ELO_PER_LOGIT
 from spite_env import Rules
@@ -86,7 +86,7 @@ def test_the_rating_intervals_cover_with_shared_deals_and_unequal_matches():
         luck, results = generator.normal(size=400), []
         for (a, b), games in zip(itertools.combinations(elos, 2), [800, 200, 400], strict=True):
             chance = 1 / (1 + np.exp((elos[b] - elos[a]) / ELO_PER_LOGIT))
-            records = np.zeros(games, GAME_RECORD)
+            records = np.zeros(games, TALLY)
             records["outcome"] = 2 * simulate_wins(generator, luck[: games // 2], chance, -0.6) - 1
             terms = {"rules": Rules(), "seed": 0, "max_actions": 1, "_actions": None}
             results.append(Evaluation(agent=a, opponent=b, records=records, **terms))

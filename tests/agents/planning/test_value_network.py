@@ -12,9 +12,9 @@ from spite_agents.planning.champion.afterstates import FEATURE_COUNT
 from spite_agents.planning.champion.agent import Champion
 from spite_agents.planning.champion.network import ACTIVATIONS, WIN_BONUS, Weights, forget, predict
 from spite_env import Game
-from spite_env.engine.state import GAME
+from spite_env.engine.state import GAME_STATE
 from spite_env.play.agent import Greedy, play_out
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_train import train
 from spite_train.algorithms.td.optimiser import Optimiser, add_gradients
 from spite_train.algorithms.td.samples import SAMPLE, write_samples
@@ -28,11 +28,11 @@ def weights():
 
 
 def one_game(weights, trace_decay, seat=0):
-    games = Games(1, rules="malice", record=True)
+    games = GameRows(1, rules="malice", record=True)
     games.seed(games.all_rows, [5])
     games.deal(games.all_rows)
     play_out(games, Greedy(), Greedy())
-    samples, scratch = np.zeros(2000, SAMPLE), (np.zeros(2, GAME), np.zeros(1, ACTIVATIONS))
+    samples, scratch = np.zeros(2000, SAMPLE), (np.zeros(2, GAME_STATE), np.zeros(1, ACTIVATIONS))
     seats = np.array([seat])
     found = write_samples(games.records, games.log, seats, weights, trace_decay, *scratch, samples)
     return games, samples[:found]

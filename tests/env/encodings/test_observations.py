@@ -110,10 +110,10 @@ def test_hidden_cards_change_nothing_that_is_shown(rules, steps):
     assert_same(
         all_that_is_shown(game.position(), rules, 1), all_that_is_shown(other.position(), rules, 2)
     )
-    waiter = 1 - game.to_move
-    other = game.resample(waiter, seed=1)
-    assert_same(game.observe(waiter), other.observe(waiter))
-    assert game.render(waiter) == other.render(waiter)
+    waiting_player = 1 - game.to_move
+    other = game.resample(waiting_player, seed=1)
+    assert_same(game.observe(waiting_player), other.observe(waiting_player))
+    assert game.render(waiting_player) == other.render(waiting_player)
 
 
 def test_each_visible_card_changes_the_tensor_and_the_text():

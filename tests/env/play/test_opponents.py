@@ -21,7 +21,7 @@ from spite_env.errors import InputError
 from spite_env.jit.threads import for_chunks
 from spite_env.play.adapters import AgentError
 from spite_env.play.agent import Greedy, Random, play_out
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 
 
 class Meddler:
@@ -170,7 +170,7 @@ def test_threads_change_no_observation_of_a_batch():
 def test_threads_change_no_playout():
     logs = []
     for threads in (1, 3):
-        games = Games(1500, rules="malice", record=True, threads=threads)
+        games = GameRows(1500, rules="malice", record=True, threads=threads)
         games.seed(games.all_rows, games.row_seeds(0))
         games.deal(games.all_rows)
         play_out(games, Greedy(), Random())
@@ -202,7 +202,7 @@ def test_environments_that_seed_one_agent_in_turn_are_told():
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_log_grows_with_the_games_and_misses_no_action(monkeypatch, threads):
     def played(max_actions):
-        games = Games(600, rules="malice", max_actions=max_actions, record=True, threads=threads)
+        games = GameRows(600, rules="malice", max_actions=max_actions, record=True, threads=threads)
         games.seed(games.all_rows, games.row_seeds(0))
         games.deal(games.all_rows)
         play_out(games, Greedy(), Greedy())

@@ -117,7 +117,7 @@ def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
     shutil.rmtree(folder)
     files, problem = remote.train_elsewhere(config, agents, {}, "home")
     assert problem is None
-    remote.bring_home(files, tmp_path / "home")
+    remote.store_returned(files, tmp_path / "home")
     assert remote.pack(tmp_path / "home").keys() == remote.pack(here).keys()
     assert files["model.safetensors"] == (here / "model.safetensors").read_bytes()
 

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from spite_agents.model import Model
-from spite_env.play.agent import Opponent
+from spite_env.play.agent import Agent
 from spite_train.config.schema import Config
 from spite_train.extras import needs_train_extra
 
@@ -29,7 +29,7 @@ class Algorithm(Protocol):
         raising `FloatingPointError`.
         """
 
-    def set_opponent(self, opponent: Opponent) -> None:
+    def set_opponent(self, opponent: Agent) -> None:
         """Meet this opponent, in each game from its next deal on."""
 
     def model(self) -> Model:

@@ -30,7 +30,7 @@ class Run:
         """`config` is resolved. Every agent is loaded now, so that a bad spec costs no work."""
         self._config, self._algorithm, self._display = config, algorithm, display
         self._pool = Pool(config)
-        self._judges = {
+        self._evaluation_opponents = {
             spec: load_agent(spec, rules=config.env.rules)
             for spec in config.evaluation.opponents + config.evaluation.final_opponents
         }
@@ -137,7 +137,7 @@ class Run:
         return evaluate_on(
             stream,
             model,
-            self._judges[spec],
+            self._evaluation_opponents[spec],
             rules=env.rules,
             games=games,
             seed=seed,

@@ -7,19 +7,19 @@ import numpy as np
 from spite_agents.loading import agent_from_model, load_agent
 from spite_agents.model import Model
 from spite_env.engine.generator import POOL
-from spite_env.play.adapters import as_opponent
-from spite_env.play.agent import Opponent
-from spite_env.play.rows import Games
+from spite_env.play.adapters import adapt
+from spite_env.play.agent import Agent
+from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, derive_seeds
 from spite_train.config.schema import SELF, Config
 
 
-class Mixture(Opponent):
+class Mixture(Agent):
     """Each game's seed picks the member who plays it, so nothing has to remember the choice."""
 
     name = "pool"
 
-    def __init__(self, members: Sequence[Opponent], weights: Sequence[float]) -> None:
+    def __init__(self, members: Sequence[Agent], weights: Sequence[float]) -> None:
         self.members = list(members)
         self.is_stateless = all(member.is_stateless for member in members)
         self.chunk = min(member.chunk for member in members)
@@ -28,7 +28,7 @@ class Mixture(Opponent):
     def pick(self, game_seeds: np.ndarray) -> np.ndarray:
         return np.searchsorted(self._edges, derive_seeds(0, POOL, game_seeds) / 2.0**63)
 
-    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
         picks = self.pick(games.records["seed"][rows])
         for index in np.unique(picks).tolist():
             self.members[index].play_turns(games, rows[picks == index])
@@ -42,16 +42,14 @@ class Pool:
     def __init__(self, config: Config) -> None:
         self._weights = config.env.weights
         self._self_weight = self._weights.pop(SELF, 0.0)
-        self._fixed = [
-            as_opponent(load_agent(spec, rules=config.env.rules)) for spec in self._weights
-        ]
+        self._fixed = [adapt(load_agent(spec, rules=config.env.rules)) for spec in self._weights]
         self.has_self_play = self._self_weight > 0
 
-    def opponent(self, snapshots: Sequence[Model]) -> Opponent:
+    def opponent(self, snapshots: Sequence[Model]) -> Agent:
         """The snapshots share the weight of `self` equally."""
         # A policy that always took its likeliest action would be easy to learn by heart.
         past = [
-            as_opponent(agent_from_model(model, name=SELF, sample=model.kind == "ppo"))
+            adapt(agent_from_model(model, name=SELF, sample=model.kind == "ppo"))
             for model in snapshots
         ]
         members = self._fixed + past

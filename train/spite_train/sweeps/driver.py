@@ -123,14 +123,14 @@ def _train(
             if address is None:
                 futures[executor.submit(remote.train_here, config, agents[path], path)] = path
             else:
-                parcel = config, agents[path], remote.pack(path), str(path)
-                futures[executor.submit(remote.train_elsewhere, *parcel)] = path
+                arguments = config, agents[path], remote.pack(path), str(path)
+                futures[executor.submit(remote.train_elsewhere, *arguments)] = path
         for future in as_completed(futures):
             path = futures.pop(future)
             try:
                 problem = future.result()
                 if isinstance(problem, remote.Returned):
-                    remote.bring_home(problem.files, path)
+                    remote.store_returned(problem.files, path)
                     problem = problem.problem
             except Exception as error:
                 problem = str(error) or type(error).__name__

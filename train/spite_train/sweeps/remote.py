@@ -45,13 +45,15 @@ def train_here(config: Config, agents: dict[str, Any], folder: Path) -> str | No
     return None
 
 
-def train_elsewhere(config: Config, agents: dict[str, Any], files: Files, home: str) -> Returned:
-    """`files` are those of a run that was stopped, and `home` is its folder on the driver."""
+def train_elsewhere(
+    config: Config, agents: dict[str, Any], files: Files, driver_folder: str
+) -> Returned:
+    """`files` are those of a run that was stopped, and `driver_folder` is where it belongs."""
     with tempfile.TemporaryDirectory(prefix="spite-run-") as scratch:
         folder = Path(scratch)
         _unpack(files, folder)
         problem = train_here(config, agents, folder)
-        return Returned(pack(folder), problem and problem.replace(scratch, home))
+        return Returned(pack(folder), problem and problem.replace(scratch, driver_folder))
 
 
 def pack(folder: Path) -> Files:
@@ -59,7 +61,7 @@ def pack(folder: Path) -> Files:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def bring_home(files: Files, folder: Path) -> None:
+def store_returned(files: Files, folder: Path) -> None:
     with locked(folder):
         for log in folder.glob(EVENT_FILES):  # A resumed run has written its rows anew.
             if log.relative_to(folder).as_posix() not in files:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from spite_agents.evaluation.sheets import Table, percent, percent_range, to_csv
+from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import read_json, read_text, write_atomically
 from spite_env.inputs.versions import check_version
@@ -127,7 +127,7 @@ def write_table(result: SweepResult) -> None:
     write_atomically(result.folder / TABLE_FILE, to_csv(lines))
 
 
-def table_of(result: SweepResult) -> Table:
+def sheet_of(result: SweepResult) -> Sheet:
     names = [*_keys(result), "opponent"]
     rows = [
         [
@@ -142,7 +142,7 @@ def table_of(result: SweepResult) -> Table:
         for row in result.rows
     ]
     header = [*names, "seeds", "wins", "95% interval", "losses", "draws"]
-    return Table("Means over seeds", header, rows, len(names))
+    return Sheet("Means over seeds", header, rows, len(names))
 
 
 def _keys(result: SweepResult) -> list[str]:

@@ -32,15 +32,15 @@ from spite_env.engine.state import (
     NO_CARD,
     PILES,
     STACKS,
-    GameRecord,
-    PlayerRecord,
+    GameState,
+    PlayerState,
     count_held,
     held_cards,
     mover,
     of_rank,
     rank_of,
     suit_of,
-    waiter,
+    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest
@@ -111,13 +111,13 @@ def _relation(from_rank: int, to_rank: int) -> int:
 
 
 @jit.small
-def lead(game: GameRecord) -> int:
-    return waiter(game).payoff.size - mover(game).payoff.size
+def lead(game: GameState) -> int:
+    return waiting_player(game).payoff.size - mover(game).payoff.size
 
 
 @jit.small
-def _add_table(game: GameRecord, ending: int, features: Features) -> None:
-    player, other = mover(game), waiter(game)
+def _add_table(game: GameState, ending: int, features: Features) -> None:
+    player, other = mover(game), waiting_player(game)
     _add(features, AT.ending_and_hand_size + ending * HANDS + player.hand_size)
     _add(features, AT.other_hand_size + other.hand_size)
     _add(features, AT.lead + min(max(lead(game) + LEADS // 2, 0), LEADS - 1))
@@ -129,7 +129,7 @@ def _add_table(game: GameRecord, ending: int, features: Features) -> None:
 
 
 @jit.small
-def _add_payoff(game: GameRecord, player: PlayerRecord, side: int, features: Features) -> None:
+def _add_payoff(game: GameState, player: PlayerState, side: int, features: Features) -> None:
     card = player.payoff.top
     _add(features, AT.payoff_size + side * PAYOFF_SIZES + min(player.payoff.size, PAYOFF_SIZES - 1))
     _add(features, AT.payoff_rank + side * (KING + 1) + rank_of(card))
@@ -141,7 +141,7 @@ def _add_payoff(game: GameRecord, player: PlayerRecord, side: int, features: Fea
 
 @jit.small
 def _add_run(
-    game: GameRecord, player: PlayerRecord, side: int, goes_on: bool, features: Features
+    game: GameState, player: PlayerState, side: int, goes_on: bool, features: Features
 ) -> int:
     """How near the payoff card is. Tells the gap, or 0 where there is no run to make."""
     payoff = rank_of(player.payoff.top)
@@ -167,7 +167,7 @@ def _add_run(
 
 @jit.small
 def _add_reach(
-    player: PlayerRecord, side: int, wanted: int, goes_on: bool, features: Features
+    player: PlayerState, side: int, wanted: int, goes_on: bool, features: Features
 ) -> None:
     """How many ranks could be built now: the chance that a new payoff card goes at once."""
     at_hand, kings = held_ranks(player) | top_ranks(player), kings_at_hand(player)
@@ -182,7 +182,7 @@ def _add_reach(
 
 @jit.small
 def _add_pile(
-    game: GameRecord, side: int, pile: int, wanted: int, gap: int, features: Features
+    game: GameState, side: int, pile: int, wanted: int, gap: int, features: Features
 ) -> None:
     player, rival = game.players[game.to_move ^ side], game.players[1 - game.to_move ^ side]
     top, size = player.discards[pile].top, player.discards[pile].size
@@ -208,8 +208,8 @@ def _add_pile(
 
 
 @jit.small
-def _add_hand(game: GameRecord, wanted: int, gap: int, features: Features) -> None:
-    player, target = mover(game), waiter(game).payoff.top
+def _add_hand(game: GameState, wanted: int, gap: int, features: Features) -> None:
+    player, target = mover(game), waiting_player(game).payoff.top
     ranks, tops = held_ranks(player), top_ranks(player)
     while ranks:
         rank = lowest(ranks) + 1
@@ -229,7 +229,7 @@ def _add_hand(game: GameRecord, wanted: int, gap: int, features: Features) -> No
 
 
 @jit
-def write_features(game: GameRecord, has_discarded: bool, features: Features) -> None:
+def write_features(game: GameState, has_discarded: bool, features: Features) -> None:
     goes_on, wanted = not has_discarded, wanted_ranks(game)
     ending = TURNS_UP * (mover(game).payoff_seen == 0) + REFILLS * (mover(game).hand_size == 0)
     features.size = 0

@@ -11,7 +11,7 @@ from spite_agents.model import Model
 from spite_agents.planning.champion.endings import (
     CERTAIN,
     PLANS,
-    Judge,
+    Valuer,
     champion_turns,
     score_actions,
 )
@@ -28,7 +28,7 @@ from spite_env.errors import InputError
 from spite_env.inputs.checks import check_integer
 from spite_env.play.agent import CompiledAgent, RulesWatch, live_copy
 from spite_env.play.game import Game
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.switches import Rules, RulesLike, shortest_form
 
 SHIPPED = Path(__file__).parents[2] / "weights"
@@ -52,10 +52,10 @@ class Champion(CompiledAgent):
         # Arrays may come back read-only, which would compile everything a second time.
         self.__dict__.update(state, _weights=weights_of(state["model"]))
 
-    def play_rows(self, games: Games, rows: np.ndarray, line: np.ndarray) -> None:
-        champion_turns(games.records, games.log, rows, self.judge(), line)
+    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
+        champion_turns(games.records, games.log, rows, self.valuer(), line)
 
-    def play_turns(self, games: Games, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
         self._rules_watch.check(self.name, games.rules)
         super().play_turns(games, rows)
 
@@ -63,16 +63,16 @@ class Champion(CompiledAgent):
         """The value of each action that it weighs, with the rest of the turn played at its best."""
         scores, games = np.full(NUM_ACTIONS, np.nan), live_copy(game)
         self._rules_watch.check(self.name, games.rules)
-        score_actions(games.records, self.judge(), scores)
+        score_actions(games.records, self.valuer(), scores)
         cards_left = len(game.view(game.to_move)["players"][1 - game.to_move]["payoff"])
         scores[scores == CERTAIN] = cards_left + WIN_BONUS
         known = {int(action): float(scores[action]) for action in np.isfinite(scores).nonzero()[0]}
         return Explanation(scores=known, value=max(known.values(), default=None), unit="cards")
 
-    def judge(self) -> Judge:
+    def valuer(self) -> Valuer:
         if not hasattr(_per_thread, "plans"):
             _per_thread.plans = np.zeros(1, PLANS)
-        return Judge(self._weights, self.max_nodes, self.width, _per_thread.plans)
+        return Valuer(self._weights, self.max_nodes, self.width, _per_thread.plans)
 
 
 def weights_of(model: Model) -> Weights:

@@ -30,7 +30,7 @@ from spite_env.engine.greedy import greedy_action, greedy_discard
 from spite_env.engine.hidden import blind
 from spite_env.engine.legal import contains
 from spite_env.engine.moves import move_card
-from spite_env.engine.state import GAME, HAND_SIZE, PILES, GameRecord, mover
+from spite_env.engine.state import GAME_STATE, HAND_SIZE, PILES, GameState, mover
 from spite_env.jit import jit
 from spite_env.jit.bits import lowest
 from spite_env.play.turns import play_turns
@@ -44,7 +44,7 @@ PLANS = np.dtype(
     [
         ("tree", TREE),
         ("activations", ACTIVATIONS),
-        ("trial", GAME, (2,)),
+        ("trial", GAME_STATE, (2,)),
         ("size", np.int64),
         ("nodes", np.int16, (MAX_ENDINGS,)),
         ("discards", np.int16, (MAX_ENDINGS,)),
@@ -57,7 +57,7 @@ PLANS = np.dtype(
 Plans: TypeAlias = Any
 
 
-class Judge(NamedTuple):
+class Valuer(NamedTuple):
     weights: Weights
     max_nodes: int
     width: int  # At how many nodes every discard is tried. The others get greedy's.
@@ -82,7 +82,7 @@ def _add_ending(plans: Plans, weights: Weights, node: int, discard: int) -> None
 
 
 @jit.small
-def _value_without_discard(game: GameRecord, kind: int, weights: Weights, plans: Plans) -> float:
+def _value_without_discard(game: GameState, kind: int, weights: Weights, plans: Plans) -> float:
     if mover(game).payoff.size == 0:
         return CERTAIN
     if kind == REVEALS:
@@ -91,20 +91,20 @@ def _value_without_discard(game: GameRecord, kind: int, weights: Weights, plans:
 
 
 @jit
-def judge_endings(game: GameRecord, judge: Judge) -> None:
+def value_endings(game: GameState, valuer: Valuer) -> None:
     """List the endings of the turn in `plans`, with their values."""
-    plans = judge.plans[0]
+    plans = valuer.plans[0]
     tree = plans.tree
-    grow(tree, game, judge.max_nodes)
-    forget(judge.weights, plans.activations)
+    grow(tree, game, valuer.max_nodes)
+    forget(valuer.weights, plans.activations)
     plans.size = plans.best = 0
     for node in range(tree.size):
         if tree.kinds[node] == MAY_DISCARD:
-            _add_ending(plans, judge.weights, node, greedy_discard(mover(tree.games[node])))
+            _add_ending(plans, valuer.weights, node, greedy_discard(mover(tree.games[node])))
             plans.is_narrow[plans.size - 1] = True
         elif tree.kinds[node] != MUST_PLAY:
-            _add_ending(plans, judge.weights, node, NO_ACTION)
-    for _ in range(judge.width):
+            _add_ending(plans, valuer.weights, node, NO_ACTION)
+    for _ in range(valuer.width):
         chosen, bar = -1, plans.values[plans.best] - HOPELESS
         for ending in range(plans.size):
             if plans.is_narrow[ending] and plans.values[ending] > bar:
@@ -115,14 +115,14 @@ def judge_endings(game: GameRecord, judge: Judge) -> None:
         discards = distinct_discards(tree.games[node])
         discards &= ~(1 << plans.discards[chosen] - FIRST_DISCARD)
         while discards:
-            _add_ending(plans, judge.weights, node, FIRST_DISCARD + lowest(discards))
+            _add_ending(plans, valuer.weights, node, FIRST_DISCARD + lowest(discards))
             discards &= discards - 1
 
 
 @jit
-def best_line(game: GameRecord, judge: Judge, _noise: np.uint64, line: np.ndarray) -> int:
-    judge_endings(game, judge)
-    plans = judge.plans[0]
+def best_line(game: GameState, valuer: Valuer, _noise: np.uint64, line: np.ndarray) -> int:
+    value_endings(game, valuer)
+    plans = valuer.plans[0]
     if plans.size == 0:  # The cap fell among forced plays.
         line[0] = greedy_action(game)
         return 1
@@ -131,15 +131,15 @@ def best_line(game: GameRecord, judge: Judge, _noise: np.uint64, line: np.ndarra
 
 @jit
 def champion_turns(
-    records: np.ndarray, log: np.ndarray, rows: np.ndarray, judge: Judge, line: np.ndarray
+    records: np.ndarray, log: np.ndarray, rows: np.ndarray, valuer: Valuer, line: np.ndarray
 ) -> None:
-    play_turns(best_line, records, log, rows, judge, line)
+    play_turns(best_line, records, log, rows, valuer, line)
 
 
 @jit
-def score_actions(records: np.ndarray, judge: Judge, scores: np.ndarray) -> None:
+def score_actions(records: np.ndarray, valuer: Valuer, scores: np.ndarray) -> None:
     """For each action that a plan may start with, the value of the best ending that follows."""
-    game, plans = records[0].game, judge.plans[0]
+    game, plans = records[0].game, valuer.plans[0]
     for action in range(NUM_ACTIONS):
         if not contains(actions_to_weigh(game), action):
             continue
@@ -147,11 +147,11 @@ def score_actions(records: np.ndarray, judge: Judge, scores: np.ndarray) -> None
         after = plans.trial[1]
         blind(after)
         move_card(after, action)
-        forget(judge.weights, plans.activations)
+        forget(valuer.weights, plans.activations)
         if is_discard(action):
-            scores[action] = value_of(after, True, judge.weights, plans.activations)
+            scores[action] = value_of(after, True, valuer.weights, plans.activations)
         elif kind_of(after) == REVEALS:
-            scores[action] = _value_without_discard(after, REVEALS, judge.weights, plans)
+            scores[action] = _value_without_discard(after, REVEALS, valuer.weights, plans)
         else:
-            judge_endings(after, judge)
+            value_endings(after, valuer)
             scores[action] = plans.values[plans.best] if plans.size else np.nan

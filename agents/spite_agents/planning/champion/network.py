@@ -16,7 +16,7 @@ from spite_agents.planning.champion.afterstates import (
     lead,
     write_features,
 )
-from spite_env.engine.state import GameRecord
+from spite_env.engine.state import GameState
 from spite_env.jit import jit
 
 WIN_BONUS = 4.0
@@ -129,6 +129,6 @@ def predict(weights: Weights, features: Features, state: Activations) -> float:
 
 
 @jit.small
-def value_of(game: GameRecord, has_discarded: bool, weights: Weights, state: Activations) -> float:
+def value_of(game: GameState, has_discarded: bool, weights: Weights, state: Activations) -> float:
     write_features(game, has_discarded, state.features[1])
     return lead(game) + predict(weights, state.features[1], state)

@@ -18,7 +18,7 @@ from spite_agents.ppo.features import net_arch_of
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.engine.generator import TRAINING
 from spite_env.errors import InputError
-from spite_env.play.agent import Opponent
+from spite_env.play.agent import Agent
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms.ppo.buffer import ReusedBuffer
 from spite_train.config.schema import Config
@@ -63,7 +63,7 @@ class PPO:
                 self._ppo = to_sb3(initial, self._envs, **options)
         self._ppo.set_logger(Logger(folder=None, output_formats=[]))
 
-    def set_opponent(self, opponent: Opponent) -> None:
+    def set_opponent(self, opponent: Agent) -> None:
         self._envs.set_opponent(opponent)
 
     def learn(self) -> dict[str, float]:

@@ -9,14 +9,14 @@ from spite_agents.planning.champion.agent import Champion, weights_of
 from spite_agents.planning.champion.network import ACTIVATIONS
 from spite_agents.planning.planner import Planner
 from spite_env.engine.generator import TRAINING
-from spite_env.engine.state import GAME
+from spite_env.engine.state import GAME_STATE
 from spite_env.errors import InputError
-from spite_env.play.agent import Opponent, play_out
+from spite_env.play.agent import Agent, play_out
 from spite_env.play.duel import RANDOM_SEAT, seat_learners
-from spite_env.play.rows import Games
+from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms.td.optimiser import Optimiser
-from spite_train.algorithms.td.samples import SAMPLE, Replay, write_samples
+from spite_train.algorithms.td.samples import SAMPLE, SampleBuffer, write_samples
 from spite_train.config.schema import Config
 
 # Narrower than the champion's own look: more games teach more than better ones.
@@ -29,12 +29,12 @@ class TD:
         self._architecture = config.td.model_dump(include={"first_layer", "second_layer"})
         self.steps = self._rounds = 0
         self._optimiser = Optimiser(**self._architecture, generator=self._generator())
-        self._replay = Replay(config.td.replay_size)
+        self._buffer = SampleBuffer(config.td.replay_size)
         self._planner_steps = config.td.planner_steps if initial is None else 0
         if initial is not None:
             self._start_from(initial)
 
-    def set_opponent(self, opponent: Opponent) -> None:
+    def set_opponent(self, opponent: Agent) -> None:
         self._opponent = opponent
 
     def learn(self) -> dict[str, float]:
@@ -44,11 +44,11 @@ class TD:
         samples = self._play_round(generator)
         if not len(samples):  # Short games can all end before the learner has judged a position.
             return {}
-        self._replay.add(samples)
+        self._buffer.add(samples)
         updates = math.ceil(len(samples) * settings.reuse / settings.batch_size)
-        batches = generator.integers(len(self._replay), size=(updates, settings.batch_size))
+        batches = generator.integers(len(self._buffer), size=(updates, settings.batch_size))
         rate = settings.learning_rate * max(0.0, 1 - self.steps / self._config.total_steps)
-        loss = self._optimiser.fit(self._replay.samples, batches, rate)
+        loss = self._optimiser.fit(self._buffer.samples, batches, rate)
         self.steps += len(samples)
         return {"loss": loss, "learning_rate": rate}
 
@@ -58,7 +58,7 @@ class TD:
         return Model(kind="value", architecture=self._architecture, rules=rules, weights=weights)
 
     def state(self) -> dict[str, np.ndarray]:
-        """The replay is left out: it is large, and refills within seconds."""
+        """The buffer is left out: it is large, and refills within seconds."""
         return {"progress": np.array([self.steps, self._rounds]), **self._optimiser.arrays()}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
@@ -78,7 +78,7 @@ class TD:
         for own, given in zip(self._optimiser.weights, weights_of(model), strict=True):
             own[:] = given
 
-    def _learner(self) -> Opponent:
+    def _learner(self) -> Agent:
         if self.steps < self._planner_steps:  # An untrained network can learn never to build.
             return Planner()
         learner = Champion(self.model(), name="learner")
@@ -99,9 +99,9 @@ class TD:
                     samples.append(self._samples(games, 1 - games.records["seat"]))
         return np.concatenate(samples, dtype=SAMPLE)
 
-    def _deal(self, count: int, generator: np.random.Generator) -> Games:
+    def _deal(self, count: int, generator: np.random.Generator) -> GameRows:
         env, threads = self._config.env, self._config.threads
-        games = Games(
+        games = GameRows(
             count, rules=env.rules, max_actions=env.max_actions, record=True, threads=threads
         )
         games.seed(games.all_rows, generator.integers(1 << 63, size=count))
@@ -111,7 +111,7 @@ class TD:
         )
         return games
 
-    def _samples(self, games: Games, seats: np.ndarray) -> np.ndarray:
+    def _samples(self, games: GameRows, seats: np.ndarray) -> np.ndarray:
         samples = np.empty(games.records["length"].sum(), SAMPLE)
         found = write_samples(
             games.records,
@@ -119,7 +119,7 @@ class TD:
             seats.astype(np.int64),
             self._optimiser.weights,
             self._settings.trace_decay,
-            np.zeros(2, GAME),
+            np.zeros(2, GAME_STATE),
             np.zeros(1, ACTIVATIONS),
             samples,
         )

@@ -67,7 +67,9 @@ def write_samples(
     return total
 
 
-class Replay:
+class SampleBuffer:
+    """The latest samples, in a ring."""
+
     def __init__(self, capacity: int) -> None:
         self.samples = np.empty(capacity, SAMPLE)
         self._added = 0
