@@ -10,9 +10,9 @@ import numpy as np
 
 from spite_env.encodings.tensor import OBSERVATION_SIZE, write_observation
 from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.engine.generator import AGENT, SEAT, derive, pick
+from spite_env.engine.generator import AGENT
 from spite_env.engine.legal import Actions, legal_actions, write_mask
-from spite_env.engine.state import PLAYERS, unsigned
+from spite_env.engine.state import unsigned
 from spite_env.errors import InputError, PlayError, warn
 from spite_env.inputs.checks import check_choice, check_keys
 from spite_env.jit import jit
@@ -24,6 +24,7 @@ from spite_env.play.guard import cut_short
 from spite_env.play.row_kernels import (
     NO_ROW,
     NOBODY,
+    RANDOM_SEAT,
     Record,
     act_or_forfeit,
     is_live,
@@ -31,6 +32,7 @@ from spite_env.play.row_kernels import (
     is_truncated,
     mark_paid,
     reward_due,
+    seat_learners,
     write_outcomes,
 )
 from spite_env.play.rows import FLOAT32, INT8, GameRows
@@ -250,15 +252,7 @@ class Duel:
         self._opponent.play_turns(self.games, rows)
 
 
-RANDOM_SEAT = -1
 _Payment = tuple[float, bool, bool]  # The reward, terminated and truncated.
-
-
-@jit
-def seat_learners(records: np.ndarray, rows: np.ndarray, seat: int) -> None:
-    for row in rows:
-        drawn = pick(derive(records[row].seed, SEAT, 0), PLAYERS)
-        records[row].seat = drawn if seat == RANDOM_SEAT else seat
 
 
 @jit

@@ -16,11 +16,13 @@ from spite_env.play import row_kernels as kernels
 from spite_env.play.guard import Guard
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
-from spite_env.render.sentences import describe_action, explain_illegal, source_cards
+from spite_env.render.refusals import explain_illegal
+from spite_env.render.sentences import describe_action
 from spite_env.render.text import render_table
 from spite_env.switches import Rules, RulesLike
 from spite_env.table.actions import check_action, decode_action
 from spite_env.table.cards import CARD_NAMES
+from spite_env.table.moves import source_cards
 from spite_env.table.positions import Position, hide_cards, load_position
 
 if TYPE_CHECKING:

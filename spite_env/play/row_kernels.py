@@ -7,7 +7,7 @@ import numpy as np
 from spite_env.encodings.tensor import write_observation
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.deal import deal, seed_generator
-from spite_env.engine.generator import AGENT, NEXT_GAME, derive
+from spite_env.engine.generator import AGENT, NEXT_GAME, SEAT, derive, pick
 from spite_env.engine.hidden import resample
 from spite_env.engine.legal import Actions, allows, legal_actions, write_mask
 from spite_env.engine.moves import end_if_over, step, take
@@ -271,3 +271,13 @@ def keep_rows_in_turn(records: np.ndarray, rows: np.ndarray, seats: np.ndarray) 
         rows[kept] = row
         kept += is_live(records[row]) & (records[row].game.to_move == seats[row])
     return kept
+
+
+RANDOM_SEAT = -1
+
+
+@jit
+def seat_learners(records: np.ndarray, rows: np.ndarray, seat: int) -> None:
+    for row in rows:
+        drawn = pick(derive(records[row].seed, SEAT, 0), PLAYERS)
+        records[row].seat = drawn if seat == RANDOM_SEAT else seat

@@ -22,7 +22,7 @@ from spite_env.jit.threads import LIGHT_CHUNK, for_chunks
 from spite_env.play import row_kernels as kernels
 from spite_env.play.guard import Guard, cut_short
 from spite_env.play.seeds import derive_seeds, resolve_seed
-from spite_env.render.sentences import explain_illegal
+from spite_env.render.refusals import explain_illegal
 from spite_env.switches import Rules, RulesLike
 from spite_env.table.actions import check_action
 from spite_env.table.positions import Position

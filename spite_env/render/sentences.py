@@ -4,21 +4,11 @@ The engine alone decides what is legal. The reasons here only explain its refusa
 """
 
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
-from spite_env.engine.state import ACE, KING, PILES
+from spite_env.engine.state import KING
 from spite_env.switches import Rules
 from spite_env.table.actions import decode_action
 from spite_env.table.cards import a_rank, card_rank, show_card
 from spite_env.table.positions import Position
-
-
-def source_cards(position: Position, source: int) -> list[str]:
-    """The cards that a source offers to the player to move."""
-    player = position["players"][position["to_move"]]
-    if source == PAYOFF:
-        return player["payoff"][-1:]
-    if source >= FIRST_PILE:
-        return player["discards"][source - FIRST_PILE][-1:]
-    return [card for card in player["hand"] + player["bonus"] if card_rank(card) == source]
 
 
 def source_name(source: int, rules: Rules) -> str:
@@ -42,40 +32,3 @@ def describe_action(position: Position, rules: Rules, action: int, cards: list[s
     height = len(position["builds"][target]) + 1
     wild = f" as {a_rank(height)}" if card_rank(cards[0]) == KING else ""
     return f"player_{seat} builds {shown}{wild} on stack {target} from {origin}"
-
-
-def explain_illegal(position: Position, rules: Rules, action: int) -> str:
-    kind, source, target = decode_action(action)
-    cards = source_cards(position, source)
-    if kind == "malice" and not rules.malice_plays:
-        return "these rules have no Malice plays"
-    if not cards:
-        place = source_name(source, rules)
-        if ACE <= source <= KING:
-            return f"{place} holds no {a_rank(source).split()[1]}"
-        return f"{place} is empty"
-    if _is_ace_forced(position, rules) and not (kind == "build" and card_rank(cards[0]) == ACE):
-        return "an Ace must be played first"
-    if kind == "discard":
-        return "a bonus King cannot be discarded"
-    if target is None:
-        return _explain_malice(position, cards)
-    if target >= rules.build_stacks:
-        return f"stack {target} is not in use"
-    if card_rank(cards[0]) == KING:
-        return "under these rules a King cannot open an empty stack"
-    needed = a_rank(len(position["builds"][target]) + 1)
-    return f"stack {target} needs {needed}, not {a_rank(card_rank(cards[0]))}"
-
-
-def _is_ace_forced(position: Position, rules: Rules) -> bool:
-    sources = [PAYOFF, ACE, *range(FIRST_PILE, FIRST_PILE + PILES)]
-    has_ace = any(card_rank(card) == ACE for s in sources for card in source_cards(position, s))
-    return rules.forced_aces and has_ace and not all(position["builds"][: rules.build_stacks])
-
-
-def _explain_malice(position: Position, cards: list[str]) -> str:
-    covered = position["players"][1 - position["to_move"]]["payoff"][-1]
-    if KING in (card_rank(covered), card_rank(cards[0])):
-        return "in Malice a King is neither given nor covered"
-    return f"Malice on {show_card(covered)} needs the same suit and a rank within one"

@@ -45,3 +45,8 @@ def _middle_lines(position: Position, rules: Rules) -> list[str]:
     ]
     cleared = f"  ({len(position['cleared'])} cleared)" if rules.recycle == "when_empty" else ""
     return [*lines, _line("stock", f"{len(position['stock'])}{cleared}")]
+
+
+def printable(text: str) -> str:
+    """With line breaks, terminal escapes and the like spelt out."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

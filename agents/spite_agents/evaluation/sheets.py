@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spite_agents.evaluation.intervals import Interval
+from spite_env.render.text import printable
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 # Spreadsheets that split on semicolons also start a cell after each of those.
@@ -33,11 +34,6 @@ def to_csv(rows: Iterable[Sequence[object]]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([_for_csv(c) if isinstance(c, str) else c for c in row] for row in rows)
     return text.getvalue()
-
-
-def printable(text: str) -> str:
-    """With line breaks, terminal escapes and the like spelt out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def percent(share: float | None) -> str:

@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     if output is not None and output_file(output).resolve() == as_path(args.file).resolve():
         raise InputError(f"{output} is the episode itself; name another file to write")
     if args.gif is not None:
-        from spite_cli.terminal.animation import animate
+        from spite_env.render.animation import animate
 
         write_atomically(args.gif, animate(episode, args.player, args.last))
         return show(f"Saved {args.gif}")

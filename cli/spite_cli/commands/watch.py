@@ -15,10 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from spite_agents.evaluation.match import play_one_game
     from spite_agents.loading import load_players
-    from spite_cli.terminal import narration
     from spite_cli.terminal.saving import output_file, saving_failures
     from spite_cli.terminal.screen import show
     from spite_env.play.seeds import resolve_seed
+    from spite_env.render import narration
 
     (first, second), rules = load_players(args.agents, args.rules, sample=args.sample)
     save_to = None if args.save is None else output_file(args.save)

@@ -11,10 +11,7 @@ from pathlib import Path
 
 from spite_agents import load_agent
 from spite_agents.evaluation.match import play_turn
-from spite_agents.evaluation.sheets import printable
 from spite_agents.loading import Player
-from spite_cli.interactive.moves import parse_move
-from spite_cli.terminal import narration
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.opinions import Judge
 from spite_cli.terminal.saving import (
@@ -29,7 +26,10 @@ from spite_env import Episode, Game
 from spite_env.engine.generator import AGENT
 from spite_env.errors import InputError
 from spite_env.inputs.files import is_plain_file
+from spite_env.inputs.typed_moves import parse_move
 from spite_env.play.seeds import derive_seed
+from spite_env.render import narration
+from spite_env.render.text import printable
 
 PERSON, HINTS_FROM = "you", "champion"
 HELP = """\

@@ -3,10 +3,10 @@
 from typing import Any, NamedTuple
 
 from spite_agents import Explanation
-from spite_agents.evaluation.sheets import printable
 from spite_env import Game
 from spite_env.errors import InputError, brief
 from spite_env.play.adapters import AgentError
+from spite_env.render.text import printable
 from spite_env.table.actions import check_action
 
 SHOWN_ACTIONS = 5

@@ -4,13 +4,12 @@ import itertools
 import textwrap
 from typing import NamedTuple
 
-from spite_agents.evaluation.sheets import printable
-from spite_cli.terminal import narration
-from spite_cli.terminal.narration import Move, notation
 from spite_cli.terminal.opinions import Judge, Opinion
 from spite_cli.terminal.screen import show
 from spite_env import Episode
-from spite_env.render.text import WIDTH
+from spite_env.render import narration
+from spite_env.render.narration import Move, notation
+from spite_env.render.text import WIDTH, printable
 from spite_env.table.cards import RANK_LETTERS, show_card
 
 COLUMNS = "{:>4}  {:<3}  {:<6}  {:<14}  {:<7}  "

@@ -1,8 +1,9 @@
 """Evaluations as tables for the terminal."""
 
 from spite_agents import Comparison, Evaluation
-from spite_agents.evaluation.sheets import Sheet, percent, percent_range, printable
+from spite_agents.evaluation.sheets import Sheet, percent, percent_range
 from spite_cli.terminal.screen import show_sheet
+from spite_env.render.text import printable
 
 HABITS = {
     "payoff_left": ("payoff cards left", ".1f"),

@@ -10,7 +10,8 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from spite_agents.evaluation.sheets import Sheet, printable
+from spite_agents.evaluation.sheets import Sheet
+from spite_env.render.text import printable
 
 CARD_STYLES = {
     r"(?<![\w/])[A2-9TJQK][♦♥DH](?![\w/])": "bold red on bright_white",

@@ -12,7 +12,7 @@ from spite_env.engine.generator import TRAINING
 from spite_env.engine.state import GAME_STATE
 from spite_env.errors import InputError
 from spite_env.play.agent import Agent, play_out
-from spite_env.play.duel import RANDOM_SEAT, seat_learners
+from spite_env.play.row_kernels import RANDOM_SEAT, seat_learners
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms.td.optimiser import Optimiser

@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spite_agents import evaluate
-from spite_cli.interactive.moves import parse_move
-from spite_cli.terminal.narration import notation
 from spite_env import Game, decode_action, encode_action
 from spite_env.errors import InputError
+from spite_env.inputs.typed_moves import parse_move
+from spite_env.render.narration import notation
 from spite_env.table.cards import CARD_NAMES, card_rank
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spite_agents.evaluation.sheets import printable
 from spite_env import Episode, Game, decode_action
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.play.game import copy_of_row
 from spite_env.play.row_kernels import take_card
-from spite_env.render.sentences import source_cards
+from spite_env.render.text import printable
 from spite_env.table.cards import CARD_NAMES, show_card
+from spite_env.table.moves import source_cards
 
 
 class Move(NamedTuple):

@@ -6,9 +6,9 @@ import re
 import numpy as np
 from PIL import Image
 
-from spite_cli.terminal import narration
 from spite_env import Episode, Game
 from spite_env.errors import InputError
+from spite_env.render import narration
 from spite_env.render.viewer import picture_of
 from spite_env.table.cards import SUIT_SYMBOLS
 

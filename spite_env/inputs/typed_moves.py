@@ -1,11 +1,12 @@
 """From a move in words to the one legal action that it names, or to why there is none."""
 
-from spite_cli.interactive.phrases import TypedMove, read_typed_move
 from spite_env import NUM_ACTIONS, Game, decode_action
 from spite_env.engine.actions import FIRST_PILE, SOURCES
 from spite_env.errors import InputError
-from spite_env.render.sentences import explain_illegal, source_cards
+from spite_env.inputs.phrases import TypedMove, read_typed_move
+from spite_env.render.refusals import explain_illegal
 from spite_env.table.cards import RANK_LETTERS, a_rank, card_rank, show_card
+from spite_env.table.moves import source_cards
 from spite_env.table.positions import Position
 
 

@@ -1,0 +1,15 @@
+"""A move as one record, from which every sentence, short form and caption is made."""
+
+from spite_env.engine.actions import FIRST_PILE, PAYOFF
+from spite_env.table.cards import card_rank
+from spite_env.table.positions import Position
+
+
+def source_cards(position: Position, source: int) -> list[str]:
+    """The cards that a source offers to the player to move."""
+    player = position["players"][position["to_move"]]
+    if source == PAYOFF:
+        return player["payoff"][-1:]
+    if source >= FIRST_PILE:
+        return player["discards"][source - FIRST_PILE][-1:]
+    return [card for card in player["hand"] + player["bonus"] if card_rank(card) == source]
