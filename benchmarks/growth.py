@@ -10,9 +10,8 @@ from pathlib import Path
 import gymnasium as gym
 from measuring import print_table
 
-from spite_env import Episode, Game, GameBatch, decode_action
+from spite_env import Episode, Game, GameBatch, InputError, decode_action
 from spite_env.engine.actions import PAYOFF
-from spite_env.errors import InputError
 from spite_env.play.agent import Greedy
 
 

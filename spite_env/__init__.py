@@ -9,6 +9,7 @@ import pettingzoo
 from spite_env.aec import SpiteMaliceAEC
 from spite_env.encodings.tensor import OBSERVATION_SECTIONS
 from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.errors import InputError
 from spite_env.inputs.versions import ENVIRONMENT
 from spite_env.play.batch import GameBatch
 from spite_env.play.episode import Episode
@@ -23,6 +24,7 @@ __all__ = [
     "Episode",
     "Game",
     "GameBatch",
+    "InputError",
     "ReplaceIllegalActions",
     "Rules",
     "decode_action",

@@ -12,7 +12,7 @@ from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice
-from spite_env.play.episode import SEAT_NAMES, Episode
+from spite_env.play.episode import Episode
 from spite_env.play.game import Game, game_from_row, require_unfinished
 from spite_env.play.guard import cut_short, exclusive
 from spite_env.play.row_kernels import observe_one, step_one
@@ -21,7 +21,7 @@ from spite_env.play.seeds import resolve_seed
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
 from spite_env.switches import RulesLike
 from spite_env.table.actions import check_action
-from spite_env.table.positions import start_position
+from spite_env.table.positions import SEAT_NAMES, start_position
 
 _SEATS = {name: seat for seat, name in enumerate(SEAT_NAMES)}
 _FIRST, _SECOND = SEAT_NAMES

@@ -35,7 +35,7 @@ def signature(function):
 
 
 def lines_of(name, thing):
-    if not callable(thing):
+    if not callable(thing) or (inspect.isclass(thing) and issubclass(thing, Exception)):
         yield name
         return
     if not dataclasses.is_dataclass(thing):

@@ -1,17 +1,62 @@
-"""What an agent's optional `explain(game)` gives, for replays and hints."""
+"""What an agent thinks of a position, for replays and hints."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from spite_env.errors import InputError, brief
+from spite_env.play.adapters import AgentError
+from spite_env.play.game import Game
+from spite_env.table.actions import check_action
 
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """A score for each action that the agent considered, higher being better, and a value.
+    """From an agent's optional `explain(game)`: a score for each action that it considered.
 
-    The value is the agent's estimate for the player to move, in the agent's own `unit`. So are the
-    scores, unless they are probabilities.
+    Higher is better. The value is its estimate for the player to move, in its own `unit`. So are
+    the scores, unless they are probabilities.
     """
 
     scores: dict[int, float]
     value: float | None = None
     are_probabilities: bool = False
     unit: str = ""
+
+
+class Opinion(NamedTuple):
+    """`ranked` has the agent's best actions first. Without scores, it holds just its choice."""
+
+    ranked: list[int]
+    explanation: Explanation
+
+    def regret(self, action: int) -> float | None:
+        """By how much the agent scores its best action above this one."""
+        scores = self.explanation.scores
+        if self.explanation.are_probabilities or action not in scores:
+            return None
+        return scores[self.ranked[0]] - scores[action]
+
+
+class Judge(NamedTuple):
+    """Any agent, asked what it thinks of positions."""
+
+    name: str
+    agent: Any
+
+    def opinion(self, game: Game, step: int) -> Opinion:
+        try:
+            explanation = Explanation(scores={})
+            if hasattr(self.agent, "explain"):
+                explanation = self.agent.explain(game.copy())
+            if not isinstance(explanation, Explanation):
+                raise TypeError(
+                    f"explain gave {brief(explanation)}, not a spite_agents.Explanation"
+                )
+            scores, legal = explanation.scores, game.legal_actions()
+            ranked = sorted((a for a in legal if a in scores), key=lambda a: -float(scores[a]))
+            return Opinion(ranked or [check_action(self.agent.act(game.copy()))], explanation)
+        except Exception as error:
+            problem = f"{type(error).__name__}: {error}"
+            if isinstance(error, AgentError):
+                problem = error.problem
+            raise InputError(f"agent {self.name} failed at step {step}: {problem}") from error

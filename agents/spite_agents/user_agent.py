@@ -17,7 +17,7 @@ from spite_agents.user_modules import user_folder
 from spite_env.errors import InputError, closest
 from spite_env.inputs.files import as_path
 from spite_env.play.adapters import Adapter, adapt
-from spite_env.play.agent import Agent, live_copy
+from spite_env.play.agent import Agent
 from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
 
@@ -111,15 +111,8 @@ class UserAgent(Agent):
             self._player.seed(seed)
 
     def act(self, game: Game) -> int:
-        """An action for the player to move."""
-        if isinstance(self.agent, Agent):
-            return self.agent.act(game)  # type: ignore[attr-defined]
-        games = live_copy(game)
-        played = games.log.shape[1]
-        games.log = np.pad(games.log, [(0, 0), (0, games.records["length"][0] + 1 - played)])
-        games.records["max_actions"] = games.log.shape[1]
-        self.play_turns(games, games.all_rows)
-        return int(games.log[0, -1])
+        with self._running():
+            return self._player.act(game)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "UserAgent":
         with self._running():

@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         return _refuse(f"{place}{error.strerror or error}")
     except ValueError as error:
-        from spite_env.errors import InputError
+        from spite_env import InputError
 
         if not isinstance(error, InputError):
             raise

@@ -1,13 +1,11 @@
 """The observation tensor: one table of sections, and the encoder that fills them."""
 
-import math
-from collections import namedtuple
-from itertools import accumulate
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from spite_env.encodings.offsets import offsets
 from spite_env.engine.state import (
     CARD_NUMBERS,
     CARDS,
@@ -74,13 +72,10 @@ SECTIONS = {
     "cleared_size": Section((1,), "cards in the cleared pile, / 104"),
     "to_move": Section((1,), "1 if the game goes on and the observer is to move"),
 }
-_EDGES = [0, *accumulate(math.prod(section.shape) for section in SECTIONS.values())]
-OBSERVATION_SIZE = _EDGES[-1]
+AT, OBSERVATION_SIZE = offsets({name: section.shape for name, section in SECTIONS.items()})
 OBSERVATION_SECTIONS = MappingProxyType(
-    {name: slice(*_EDGES[index : index + 2]) for index, name in enumerate(SECTIONS)}
+    dict(zip(SECTIONS, map(slice, AT, [*AT[1:], OBSERVATION_SIZE]), strict=True))
 )
-Offsets = namedtuple("Offsets", SECTIONS)  # type: ignore[misc]
-AT: Any = Offsets(*_EDGES[:-1])
 
 PER_COPY = np.float32(1 / COPIES)
 PER_HAND_CARD = np.float32(1 / HAND_SIZE)

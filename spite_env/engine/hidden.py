@@ -5,6 +5,7 @@ import numpy as np
 from spite_env.engine.generator import RESAMPLE, derive, random_below, shuffle_stock
 from spite_env.engine.state import (
     ACE,
+    CARDS,
     DECKS,
     KING,
     KINGS,
@@ -85,14 +86,16 @@ def resample(game: GameState, seat: int, seed: np.uint64) -> None:
 
 @jit
 def blind(game: GameState) -> None:
-    """Cut out the payoff cards and the hand that the player to move cannot see."""
+    """Cut out all that the player to move cannot see. The piles keep their sizes."""
     for seat in range(PLAYERS):
         player = game.players[seat]
+        card = _deepest_seen(game, player)
+        while card != NO_CARD:
+            game.beneath[card], card = NO_CARD, game.beneath[card]
         if player.payoff_seen == 0:
             player.payoff.top = NO_CARD
-        card = player.payoff.top
-        for _ in range(player.payoff_seen - 1):
-            card = game.beneath[card]
-        game.beneath[card] = NO_CARD
+    for place in range(CARDS):
+        game.stock[place] = NO_CARD
+    game.generator = 0
     for deck in range(DECKS):
         waiting_player(game).held[deck] &= KINGS if game.rules.bonus_kings else 0

@@ -88,6 +88,12 @@ def _replace(path: Path, content: bytes, durable: bool) -> None:
             partial.unlink()
 
 
+def write_json(path: PathLike, content: dict[str, Any]) -> None:
+    """With a line for each key, so that a list of actions or cards stays on one."""
+    lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in content.items())
+    write_atomically(path, f"{{\n{lines}\n}}\n")
+
+
 def read_text(path: PathLike, *, is_limited: bool = True) -> str:
     """The text of a file in UTF-8, -16 or -32 or Windows-1252, with plain line ends.
 

@@ -1,11 +1,13 @@
 """From a move in words to the one legal action that it names, or to why there is none."""
 
-from spite_env import NUM_ACTIONS, Game, decode_action
-from spite_env.engine.actions import FIRST_PILE, SOURCES
+from spite_env.engine.actions import FIRST_PILE, NUM_ACTIONS, SOURCES
+from spite_env.engine.state import KING
 from spite_env.errors import InputError
 from spite_env.inputs.phrases import TypedMove, read_typed_move
-from spite_env.render.refusals import explain_illegal
-from spite_env.table.cards import RANK_LETTERS, a_rank, card_rank, show_card
+from spite_env.play.game import Game
+from spite_env.render.refusals import explain_illegal, is_ace_forced
+from spite_env.table.actions import decode_action
+from spite_env.table.cards import RANK_LETTERS, a_rank, card_rank, rank_name, show_card
 from spite_env.table.moves import source_cards
 from spite_env.table.positions import Position
 
@@ -38,7 +40,7 @@ def _named_actions(typed: TypedMove, position: Position) -> list[int]:
     sources = list(filter(offers_card, typed.sources or range(SOURCES)))
     if not sources and typed.rank is not None:
         letter = RANK_LETTERS[typed.rank - 1]
-        card = show_card(letter + typed.suit) if typed.suit else a_rank(typed.rank).split()[1]
+        card = show_card(letter + typed.suit) if typed.suit else rank_name(typed.rank)
         raise InputError(f"you have no {card} {'there' if typed.sources else 'to play'}")
     actions = [
         action
@@ -61,12 +63,13 @@ def _why_not(typed: TypedMove, named: list[int], game: Game) -> str:
     position, rules = game.position(), game.rules
     held = [a for a in named if source_cards(position, decode_action(a).source)] or named
     in_use = [a for a in held if (decode_action(a).target or 0) < rules.build_stacks] or held
-    reasons = list(dict.fromkeys(explain_illegal(position, rules, action) for action in in_use))
-    if typed.kind in (None, "build") and typed.target is None and reasons[0].startswith("stack"):
+    cards = source_cards(position, decode_action(in_use[0]).source)
+    is_misfit = cards and card_rank(cards[0]) != KING and not is_ace_forced(position, rules)
+    if typed.kind in (None, "build") and typed.target is None and is_misfit:
         needed = {len(stack) + 1 for stack in position["builds"][: rules.build_stacks]}
         reason = f"no stack takes that card: they need {' or '.join(map(a_rank, sorted(needed)))}"
         return reason + ("" if typed.kind or typed.sources else "; to end your turn, say discard")
-    return reasons[0]
+    return explain_illegal(position, rules, in_use[0])
 
 
 def _only_one(legal: list[int], position: Position) -> int:

@@ -32,6 +32,16 @@ class Agent(ABC):
     @abstractmethod
     def seed(self, seed: int) -> None: ...
 
+    def act(self, game: Game) -> int:
+        """An action for the player to move."""
+        return self.ask(live_copy(game), 1)[0]
+
+    def ask(self, lone: GameRows, limit: int, agent_seed: int | None = None) -> list[int]:
+        """The actions, up to `limit` of them, with which it plays on the turn of a `live_copy`."""
+        first = lone.allow(limit, agent_seed=agent_seed)
+        self.play_turns(lone, lone.all_rows)
+        return lone.log[0, first : lone.records["length"].item()].tolist()
+
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
@@ -81,14 +91,8 @@ class CompiledAgent(Agent):
         self._seed, self._decisions = resolve_seed(seed), 0
 
     def act(self, game: Game) -> int:
-        """An action for the player to move."""
-        games = live_copy(game)
-        games.log = np.zeros((1, 1), np.uint8)
-        games.records["length"], games.records["max_actions"] = 0, 1
-        games.records["agent_seed"] = derive_seed(self._seed, AGENT, self._decisions)
-        self._decisions += 1
-        self.play_turns(games, games.all_rows)
-        return int(games.log[0, 0])
+        games, self._decisions = live_copy(game), self._decisions + 1
+        return self.ask(games, 1, derive_seed(self._seed, AGENT, self._decisions - 1))[0]
 
 
 class Greedy(CompiledAgent):

@@ -45,8 +45,7 @@ class GameBatch:
             threads=threads,
         )
         self._guard = games.guard
-        games.seed(games.all_rows, [resolve_seed(each) for each in games.row_seeds(seed)])
-        games.deal(games.all_rows)
+        games.start([resolve_seed(each) for each in games.row_seeds(seed)])
 
     def __len__(self) -> int:
         return len(self._games)

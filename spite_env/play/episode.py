@@ -8,7 +8,7 @@ from typing import Any
 
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer, check_keys, is_sequence
-from spite_env.inputs.files import PathLike, read_json, write_atomically
+from spite_env.inputs.files import PathLike, read_json, write_json
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
 from spite_env.inputs.numerals import as_whole_number
 from spite_env.inputs.versions import ENVIRONMENT, check_version
@@ -16,10 +16,9 @@ from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
 from spite_env.switches import Rules
 from spite_env.table.actions import check_action
-from spite_env.table.positions import Position, parse_position
+from spite_env.table.positions import SEAT_NAMES, Position, parse_position
 
 FORMAT_VERSION = 1
-SEAT_NAMES = ("player_0", "player_1")
 _REQUIRED = ["version", "rules", "seed", "actions"]
 _OPTIONAL = ["environment", "players", "position", "final_crc32"]
 
@@ -72,8 +71,7 @@ class Episode:
             "actions": self.actions,
             "final_crc32": self._final_crc32(),
         }
-        lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in content.items())
-        write_atomically(path, f"{{\n{lines}\n}}\n")
+        write_json(path, content)
 
     @classmethod
     def load(cls, path: PathLike) -> "Episode":

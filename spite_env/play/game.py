@@ -17,12 +17,12 @@ from spite_env.play.guard import Guard
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
 from spite_env.render.refusals import explain_illegal
-from spite_env.render.sentences import describe_action
-from spite_env.render.text import render_table
+from spite_env.render.sentences import sentence
+from spite_env.render.text import table_lines
 from spite_env.switches import Rules, RulesLike
 from spite_env.table.actions import check_action, decode_action
 from spite_env.table.cards import CARD_NAMES
-from spite_env.table.moves import source_cards
+from spite_env.table.moves import Move, source_cards
 from spite_env.table.positions import Position, hide_cards, load_position
 
 if TYPE_CHECKING:
@@ -33,16 +33,16 @@ class Game:
     """A game of Spite & Malice. The rules, the seed and the actions reproduce it."""
 
     def __init__(self, rules: RulesLike = "standard", seed: int | None = None) -> None:
-        self._games = _seeded(rules, seed)
+        self._games = GameRows(1, rules=rules, max_actions=MAX_ACTIONS).start([resolve_seed(seed)])
         self._is_view = False
-        self._games.deal(self._games.all_rows)
 
     @classmethod
     def from_position(
         cls, position: Position | PathLike, rules: RulesLike = "standard", seed: int | None = None
     ) -> "Game":
         """A game that starts at a position, or a file of one. The seed decides its reshuffles."""
-        games = _seeded(rules, seed)
+        games = GameRows(1, rules=rules, max_actions=MAX_ACTIONS)
+        games.seed(games.all_rows, [resolve_seed(seed)])
         games.lay_out(0, load_position(position, games.rules))
         return game_from_row(games)
 
@@ -109,20 +109,15 @@ class Game:
     def describe(self, action: int) -> str:
         """What the action would do now, as a sentence; for an illegal one, why it is illegal."""
         action = check_action(action)
-        kind, source, _ = decode_action(action)
         with self._guard.lock:
             if not self.action_mask()[action]:
                 return f"action {action} is illegal: {self._why_illegal(action)}"
-            position, spoilt = self.position(), self._games.records.copy()
-        takes_all = kind == "discard" and self.rules.discard_all
-        moved = len(source_cards(position, source)) if takes_all else 1
-        cards = [kernels.take_card(spoilt, source, kind == "malice") for _ in range(moved)]
-        return describe_action(position, self.rules, action, [CARD_NAMES[card] for card in cards])
+            return sentence(move_of(self, action))
 
     def render(self, player: int | None = None) -> str:
         """The table as text: with both hands open, or as one player sees it."""
         position = self.position() if player is None else self.view(player)
-        return render_table(position, self.rules, status_line(self))
+        return "\n".join([*table_lines(position, self.rules), "", status_line(self)])
 
     def copy(self) -> "Game":
         """An exact copy. It keeps the hidden cards and the generator: searches want `resample`."""
@@ -167,6 +162,18 @@ def game_from_row(games: GameRows, *, is_view: bool = False) -> Game:
     return game
 
 
+def move_of(game: Game, action: int) -> Move:
+    """What a legal action would do. The engine says which suits move."""
+    (kind, source, _), position = decode_action(action), game.position()
+    takes_all = kind == "discard" and game.rules.discard_all
+    spoilt, count = (
+        game._games.records.copy(),
+        len(source_cards(position, source)) if takes_all else 1,
+    )
+    cards = (CARD_NAMES[kernels.take_card(spoilt, source, kind == "malice")] for _ in range(count))
+    return Move.of(position, game.rules, action, cards)
+
+
 def copy_of_row(game: Game) -> GameRows:
     """The way from a `Game` to the engine, for our own agents."""
     if not isinstance(game, Game):
@@ -186,12 +193,6 @@ def status_line(game: Game) -> str:
     if game.is_over:
         return f"drawn: player_{game.to_move} has no action"
     return f"player_{game.to_move} to move"
-
-
-def _seeded(rules: RulesLike, seed: int | None) -> GameRows:
-    games = GameRows(1, rules=rules, max_actions=MAX_ACTIONS)
-    games.seed(games.all_rows, [resolve_seed(seed)])
-    return games
 
 
 def _check_player(player: Any) -> int:

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class GameRows:
         self.records["max_actions"] = max_actions
         self.records["draw_reward"] = draw_reward
         self.records["progress_reward"] = progress_reward
-        self._has_warned = False
+        self._has_warned = self._has_gap = False
 
     def __len__(self) -> int:
         return len(self.records)
@@ -105,6 +105,38 @@ class GameRows:
         """Make each seed that of its row's next game, and the source of the later ones."""
         self.records["row_seed"][rows] = np.array(seeds, np.uint64)
         self.records["deals"][rows] = 0
+
+    def start(
+        self,
+        seeds: Sequence[int] | np.ndarray,
+        *,
+        seats: int | np.ndarray | Literal["random"] = 0,
+        agent_seeds: np.ndarray | None = None,
+    ) -> Self:
+        """Deal each row the game of its seed, and seat its learner."""
+        self.seed(self.all_rows, seeds)
+        self.deal(self.all_rows)
+        if isinstance(seats, str):
+            kernels.seat_learners(self.records, self.all_rows, kernels.RANDOM_SEAT)
+        else:
+            self.records["seat"] = seats
+        if agent_seeds is not None:
+            self.records["agent_seed"] = agent_seeds
+        return self
+
+    def allow(self, actions: int, *, agent_seed: int | None = None) -> int:
+        """Let a lone row log that many more actions, and no more. Tells where they will start.
+
+        With `agent_seed`, a compiled agent's noise depends on that alone, and not on the history.
+        """
+        if agent_seed is not None:
+            self.records["length"], self.records["agent_seed"] = 0, agent_seed
+        played, logged = self.records["length"].item(), self.log
+        self._has_gap |= played > logged.shape[1]
+        self.log = np.zeros((1, played + actions), np.uint8)
+        self.log[:, : min(played, logged.shape[1])] = logged[:, :played]
+        self.records["max_actions"] = played + actions
+        return played
 
     def begin_reset(self, rows: np.ndarray) -> None:
         """After an interruption nobody knows which games it struck, so all must start anew."""
@@ -138,7 +170,8 @@ class GameRows:
     def actions(self, row: int) -> list[int] | None:
         """The row's actions so far, or None if they were not kept."""
         length = self.records["length"][row]
-        return self.log[row, :length].tolist() if length <= self.log.shape[1] else None
+        is_whole = length <= self.log.shape[1] and not self._has_gap
+        return self.log[row, :length].tolist() if is_whole else None
 
     def on_one_thread(self) -> "GameRows":
         """The very same games, for work that already has a thread of its own."""

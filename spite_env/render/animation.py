@@ -1,23 +1,20 @@
 """A game as an animated GIF."""
 
 import io
-import re
 
 import numpy as np
 from PIL import Image
 
-from spite_env import Episode, Game
 from spite_env.errors import InputError
+from spite_env.play.episode import Episode
+from spite_env.play.game import move_of
 from spite_env.render import narration
+from spite_env.render.sentences import sentence
 from spite_env.render.viewer import picture_of
-from spite_env.table.cards import SUIT_SYMBOLS
+from spite_env.table.cards import card_in_words
 
 MAX_FRAMES = 1000  # The encoder holds them all, at half a megabyte each.
 FRAME_MS, LAST_FRAME_MS, COLOURS = 900, 3000, 64
-
-_SUIT_NAMES = dict(
-    zip(SUIT_SYMBOLS + "CDHS", ["clubs", "diamonds", "hearts", "spades"] * 2, strict=True)
-)
 
 
 def animate(episode: Episode, player: int | None, last: int | None) -> bytes:
@@ -35,7 +32,7 @@ def animate(episode: Episode, player: int | None, last: int | None) -> bytes:
 
     frames = [frame(start)]
     for action in episode.actions[first:]:
-        caption = _caption(game, action)
+        caption = sentence(move_of(game, action), show=card_in_words)
         game.step(action)
         frames.append(frame(picture_of(game, player, caption)))
     frames.append(frame(end))
@@ -43,14 +40,3 @@ def animate(episode: Episode, player: int | None, last: int | None) -> bytes:
     gif = io.BytesIO()
     frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     return gif.getvalue()
-
-
-def _caption(game: Game, action: int) -> str:
-    """The picture's font has no suit symbols."""
-
-    def in_words(card: re.Match[str]) -> str:
-        return f"{card[1].replace('T', '10')} of {_SUIT_NAMES[card[2]]}"
-
-    return re.sub(
-        rf"\b([A2-9TJQK])([{''.join(_SUIT_NAMES)}])(?!\w)", in_words, game.describe(action)
-    )

@@ -1,31 +1,33 @@
-"""Games in words: their turns, their tables, and a short notation for moves."""
+"""A whole game in words: its heading, its turns, its tables and its ending."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spite_env import Episode, Game, decode_action
-from spite_env.engine.actions import FIRST_PILE, PAYOFF
-from spite_env.inputs.checks import check_integer
-from spite_env.inputs.limits import MAX_ACTIONS
-from spite_env.play.game import copy_of_row
-from spite_env.play.row_kernels import take_card
-from spite_env.render.text import printable
-from spite_env.table.cards import CARD_NAMES, show_card
-from spite_env.table.moves import source_cards
+from spite_env.play.episode import Episode
+from spite_env.play.game import Game, move_of, status_line
+from spite_env.render.sentences import notation
+from spite_env.render.text import printable, table_lines
+from spite_env.table.actions import decode_action
+from spite_env.table.cards import RANK_LETTERS, show_card
+from spite_env.table.positions import SEAT_NAMES
 
 
-class Move(NamedTuple):
-    step: int
+class Step(NamedTuple):
+    number: int
     action: int
     game: Game  # As it stood before the action.
 
+    def in_short(self, action: int | None = None) -> str:
+        """The action that was played, or another that could have been."""
+        return notation(move_of(self.game, self.action if action is None else action))
 
-def turns(episode: Episode, last: int | None = None) -> Iterator[list[Move]]:
-    """The moves of each turn, or of only the last few turns."""
+
+def turns(episode: Episode, last: int | None = None) -> Iterator[list[Step]]:
+    """The steps of each turn, or of only the last few turns."""
     first = first_step(episode, last)
     game, turn = episode.game(first), []
-    for step, action in enumerate(episode.actions[first:], start=first):
-        turn.append(Move(step, action, game.copy()))
+    for number, action in enumerate(episode.actions[first:], start=first):
+        turn.append(Step(number, action, game.copy()))
         game.step(action)
         if _ends_turn(action):
             yield turn
@@ -36,29 +38,12 @@ def turns(episode: Episode, last: int | None = None) -> Iterator[list[Move]]:
 
 def first_step(episode: Episode, last: int | None) -> int:
     """The step at which the last few turns begin."""
-    if last is None:
-        return 0
-    ends = [step for step, action in enumerate(episode.actions[:-1]) if _ends_turn(action)]
-    starts = [0] + [step + 1 for step in ends]
-    return starts[-check_integer("--last", last, 1, MAX_ACTIONS) :][0]
-
-
-def notation(game: Game, action: int) -> str:
-    """A legal action in short: `7♥>s2`, `p:7♥>s2`, `d1:7♥>opp`, `Q♣>d3`."""
-    kind, source, target = decode_action(action)
-    card = show_card(CARD_NAMES[take_card(copy_of_row(game).records, source, kind == "malice")])
-    if kind == "discard" and game.rules.discard_all:
-        card = "+".join(map(show_card, source_cards(game.position(), source)))
-    origin = (
-        "p:" if source == PAYOFF else f"d{source - FIRST_PILE}:" if source >= FIRST_PILE else ""
-    )
-    return (
-        f"{origin}{card}>" + {"build": f"s{target}", "discard": f"d{target}", "malice": "opp"}[kind]
-    )
+    starts = [step + 1 for step, action in enumerate(episode.actions[:-1]) if _ends_turn(action)]
+    return [0, *starts][-last:][0] if last else 0
 
 
 def heading(episode: Episode) -> str:
-    first, second = (with_name(seat, episode.players) for seat in (0, 1))
+    first, second = _labels(episode.players)
     return f"{first} against {second}\nrules {episode.rules}, seed {episode.seed}"
 
 
@@ -68,18 +53,32 @@ def ending(episode: Episode) -> str:
         return f"The game is {'drawn' if game.is_over else 'unfinished'} {actions}."
     left = len(game.position()["players"][1 - game.winner]["payoff"])
     margin = f"{left} payoff card{'s' * (left != 1)}"
-    return f"{with_name(game.winner, episode.players)} wins {actions}, by {margin}."
+    return f"{_labels(episode.players)[game.winner]} wins {actions}, by {margin}."
 
 
-def table(game: Game, names: Sequence[str], player: int | None = None) -> str:
-    """The engine's rendering, with each seat's player named."""
-    labels = {f"player_{seat}": with_name(seat, names) for seat in (0, 1)}
-    return "\n".join(labels.get(line, line) for line in game.render(player).splitlines())
+def table(
+    game: Game, names: Sequence[str], player: int | None = None, *, has_status: bool = True
+) -> list[str]:
+    """The lines of `game.render`, with each seat's player named."""
+    position = game.position() if player is None else game.view(player)
+    status = ["", status_line(game)] if has_status else []
+    return table_lines(position, game.rules, _labels(names)) + status
 
 
-def with_name(seat: int, names: Sequence[str]) -> str:
-    label = f"player_{seat}"
-    return label if names[seat] == label else f"{label} ({printable(names[seat])})"
+def glance(game: Game, player: int | None) -> tuple[str, str, str]:
+    """The mover's payoff card with its pile's size, their hand, and what each stack needs."""
+    position = game.position() if player is None else game.view(player)
+    mover, stacks = position["players"][game.to_move], position["builds"][: game.rules.build_stacks]
+    return (
+        f"{show_card(mover['payoff'][-1])} {len(mover['payoff']):>2}",
+        " ".join(map(show_card, mover["hand"])),
+        " ".join(RANK_LETTERS[len(stack)] for stack in stacks),
+    )
+
+
+def _labels(names: Sequence[str]) -> list[str]:
+    pairs = zip(SEAT_NAMES, names, strict=True)
+    return [seat if name == seat else f"{seat} ({printable(name)})" for seat, name in pairs]
 
 
 def _ends_turn(action: int) -> bool:

@@ -5,7 +5,7 @@ from spite_env.engine.state import ACE, KING, PILES
 from spite_env.render.sentences import source_name
 from spite_env.switches import Rules
 from spite_env.table.actions import decode_action
-from spite_env.table.cards import a_rank, card_rank, show_card
+from spite_env.table.cards import a_rank, card_rank, rank_name, show_card
 from spite_env.table.moves import source_cards
 from spite_env.table.positions import Position
 
@@ -16,11 +16,11 @@ def explain_illegal(position: Position, rules: Rules, action: int) -> str:
     if kind == "malice" and not rules.malice_plays:
         return "these rules have no Malice plays"
     if not cards:
-        place = source_name(source, rules)
+        place = source_name(source, source == KING and rules.bonus_kings)
         if ACE <= source <= KING:
-            return f"{place} holds no {a_rank(source).split()[1]}"
+            return f"{place} holds no {rank_name(source)}"
         return f"{place} is empty"
-    if _is_ace_forced(position, rules) and not (kind == "build" and card_rank(cards[0]) == ACE):
+    if is_ace_forced(position, rules) and not (kind == "build" and card_rank(cards[0]) == ACE):
         return "an Ace must be played first"
     if kind == "discard":
         return "a bonus King cannot be discarded"
@@ -34,7 +34,7 @@ def explain_illegal(position: Position, rules: Rules, action: int) -> str:
     return f"stack {target} needs {needed}, not {a_rank(card_rank(cards[0]))}"
 
 
-def _is_ace_forced(position: Position, rules: Rules) -> bool:
+def is_ace_forced(position: Position, rules: Rules) -> bool:
     sources = [PAYOFF, ACE, *range(FIRST_PILE, FIRST_PILE + PILES)]
     has_ace = any(card_rank(card) == ACE for s in sources for card in source_cards(position, s))
     return rules.forced_aces and has_ace and not all(position["builds"][: rules.build_stacks])

@@ -1,34 +1,47 @@
-"""Actions in words: what one does, and why one is illegal.
+"""A move in words, and in short."""
 
-The engine alone decides what is legal. The reasons here only explain its refusal.
-"""
+from collections.abc import Callable
 
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
-from spite_env.engine.state import KING
-from spite_env.switches import Rules
-from spite_env.table.actions import decode_action
-from spite_env.table.cards import a_rank, card_rank, show_card
-from spite_env.table.positions import Position
+from spite_env.table.cards import a_rank, show_card
+from spite_env.table.moves import Move
+from spite_env.table.positions import sort_cards
+
+ShowCard = Callable[[str], str]
 
 
-def source_name(source: int, rules: Rules) -> str:
+def sentence(move: Move, who: str = "", whose: str = "", show: ShowCard = show_card) -> str:
+    """ "player_0 builds 7♥ on stack 2 from the hand". `whose` is the owner of a covered card."""
+    verb, rest = _verb_and_rest(move, whose or f"player_{1 - move.seat}'s", show)
+    return f"{who or f'player_{move.seat}'} {verb}s {rest}"
+
+
+def order(move: Move) -> str:
+    """ "build 7♥ on stack 2 from the hand", which can be typed back in."""
+    return " ".join(_verb_and_rest(move, "their", show_card))
+
+
+def notation(move: Move) -> str:
+    """`7♥>s2`, `p:7♥>s2`, `d1:7♥>opp`, `Q♣>d3`."""
+    pile = move.source - FIRST_PILE
+    origin = "p:" if move.source == PAYOFF else f"d{pile}:" if pile >= 0 else ""
+    target = {"build": f"s{move.target}", "discard": f"d{move.target}", "malice": "opp"}[move.kind]
+    return f"{origin}{'+'.join(map(show_card, sort_cards(list(move.cards))))}>{target}"
+
+
+def source_name(source: int, is_bonus: bool) -> str:
     if source == PAYOFF:
         return "the payoff pile"
     if source >= FIRST_PILE:
         return f"discard pile {source - FIRST_PILE}"
-    return "the bonus pile" if source == KING and rules.bonus_kings else "the hand"
+    return "the bonus pile" if is_bonus else "the hand"
 
 
-def describe_action(position: Position, rules: Rules, action: int, cards: list[str]) -> str:
-    """A legal action as a sentence, given the cards that it moves."""
-    kind, source, target = decode_action(action)
-    seat = position["to_move"]
-    shown, origin = " ".join(map(show_card, cards)), source_name(source, rules)
-    if target is None:
-        covered = show_card(position["players"][1 - seat]["payoff"][-1])
-        return f"player_{seat} plays Malice: {shown} from {origin} on player_{1 - seat}'s {covered}"
-    if kind == "discard":
-        return f"player_{seat} discards {shown} on discard pile {target}"
-    height = len(position["builds"][target]) + 1
-    wild = f" as {a_rank(height)}" if card_rank(cards[0]) == KING else ""
-    return f"player_{seat} builds {shown}{wild} on stack {target} from {origin}"
+def _verb_and_rest(move: Move, whose: str, show: ShowCard) -> tuple[str, str]:
+    cards, origin = " ".join(map(show, move.cards)), source_name(move.source, move.is_bonus)
+    if move.covers is not None:
+        return "play", f"Malice: {cards} from {origin} on {whose} {show(move.covers)}"
+    if move.kind == "discard":
+        return "discard", f"{cards} on discard pile {move.target}"
+    wild = f" as {a_rank(move.counts_as)}" if move.counts_as else ""
+    return "build", f"{cards}{wild} on stack {move.target} from {origin}"

@@ -1,21 +1,22 @@
 """The table as text, in 80 columns."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 from spite_env.switches import Rules
 from spite_env.table.cards import a_rank, show_card
-from spite_env.table.positions import Position
+from spite_env.table.positions import SEAT_NAMES, Position
 
 WIDTH = 80
 
 
-def render_table(position: Position, rules: Rules, status: str) -> str:
+def table_lines(position: Position, rules: Rules, labels: Sequence[str] = SEAT_NAMES) -> list[str]:
     """Piles read from bottom to top. The position may have hidden cards, as None."""
     first, second = (
-        _player_lines(seat, player, rules) for seat, player in enumerate(position["players"])
+        _player_lines(labels[seat], position["players"][seat], rules) for seat in (0, 1)
     )
-    return "\n".join([*first, "", *_middle_lines(position, rules), "", *second, "", status])
+    return [*first, "", *_middle_lines(position, rules), "", *second]
 
 
 def _line(label: str, text: str) -> str:
@@ -26,10 +27,10 @@ def _pile(cards: list[str | None]) -> str:
     return " ".join(map(show_card, cards)) or "-"
 
 
-def _player_lines(seat: int, player: dict[str, Any], rules: Rules) -> list[str]:
+def _player_lines(label: str, player: dict[str, Any], rules: Rules) -> list[str]:
     seen = player["payoff"][len(player["payoff"]) - player["payoff_seen"] :]
     lines = [
-        f"player_{seat}",
+        label,
         _line("payoff", f"{_pile(seen)}  ({len(player['payoff'])} left)"),
         _line("hand", _pile(player["hand"])),
     ]

@@ -13,6 +13,7 @@ CARD_NAMES = [""] * 8 + [r + s for r in RANK_LETTERS for s in SUIT_LETTERS for _
 
 _TO_LETTERS = str.maketrans(SUIT_SYMBOLS + "♧♢♡♤", SUIT_LETTERS * 2, " \ufe0e\ufe0f")
 _TO_SYMBOLS = str.maketrans(SUIT_LETTERS, SUIT_SYMBOLS)
+_SUIT_WORDS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 _RANK_WORDS = {1: "Ace", 11: "Jack", 12: "Queen", 13: "King"}
 
 
@@ -32,9 +33,18 @@ def card_rank(card: str) -> int:
     return RANK_LETTERS.index(card[0]) + 1
 
 
+def rank_name(rank: int) -> str:
+    return _RANK_WORDS.get(rank, str(rank))
+
+
+def card_in_words(card: str) -> str:
+    """ "10 of hearts", for a font without suit symbols."""
+    return f"{card[0].replace('T', '10')} of {_SUIT_WORDS[card[1]]}"
+
+
 def a_rank(rank: int) -> str:
     """ "an Ace", "a 7"."""
-    return f"{'an' if rank in (1, 8) else 'a'} {_RANK_WORDS.get(rank, rank)}"
+    return f"{'an' if rank in (1, 8) else 'a'} {rank_name(rank)}"
 
 
 def show_card(card: str | None) -> str:

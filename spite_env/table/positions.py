@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from spite_env.engine.state import CARDS, DECKS, HAND_SIZE, KING, PILES, PLAYERS, QUEEN, STACKS
 from spite_env.errors import InputError, brief, closest, warn
 from spite_env.inputs.checks import check_integer, check_keys, is_sequence
-from spite_env.inputs.files import read_json
+from spite_env.inputs.files import PathLike, read_json, write_json
 from spite_env.inputs.numerals import as_whole_number
 from spite_env.inputs.versions import check_version
 from spite_env.switches import Rules
@@ -17,6 +17,7 @@ from spite_env.table.cards import CARD_NAMES, SUIT_LETTERS, card_rank, parse_car
 Position: TypeAlias = dict[str, Any]
 
 FORMAT_VERSION = 1
+SEAT_NAMES = ("player_0", "player_1")
 _RESET_OPTIONS = {"position", "reset_mask"}
 
 
@@ -61,9 +62,8 @@ def start_position(options: object, rules: Rules) -> Position | None:
     return None if position is None else load_position(position, rules)
 
 
-def stored_position(position: Position, rules: Rules) -> Position:
-    """The position as it is written to a file of its own."""
-    return {"version": FORMAT_VERSION, "rules": rules.to_dict(), **position}
+def save_position(path: PathLike, position: Position, rules: Rules) -> None:
+    write_json(path, {"version": FORMAT_VERSION, "rules": rules.to_dict(), **position})
 
 
 def hide_cards(position: Position, seat: int) -> Position:

@@ -10,7 +10,6 @@ from spite_agents.evaluation.match import Chunk, Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import load_players
-from spite_env.engine.generator import EVALUATION
 from spite_env.inputs.checks import check_flag, check_integer
 from spite_env.inputs.limits import MAX_THREADS
 from spite_env.jit.threads import Helpers
@@ -40,45 +39,31 @@ def evaluate(
     else the opponent, was trained on. If an agent raises or plays illegally, a ValueError names it,
     the game and the step, and holds that game as its `episode`.
     """
-    return evaluate_on(
-        EVALUATION,
-        agent,
-        opponent,
-        rules=rules,
-        games=games,
-        seed=seed,
-        max_actions=max_actions,
-        sample=sample,
-        threads=threads,
-        progress=progress,
-    )
+    terms = {"games": games, "seed": seed, "max_actions": max_actions}
+    options: dict[str, Any] = {"sample": sample, "threads": threads, "progress": progress, **terms}
+    return evaluate_each([agent], opponent, rules=rules, **options)[0]
 
 
-def evaluate_on(
-    stream: int,
-    agent: Any,
+def evaluate_each(
+    agents: Sequence[Any],
     opponent: Any,
     *,
     rules: RulesLike | None,
-    games: int,
     seed: int | None,
-    max_actions: int = DEFAULT_MAX_ACTIONS,
     sample: bool = False,
     threads: int = 1,
     progress: bool = False,
-) -> Evaluation:
-    """`evaluate` on a chosen stream of deals, so that training never sees those of a report."""
-    (first, second), rules = load_players([agent, opponent], rules, sample=sample)
-    match = Match(
-        player=first,
-        opponent=second,
-        rules=rules,
-        games=games,
-        seed=resolve_seed(seed),
-        max_actions=max_actions,
-        stream=stream,
+    **terms: int,
+) -> list[Evaluation]:
+    """`evaluate` for several agents on the same deals. `terms` are further fields of `Match`."""
+    (first, rival, *others), rules = load_players(
+        [agents[0], opponent, *agents[1:]], rules, sample=sample
     )
-    return play_matches([match], threads=threads, progress=progress)[0]
+    seed = resolve_seed(seed)
+    matches = [
+        Match(player=p, opponent=rival, rules=rules, seed=seed, **terms) for p in (first, *others)
+    ]
+    return play_matches(matches, threads=threads, progress=progress)
 
 
 def play_matches(

@@ -20,7 +20,7 @@ from spite_env.play.agent import live_copy, play_out
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import Game
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS, GameRows
-from spite_env.play.seeds import derive_seed, derive_seeds
+from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
 from spite_env.switches import Rules
 
 MAX_GAMES = 10_000_000
@@ -55,8 +55,8 @@ class Match:
     rules: Rules
     games: int
     seed: int
-    max_actions: int
-    stream: int = EVALUATION
+    max_actions: int = DEFAULT_MAX_ACTIONS
+    stream: int = EVALUATION  # Training has its own, so that it never sees the deals of a report.
 
     def __post_init__(self) -> None:
         limits = {"games": (2, MAX_GAMES), "seed": (0, MAX_SEED), "max_actions": (1, MAX_ACTIONS)}
@@ -86,12 +86,13 @@ class Match:
     def play(self, chunk: range) -> Chunk:
         numbers = np.arange(chunk.start, chunk.stop)
         games = GameRows(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
-        games.seed(games.all_rows, derive_seeds(self.seed, self.stream, numbers // GAMES_A_DEAL))
-        games.deal(games.all_rows)
-        games.records["seat"] = numbers % GAMES_A_DEAL
         # Not the deal's own, or two agents that roll dice would roll alike in both its games.
         noise = derive_seed(derive_seed(self.seed, AGENT), self.stream)
-        games.records["agent_seed"] = derive_seeds(noise, AGENT, numbers)
+        games.start(
+            derive_seeds(self.seed, self.stream, numbers // GAMES_A_DEAL),
+            seats=numbers % GAMES_A_DEAL,
+            agent_seeds=derive_seeds(noise, AGENT, numbers),
+        )
         for side, (_, agent) in enumerate((self.player, self.opponent)):
             if not agent.is_stateless:
                 agent.seed(derive_seed(noise, self.stream, chunk.start + side))
@@ -114,28 +115,27 @@ class Match:
         )
 
 
-def play_one_game(first: Player, second: Player, rules: Rules, seed: int) -> Episode:
+def play_one_game(first: Player, second: Player, rules: Rules, seed: int | None) -> Episode:
     """The deal of `Game(rules, seed)`, with the first player in seat 0."""
-    games = GameRows(1, rules=rules, record=True)
-    games.seed(games.all_rows, [seed])
-    games.deal(games.all_rows)
+    games = GameRows(1, rules=rules, record=True).start([seed := resolve_seed(seed)])
     for seat, (_, agent) in enumerate((first, second)):
         agent.seed(derive_seed(seed, AGENT, seat))
     play_to_the_end(games, first, second)
     return episode_of(games, 0, (first.name, second.name))
 
 
+def seed_for_game(player: Player, game: Game) -> None:
+    """So that the game's seed also decides what this agent does in it."""
+    player.agent.seed(derive_seed(game.seed, AGENT))
+
+
 def play_turn(game: Game, player: Player, names: tuple[str, str]) -> list[int]:
     """The actions with which the agent would play out the turn. The game stays as it is."""
     games = live_copy(game)
-    played = games.log.shape[1]
-    games.log = np.pad(games.log, [(0, 0), (0, DEFAULT_MAX_ACTIONS)])
-    games.records["max_actions"] = games.log.shape[1]
     try:
-        player.agent.play_turns(games, games.all_rows)
+        return player.agent.ask(games, DEFAULT_MAX_ACTIONS)
     except AgentError as error:
         raise AgentFailure.of(error, 0, episode_of(games, 0, names)) from error.__cause__
-    return games.log[0, played : games.records["length"][0]].tolist()
 
 
 def play_to_the_end(

@@ -29,7 +29,6 @@ DEPTHS = 5
 COPIES = 3
 
 TABLE, NUM_ENTRIES = offsets(
-    "Table",
     {
         "build_by_kind_need_and_nearest": KINDS * NEEDS * 2,
         "build_by_king_and_own_distance": 2 * DISTANCES,
@@ -50,7 +49,7 @@ TABLE, NUM_ENTRIES = offsets(
         "malice_by_step": 3,
         "malice_by_use": 2,
         "malice_by_other_need": NEEDS,
-    },
+    }
 )
 
 

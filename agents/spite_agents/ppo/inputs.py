@@ -23,7 +23,6 @@ FEW_LEFT = 4  # The last cards of a payoff pile have an input each.
 
 # Each of these is given for the observer, then for the opponent.
 PER_SIDE, SIDE_SIZE = offsets(
-    "PerSide",
     {
         "stacks_by_distance": DISTANCES,
         "pile_tops_by_distance": DISTANCES,
@@ -32,17 +31,16 @@ PER_SIDE, SIDE_SIZE = offsets(
         "payoff_size": 1,
         "discarded": 1,
         "kings": 1,
-    },
+    }
 )
 SHARED, NUM_INPUTS = offsets(
-    "Shared",
     {
         "sides": PLAYERS * SIDE_SIZE,
         "held_by_distance": DISTANCES,
         "hand_size": HAND_SIZE + 1,
         "lead": 1,
         "drawable": 1,
-    },
+    }
 )
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from typing import Any
 
 AGENT_HELP = (
     "random, greedy, planner, champion, search, a run folder, an SB3 .zip or module:name "
@@ -20,6 +21,12 @@ def whole_number(text: str) -> int:
     if not isinstance(number, int):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, such as 2000 or 2e3")
     return number
+
+
+def _turn_count(text: str) -> int:
+    if (count := whole_number(text)) < 1:
+        raise argparse.ArgumentTypeError(f"--last must be 1 or more, not {count}")
+    return count
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +52,7 @@ def add_sample(parser: argparse.ArgumentParser) -> None:
 
 
 def add_last(parser: argparse._ActionsContainer) -> None:
-    parser.add_argument("--last", type=whole_number, metavar="N", help="only the last N turns")
+    parser.add_argument("--last", type=_turn_count, metavar="N", help="only the last N turns")
 
 
 def add_match(parser: argparse.ArgumentParser) -> None:
@@ -60,6 +67,12 @@ def add_match(parser: argparse.ArgumentParser) -> None:
         meaning += " (default: %(default)s)"
         parser.add_argument(flag, type=whole_number, default=default, metavar=metavar, help=meaning)
     add_sample(parser)
+
+
+def match_terms(args: argparse.Namespace) -> dict[str, Any]:
+    """The options of `add_match`, as the library's keywords."""
+    names = "rules", "games", "seed", "max_actions", "threads", "sample"
+    return {name: getattr(args, name) for name in names} | {"progress": True}
 
 
 def _usable_cores() -> int:

@@ -19,8 +19,7 @@ def run(args: argparse.Namespace) -> None:
     from spite_agents.loading import is_built_in, load_players
     from spite_cli.interactive.terminal_game import PERSON, TerminalGame
     from spite_cli.terminal.saving import output_file
-    from spite_env import Episode, Game
-    from spite_env.errors import InputError
+    from spite_env import Episode, Game, InputError
 
     # The second seat is drawn at the bottom of the table, next to the prompt.
     opponent, rules, seat, game = DEFAULT_OPPONENT, args.rules, 1, None

@@ -1,7 +1,6 @@
 """`spite replay`: a saved game turn by turn, at one step, or as a picture."""
 
 import argparse
-import json
 
 from spite_cli.commands import options
 
@@ -21,14 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_agents import load_agent
+    from spite_agents.explanation import Judge
     from spite_cli.terminal import replay
-    from spite_cli.terminal.opinions import Judge
     from spite_cli.terminal.saving import output_file
     from spite_cli.terminal.screen import show
-    from spite_env import Episode
-    from spite_env.errors import InputError
+    from spite_env import Episode, InputError
     from spite_env.inputs.files import as_path, write_atomically
-    from spite_env.table.positions import stored_position
+    from spite_env.table.positions import save_position
 
     if args.position is not None and args.step is None:
         raise InputError("--position needs --step N, to say which position")
@@ -46,9 +44,7 @@ def run(args: argparse.Namespace) -> None:
     if (
         args.position is not None
     ):  # Before anything is printed, since a closed pipe ends the command.
-        position = stored_position(episode.game(args.step).position(), episode.rules)
-        lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in position.items())
-        write_atomically(args.position, f"{{\n{lines}\n}}\n")
+        save_position(args.position, episode.game(args.step).position(), episode.rules)
     agent = None if args.agent is None else load_agent(args.agent, episode.rules, seed=0)
     judge = None if agent is None else Judge(args.agent, agent)
     if args.step is None:

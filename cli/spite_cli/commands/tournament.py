@@ -29,18 +29,8 @@ def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.screen import show_sheet
 
     with saving_failures():
-        standings = tournament(
-            args.agents,
-            rules=args.rules,
-            games=args.games,
-            seed=args.seed,
-            max_actions=args.max_actions,
-            sample=args.sample,
-            threads=args.threads,
-            workers=args.workers,
-            address=args.address,
-            progress=True,
-        )
+        places = {"workers": args.workers, "address": args.address}
+        standings = tournament(args.agents, **places, **options.match_terms(args))
     match = standings.matches[0]
     terms = (
         f"{match.games:,} games a pair, rules {match.rules}, seed {match.seed}, {match.environment}"

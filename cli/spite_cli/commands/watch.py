@@ -17,19 +17,18 @@ def run(args: argparse.Namespace) -> None:
     from spite_agents.loading import load_players
     from spite_cli.terminal.saving import output_file, saving_failures
     from spite_cli.terminal.screen import show
-    from spite_env.play.seeds import resolve_seed
     from spite_env.render import narration
 
     (first, second), rules = load_players(args.agents, args.rules, sample=args.sample)
     save_to = None if args.save is None else output_file(args.save)
     with saving_failures():
-        episode = play_one_game(first, second, rules, resolve_seed(args.seed))
+        episode = play_one_game(first, second, rules, args.seed)
     start = episode.game(narration.first_step(episode, args.last))
     try:
         if save_to is not None:
             episode.save(save_to)
     finally:
-        show(narration.heading(episode), "", narration.table(start, episode.players))
+        show(narration.heading(episode), "", *narration.table(start, episode.players))
         for turn in narration.turns(episode, args.last):
             show("", *(f"{step:4}  {game.describe(action)}" for step, action, game in turn))
-        show("", narration.table(episode.game(), episode.players), "", narration.ending(episode))
+        show("", *narration.table(episode.game(), episode.players), "", narration.ending(episode))

@@ -10,10 +10,10 @@ import textwrap
 from pathlib import Path
 
 from spite_agents import load_agent
-from spite_agents.evaluation.match import play_turn
+from spite_agents.evaluation.match import play_turn, seed_for_game
+from spite_agents.explanation import Judge
 from spite_agents.loading import Player
 from spite_cli.terminal.messages import tell
-from spite_cli.terminal.opinions import Judge
 from spite_cli.terminal.saving import (
     output_file,
     save_with_backup,
@@ -22,13 +22,12 @@ from spite_cli.terminal.saving import (
     would_lose,
 )
 from spite_cli.terminal.screen import command_line, show, thinking
-from spite_env import Episode, Game
-from spite_env.engine.generator import AGENT
-from spite_env.errors import InputError
+from spite_env import Episode, Game, InputError
 from spite_env.inputs.files import is_plain_file
 from spite_env.inputs.typed_moves import parse_move
-from spite_env.play.seeds import derive_seed
+from spite_env.play.game import move_of
 from spite_env.render import narration
+from spite_env.render.sentences import notation, order, sentence
 from spite_env.render.text import printable
 
 PERSON, HINTS_FROM = "you", "champion"
@@ -59,7 +58,7 @@ class TerminalGame:
         self._save_to = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
         self._reply: list[str] = []  # The opponent's turn in short, until the person moves.
-        opponent.agent.seed(derive_seed(game.seed, AGENT))
+        seed_for_game(opponent, game)
 
     def play(self) -> None:
         if sys.stdin.isatty():
@@ -92,13 +91,15 @@ class TerminalGame:
 
     def _play(self, actions: list[int]) -> None:
         show("")
-        is_reply, self._reply = self._game.to_move != self._seat, []
+        self._reply = []
         for action in actions:
-            if is_reply:
-                self._reply.append(narration.notation(self._game, action))
-            sentence = self._game.describe(action)
+            move = move_of(self._game, action)
             self._game.step(action)
-            show(self._in_person(sentence))
+            if move.seat == self._seat:
+                show(f"You {order(move)}")
+            else:
+                show(sentence(move, printable(self._opponent.name), "your"))
+                self._reply.append(notation(move))
 
     def _ask_for_action(self) -> int:
         while True:
@@ -137,8 +138,8 @@ class TerminalGame:
         return None
 
     def _show_table(self) -> None:
-        table = narration.table(self._game, self._names, self._seat)
-        lines = ["", *table.splitlines()[:-1]]  # The prompt says whose move it is.
+        table = narration.table(self._game, self._names, self._seat, has_status=False)
+        lines = ["", *"\n".join(table).splitlines(), ""]  # A long pile takes several.
         columns, rows = shutil.get_terminal_size()
         if self._reply and sys.stdout.isatty() and len(self._reply) + len(lines) >= rows:
             # The sentences scroll out of sight, so the opponent's turn is told again, in short.
@@ -149,7 +150,7 @@ class TerminalGame:
     def _list_moves(self) -> None:
         self._listed = self._game.legal_actions()
         for number, action in enumerate(self._listed, start=1):
-            show(f"{number:3}  {self._as_order(self._game.describe(action))}")
+            show(f"{number:3}  {order(move_of(self._game, action))}")
 
     @functools.cached_property
     def _judge(self) -> Judge:
@@ -159,7 +160,7 @@ class TerminalGame:
         game = self._game
         with thinking():
             best = self._judge.opinion(game, len(game.episode().actions)).ranked[0]
-        show(f"{HINTS_FROM} would {self._as_order(game.describe(best))}")
+        show(f"{HINTS_FROM} would {order(move_of(game, best))}")
 
     def _save_as_it_goes(self) -> None:
         """So that a closed terminal or a kill loses nothing. A pipe gets only the end."""
@@ -197,17 +198,6 @@ class TerminalGame:
 
     def _episode(self) -> Episode:
         return dataclasses.replace(self._game.episode(), players=self._names)
-
-    def _in_person(self, sentence: str) -> str:
-        if sentence.startswith(f"player_{self._seat}"):
-            return f"You {self._as_order(sentence)}"
-        rest = sentence.partition(" ")[2].replace(f"player_{self._seat}'s", "your")
-        return f"{printable(self._opponent.name)} {rest}"
-
-    def _as_order(self, sentence: str) -> str:
-        """ "player_1 builds 7♥ ..." as "build 7♥ ...", which can be typed back in."""
-        _, verb, rest = sentence.split(" ", 2)
-        return f"{verb.removesuffix('s')} " + rest.replace(f"player_{1 - self._seat}'s", "their")
 
 
 def _agrees(question: str) -> bool:

@@ -4,17 +4,15 @@ import itertools
 import textwrap
 from typing import NamedTuple
 
-from spite_cli.terminal.opinions import Judge, Opinion
+from spite_agents.explanation import Judge, Opinion
 from spite_cli.terminal.screen import show
-from spite_env import Episode
+from spite_env import Episode, Game
 from spite_env.render import narration
-from spite_env.render.narration import Move, notation
 from spite_env.render.text import WIDTH, printable
-from spite_env.table.cards import RANK_LETTERS, show_card
 
 COLUMNS = "{:>4}  {:<3}  {:<6}  {:<14}  {:<7}  "
 LEGEND = "p: payoff pile, d0-d3: discard piles, s0-s3: stacks, opp: the other's payoff"
-ALTERNATIVES, TURNING_POINTS = 3, 3
+SHOWN_ACTIONS, ALTERNATIVES, TURNING_POINTS = 5, 3, 3
 
 
 class Judged(NamedTuple):
@@ -32,14 +30,14 @@ class Judged(NamedTuple):
 def show_step(episode: Episode, step: int, player: int | None, judge: Judge | None) -> None:
     game = episode.game(step)
     played = episode.actions[step] if step < len(episode.actions) else None
-    show(narration.heading(episode), "", narration.table(game, episode.players, player), "")
+    show(narration.heading(episode), "", *narration.table(game, episode.players, player), "")
     show(narration.ending(episode) if played is None else f"Step {step}: {game.describe(played)}")
     if judge is None or game.is_over:
         return
     if player not in (None, game.to_move):
         show("", f"player_{player} cannot see what player_{game.to_move} has to choose from.")
         return
-    lines = judge.opinion(game, step).lines(game, played)
+    lines = _preferences(judge.opinion(game, step), game, played)
     show(
         "",
         f"{printable(judge.name)} prefers{'' if played is None else ' (* was played)'}:",
@@ -48,7 +46,6 @@ def show_step(episode: Episode, step: int, player: int | None, judge: Judge | No
 
 
 def show_game(episode: Episode, player: int | None, last: int | None, judge: Judge | None) -> None:
-    narration.first_step(episode, last)  # Refuses a bad count before anything is printed.
     seats = _seats_to_judge(episode, player, judge)
     show(narration.heading(episode), LEGEND)
     if judge is not None:
@@ -59,11 +56,11 @@ def show_game(episode: Episode, player: int | None, last: int | None, judge: Jud
     judged = []
     for turn in narration.turns(episode, last):
         lines = [_turn_row(turn, player)]
-        for move in turn:
-            if judge is not None and move.game.to_move in seats:
-                opinion = judge.opinion(move.game, move.step)
-                judged.append(_verdict(move, opinion))
-                lines += _opinion_row(move, opinion)
+        for step in turn:
+            if judge is not None and step.game.to_move in seats:
+                opinion = judge.opinion(step.game, step.number)
+                judged.append(_verdict(step, opinion))
+                lines += _opinion_row(step, opinion)
         show(*lines)
     show("", narration.ending(episode), *_last_word(judged, episode.game().winner))
     if findings := _costliest_moves(judged) + _sharpest_falls(judged):
@@ -78,48 +75,51 @@ def _seats_to_judge(episode: Episode, player: int | None, judge: Judge | None) -
     return own or [0, 1]
 
 
-def _turn_row(turn: list[Move], player: int | None) -> str:
-    step, _, game = turn[0]
-    position = game.position() if player is None else game.view(player)
-    mover = position["players"][game.to_move]
-    stacks = position["builds"][: game.rules.build_stacks]
-    start = COLUMNS.format(
-        step,
-        game.to_move,
-        f"{show_card(mover['payoff'][-1])} {len(mover['payoff']):>2}",
-        " ".join(map(show_card, mover["hand"])),
-        " ".join(RANK_LETTERS[len(stack)] for stack in stacks),
-    )
-    moves = " ".join(notation(move.game, move.action) for move in turn)
+def _turn_row(turn: list[narration.Step], player: int | None) -> str:
+    number, _, game = turn[0]
+    start = COLUMNS.format(number, game.to_move, *narration.glance(game, player))
+    moves = " ".join(step.in_short() for step in turn)
     return textwrap.fill(moves, WIDTH, initial_indent=start, subsequent_indent=" " * len(start))
 
 
-def _opinion_row(move: Move, opinion: Opinion) -> list[str]:
-    def scored(action: int) -> str:
-        return f"{notation(move.game, action)} {opinion.score(action)}".rstrip()
+def _score(opinion: Opinion, action: int) -> str:
+    if (score := opinion.explanation.scores.get(action)) is None:
+        return ""
+    return f"{score:.0%}" if opinion.explanation.are_probabilities else f"{score:+z.2f}"
 
-    step, played, _ = move
+
+def _preferences(opinion: Opinion, game: Game, played: int | None) -> list[str]:
+    """The best actions as sentences, with the one that was played among them."""
+    actions = opinion.ranked[:SHOWN_ACTIONS]
+    if played is not None and played not in actions:
+        actions.append(played)
+    lines = [
+        f"{'*' if action == played else ' '}{_score(opinion, action):>7}  {game.describe(action)}"
+        for action in actions
+    ]
+    value, unit = opinion.explanation.value, printable(opinion.explanation.unit)
+    return lines if value is None else [*lines, f"Value: {value:+z.2f} {unit}".rstrip()]
+
+
+def _opinion_row(step: narration.Step, opinion: Opinion) -> list[str]:
+    def scored(action: int) -> str:
+        return f"{step.in_short(action)} {_score(opinion, action)}".rstrip()
+
+    start, choice = f"{step.number:>9}  {scored(step.action):<15}", opinion.ranked[0]
     if not opinion.explanation.scores:
-        choice = opinion.ranked[0]
-        return (
-            []
-            if choice == played
-            else [f"{step:>9}  {scored(played):<15}  would be {scored(choice)}"]
-        )
-    others = [scored(action) for action in opinion.ranked if action != played][:ALTERNATIVES]
+        return [] if choice == step.action else [f"{start}  would be {scored(choice)}"]
+    others = [scored(action) for action in opinion.ranked if action != step.action][:ALTERNATIVES]
     value = opinion.explanation.value
-    row = f"{step:>9}  {scored(played):<15}" + ("" if value is None else f"  value {value:+z.2f}")
+    row = start + ("" if value is None else f"  value {value:+z.2f}")
     while others and len(f"{row}  or {', '.join(others)}") > WIDTH:
         others.pop()
     return [f"{row}  or {', '.join(others)}" if others else row.rstrip()]
 
 
-def _verdict(move: Move, opinion: Opinion) -> Judged:
-    step, action, game = move
-    played, best = notation(game, action), notation(game, opinion.ranked[0])
-    return Judged(
-        step, game.to_move, played, best, opinion.explanation.value, opinion.regret(action)
-    )
+def _verdict(step: narration.Step, opinion: Opinion) -> Judged:
+    moves = step.in_short(), step.in_short(opinion.ranked[0])
+    value, regret = opinion.explanation.value, opinion.regret(step.action)
+    return Judged(step.number, step.game.to_move, *moves, value, regret)
 
 
 def _last_word(judged: list[Judged], winner: int | None) -> list[str]:

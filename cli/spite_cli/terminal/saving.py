@@ -7,10 +7,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from spite_agents import Evaluation
 from spite_agents.evaluation.match import AgentFailure
+from spite_agents.evaluation.progress import progress_bar
+from spite_agents.evaluation.results import LOSS
 from spite_cli.terminal.screen import command_line
-from spite_env import Episode
-from spite_env.errors import InputError
+from spite_env import Episode, InputError
 from spite_env.inputs.files import PathLike, as_path, is_plain_file, write_atomically
 
 
@@ -71,3 +73,24 @@ def saving_failures(folder: Path = Path()) -> Iterator[None]:
         else:
             advice = f"That game is saved: {command_line('replay', path, '--step', failure.step)}"
         raise InputError(f"{failure}\n{advice}") from None
+
+
+def save_losses(result: Evaluation, folder: Path) -> list[str]:
+    """Gives the notes that say what was saved."""
+    lost, backups = (result.records["outcome"] == LOSS).nonzero()[0].tolist(), []
+    with progress_bar("saving", len(lost), is_shown=True) as advance:
+        for game in lost:
+            if backup := save_with_backup(result.episode(game), folder / f"game-{game}.json"):
+                backups.append(backup)
+            advance(1)
+    notes = [f"\nSaved {len(lost):,} lost games in {folder}."]
+    if older := sum(1 for _ in folder.glob("game-*.json")) - len(lost):
+        notes.append(f"It also holds {older:,} from an earlier evaluation.")
+    if backups:
+        notes.append(
+            f"To make room, {len(backups):,} of those have new names, such as {backups[0]}"
+        )
+    if lost:
+        first = folder / f"game-{lost[0]}.json"
+        notes.append(f"See one with: {command_line('replay', first, '--agent', result.agent)}")
+    return notes

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spite_agents import compare, evaluate, load_agent, rate, tournament
-from spite_agents.evaluation.evaluate import evaluate_on
+from spite_agents.evaluation.evaluate import evaluate_each
 from spite_env import Episode, Game, Rules, decode_action
 from spite_env.engine.generator import VALIDATION
 from spite_env.errors import InputError
@@ -54,7 +54,9 @@ def test_deals_depend_only_on_the_seed_the_index_and_the_stream():
     long = deals(evaluate("greedy", games=5000, seed=1))
     assert deals(evaluate(lowest_action, "random", games=10, seed=1)) == long[:10]
     assert not set(long) & set(deals(evaluate("greedy", games=5000, seed=2)))
-    validation = evaluate_on(VALIDATION, "greedy", "greedy", rules=None, games=5000, seed=1)
+    (validation,) = evaluate_each(
+        ["greedy"], "greedy", rules=None, games=5000, seed=1, stream=VALIDATION
+    )
     assert not set(long) & set(deals(validation))
 
 

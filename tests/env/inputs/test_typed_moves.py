@@ -6,7 +6,8 @@ from spite_agents import evaluate
 from spite_env import Game, decode_action, encode_action
 from spite_env.errors import InputError
 from spite_env.inputs.typed_moves import parse_move
-from spite_env.render.narration import notation
+from spite_env.play.game import move_of
+from spite_env.render.sentences import notation
 from spite_env.table.cards import CARD_NAMES, card_rank
 
 
@@ -105,7 +106,7 @@ def test_each_sentence_and_each_short_move_can_be_typed_back_in(positions):
         for action in game.legal_actions():
             assert parse_move(game.describe(action), game) == action
             if decode_action(action).source != card_rank(payoff):  # Else the payoff card is meant.
-                assert parse_move(notation(game, action), game) == action
+                assert parse_move(notation(move_of(game, action)), game) == action
 
 
 WORDS = """0 1 2 3 7 10 99 a as k q 7h 3♦ ten king on to from of hearts stack pile s1 d2 p

@@ -76,17 +76,17 @@ def test_the_seed_fixes_the_result(tiny, algorithm):
 
 def test_the_best_model_is_picked_on_other_deals_than_it_is_reported_on(tiny, monkeypatch):
     calls, rates = [], iter([0.25, 0.75, 0.5, 0.5, 0.0])
-    evaluate_on = spite_train.run.loop.evaluate_on
+    evaluate_each = spite_train.run.loop.evaluate_each
 
     class Scripted:
-        def __init__(self, stream, model, *args, **options):
-            calls.append((stream, model))
-            self.real, self.win_rate = evaluate_on(stream, model, *args, **options), next(rates)
+        def __init__(self, models, *args, **options):
+            calls.append((options["stream"], *models))
+            self.real, self.win_rate = evaluate_each(models, *args, **options)[0], next(rates)
 
         def __getattr__(self, name):
             return getattr(self.real, name)
 
-    monkeypatch.setattr(spite_train.run.loop, "evaluate_on", Scripted)
+    monkeypatch.setattr(spite_train.run.loop, "evaluate_each", lambda *a, **k: [Scripted(*a, **k)])
     folder = train(tiny("ppo"))
     assert [stream for stream, _ in calls] == [VALIDATION] * 4 + [EVALUATION]
     assert result_of(folder)["best_step"] == 512

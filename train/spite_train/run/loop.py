@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spite_agents.evaluation.evaluate import evaluate_on
+from spite_agents.evaluation.evaluate import evaluate_each
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import load_agent
 from spite_agents.model import Model
@@ -134,16 +134,16 @@ class Run:
 
     def _play(self, model: Model, spec: str, stream: int, games: int, seed: int) -> Evaluation:
         env = self._config.env
-        return evaluate_on(
-            stream,
-            model,
+        return evaluate_each(
+            [model],
             self._evaluation_opponents[spec],
             rules=env.rules,
             games=games,
             seed=seed,
             max_actions=env.max_actions,
             threads=self._config.threads,
-        )
+            stream=stream,
+        )[0]
 
     def _save(self) -> None:
         self._model()  # So that no checkpoint holds a broken network.

@@ -5,9 +5,6 @@ player who made it is still `to_move`. Ranks are mostly given as steps round the
 card or from the nearest stack, since those decide what a card is good for.
 """
 
-import math
-from collections import namedtuple
-from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,6 +22,7 @@ from spite_agents.planning.runs import (
     top_ranks,
     wanted_ranks,
 )
+from spite_env.encodings.offsets import offsets
 from spite_env.engine.legal import malice_sources
 from spite_env.engine.state import (
     HAND_SIZE,
@@ -85,10 +83,7 @@ SHAPES = {
     "stack_to_hand": (FLAG, RING),
     "hand_to_rival_payoff": (FLAG, RELATIONS),
 }
-_EDGES = [0, *accumulate(math.prod(shape) for shape in SHAPES.values())]
-FEATURE_COUNT = _EDGES[-1]
-Offsets = namedtuple("Offsets", SHAPES)  # type: ignore[misc]
-AT: Any = Offsets(*_EDGES[:-1])
+AT, FEATURE_COUNT = offsets(SHAPES)
 
 MAX_ACTIVE = 9 + 4 * HAND_SIZE + SIDES * (18 + 9 * PILES)  # The table, the hand and each side.
 FEATURES = np.dtype([("size", np.int16), ("active", np.int16, (MAX_ACTIVE,))], align=True)

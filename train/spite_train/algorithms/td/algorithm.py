@@ -12,7 +12,6 @@ from spite_env.engine.generator import TRAINING
 from spite_env.engine.state import GAME_STATE
 from spite_env.errors import InputError
 from spite_env.play.agent import Agent, play_out
-from spite_env.play.row_kernels import RANDOM_SEAT, seat_learners
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms.td.optimiser import Optimiser
@@ -104,12 +103,7 @@ class TD:
         games = GameRows(
             count, rules=env.rules, max_actions=env.max_actions, record=True, threads=threads
         )
-        games.seed(games.all_rows, generator.integers(1 << 63, size=count))
-        games.deal(games.all_rows)
-        seat_learners(
-            games.records, games.all_rows, RANDOM_SEAT if env.seat == "random" else env.seat
-        )
-        return games
+        return games.start(generator.integers(1 << 63, size=count), seats=env.seat)
 
     def _samples(self, games: GameRows, seats: np.ndarray) -> np.ndarray:
         samples = np.empty(games.records["length"].sum(), SAMPLE)
