@@ -1,30 +1,24 @@
 """Reading files as people save them, and writing them so that a crash leaves no half."""
 
-import codecs
 import contextlib
 import json
 import os
-import re
 import shutil
 import sys
 import uuid
+from collections import Counter
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import charset_normalizer
+
 from spite_env.errors import InputError, brief
-from spite_env.inputs.limits import MAX_FILE_BYTES, MAX_NESTING
+from spite_env.inputs.limits import MAX_FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _STANDARD_OUTPUT = 1
-# The marks of UTF-32 begin with those of UTF-16, so they are tried first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_JSON_TOKEN = re.compile(r'("(?:[^"\\\n]|\\.)*+"?)(\s*+:)?|[\[\]{}]')
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _SLIPS = {
     ("//", "/*", "#"): "remove the comment",
     ("```",): "remove the ``` fence",
@@ -108,30 +102,30 @@ def read_text(path: PathLike, *, is_limited: bool = True) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if is_limited and len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    for encoding in _likely_encodings(content):
-        with contextlib.suppress(UnicodeDecodeError):
-            text = content.decode(encoding).lstrip("\ufeff")
-            if "\0" not in text:
-                return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise InputError(f"{path} is not a text file; save it as UTF-8")
-
-
-def _likely_encodings(content: bytes) -> list[str]:
-    for mark, encoding in _MARKS.items():
-        if content.startswith(mark):
-            return [encoding]
-    if 0 in content[:2]:
-        return ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    return ["utf-8", "cp1252"]
+    # The threshold is out of reach, so that no text is turned down for looking odd.
+    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=100).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path} is not a text file; save it as UTF-8")
+    return str(match).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: PathLike, *, is_limited: bool = True) -> Any:
     text = read_text(path, is_limited=is_limited)
     try:
-        _check_structure(text)
-        return json.loads(text, parse_int=_parse_integer)
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON: {_cause(error)}") from None
+    except RecursionError:
+        raise InputError(f"{path}: not valid JSON: it is nested too deep") from None
+    except ValueError as error:  # A repeated key, or a number of thousands of digits.
+        raise InputError(f"{path}: not valid JSON: {str(error).partition(';')[0]}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise ValueError(f"the key {brief(key)} is repeated")
+    return dict(pairs)
 
 
 def _cause(error: json.JSONDecodeError) -> str:
@@ -140,23 +134,3 @@ def _cause(error: json.JSONDecodeError) -> str:
     if before.endswith(",") and after.startswith(("]", "}")):
         return f"remove the comma before {after[0]}"
     return next((cause for marks, cause in _SLIPS.items() if after.startswith(marks)), error.msg)
-
-
-def _parse_integer(digits: str) -> float:
-    return int(digits) if len(digits) < 100 else float("inf")
-
-
-def _check_structure(text: str) -> None:
-    """Refuse what the JSON parser lets pass: a repeated key, and nesting without end."""
-    open_keys: list[set[str]] = []
-    for token in _JSON_TOKEN.finditer(text):
-        if token[0] in "[{":
-            open_keys.append(set())
-            if len(open_keys) > MAX_NESTING:
-                raise json.JSONDecodeError(f"nested over {MAX_NESTING} deep", text, token.start())
-        elif token[0] in "]}":
-            del open_keys[-1:]
-        elif token[2] and open_keys:
-            if token[1] in open_keys[-1]:
-                raise json.JSONDecodeError(f"the key {token[1]} is repeated", text, token.start())
-            open_keys[-1].add(token[1])

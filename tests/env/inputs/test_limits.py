@@ -43,7 +43,7 @@ def test_too_much_is_refused_at_once(make):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(" " * (MAX_FILE_BYTES + 1), "larger than the limit"), ("[" * 10**6, "nested over")],
+    [(" " * (MAX_FILE_BYTES + 1), "larger than the limit"), ("[" * 10**6, "nested too deep")],
     ids=["size", "depth"],
 )
 def test_an_outsize_file_is_refused(tmp_path, text, cause):

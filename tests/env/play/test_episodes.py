@@ -128,7 +128,7 @@ def test_a_path_may_start_at_home(tmp_path, monkeypatch):
         ("[96, 4, 0,", "[96, 4, 142,", "step 2: an action must be"),
         (", 0, 0, 0]", ", 0, 0]", "step 74: .* does not end in the position"),
         (", 0, 0, 0]", ", 0, 0, 0, 0]", "step 75: .* the game is over"),
-        ('"seed": 7,', '"seed": 7, "seed": 8,', 'line 6: .* "seed" is repeated'),
+        ('"seed": 7,', '"seed": 7, "seed": 8,', "the key 'seed' is repeated"),
         ('"seed": 7,', '"seed": -7,', "seed must be"),
         ('"seed": 7,', "", "lacks 'seed'"),
         ('"players"', '"player"', "did you mean 'players'"),

@@ -52,6 +52,7 @@ def test_a_plain_file_is_read():
         ("0.0003", '"3e-4"'),
         ("0.0003", ".0003  # a comment"),
         ("0.0003", "0.0003\n  max_grad_norm: 0.500"),
+        ("ppo:\n  learning_rate: 0.0003", "ppo: {net_arch:[64,64], learning_rate: 3e-4}"),
         ("seed: 10", "seed: 010"),
         ("seed: 10", "seed:\t10\t"),
         ("seat: 1", 'seat: "1"'),
@@ -115,7 +116,7 @@ def test_an_empty_file_is_the_defaults(text):
         ("- seed", 1, "key: value"),
         ('start_from: "C:\\Users\\me"', 1, "single quotes"),
         ("seed: !!python/object/apply:print [hello]", 1, "tag"),
-        ("env: &env {rules: *env}", 1, "no anchor"),
+        ("env: &env {rules: *env}", 1, "nested"),
         pytest.param("seed: " + "[" * 10_000, 1, "nested", id="deep"),
         pytest.param("#" * (MAX_CHARACTERS + 1), 1, "limit", id="long"),
     ],
@@ -232,6 +233,11 @@ def test_shipped_configs_survive_being_resolved(name):
 def test_names_survive_being_resolved(spec):
     config = load_config({"start_from": spec, "env": {"opponent": {spec: 1}}})
     assert load(dump_config(config)) == config
+
+
+def test_what_is_written_suits_older_readers_too():
+    text = dump_config(load_config({"start_from": "no", "ppo": {"learning_rate": 1e-5}}))
+    assert 'start_from: "no"' in text and "learning_rate: 1.0e-05" in text
 
 
 def test_the_self_play_config_never_meets_greedy():

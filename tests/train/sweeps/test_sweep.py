@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 import scipy.stats
-import yaml
 from PIL import Image
 
 import spite_cli
@@ -73,7 +72,7 @@ def test_only_unfinished_runs_are_run_again(done, folder):
 def test_a_failed_run_loses_no_other(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
-    Path("tiny.yaml").write_text(yaml.safe_dump(TINY))
+    Path("tiny.yaml").write_text(json.dumps(TINY))
     Path("faulty_agents.py").write_text(
         "import os\ndef raises(observation, mask): 1 / 0\ndef dies(observation, mask): os._exit(1)"
     )
