@@ -28,9 +28,24 @@ _FIRST, _SECOND = SEAT_NAMES
 
 
 class SpiteMaliceAEC(AECEnv):
-    """Both players' side of the game. One player often moves many times in a row.
+    """Both players, as PettingZoo's `player_0` and `player_1`. One often moves many times in a row.
+
+    Observation: `"observation"`, 601 float32 values of what that player may know, and
+        `"action_mask"`, which is all zeros out of turn.
+    Actions: `Discrete(142)`, as `decode_action` explains. An illegal one forfeits the game.
+    Rewards: +1 for a win, and -1 to the loser on the winner's move; `draw_reward` to both for a
+        draw; `progress_reward` for each card that leaves one's payoff pile.
+    Ending: terminated by an empty payoff pile, a player with no action or a forfeit; truncated at
+        `max_actions`. The player whose move it was stays selected, and each then steps None.
+    Keywords: `rules` is a preset with any switches, and `render_player` shows only one's cards.
 
     It makes the checks of PettingZoo's usual wrappers itself, since those would triple its cost.
+
+    >>> env = SpiteMaliceAEC(rules="malice")
+    >>> env.reset(seed=0)
+    >>> for agent in env.agent_iter():
+    ...     seen, reward, terminated, truncated, info = env.last()
+    ...     env.step(None if terminated or truncated else seen["action_mask"].argmax())
     """
 
     metadata = {  # noqa: RUF012

@@ -23,7 +23,24 @@ _AS_BATCH = [np.array([action], np.int64) for action in range(NUM_ACTIONS)]
 
 
 class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
-    """What `gym.make("SpiteMalice-v0")` makes. A step includes the opponent's whole reply."""
+    """One learner against an opponent: what `gym.make("SpiteMalice-v0")` makes.
+
+    Observation: 601 float32 values from 0 to 1, of what the learner may know.
+        `OBSERVATION_SECTIONS` names their parts, and `info["action_mask"]` marks the legal actions.
+    Actions: `Discrete(142)`, as `decode_action` explains. A discard brings the opponent's whole
+        reply with it. An illegal action forfeits the game.
+    Rewards: +1 for a win, -1 for a loss, `draw_reward` for a draw, and `progress_reward` for each
+        card that leaves the learner's payoff pile.
+    Ending: terminated by an empty payoff pile, a player with no action or a forfeit; truncated at
+        `max_actions` of both players. `info["outcome"]` is then +1, -1 or 0.
+    Keywords: `rules="standard"`, `opponent="greedy"`, `seat="random"`, `max_actions=2000`,
+        `draw_reward=-1`, `progress_reward=0`, `illegal_action="forfeit"` (or "raise"),
+        `render_mode=None` and `render_player=None`.
+
+    >>> env = gymnasium.make("SpiteMalice-v0", rules="malice")
+    >>> observation, info = env.reset(seed=0)
+    >>> observation, reward, terminated, truncated, info = env.step(info["action_mask"].argmax())
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
 

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 
 from spite_env import spaces
 from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import check_choice, check_flag, check_integer, is_integer
+from spite_env.inputs.checks import check_choice, check_flag, is_integer
 from spite_env.play.batch import select_rows
 from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
 from spite_env.play.episode import Episode
@@ -34,10 +34,19 @@ class _NoSuchAttribute(InputError, AttributeError):
 
 
 class SpiteMaliceVectorEnv(VectorEnv):
-    """What `gym.make_vec("SpiteMalice-v0")` makes.
+    """Many learners in one compiled batch: what `gym.make_vec("SpiteMalice-v0")` makes.
 
-    With `copy=False`, each call returns the same arrays, overwritten. `record=True` keeps the
-    actions, for `episode`.
+    Observation: float32 [num_envs, 601]. `infos["action_mask"]` is int8 [num_envs, 142].
+    Actions: an integer below 142 for each row. An illegal one forfeits that game.
+    Rewards: for each row, +1 for a win, -1 for a loss, and `draw_reward` and `progress_reward`.
+    Ending: as in `SpiteMaliceEnv`, with `infos["outcome"]`. `autoreset_mode` says when it redeals.
+    Keywords: those of `SpiteMaliceEnv` but `render_player`. With `copy=False`, each call returns
+        the same arrays. `record` keeps the actions, for `episode`. `threads` changes only speed.
+
+    >>> import gymnasium
+    >>> envs = gymnasium.make_vec("SpiteMalice-v0", num_envs=64)
+    >>> observations, infos = envs.reset(seed=0)
+    >>> observations, rewards, *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
     """
 
     metadata = {  # noqa: RUF012
@@ -127,11 +136,11 @@ class SpiteMaliceVectorEnv(VectorEnv):
     def game(self, index: int) -> Game:
         """A copy of one row's game."""
         self._duel.require_started()
-        return game_from_row(self._duel.games.extract(self._check_row(index)))
+        return game_from_row(self._duel.games.extract(self._duel.games.check_row(index)))
 
     def episode(self, index: int, *, finished: bool = False) -> Episode:
         """A row's game so far, or else the last one that it finished. It needs `record=True`."""
-        row, finished = self._check_row(index), check_flag("finished", finished)
+        row, finished = self._duel.games.check_row(index), check_flag("finished", finished)
         if self._finished is None:
             raise InputError("this batch does not keep its actions; make it with record=True")
         if finished and row not in self._finished:
@@ -214,9 +223,6 @@ class SpiteMaliceVectorEnv(VectorEnv):
             "final_info": infos | {"action_mask": final_masks, "_action_mask": ended.copy()},
             "_final_info": ended.copy(),
         }
-
-    def _check_row(self, index: int) -> int:
-        return check_integer("index", index, 0, self.num_envs - 1)
 
 
 def _check_name(name: Any) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from spite_env.errors import InputError, brief
-from spite_env.play.adapters import AgentError
+from spite_env.play.adapters import AgentError, describe_error
 from spite_env.play.game import Game
 from spite_env.table.actions import check_action
 
@@ -56,7 +56,5 @@ class Judge(NamedTuple):
             ranked = sorted((a for a in legal if a in scores), key=lambda a: -float(scores[a]))
             return Opinion(ranked or [check_action(self.agent.act(game.copy()))], explanation)
         except Exception as error:
-            problem = f"{type(error).__name__}: {error}"
-            if isinstance(error, AgentError):
-                problem = error.problem
+            problem = error.problem if isinstance(error, AgentError) else describe_error(error)
             raise InputError(f"agent {self.name} failed at step {step}: {problem}") from error

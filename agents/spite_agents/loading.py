@@ -2,13 +2,13 @@
 
 import contextlib
 import copy
-import importlib.util
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+from spite_agents.extras import needs_train_extra
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
 from spite_agents.user_agent import Origin, UserAgent
@@ -16,7 +16,7 @@ from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import check_flag, check_keys
 from spite_env.inputs.files import as_path
 from spite_env.inputs.numerals import as_whole_number
-from spite_env.play.adapters import SEED_RANGE, adapt, is_sb3_model
+from spite_env.play.adapters import SEED_RANGE, adapt, describe_error, is_sb3_model
 from spite_env.play.agent import BOTS, Agent
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
@@ -30,7 +30,6 @@ BUILT_IN: dict[str, list[str]] = {
     "search": ["resamples"],
 }
 _KINDS = f"an agent is one of {', '.join(BUILT_IN)}, a run folder, an SB3 .zip or module:name"
-_TRAIN_EXTRA = "torch", "stable_baselines3", "sb3_contrib"
 _STAND_INS: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
 
 
@@ -148,20 +147,15 @@ def _built_in(spec: str, rules: Rules, seed: int | None) -> Any:
     check_keys(brief(spec), options, BUILT_IN[name])
     if len(options) < len(parts):
         raise InputError(f"{brief(spec)} gives an option twice")
-    match name:
-        case "planner":
-            from spite_agents.planning.planner import Planner
+    if name in BOTS:
+        return BOTS[name](seed)
+    from spite_agents.planning import planner, search
+    from spite_agents.planning.champion.agent import Champion, shipped_model
 
-            return Planner(seed=seed)
-        case "champion":
-            from spite_agents.planning.champion.agent import load_champion
-
-            return load_champion(rules)
-        case "search":
-            from spite_agents.planning.search import load_search
-
-            return load_search(rules, seed=seed, **options)
-    return BOTS[name](seed)
+    if name == "planner":
+        return planner.Planner(seed=seed)
+    model = shipped_model(rules)
+    return Champion(model) if name == "champion" else search.Search(model, seed, **options)
 
 
 def _from_path(path: Path, name: str, seed: int | None) -> Any:
@@ -179,11 +173,8 @@ def _from_path(path: Path, name: str, seed: int | None) -> Any:
 
 
 def _from_sb3(model: Any, seed: int | None) -> Any:
-    for package in _TRAIN_EXTRA:
-        if importlib.util.find_spec(package) is None:
-            raise InputError(f'an SB3 model needs {package}: pip install "spite-env[train]"')
-    from spite_agents.ppo.sb3_agent import SB3Agent
-
+    with needs_train_extra("an SB3 model"):
+        from spite_agents.ppo.sb3_agent import SB3Agent
     return SB3Agent(model, seed=seed)
 
 
@@ -201,7 +192,8 @@ def _from_object(thing: Any, seed: int | None) -> Any:
 
 def _from_module(origin: Origin, spec: str, seed: int | None) -> UserAgent:
     try:
-        thing = origin.make()
+        with needs_train_extra("it"):
+            thing = origin.make()
         if isinstance(thing, str):
             raise InputError(f"it is the text {brief(thing)}, not an agent")
         if is_sb3_model(thing) or isinstance(thing, Model):
@@ -209,13 +201,9 @@ def _from_module(origin: Origin, spec: str, seed: int | None) -> UserAgent:
         agent = UserAgent(thing, name=spec, origin=origin)
         if seed is not None:
             agent.seed(seed)
-    except InputError as error:
-        raise InputError(f"cannot load the agent {spec}: {error}") from None
     except Exception as error:
-        is_torch = isinstance(error, ImportError) and error.name in _TRAIN_EXTRA
-        advice = '; pip install "spite-env[train]"' if is_torch else ""
-        problem = f"{type(error).__name__}: {error}{advice}"
-        raise InputError(f"cannot load the agent {spec}: {problem}") from error
+        cause = None if isinstance(error, InputError) else error
+        raise InputError(f"cannot load the agent {spec}: {describe_error(error)}") from cause
     return agent
 
 

@@ -66,18 +66,15 @@ class Origin(NamedTuple):
             raise InputError(f"another module is already called {self.module}; rename {own_file}")
         return module
 
-    def find(self) -> Any:
+    def make(self) -> Any:
+        """What the name stands for. A class, or a function without arguments, is called for it."""
         module = self.import_module()
         try:
-            return functools.reduce(getattr, self.name.split("."), module)
+            found: Any = functools.reduce(getattr, self.name.split("."), module)
         except AttributeError:
             names = [name for name in vars(module) if not name.startswith("_")]
             advice = f": did you mean {meant!r}?" if (meant := closest(self.name, names)) else ""
             raise InputError(f"{self.module} has no {self.name!r}{advice}") from None
-
-    def make(self) -> Any:
-        """What the name stands for. A class, or a function without arguments, is called for it."""
-        found = self.find()
         with user_folder(self.folder).running():
             return found() if _is_factory(found) else found
 
@@ -115,8 +112,10 @@ class UserAgent(Agent):
             return self._player.act(game)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "UserAgent":
+        if self.origin and inspect.isfunction(self.agent):  # It may be a closure with a state.
+            return _restore(self.origin, self.name, None, [])
         with self._running():
-            agent = self._remake() or copy.deepcopy(self.agent, memo)
+            agent = copy.deepcopy(self.agent, memo)
         return UserAgent(agent, name=self.name, origin=self.origin)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -127,10 +126,6 @@ class UserAgent(Agent):
             pickled = None if inspect.isfunction(self.agent) else cloudpickle.dumps(self.agent)
         clashes = user_folder(self.origin.folder).modules_kept_apart
         return _restore, (self.origin, self.name, pickled, clashes)
-
-    def _remake(self) -> Any:
-        """A function cannot be copied, but may be a closure with a state of its own."""
-        return self.origin and inspect.isfunction(self.agent) and self.origin.make()
 
     def _explain(self, game: Game) -> Any:
         with self._running():

@@ -12,7 +12,7 @@ from spite_env.engine.actions import (
 from spite_env.engine.legal import Actions, legal_actions, nth_action, openings
 from spite_env.engine.state import (
     ALL_FOUR,
-    FIRST_OF_EACH_RANK,
+    EACH_FOURTH,
     KING,
     KINGS,
     PILES,
@@ -21,6 +21,7 @@ from spite_env.engine.state import (
     SUITS,
     GameState,
     PlayerState,
+    at_rank,
     count_held,
     held_cards,
     mover,
@@ -32,7 +33,6 @@ from spite_env.jit import jit
 from spite_env.jit.bits import highest, lowest
 
 NONE = -1
-EACH_FOURTH = FIRST_OF_EACH_RANK | 1
 WORST_COST = 2 * KING
 
 
@@ -41,8 +41,9 @@ def _tallest(game: GameState, stacks: int, lower_than: int) -> int:
     """The tallest of a set of stacks, the lowest-numbered among equals."""
     heights = 0  # For each height, four bits: the stacks that have it.
     for stack in range(STACKS):
-        heights |= 1 << 4 * game.builds[stack].size + stack
-    heights &= (stacks & ALL_FOUR) * EACH_FOURTH & (1 << 4 * lower_than) - 1
+        heights |= at_rank(1 << stack, game.builds[stack].size)
+    allowed, low_enough = (stacks & ALL_FOUR) * EACH_FOURTH, at_rank(1, lower_than) - 1
+    heights &= allowed & low_enough
     return lowest(of_rank(heights, highest(heights) // 4)) if heights else NONE
 
 
@@ -50,7 +51,8 @@ def _tallest(game: GameState, stacks: int, lower_than: int) -> int:
 def _builds_of_discarded_kings(player: PlayerState) -> int:
     pile_builds = 0
     for pile in range(PILES):
-        pile_builds |= (rank_of(player.discards[pile].top) == KING) * ALL_FOUR << STACKS * pile
+        is_king = rank_of(player.discards[pile].top) == KING
+        pile_builds |= (is_king * ALL_FOUR) << (STACKS * pile)
     return pile_builds
 
 
@@ -89,9 +91,9 @@ _PILE_COSTS = np.array(
 
 @jit.small
 def greedy_discard(player: PlayerState) -> int:
-    cards = held_cards(player)
-    rank = highest(cards & ~KINGS) // SUITS if cards & ~KINGS else KING
-    best = WORST_COST * PILES
+    without_kings = held_cards(player) & ~KINGS
+    rank = highest(without_kings) // SUITS if without_kings else KING
+    best = WORST_COST * PILES  # A cost and a pile in one number, so that ties go to the first.
     for pile in range(PILES):
         top = rank_of(player.discards[pile].top)
         cost = _PILE_COSTS[unsigned(rank), unsigned(top)]
@@ -102,7 +104,7 @@ def greedy_discard(player: PlayerState) -> int:
 @jit.small
 def greedy_action(game: GameState) -> int:
     player, legal = mover(game), legal_actions(game)
-    if legal.builds & ALL_FOUR:
+    if of_rank(legal.builds, PAYOFF):
         return build_action(PAYOFF, _tallest(game, legal.builds, QUEEN))
     if legal.malice:
         return malice_action(lowest(legal.malice))

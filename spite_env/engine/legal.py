@@ -26,9 +26,11 @@ from spite_env.engine.state import (
     PILES,
     PLAYING,
     STACKS,
+    SUITS,
     GameState,
     PlayerState,
     as_set,
+    at_rank,
     hand_cards,
     held_cards,
     mover,
@@ -39,6 +41,8 @@ from spite_env.engine.state import (
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest, spell_out
+
+ACE_TO_QUEEN = ~KINGS & ~ALL_FOUR  # The lowest four bits are those of no card.
 
 
 class Actions(NamedTuple):
@@ -55,34 +59,35 @@ def openings(game: GameState) -> int:
     """For each rank, four bits: the stacks that take it."""
     in_use, wanted = (1 << game.rules.build_stacks) - 1, 0
     for stack in range(STACKS):
-        wanted |= 1 << 4 * (game.builds[stack].size + 1) + stack
+        wanted |= at_rank(1 << stack, game.builds[stack].size + 1)
     closed_to_kings = 0 if game.rules.king_as_ace else of_rank(wanted, ACE)
-    return wanted & in_use * FIRST_OF_EACH_RANK | (in_use & ~closed_to_kings) << 4 * KING
+    in_use_at_every_rank = in_use * FIRST_OF_EACH_RANK
+    return (wanted & in_use_at_every_rank) | at_rank(in_use & ~closed_to_kings, KING)
 
 
 @jit.small
 def builds_onto(wanted: int, player: PlayerState) -> tuple[int, int]:
-    builds = wanted & ranks_in(held_cards(player)) * ALL_FOUR
-    builds |= of_rank(wanted, rank_of(player.payoff.top))
+    held_onto_any_stack = ranks_in(held_cards(player)) * ALL_FOUR
+    builds = (wanted & held_onto_any_stack) | of_rank(wanted, rank_of(player.payoff.top))
     pile_builds = 0
     for pile in range(PILES):
-        pile_builds |= of_rank(wanted, rank_of(player.discards[pile].top)) << STACKS * pile
+        pile_builds |= of_rank(wanted, rank_of(player.discards[pile].top)) << (STACKS * pile)
     return builds, pile_builds
 
 
 @jit.small
 def malice_cards(payoff_top: int) -> int:
-    """The set of cards that may cover a payoff top."""
-    same = as_set(payoff_top) & ~KINGS & ~ALL_FOUR
-    return (same >> 4 | same | same << 4) & ~KINGS & ~ALL_FOUR
+    """The set of cards that may cover a payoff top: itself, and one rank down or up."""
+    same = as_set(payoff_top) & ACE_TO_QUEEN
+    return ((same >> SUITS) | same | (same << SUITS)) & ACE_TO_QUEEN
 
 
 @jit.small
 def malice_sources(player: PlayerState, payoff_top: int) -> int:
     covers = malice_cards(payoff_top)
-    sources = (covers & as_set(player.payoff.top) != 0) << PAYOFF
+    sources = ((covers & as_set(player.payoff.top)) != 0) << PAYOFF
     for pile in range(PILES):
-        sources |= (covers & as_set(player.discards[pile].top) != 0) << FIRST_PILE + pile
+        sources |= ((covers & as_set(player.discards[pile].top)) != 0) << (FIRST_PILE + pile)
     in_hand, middle = ranks_in(covers & held_cards(player)), max(rank_of(payoff_top), ACE)
     for rank in range(middle - 1, middle + 2):
         sources |= of_rank(in_hand, rank) << rank
@@ -97,7 +102,7 @@ def _is_ace_forced(game: GameState, wanted: int) -> bool:
     at_hand = held_cards(player) | as_set(player.payoff.top)
     for pile in range(PILES):
         at_hand |= as_set(player.discards[pile].top)
-    return of_rank(at_hand, ACE) * of_rank(wanted, ACE) != 0
+    return (of_rank(at_hand, ACE) != 0) & (of_rank(wanted, ACE) != 0)
 
 
 @jit.small
@@ -106,10 +111,11 @@ def legal_actions(game: GameState) -> Actions:
         return Actions(0, 0, 0, 0)
     player, wanted = mover(game), openings(game)
     if _is_ace_forced(game, wanted):
-        builds, pile_builds = builds_onto(wanted & ALL_FOUR << 4 * ACE, player)
+        builds, pile_builds = builds_onto(wanted & at_rank(ALL_FOUR, ACE), player)
         return Actions(builds, pile_builds, 0, 0)
     builds, pile_builds = builds_onto(wanted, player)
-    discards = ranks_in(hand_cards(game, player)) * ALL_FOUR >> 4 * ACE
+    held_onto_any_pile = ranks_in(hand_cards(game, player)) * ALL_FOUR
+    discards = held_onto_any_pile >> (PILES * ACE)  # The first discard is of an Ace.
     malice = (
         malice_sources(player, waiting_player(game).payoff.top) if game.rules.malice_plays else 0
     )
@@ -119,12 +125,12 @@ def legal_actions(game: GameState) -> Actions:
 @jit.small
 def contains(actions: Actions, action: int) -> bool:
     if action < FIRST_PILE_BUILD:
-        return actions.builds >> action & 1 == 1
+        return ((actions.builds >> action) & 1) == 1
     if action < FIRST_DISCARD:
-        return actions.pile_builds >> action - FIRST_PILE_BUILD & 1 == 1
+        return ((actions.pile_builds >> (action - FIRST_PILE_BUILD)) & 1) == 1
     if action < FIRST_MALICE:
-        return actions.discards >> action - FIRST_DISCARD & 1 == 1
-    return actions.malice >> action - FIRST_MALICE & 1 == 1
+        return ((actions.discards >> (action - FIRST_DISCARD)) & 1) == 1
+    return ((actions.malice >> (action - FIRST_MALICE)) & 1) == 1
 
 
 @jit
@@ -152,7 +158,7 @@ def nth_action(actions: Actions, index: int) -> int:
     ):
         if index < count(part):
             for _ in range(index):
-                part &= part - 1
+                part &= part - 1  # Drops the lowest.
             return first + lowest(part)
         index -= count(part)
     return -1

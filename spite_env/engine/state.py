@@ -21,8 +21,9 @@ CARD_NUMBERS = 8 * (KING + 1)
 PLAYING, WON, DRAWN = range(3)
 
 ALL_FOUR = 0b1111
-FIRST_OF_EACH_RANK = sum(1 << 4 * rank for rank in range(ACE, KING + 1))
-KINGS = ALL_FOUR << 4 * KING
+FIRST_OF_EACH_RANK = sum(1 << (4 * rank) for rank in range(ACE, KING + 1))
+EACH_FOURTH = FIRST_OF_EACH_RANK | 1  # Times four bits, it repeats them for every source.
+KINGS = ALL_FOUR << (4 * KING)
 
 PILE = np.dtype([("top", np.int8), ("size", np.int8)], align=True)
 PLAYER = np.dtype(
@@ -84,7 +85,7 @@ def rank_of(card: int) -> int:
 
 @jit.small
 def suit_of(card: int) -> int:
-    return card >> 1 & 3
+    return (card >> 1) & 3
 
 
 @jit.small
@@ -95,7 +96,13 @@ def as_set(card: int) -> int:
 @jit.small
 def of_rank(four_a_rank: int, rank: int) -> int:
     """The four bits that a set has for one rank."""
-    return four_a_rank >> 4 * rank & ALL_FOUR
+    return (four_a_rank >> (4 * rank)) & ALL_FOUR
+
+
+@jit.small
+def at_rank(four_bits: int, rank: int) -> int:
+    """The opposite of `of_rank`: a set that has only these bits, for that rank."""
+    return four_bits << (4 * rank)
 
 
 @jit.small
@@ -177,7 +184,7 @@ def hold(game: GameState, player: PlayerState, card: int) -> None:
 def release(game: GameState, player: PlayerState, rank: int, suit: int) -> int:
     """Take a card out of the hand or the bonus pile."""
     card = make_card(rank, suit, 0)
-    card += player.held[0] & as_set(card) == 0
+    card += (player.held[0] & as_set(card)) == 0
     player.held[card & 1] ^= as_set(card)
     player.hand_size -= not is_bonus(game, card)
     return card

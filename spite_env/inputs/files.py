@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import shutil
 import sys
@@ -18,7 +19,8 @@ from spite_env.inputs.limits import MAX_FILE_BYTES
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _STANDARD_OUTPUT = 1
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_PREFERRED = {"utf_8": 0, "cp1252": 1}
+_ENCODINGS = [*_PREFERRED, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SLIPS = {
     ("//", "/*", "#"): "remove the comment",
     ("```",): "remove the ``` fence",
@@ -102,9 +104,12 @@ def read_text(path: PathLike, *, is_limited: bool = True) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if is_limited and len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    # The threshold is out of reach, so that no text is turned down for looking odd.
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=100).best()
-    if match is None or "\0" in str(match):
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Not `best()`, which goes by looks, and takes the UTF-8 of "lr×2" for Windows-1252.
+    texts = (match for match in matches if "\0" not in str(match))
+    if (
+        match := min(texts, key=lambda each: _PREFERRED.get(each.encoding, 2), default=None)
+    ) is None:
         raise InputError(f"{path} is not a text file; save it as UTF-8")
     return str(match).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -12,28 +12,18 @@ from spite_env.jit import jit
 SPELT = 16  # Bits that one vector instruction turns into bytes.
 
 
-@intrinsic
-def _trailing_zeros(_context: Any, _bits: Any) -> Any:
+def _counter(instruction: str, *flags: bool) -> Any:
+    """One of the processor's instructions that count bits."""
+
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+        constants = (context.get_constant(types.boolean, flag) for flag in flags)
+        return getattr(builder, instruction)(arguments[0], *constants)
 
-    return types.int64(types.int64), generate
-
-
-@intrinsic
-def _ones(_context: Any, _bits: Any) -> Any:
-    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.int64), generate
+    return intrinsic(lambda _context, _bits: (types.int64(types.int64), generate))
 
 
-@intrinsic
-def _leading_zeros(_context: Any, _bits: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.ctlz(arguments[0], context.get_constant(types.boolean, False))
-
-    return types.int64(types.int64), generate
+_trailing_zeros, _leading_zeros = _counter("cttz", False), _counter("ctlz", False)
+_ones = _counter("ctpop")
 
 
 @intrinsic
@@ -53,13 +43,13 @@ def _store_as_bytes(_context: Any, _bits: Any, out: Any, _first: Any) -> Any:
 @jit.small
 def lowest(bits: int) -> int:
     """The lowest member, or 64 for the empty set."""
-    return _trailing_zeros(bits)  # type: ignore[call-arg]
+    return _trailing_zeros(bits)
 
 
 @jit.small
 def highest(bits: int) -> int:
     """The highest member, or -1 for the empty set."""
-    return 63 - _leading_zeros(bits)  # type: ignore[call-arg]
+    return 63 - _leading_zeros(bits)
 
 
 @jit.small
@@ -73,4 +63,4 @@ def spell_out(bits: int, out: np.ndarray, first: int, end: int) -> None:
 
 @jit.small
 def count(bits: int) -> int:
-    return _ones(bits)  # type: ignore[call-arg]
+    return _ones(bits)

@@ -114,7 +114,7 @@ class Adapter(Agent):
         try:
             return check_action(question(*arguments))
         except Exception as error:
-            raise self._failure(games, row, _describe(error)) from error
+            raise self._failure(games, row, describe_error(error)) from error
 
     def _failure(self, games: GameRows, row: int, problem: str) -> AgentError:
         return AgentError(self.name, int(row), int(games.records["length"][row]), problem)
@@ -140,7 +140,7 @@ class _BatchAdapter(Adapter):
         try:
             return self._ask_batch(games, rows)
         except Exception as error:
-            raise self._failure(games, self._culprit(games, rows), _describe(error)) from error
+            raise self._failure(games, self._culprit(games, rows), describe_error(error)) from error
 
     def _ask_batch(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
         actions = self.agent.act_batch(games.observe(rows), games.masks(rows))
@@ -156,5 +156,5 @@ class _BatchAdapter(Adapter):
         return rows[0]
 
 
-def _describe(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

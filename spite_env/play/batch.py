@@ -7,7 +7,6 @@ import numpy as np
 
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError
-from spite_env.inputs.checks import check_integer
 from spite_env.play import row_kernels as kernels
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import Game, game_from_row
@@ -19,7 +18,18 @@ from spite_env.table.actions import check_actions
 
 
 class GameBatch:
-    """A batch for self-play. An ended game stays as it is, and pays nothing more, until `reset`."""
+    """A batch for self-play, in which each row shows the side of its player `to_move`.
+
+    Observation: `observe()` is float32 [size, 601], and `action_mask()` is bool [size, 142].
+    Actions: an integer below 142 for each row. An illegal one forfeits that game.
+    Rewards: [size, 2], by seat: +1 and -1 for a win, and `draw_reward` and `progress_reward`.
+    Ending: as in `spite_env.env`. An ended game stays as it is, and pays no more, until `reset`.
+    Keywords: `seed` is one or a list. `record` keeps the actions, for `episode`.
+
+    >>> batch = GameBatch(64, seed=0)
+    >>> rewards, terminated, truncated = batch.step(batch.action_mask().argmax(axis=1))
+    >>> batch.reset(terminated | truncated)
+    """
 
     def __init__(
         self,
@@ -91,14 +101,11 @@ class GameBatch:
 
     def game(self, index: int) -> Game:
         """A copy of one game."""
-        return game_from_row(self._games.extract(self._check_row(index)))
+        return game_from_row(self._games.extract(self._games.check_row(index)))
 
     def episode(self, index: int) -> Episode:
         """One game so far. It needs `record=True`."""
-        return episode_of(self._games, self._check_row(index))
-
-    def _check_row(self, index: int) -> int:
-        return check_integer("index", index, 0, len(self) - 1)
+        return episode_of(self._games, self._games.check_row(index))
 
 
 def select_rows(where: Any, size: int) -> np.ndarray:

@@ -13,10 +13,8 @@ from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike
 from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.play import row_kernels as kernels
-from spite_env.play.guard import Guard
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
-from spite_env.render.refusals import explain_illegal
 from spite_env.render.sentences import sentence
 from spite_env.render.text import table_lines
 from spite_env.switches import Rules, RulesLike
@@ -69,7 +67,7 @@ class Game:
 
     def action_mask(self) -> np.ndarray:
         mask = np.empty(NUM_ACTIONS, np.bool_)
-        with self._guard.lock:
+        with self._games.guard.lock:
             kernels.mask_of_rules(self._games.records, mask.view(np.int8))
         return mask
 
@@ -90,12 +88,12 @@ class Game:
         if games.records["length"][0] == kept:
             games.log = np.hstack([games.log, np.zeros((1, kept + 256), np.uint8)])
         if not kernels.try_action(games.records, games.log, 0, action):
-            raise InputError(f"action {action} is illegal: {self._why_illegal(action)}")
+            raise InputError(self._why_illegal(action))
 
     def observe(self, player: int) -> np.ndarray:
         """The tensor of what that player may know."""
         observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
-        with self._guard.lock:
+        with self._games.guard.lock:
             kernels.observe_one(self._games.records, _check_player(player), observation, mask)
         return observation
 
@@ -109,9 +107,9 @@ class Game:
     def describe(self, action: int) -> str:
         """What the action would do now, as a sentence; for an illegal one, why it is illegal."""
         action = check_action(action)
-        with self._guard.lock:
+        with self._games.guard.lock:
             if not self.action_mask()[action]:
-                return f"action {action} is illegal: {self._why_illegal(action)}"
+                return self._why_illegal(action)
             return sentence(move_of(self, action))
 
     def render(self, player: int | None = None) -> str:
@@ -145,14 +143,9 @@ class Game:
     def __repr__(self) -> str:
         return f"<Game rules='{self.rules}' seed={self.seed}: {status_line(self)}>"
 
-    @property
-    def _guard(self) -> Guard:
-        return self._games.guard
-
     def _why_illegal(self, action: int) -> str:
-        if self.is_over:
-            return "the game is over"
-        return explain_illegal(self.position(), self.rules, action)
+        over = f"action {action} is illegal: the game is over"
+        return over if self.is_over else self._games.why_illegal(0, action)
 
 
 def game_from_row(games: GameRows, *, is_view: bool = False) -> Game:

@@ -93,6 +93,9 @@ class GameRows:
         self.records = self.records.copy().view(kernels.RECORD)
         self.log, self.all_rows = self.log.copy(), self.all_rows.copy()
 
+    def check_row(self, index: Any) -> int:
+        return check_integer("index", index, 0, len(self) - 1)
+
     def row_seeds(self, seed: Any) -> list[int | None]:
         """A seed for each row, from a list of them or from one for the whole batch."""
         if is_sequence(seed):

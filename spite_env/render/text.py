@@ -1,5 +1,8 @@
-"""The table as text, in 80 columns."""
+"""Text for a terminal: the table in 80 columns, and users' names kept harmless."""
 
+import os
+import shlex
+import subprocess
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -16,7 +19,7 @@ def table_lines(position: Position, rules: Rules, labels: Sequence[str] = SEAT_N
     first, second = (
         _player_lines(labels[seat], position["players"][seat], rules) for seat in (0, 1)
     )
-    return [*first, "", *_middle_lines(position, rules), "", *second]
+    return "\n".join([*first, "", *_middle_lines(position, rules), "", *second]).split("\n")
 
 
 def _line(label: str, text: str) -> str:
@@ -46,6 +49,11 @@ def _middle_lines(position: Position, rules: Rules) -> list[str]:
     ]
     cleared = f"  ({len(position['cleared'])} cleared)" if rules.recycle == "when_empty" else ""
     return [*lines, _line("stock", f"{len(position['stock'])}{cleared}")]
+
+
+def shell_line(words: Sequence[object]) -> str:
+    """A command, quoted so that it can be pasted into this system's shell."""
+    return (subprocess.list2cmdline if os.name == "nt" else shlex.join)(list(map(str, words)))
 
 
 def printable(text: str) -> str:

@@ -7,9 +7,6 @@ import numpy as np
 from spite_env.engine.actions import (
     NUM_ACTIONS,
     SOURCES,
-    build_action,
-    discard_action,
-    malice_action,
 )
 from spite_env.engine.state import ACE, KING, PILES, STACKS
 from spite_env.errors import InputError, brief
@@ -35,18 +32,18 @@ def encode_action(kind: Kind, source: int, target: int | None = None) -> int:
     kind = check_choice("kind", kind, ["build", "discard", "malice"])
     if kind == "discard":
         rank = check_integer("the rank to discard", source, ACE, KING)
-        return _plain(discard_action)(rank, check_integer("the pile", target, 0, PILES - 1))
+        return _NUMBERS[Action(kind, rank, check_integer("the pile", target, 0, PILES - 1))]
     source = check_integer("the source", source, 0, SOURCES - 1)
     if kind == "build":
-        return _plain(build_action)(source, check_integer("the stack", target, 0, STACKS - 1))
+        return _NUMBERS[Action(kind, source, check_integer("the stack", target, 0, STACKS - 1))]
     if target is not None:
         raise InputError(f"Malice has no target, but {brief(target)} was given")
-    return _plain(malice_action)(source)
+    return _NUMBERS[Action(kind, source)]
 
 
 def decode_action(action: int) -> Action:
     """The parts of an action, so that `encode_action(*decode_action(a)) == a`."""
-    return _BY_NUMBER[check_action(action)]
+    return _ALL[check_action(action)]
 
 
 def check_action(action: Any) -> int:
@@ -69,13 +66,9 @@ def check_actions(actions: Any, size: int) -> np.ndarray:
     return array.astype(np.int64)
 
 
-def _plain(compiled: Any) -> Any:
-    return compiled.py_func
-
-
-_ALL = [
+_ALL = [  # In the order of their numbers.
     *(Action("build", source, stack) for source in range(SOURCES) for stack in range(STACKS)),
     *(Action("discard", rank, pile) for rank in range(ACE, KING + 1) for pile in range(PILES)),
     *(Action("malice", source) for source in range(SOURCES)),
 ]
-_BY_NUMBER = {encode_action(*action): action for action in _ALL}
+_NUMBERS = {action: number for number, action in enumerate(_ALL)}

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Literal, Unpack
 
+from spite_agents.extras import needs_train_extra
 from spite_env.play.duel import DuelOptions
-from spite_train.extras import needs_train_extra
 from spite_train.run.train import train
 from spite_train.sweeps.driver import sweep
 
@@ -21,7 +21,11 @@ def make_sb3_vec_env(
     threads: int = 1,
     **options: Unpack[DuelOptions],
 ) -> "VecEnv":
-    """The native batch as a Stable-Baselines3 `VecEnv`, with the keywords of `gym.make`."""
+    """The native batch as a Stable-Baselines3 `VecEnv`, with the keywords of `gym.make`.
+
+    Its observation, actions, rewards and ending are those of `gym.make`, a row for each game, and
+    an ended game is redealt at once. `MaskablePPO("MlpPolicy", make_sb3_vec_env(256))` uses it.
+    """
     with needs_train_extra("make_sb3_vec_env"):
         from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 

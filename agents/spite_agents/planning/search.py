@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spite_agents.model import Model
-from spite_agents.planning.champion.agent import Champion, shipped_model
+from spite_agents.planning.champion.agent import Champion
 from spite_agents.planning.champion.endings import CERTAIN, Valuer, best_line, value_endings
 from spite_agents.planning.champion.network import result_value
 from spite_agents.planning.planner import planner_line
@@ -23,7 +23,6 @@ from spite_env.jit import jit
 from spite_env.jit.threads import raise_if_stopped
 from spite_env.play.rows import GameRows
 from spite_env.play.turns import MAX_LINE, play_turns
-from spite_env.switches import RulesLike
 
 MAX_NODES, WIDTH = 24, 1
 
@@ -175,7 +174,7 @@ class Search(Champion):
 
     chunk = 8
 
-    def __init__(self, model: Model, *, resamples: int, seed: int | None = None) -> None:
+    def __init__(self, model: Model, seed: int | None, resamples: int = DEFAULT_RESAMPLES) -> None:
         self.resamples = check_integer("resamples", resamples, 1, MAX_RESAMPLES)
         name = "search" if resamples == DEFAULT_RESAMPLES else f"search,resamples={resamples}"
         super().__init__(model, name=name, seed=seed)
@@ -190,9 +189,3 @@ class Search(Champion):
                 scratch["allowance"] = SAMPLES_A_CALL
                 search_turns(games.records, games.log, row, searcher, line)
                 is_paused = bool(scratch["sampled"][0])
-
-
-def load_search(
-    rules: RulesLike | None = None, seed: int | None = None, resamples: int = DEFAULT_RESAMPLES
-) -> Search:
-    return Search(shipped_model(rules), resamples=resamples, seed=seed)

@@ -15,7 +15,7 @@ from spite_env.engine.legal import Actions, legal_actions
 from spite_env.engine.moves import move_card, settling_reveals
 from spite_env.engine.state import (
     ALL_FOUR,
-    FIRST_OF_EACH_RANK,
+    EACH_FOURTH,
     GAME_STATE,
     PILES,
     STACKS,
@@ -73,7 +73,7 @@ def _distinct_stacks(game: GameState) -> int:
         height = game.builds[stack].size
         stacks |= (~heights >> height & 1) << stack
         heights |= 1 << height
-    return stacks * (FIRST_OF_EACH_RANK | 1)
+    return stacks * EACH_FOURTH
 
 
 @jit.small
@@ -155,7 +155,7 @@ def distinct_discards(game: GameState) -> int:
         is_empty = mover(game).discards[pile].size == 0
         piles |= (not (is_empty and has_empty)) << pile
         has_empty |= is_empty
-    return legal_actions(game).discards & piles * (FIRST_OF_EACH_RANK | 1)
+    return legal_actions(game).discards & piles * EACH_FOURTH
 
 
 @jit

@@ -139,7 +139,7 @@ class TerminalGame:
 
     def _show_table(self) -> None:
         table = narration.table(self._game, self._names, self._seat, has_status=False)
-        lines = ["", *"\n".join(table).splitlines(), ""]  # A long pile takes several.
+        lines = ["", *table, ""]
         columns, rows = shutil.get_terminal_size()
         if self._reply and sys.stdout.isatty() and len(self._reply) + len(lines) >= rows:
             # The sentences scroll out of sight, so the opponent's turn is told again, in short.
@@ -177,28 +177,21 @@ class TerminalGame:
 
     def _save_as(self, name: str) -> None:
         try:
-            path = (
-                output_file(name) if name else self._last_saved or unused_file(Path(), "spite-game")
-            )
-            needs_consent = bool(name) and would_lose(self._episode(), path)
-            if needs_consent and not _agrees(f"{path} holds something else. Replace it?"):
-                raise InputError("Not saved. Give another name.")
-            self._save(path, keeps_backup=not needs_consent)
+            path = output_file(name) if name else self._last_saved
+            if name and path and would_lose(self._episode(), path):
+                answer = input(printable(f"{path} holds something else. Replace it? [y/N] "))
+                if answer.strip().lower() not in ("y", "yes"):
+                    raise InputError("Not saved. Give another name.")
+                self._episode().save(path)
+            self._save(path or unused_file(Path(), "spite-game"))
         except OSError as error:
             raise InputError(f"cannot save in {error.filename}: {error.strerror}") from None
-        self._last_saved = path
 
-    def _save(self, path: Path, *, keeps_backup: bool = True) -> None:
-        if keeps_backup:
-            self._keep(path)
-        else:
-            self._episode().save(path)
+    def _save(self, path: Path) -> None:
+        self._keep(path)
+        self._last_saved = path
         words = ["replay", path] if self._game.is_over else ["play", "--resume", path]
         show(f"Saved. To open it: {command_line(*words)}")
 
     def _episode(self) -> Episode:
         return dataclasses.replace(self._game.episode(), players=self._names)
-
-
-def _agrees(question: str) -> bool:
-    return input(f"{printable(question)} [y/N] ").strip().lower() in ("y", "yes")

@@ -1,9 +1,6 @@
 """Writing to the terminal. Nothing is read as markup, so the names that users chose stay text."""
 
 import contextlib
-import os
-import shlex
-import subprocess
 
 import rich.box
 import rich.table
@@ -11,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from spite_agents.evaluation.sheets import Sheet
-from spite_env.render.text import printable
+from spite_env.render.text import printable, shell_line
 
 CARD_STYLES = {
     r"(?<![\w/])[A2-9TJQK][♦♥DH](?![\w/])": "bold red on bright_white",
@@ -61,6 +58,4 @@ def thinking() -> contextlib.AbstractContextManager:
 
 
 def command_line(*words: object) -> str:
-    """A `spite` command, quoted so that it can be pasted into this system's shell."""
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-    return printable(join(["spite", *map(str, words)]))
+    return printable(shell_line(["spite", *words]))

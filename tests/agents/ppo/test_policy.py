@@ -13,33 +13,19 @@ from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
+from agents.ppo.decisions import decisions
 from paths import FIXTURES
 from spite_agents import evaluate, load_agent
 from spite_agents.model import Model
 from spite_agents.ppo import ActionFeatureNetwork, ActionFeaturePolicy, from_sb3, to_sb3
 from spite_agents.ppo.distribution import MaskedDistribution
-from spite_agents.ppo.entries import NUM_ENTRIES
-from spite_agents.ppo.features import UNFIT_LOGIT, extract
-from spite_agents.ppo.view import SIDE, shortfall
-from spite_env import NUM_ACTIONS, Game, GameBatch, Rules
-from spite_env.encodings.tensor import OBSERVATION_SIZE
+from spite_agents.ppo.features import UNFIT_LOGIT
+from spite_env import NUM_ACTIONS, Game, Rules
 from spite_env.errors import InputError
 from spite_train import make_sb3_vec_env, train
 from spite_train.algorithms.ppo.buffer import ReusedBuffer
 
 FIXTURE = FIXTURES / "ppo-model-v1"
-
-
-def decisions(rules="malice", steps=60):
-    """Observations and masks from play that builds when it can, most of the time."""
-    batch, generator, seen = GameBatch(16, rules=rules, seed=0), np.random.default_rng(0), []
-    liking = np.where((np.arange(NUM_ACTIONS) < 72) | (np.arange(NUM_ACTIONS) > 123), 3, 1)
-    for _ in range(steps):
-        seen.append((batch.observe(), batch.action_mask()))
-        noise = generator.random((16, NUM_ACTIONS)) + 0.01
-        _, terminated, truncated = batch.step((seen[-1][1] * liking * noise).argmax(1))
-        batch.reset(terminated | truncated)
-    return tuple(map(np.concatenate, zip(*seen, strict=True)))
 
 
 @pytest.fixture
@@ -49,43 +35,6 @@ def network():
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.1)
     return network
-
-
-@pytest.mark.parametrize(
-    "rules",
-    ["standard", "malice", "standard,malice_plays=true,build_stacks=2", "malice,bonus_kings=false"],
-)
-def test_every_legal_action_is_scored(rules):
-    observations, masks = decisions(rules, steps=400)
-    assert np.isin(np.flatnonzero(masks), extract(observations).cells).all()
-
-
-def test_any_tensor_gives_indices_within_its_own_row():
-    generator = np.random.default_rng(0)
-    odd = generator.choice([0, 1, -9, 1e30, np.nan, np.inf], (200, OBSERVATION_SIZE))
-    sparse = generator.random((2000, OBSERVATION_SIZE)) ** 12
-    _, cells, entries = extract(np.concatenate([odd, sparse, sparse[:1] * 0, sparse[:1] + 1]))
-    assert len(np.unique(cells)) == len(cells) > 10_000
-    assert (entries // NUM_ENTRIES == (cells // NUM_ACTIONS)[:, None]).all()
-
-
-@pytest.mark.parametrize(
-    ("height", "payoff", "held", "pile", "kings", "expected"),
-    [
-        (2, 3, [], [], 0, 0),
-        (2, 13, [], [], 0, 0),
-        (2, 6, [3, 5], [], 0, 1),
-        (2, 6, [3, 5], [], 1, 0),
-        (2, 6, [], [3, 4, 5], 0, 0),
-        (2, 6, [], [4, 3, 5], 0, 2),
-        (10, 2, [11, 1], [], 0, 1),
-    ],
-)
-def test_shortfall(height, payoff, held, pile, kings, expected):
-    side = np.zeros(1, SIDE)[0]
-    side["payoff"], side["kings"] = payoff, kings
-    side["held"][held], side["piles"][1, : len(pile)] = 1, pile
-    assert shortfall(side, height) == expected
 
 
 def test_play_without_torch_equals_torch(network):

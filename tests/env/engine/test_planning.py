@@ -6,11 +6,13 @@ import numba
 import numpy as np
 import pytest
 
-from env.support import RULE_SETS, lively_action, player, table
+from env.support import RULE_SETS, game_after, lively_action, player, table
 from spite_env import Game, decode_action, encode_action
+from spite_env.engine.hidden import blind
 from spite_env.engine.moves import move_card, settle, settling_reveals
 from spite_env.play.game import copy_of_row
 from spite_env.play.turns import MAX_LINE, play_turns
+from spite_env.table.states import read_position
 
 
 @pytest.mark.parametrize("rules", RULE_SETS)
@@ -55,3 +57,20 @@ def test_a_line_is_played_to_its_end_or_to_the_limit(max_actions):
     line = np.empty(MAX_LINE, np.int64)
     scripted_turns(games.records, games.log, games.all_rows, np.array(script), line)
     assert games.actions(0) == script[:max_actions]
+
+
+@pytest.mark.parametrize("rules", RULE_SETS)
+def test_a_blinded_game_holds_nothing_that_the_mover_cannot_see(rules):
+    game = game_after(30, rules)
+    records = [copy_of_row(game.resample(game.to_move, seed)).records for seed in (1, 2)]
+    hidden = [read_position(each[0]["game"])["players"][0]["payoff"][:-2] for each in records]
+    assert hidden[0] != hidden[1]
+    for each in records:
+        state = each[0]["game"]
+        unseen = [state["players"][0]["payoff"]["top"]]
+        while unseen[-1]:
+            unseen.append(state["beneath"][unseen[-1]])
+        blind(state)
+        assert not state["stock"].any() and state["generator"] == 0
+        assert not state["beneath"][unseen[state["players"][0]["payoff_seen"] - 1 :]].any()
+        assert state["stock_size"] == len(game.position()["stock"])

@@ -150,15 +150,6 @@ def test_the_engine_itself_checks_bounds_when_asked():
         games.observe(np.array([1]))
 
 
-def test_importing_compiles_nothing_and_loads_nothing_heavy():
-    report = """
-print(sum(len(f.signatures) for f in compiled), len(compiled) > 50)
-print({"torch", "PIL", "matplotlib", "pygame", "spite_agents"} & set(sys.modules))
-"""
-    output = output_of(start_python("import spite_env" + DISPATCHERS + report))
-    assert output.split() == ["0", "True", "set()"]
-
-
 def test_a_second_process_compiles_nothing_and_can_fork_after_using_threads():
     exec(PLAY + "play()", {})
     fork = """

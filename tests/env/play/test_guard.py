@@ -69,6 +69,7 @@ def at_line(count, event, call):
 def test_a_second_thread_is_refused_and_changes_nothing(kind):
     start, choose = KINDS[kind]
     thing, outcomes = start(), []
+    guard = thing._games.guard if kind == "game" else thing._guard
     alone, actions = copy.deepcopy(thing), choose(thing)
     alone.step(actions)
 
@@ -84,7 +85,7 @@ def test_a_second_thread_is_refused_and_changes_nothing(kind):
         thread.join()
 
     def trace(frame, *_):
-        if thing._guard.is_changing and not outcomes:
+        if guard.is_changing and not outcomes:
             in_mid_step()
 
     sys.setprofile(trace)

@@ -69,9 +69,12 @@ def test_other_spellings_mean_the_same(old, new):
     assert load(PLAIN.replace(old, new)) == load(PLAIN)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_encodings(encoding):
-    assert load(f"# café\n{PLAIN}".encode(encoding)) == load(PLAIN)
+    for name in "café", "lr×2", "“90°”":
+        assert load(f"{PLAIN}start_from: {name}".encode(encoding)) == load(
+            PLAIN, f"start_from={name}"
+        )
 
 
 @pytest.mark.parametrize("text", ["", "# nothing\n", "---\n", codecs.BOM_UTF8])

@@ -5,10 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
+from spite_agents.extras import needs_train_extra
 from spite_agents.model import Model
 from spite_env.play.agent import Agent
 from spite_train.config.schema import Config
-from spite_train.extras import needs_train_extra
 
 
 class Algorithm(Protocol):

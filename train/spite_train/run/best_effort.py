@@ -1,11 +1,8 @@
 """Logs, pictures and locks serve a run. Where one fails, the run says so and goes on."""
 
 import contextlib
-import os
-import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import filelock
 
@@ -43,17 +40,3 @@ def locked(folder: Path) -> Iterator[None]:
     finally:
         with contextlib.suppress(OSError):
             lock.release()
-
-
-def new_figure(**options: Any) -> Any:
-    """Not through pyplot, which would pick a backend for the process."""
-    if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
-        try:  # A notebook passes on a backend that may not be installed here, and we need none.
-            import matplotlib
-        finally:
-            os.environ["MPLBACKEND"] = backend
-        with contextlib.suppress(ValueError):
-            matplotlib.rcParams["backend"] = backend
-    from matplotlib.figure import Figure
-
-    return Figure(dpi=120, layout="constrained", **options)

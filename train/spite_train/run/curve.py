@@ -1,10 +1,13 @@
-"""The learning curve, as a PNG."""
+"""The learning curve as a PNG, in the style that a sweep's picture shares."""
 
+import contextlib
 import io
+import os
+import sys
 import warnings
+from typing import Any
 
 from spite_train.config.schema import Config
-from spite_train.run.best_effort import new_figure
 from spite_train.run.metrics import WIN_RATE, Row
 
 LONGEST_NAME = 24
@@ -12,8 +15,6 @@ LONGEST_NAME = 24
 
 def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
     figure = new_figure(figsize=(7, 4.6))
-    from matplotlib.ticker import EngFormatter, PercentFormatter
-
     axes = figure.subplots()
     steps = [row["step"] for row in evaluations]
     for spec in config.evaluation.opponents:
@@ -28,15 +29,39 @@ def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
         title=f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}",
         xlabel="learner steps",
         ylabel=f"share of {config.evaluation.games:,} validation games",
-        ylim=(-0.02, 1.02),
     )
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(alpha=0.25)
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return as_png(figure)
+
+
+def as_png(figure: Any) -> bytes:
+    """The figure's first axes hold shares over steps."""
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+    curves, *others = figure.axes
+    curves.set_ylim(-0.02, 1.02)
+    curves.xaxis.set_major_formatter(EngFormatter(sep=""))
+    for shares in curves.yaxis, *(axes.xaxis for axes in others):
+        shares.set_major_formatter(PercentFormatter(1))
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # For a name in another script.
         figure.savefig(picture, format="png")
     return picture.getvalue()
+
+
+def new_figure(**options: Any) -> Any:
+    """Not through pyplot, which would pick a backend for the process."""
+    if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
+        try:  # A notebook passes on a backend that may not be installed here, and we need none.
+            import matplotlib
+        finally:
+            os.environ["MPLBACKEND"] = backend
+        with contextlib.suppress(ValueError):
+            matplotlib.rcParams["backend"] = backend
+    from matplotlib.figure import Figure
+
+    return Figure(dpi=120, layout="constrained", **options)

@@ -5,8 +5,6 @@ import glob
 import itertools
 import json
 import os
-import shlex
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
@@ -16,6 +14,7 @@ from typing import Any
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import write_atomically
+from spite_env.render.text import shell_line
 from spite_train.config.loading import CONFIG_FILE, HEADER_ROOM, dump_config, load_config
 from spite_train.config.schema import Config
 from spite_train.run.best_effort import try_to_write
@@ -51,7 +50,7 @@ class RunFolder:
         path = str(self.path)
         if not os.path.dirname(path):  # noqa: PTH120 (a bare name could mean a shipped config)
             path = f".{os.sep}{path}"
-        return _command_line(["spite", "train", path, "--resume"])
+        return shell_line(["spite", "train", path, "--resume"])
 
     def check(self, *, resume: bool) -> None:
         """Refuse a folder in which this run would overwrite something."""
@@ -81,7 +80,7 @@ class RunFolder:
                 torn.unlink()
         if not self.is_started:
             # On one line, whatever it holds.
-            command = json.dumps(_command_line(sys.argv))[1:-1][: HEADER_ROOM - 100]
+            command = json.dumps(shell_line(sys.argv))[1:-1][: HEADER_ROOM - 100]
             header = f"# Written by spite-env {version('spite-env')}\n# Command: {command}\n"
             write_atomically(self.path / CONFIG_FILE, header + dump_config(self._config))
 
@@ -201,7 +200,3 @@ def _flatten(values: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any
         yield from (
             _flatten(value, f"{above}{key}.") if isinstance(value, dict) else [(above + key, value)]
         )
-
-
-def _command_line(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -1,12 +1,10 @@
 """A sweep in one picture: the learning curves, and the final win rates."""
 
-import io
-import warnings
 from typing import Any
 
 import numpy as np
 
-from spite_train.run.best_effort import new_figure
+from spite_train.run.curve import as_png, new_figure
 from spite_train.sweeps.plan import Setting, label
 from spite_train.sweeps.summary import FinishedRun, SweepRow, mean_and_margin, rows_of
 
@@ -19,8 +17,6 @@ def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
     shown = sorted(scored, key=lambda each: -each[0].win_rate)[:MAX_SETTINGS]
     heights = [3.9, 0.9 + 0.3 * len(shown)]
     figure = new_figure(figsize=(9, sum(heights)))
-    from matplotlib.ticker import EngFormatter, PercentFormatter
-
     # Each panel is laid out alone, or long names below would squeeze the curves above.
     panels = figure.add_gridspec(2, height_ratios=heights)
     curves, finals = (figure.add_subfigure(panels[index]).subplots() for index in range(2))
@@ -37,24 +33,13 @@ def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
     finals.set_ylim(len(shown) - 0.5, -0.5)
     against = f" against {_literal(*opponents)}" if len(opponents) == 1 else ""
     finals.set_xlabel(f"final win rate{against}\n(each seed, their mean and its 95% interval)")
-    finals.xaxis.set_major_formatter(PercentFormatter(1))
     best = f", the best {len(shown)} of {len(scored)} settings" if len(shown) < len(scored) else ""
     curves.set(
         title=f"Mean over seeds, with its 95% interval{best}",
         xlabel="learner steps",
         ylabel="validation win rate",
-        ylim=(-0.02, 1.02),
     )
-    curves.xaxis.set_major_formatter(EngFormatter(sep=""))
-    curves.yaxis.set_major_formatter(PercentFormatter(1))
-    for axes in curves, finals:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-    picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="png")
-    return picture.getvalue()
+    return as_png(figure)
 
 
 def _draw_curve(axes: Any, runs: list[FinishedRun], style: dict[str, str]) -> None:

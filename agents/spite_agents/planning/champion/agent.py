@@ -29,7 +29,7 @@ from spite_env.inputs.checks import check_integer
 from spite_env.play.agent import CompiledAgent, RulesWatch, live_copy
 from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
-from spite_env.switches import Rules, RulesLike, shortest_form
+from spite_env.switches import Rules, shortest_form
 
 SHIPPED = Path(__file__).parents[2] / "weights"
 
@@ -87,11 +87,6 @@ def weights_of(model: Model) -> Weights:
     return Weights(**{name: np.array(model.weights[name], order="C") for name in shapes})
 
 
-def shipped_model(rules: RulesLike | None) -> Model:
+def shipped_model(rules: Rules) -> Model:
     """The model for the preset that is nearest to the rules."""
-    nearest = shortest_form(Rules.parse("standard" if rules is None else rules))["base"]
-    return Model.load(SHIPPED / nearest)
-
-
-def load_champion(rules: RulesLike | None = None) -> Champion:
-    return Champion(shipped_model(rules))
+    return Model.load(SHIPPED / shortest_form(rules)["base"])
