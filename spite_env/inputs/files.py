@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing them so that a crash leaves no half."""
 
 import contextlib
+import itertools
 import json
 import math
 import os
@@ -8,6 +9,7 @@ import shutil
 import sys
 import uuid
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -35,6 +37,11 @@ def as_path(path: PathLike) -> Path:
         if isinstance(text, str) and 0 not in os.fsencode(text):
             return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
     raise InputError(f"expected a path, not {brief(path)}")
+
+
+def numbered(name: str, mark: str = "-") -> Iterator[str]:
+    """name, name-2, name-3 and so on, for whoever needs one that is free."""
+    return (f"{name}{mark}{count}" if count > 1 else name for count in itertools.count(1))
 
 
 def write_atomically(path: PathLike, content: bytes | str, *, durable: bool = True) -> None:
@@ -107,9 +114,8 @@ def read_text(path: PathLike, *, is_limited: bool = True) -> str:
     matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
     # Not `best()`, which goes by looks, and takes the UTF-8 of "lr×2" for Windows-1252.
     texts = (match for match in matches if "\0" not in str(match))
-    if (
-        match := min(texts, key=lambda each: _PREFERRED.get(each.encoding, 2), default=None)
-    ) is None:
+    match = min(texts, key=lambda each: _PREFERRED.get(each.encoding, 2), default=None)
+    if match is None:
         raise InputError(f"{path} is not a text file; save it as UTF-8")
     return str(match).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

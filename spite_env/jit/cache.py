@@ -33,10 +33,8 @@ class KernelCache(NullCache):
         for path in self._paths(sig, target_context):
             with contextlib.suppress(OSError):
                 content = path.read_bytes()
-                if (
-                    hashlib.sha256(payload := content[DIGEST_SIZE:]).digest()
-                    == content[:DIGEST_SIZE]
-                ):
+                digest, payload = content[:DIGEST_SIZE], content[DIGEST_SIZE:]
+                if hashlib.sha256(payload).digest() == digest:
                     return CompileResult._rebuild(target_context, *pickle.loads(payload))
         return None
 

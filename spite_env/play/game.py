@@ -7,7 +7,7 @@ import numpy as np
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import RESAMPLE
-from spite_env.engine.state import PLAYERS, PLAYING, WON
+from spite_env.engine.state import KING, PLAYERS, PLAYING, WON
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike
@@ -19,7 +19,7 @@ from spite_env.render.sentences import sentence
 from spite_env.render.text import table_lines
 from spite_env.switches import Rules, RulesLike
 from spite_env.table.actions import check_action, decode_action
-from spite_env.table.cards import CARD_NAMES
+from spite_env.table.cards import CARD_NAMES, card_rank
 from spite_env.table.moves import Move, source_cards
 from spite_env.table.positions import Position, hide_cards, load_position
 
@@ -157,14 +157,18 @@ def game_from_row(games: GameRows, *, is_view: bool = False) -> Game:
 
 def move_of(game: Game, action: int) -> Move:
     """What a legal action would do. The engine says which suits move."""
-    (kind, source, _), position = decode_action(action), game.position()
+    (kind, source, target), position = decode_action(action), game.position()
+    seat, spoilt = position["to_move"], game._games.records.copy()
     takes_all = kind == "discard" and game.rules.discard_all
-    spoilt, count = (
-        game._games.records.copy(),
-        len(source_cards(position, source)) if takes_all else 1,
+    cards = tuple(
+        CARD_NAMES[kernels.take_card(spoilt, source, kind == "malice")]
+        for _ in range(len(source_cards(position, source)) if takes_all else 1)
     )
-    cards = (CARD_NAMES[kernels.take_card(spoilt, source, kind == "malice")] for _ in range(count))
-    return Move.of(position, game.rules, action, cards)
+    is_wild = kind == "build" and card_rank(cards[0]) == KING
+    counts_as = len(position["builds"][target]) + 1 if is_wild else None
+    covers = position["players"][1 - seat]["payoff"][-1] if kind == "malice" else None
+    is_bonus = source == KING and game.rules.bonus_kings
+    return Move(seat, kind, cards, source, target, counts_as, covers, is_bonus)
 
 
 def copy_of_row(game: Game) -> GameRows:

@@ -1,12 +1,9 @@
 """A move as one record, from which every sentence, short form and caption is made."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
-from spite_env.engine.state import KING
-from spite_env.switches import Rules
-from spite_env.table.actions import Kind, decode_action
+from spite_env.table.actions import Kind
 from spite_env.table.cards import card_rank
 from spite_env.table.positions import Position
 
@@ -22,16 +19,6 @@ class Move(NamedTuple):
     counts_as: int | None  # For a King that is built: the rank that it stands for.
     covers: str | None  # For Malice: the other player's payoff card.
     is_bonus: bool
-
-    @classmethod
-    def of(cls, position: Position, rules: Rules, action: int, cards: Iterable[str]) -> "Move":
-        kind, source, target = decode_action(action)
-        seat, cards = position["to_move"], tuple(cards)
-        is_wild = kind == "build" and card_rank(cards[0]) == KING
-        counts_as = len(position["builds"][target]) + 1 if is_wild else None
-        covers = position["players"][1 - seat]["payoff"][-1] if kind == "malice" else None
-        is_bonus = source == KING and rules.bonus_kings
-        return cls(seat, kind, cards, source, target, counts_as, covers, is_bonus)
 
 
 def source_cards(position: Position, source: int) -> list[str]:

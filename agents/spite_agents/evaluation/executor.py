@@ -5,6 +5,7 @@ may be run again if its machine dies. Leaving the `with` block by an exception s
 """
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import pickle
@@ -62,7 +63,7 @@ class _LocalExecutor(Executor):
         self._lifeline, self._held_end = self._context.Pipe(duplex=False)
 
     def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
-        return self._threads.submit(self._run, task, args, kwargs)
+        return self._threads.submit(self._run, functools.partial(task, *args, **kwargs))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         self._threads.shutdown(wait, cancel_futures=cancel_futures)
@@ -78,12 +79,12 @@ class _LocalExecutor(Executor):
             self._held_end.close()
         self.shutdown()
 
-    def _run(self, task: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def _run(self, call: Callable[[], Any]) -> Any:
         thread = threading.get_ident()
         if thread not in self._pools:
             self._pools[thread] = self._start_process()
         try:
-            return self._pools[thread].submit(_call_pickled, pickled((task, args, kwargs))).result()
+            return self._pools[thread].submit(_call_pickled, pickled(call)).result()
         except BrokenProcessPool:
             self._pools.pop(thread).shutdown()
             raise WorkerLost(
@@ -132,11 +133,11 @@ class _RayExecutor(Executor):
         self._owns_connection = not ray.is_initialized()
         if self._owns_connection:
             _connect(ray, address.strip())
-        self._call = self._ray.remote(num_cpus=cpus)(_call)
+        self._call = self._ray.remote(num_cpus=cpus)(lambda call: call())
         self._running: dict[Future, Any] = {}
 
     def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
-        reference = self._call.remote(task, args, kwargs)
+        reference = self._call.remote(functools.partial(task, *args, **kwargs))
         future: Future = Future()
         future.set_running_or_notify_cancel()  # Only Ray knows whether it is still queued.
         self._running[future] = reference
@@ -167,19 +168,15 @@ class _RayExecutor(Executor):
             future.set_exception(WorkerLost(f"Ray could not finish a task: {error}"))
 
 
-def _call(task: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    return task(*args, **kwargs)
-
-
-def _call_pickled(call: bytes) -> Any:
+def _call_pickled(content: bytes) -> Any:
     try:
-        parts = pickle.loads(call)
+        call = pickle.loads(content)
     except AttributeError as error:
         raise InputError(
             f"a worker cannot find an agent ({error}): define it outside `if __name__ == "
             "'__main__':`, or give it as module:name"
         ) from None
-    return _call(*parts)
+    return call()
 
 
 def _connect(ray: Any, address: str) -> None:

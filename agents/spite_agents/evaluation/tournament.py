@@ -12,6 +12,7 @@ from spite_agents.evaluation.standings import Standings, rate
 from spite_agents.loading import Player, load_players
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import is_integer, is_sequence
+from spite_env.inputs.files import numbered
 from spite_env.play.agent import Greedy
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS
 from spite_env.play.seeds import resolve_seed
@@ -38,10 +39,8 @@ def tournament(
     A mapping names the agents. The games are spread over `workers` processes, or over the Ray
     cluster at `address`, with the same results as here.
     """
-    if (
-        not (is_sequence(agents) or isinstance(agents, Mapping))
-        or not 1 <= len(agents) <= MAX_AGENTS
-    ):
+    is_collection = is_sequence(agents) or isinstance(agents, Mapping)
+    if not is_collection or not 1 <= len(agents) <= MAX_AGENTS:
         raise InputError(f"expected a list of 1 to {MAX_AGENTS} agents, not {brief(agents)}")
     specs = list(agents.values() if isinstance(agents, Mapping) else agents)
     players, rules = load_players(specs, rules, sample=sample)
@@ -73,8 +72,8 @@ def _with_anchor(players: list[Player]) -> list[Player]:
         players = [*players, anchor]
     taken, named = {ANCHOR}, []
     for player in players:
-        choices = (f"{player.name}#{n}" if n > 1 else player.name for n in itertools.count(1))
-        name = ANCHOR if player is anchor else next(c for c in choices if c not in taken)
+        free = (name for name in numbered(player.name, "#") if name not in taken)
+        name = ANCHOR if player is anchor else next(free)
         taken.add(name)
         named.append(Player(name, player.agent))
     return named

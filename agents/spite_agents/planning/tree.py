@@ -80,9 +80,8 @@ def _distinct_stacks(game: GameState) -> int:
 def actions_to_weigh(game: GameState) -> Actions:
     """Holding back a playable payoff card gains too rarely to be worth a look. Malice can be."""
     legal = legal_actions(game)
-    return (
-        Actions(legal.builds & ALL_FOUR, 0, 0, legal.malice) if legal.builds & ALL_FOUR else legal
-    )
+    payoff_builds = legal.builds & ALL_FOUR
+    return Actions(payoff_builds, 0, 0, legal.malice) if payoff_builds else legal
 
 
 @jit

@@ -41,9 +41,7 @@ def run(args: argparse.Namespace) -> None:
 
         write_atomically(args.gif, animate(episode, args.player, args.last))
         return show(f"Saved {args.gif}")
-    if (
-        args.position is not None
-    ):  # Before anything is printed, since a closed pipe ends the command.
+    if args.position is not None:  # First, since a closed pipe ends the command.
         save_position(args.position, episode.game(args.step).position(), episode.rules)
     agent = None if args.agent is None else load_agent(args.agent, episode.rules, seed=0)
     judge = None if agent is None else Judge(args.agent, agent)

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import LOSS
 from spite_cli.terminal.screen import command_line
 from spite_env import Episode, InputError
-from spite_env.inputs.files import PathLike, as_path, is_plain_file, write_atomically
+from spite_env.inputs.files import PathLike, as_path, is_plain_file, numbered, write_atomically
 
 
 def output_file(name: str) -> Path:
@@ -34,8 +33,8 @@ def output_folder(name: PathLike) -> Path:
 
 
 def unused_file(folder: Path, stem: str, suffix: str = ".json") -> Path:
-    stems = (f"{stem}-{count}" if count > 1 else stem for count in itertools.count(1))
-    return next(path for each in stems if not os.path.lexists(path := folder / f"{each}{suffix}"))
+    paths = (folder / f"{each}{suffix}" for each in numbered(stem))
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def would_lose(episode: Episode, path: Path) -> bool:

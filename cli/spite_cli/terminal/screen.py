@@ -50,11 +50,8 @@ def show_sheet(sheet: Sheet) -> None:
 def thinking() -> contextlib.AbstractContextManager:
     """A spinner, since an agent's first move after an install waits for the compiler."""
     console = _Console()
-    return (
-        console.status("thinking", spinner="line")
-        if console.is_terminal
-        else contextlib.nullcontext()
-    )
+    spinner = console.status("thinking", spinner="line")
+    return spinner if console.is_terminal else contextlib.nullcontext()
 
 
 def command_line(*words: object) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 import glob
-import itertools
 import json
 import os
 import sys
@@ -13,7 +12,7 @@ from typing import Any
 
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
 from spite_env.errors import InputError, warn
-from spite_env.inputs.files import write_atomically
+from spite_env.inputs.files import numbered, write_atomically
 from spite_env.render.text import shell_line
 from spite_train.config.loading import CONFIG_FILE, HEADER_ROOM, dump_config, load_config
 from spite_train.config.schema import Config
@@ -159,7 +158,7 @@ class RunFolder:
 def new_folder(base: Path) -> Path:
     """Make the first of runs/ppo, runs/ppo-2 and so on that is free."""
     base.parent.mkdir(parents=True, exist_ok=True)
-    for path in _numbered(base):
+    for path in map(base.with_name, numbered(base.name)):
         with contextlib.suppress(FileExistsError):
             path.mkdir()
             break
@@ -177,11 +176,6 @@ def folder_to_resume(base: Path, config: Config) -> Path | None:
             if not _changes(load_config(path / CONFIG_FILE), config):
                 return path
     return None
-
-
-def _numbered(base: Path) -> Iterator[Path]:
-    yield base
-    yield from (base.with_name(f"{base.name}-{number}") for number in itertools.count(2))
 
 
 def _changes(before: Config, after: Config) -> list[str]:

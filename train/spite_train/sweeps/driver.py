@@ -129,9 +129,9 @@ def _train(
             path = futures.pop(future)
             try:
                 problem = future.result()
-                if isinstance(problem, remote.Returned):
-                    remote.store_returned(problem.files, path)
-                    problem = problem.problem
+                if address is not None:
+                    files, problem = problem
+                    remote.store_returned(files, path)
             except Exception as error:
                 problem = str(error) or type(error).__name__
             yield path, problem

@@ -72,9 +72,8 @@ def _folder_name(values: Mapping[str, Any]) -> str:
     """The values where every file system can spell them, and otherwise with a digest of them."""
     words = ",".join(f"{key}={as_text(values[key])}" for key in sorted(values)) or "base"
     name = re.sub(r"[^a-z0-9_.,=+-]+", "_", words.lower())[:_LONGEST_NAME].rstrip(".")
-    return (
-        name if name == words else f"{name}-{hashlib.sha256(ascii(words).encode()).hexdigest()[:8]}"
-    )
+    digest = hashlib.sha256(ascii(words).encode()).hexdigest()[:8]
+    return name if name == words else f"{name}-{digest}"
 
 
 def _read_grid(grid: Grid) -> dict[str, list[Any]]:

@@ -2,7 +2,7 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from spite_agents.loading import is_built_in, load_agent, standing_in
 from spite_env.inputs.files import write_atomically
@@ -13,13 +13,6 @@ from spite_train.run.folder import CHECKPOINT_FILE, EVENT_FILES, RESULT_FILE
 from spite_train.run.train import run_config
 
 Files = dict[str, bytes]
-
-
-class Returned(NamedTuple):
-    """A run that fails also sends back what it has saved."""
-
-    files: Files
-    problem: str | None
 
 
 def specs_of(config: Config) -> list[str]:
@@ -47,13 +40,13 @@ def train_here(config: Config, agents: dict[str, Any], folder: Path) -> str | No
 
 def train_elsewhere(
     config: Config, agents: dict[str, Any], files: Files, driver_folder: str
-) -> Returned:
-    """`files` are those of a run that was stopped, and `driver_folder` is where it belongs."""
+) -> tuple[Files, str | None]:
+    """Goes on from `files`, and sends back what it has saved even if it fails."""
     with tempfile.TemporaryDirectory(prefix="spite-run-") as scratch:
         folder = Path(scratch)
         _unpack(files, folder)
         problem = train_here(config, agents, folder)
-        return Returned(pack(folder), problem and problem.replace(scratch, driver_folder))
+        return pack(folder), problem and problem.replace(scratch, driver_folder)
 
 
 def pack(folder: Path) -> Files:
