@@ -37,7 +37,8 @@ class SpiteMaliceAEC(AECEnv):
         draw; `progress_reward` for each card that leaves one's payoff pile.
     Ending: terminated by an empty payoff pile, a player with no action or a forfeit; truncated at
         `max_actions`. The player whose move it was stays selected, and each then steps None.
-    Keywords: `rules` is a preset with any switches, and `render_player` shows only one's cards.
+    Keywords: `rules="standard"`, `max_actions=2000`, `draw_reward=0`, `progress_reward=0`,
+        `illegal_action="forfeit"` (or "raise"), `render_mode=None` and `render_player=None`.
 
     It makes the checks of PettingZoo's usual wrappers itself, since those would triple its cost.
 

@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import json
-import math
 import os
 import shutil
 import sys
@@ -13,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 
 from spite_env.errors import InputError, brief
 from spite_env.inputs.limits import MAX_FILE_BYTES
@@ -21,8 +20,6 @@ from spite_env.inputs.limits import MAX_FILE_BYTES
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _STANDARD_OUTPUT = 1
-_PREFERRED = {"utf_8": 0, "cp1252": 1}
-_ENCODINGS = [*_PREFERRED, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _SLIPS = {
     ("//", "/*", "#"): "remove the comment",
     ("```",): "remove the ``` fence",
@@ -111,11 +108,12 @@ def read_text(path: PathLike, *, is_limited: bool = True) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if is_limited and len(content) > MAX_FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
-    # Not `best()`, which goes by looks, and takes the UTF-8 of "lr×2" for Windows-1252.
-    texts = (match for match in matches if "\0" not in str(match))
-    match = min(texts, key=lambda each: _PREFERRED.get(each.encoding, 2), default=None)
-    if match is None:
+    # It is given no sample, since by looks it takes the UTF-8 of "lr×2" for Windows-1252.
+    accepted = [json.detect_encoding(content).removesuffix("-sig"), "cp1252"]
+    match = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=accepted, preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in str(match):
         raise InputError(f"{path} is not a text file; save it as UTF-8")
     return str(match).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
@@ -129,7 +127,7 @@ def read_json(path: PathLike, *, is_limited: bool = True) -> Any:
     except RecursionError:
         raise InputError(f"{path}: not valid JSON: it is nested too deep") from None
     except ValueError as error:  # A repeated key, or a number of thousands of digits.
-        raise InputError(f"{path}: not valid JSON: {str(error).partition(';')[0]}") from None
+        raise InputError(f"{path}: not valid JSON: {str(error).split('; use sys')[0]}") from None
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

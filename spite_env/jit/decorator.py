@@ -21,10 +21,6 @@ class _LinkedOnly(JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
-
     def _finalize_final_module(self) -> None:
         self._finalized = True
 

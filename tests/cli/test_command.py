@@ -39,7 +39,7 @@ print({{"numpy", "numba", "rich", "pydantic", "torch"}} & set(sys.modules))
         ("eval greedy --threads 0", "threads must be"),
         ("eval greedy --save-losses my_agents.py", "my_agents.py is a file"),
         ("tournament random --workers 0", "workers must be"),
-        ("watch greedy greedy --last 0", "--last must be"),
+        ("watch greedy greedy --last 0", "--last: must be"),
         ("watch greedy greedy --save .", "is a folder"),
         ("watch greedy greedy --save my_agents.py/game.json", "my_agents.py is a file"),
         ("replay none.json", "cannot read none.json"),

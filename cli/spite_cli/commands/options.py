@@ -25,7 +25,7 @@ def whole_number(text: str) -> int:
 
 def _turn_count(text: str) -> int:
     if (count := whole_number(text)) < 1:
-        raise argparse.ArgumentTypeError(f"--last must be 1 or more, not {count}")
+        raise argparse.ArgumentTypeError(f"must be 1 or more, not {count}")
     return count
 
 

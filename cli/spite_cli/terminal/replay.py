@@ -15,7 +15,7 @@ LEGEND = "p: payoff pile, d0-d3: discard piles, s0-s3: stacks, opp: the other's 
 SHOWN_ACTIONS, ALTERNATIVES, TURNING_POINTS = 5, 3, 3
 
 
-class Judged(NamedTuple):
+class Verdict(NamedTuple):
     step: int
     seat: int
     played: str
@@ -53,17 +53,17 @@ def show_game(episode: Episode, player: int | None, last: int | None, judge: Jud
         shown = "scores for each move and its rivals" if has_scores else "move, where it differs"
         show(f"Under a turn: {printable(judge.name)}'s {shown}")
     show("", COLUMNS.format("step", "who", "payoff", "hand", "needed") + "moves")
-    judged = []
+    verdicts = []
     for turn in narration.turns(episode, last):
         lines = [_turn_row(turn, player)]
         for step in turn:
             if judge is not None and step.game.to_move in seats:
                 opinion = judge.opinion(step.game, step.number)
-                judged.append(_verdict(step, opinion))
+                verdicts.append(_verdict(step, opinion))
                 lines += _opinion_row(step, opinion)
         show(*lines)
-    show("", narration.ending(episode), *_last_word(judged, episode.game().winner))
-    if findings := _costliest_moves(judged) + _sharpest_falls(judged):
+    show("", narration.ending(episode), *_last_word(verdicts, episode.game().winner))
+    if findings := _costliest_moves(verdicts) + _sharpest_falls(verdicts):
         show(*findings)
 
 
@@ -116,31 +116,31 @@ def _opinion_row(step: narration.Step, opinion: Opinion) -> list[str]:
     return [f"{row}  or {', '.join(others)}" if others else row.rstrip()]
 
 
-def _verdict(step: narration.Step, opinion: Opinion) -> Judged:
+def _verdict(step: narration.Step, opinion: Opinion) -> Verdict:
     moves = step.in_short(), step.in_short(opinion.ranked[0])
     value, regret = opinion.explanation.value, opinion.regret(step.action)
-    return Judged(step.number, step.game.to_move, *moves, value, regret)
+    return Verdict(step.number, step.game.to_move, *moves, value, regret)
 
 
-def _last_word(judged: list[Judged], winner: int | None) -> list[str]:
+def _last_word(verdicts: list[Verdict], winner: int | None) -> list[str]:
     """No value follows the loser's last move, so its fall would go unseen."""
-    losers = [m for m in judged if winner == 1 - m.seat and m.value is not None]
+    losers = [m for m in verdicts if winner == 1 - m.seat and m.value is not None]
     return [
         f"The loser's last move, at step {m.step}, had a value of {m.value:+z.2f}."
         for m in losers[-1:]
     ]
 
 
-def _costliest_moves(judged: list[Judged]) -> list[str]:
-    costs = [(m.regret, f"{m}, {m.regret:.2f} worse than {m.best}") for m in judged if m.regret]
+def _costliest_moves(verdicts: list[Verdict]) -> list[str]:
+    costs = [(m.regret, f"{m}, {m.regret:.2f} worse than {m.best}") for m in verdicts if m.regret]
     return _worst("The moves that the agent likes least:", costs)
 
 
-def _sharpest_falls(judged: list[Judged]) -> list[str]:
+def _sharpest_falls(verdicts: list[Verdict]) -> list[str]:
     falls = []
     for seat in 0, 1:
         values = [
-            (move, move.value) for move in judged if move.seat == seat and move.value is not None
+            (move, move.value) for move in verdicts if move.seat == seat and move.value is not None
         ]
         for (move, before), (later, after) in itertools.pairwise(values):
             change = f"{before:+z.2f} to {after:+z.2f} by step {later.step}"

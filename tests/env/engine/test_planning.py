@@ -10,6 +10,7 @@ from env.support import RULE_SETS, game_after, lively_action, player, table
 from spite_env import Game, decode_action, encode_action
 from spite_env.engine.hidden import blind
 from spite_env.engine.moves import move_card, settle, settling_reveals
+from spite_env.engine.state import KINGS
 from spite_env.play.game import copy_of_row
 from spite_env.play.turns import MAX_LINE, play_turns
 from spite_env.table.states import read_position
@@ -66,11 +67,18 @@ def test_a_blinded_game_holds_nothing_that_the_mover_cannot_see(rules):
     hidden = [read_position(each[0]["game"])["players"][0]["payoff"][:-2] for each in records]
     assert hidden[0] != hidden[1]
     for each in records:
-        state = each[0]["game"]
-        unseen = [state["players"][0]["payoff"]["top"]]
-        while unseen[-1]:
-            unseen.append(state["beneath"][unseen[-1]])
+        state, unseen = each[0]["game"], []
+        for side in state["players"]:
+            pile = [side["payoff"]["top"]]
+            while pile[-1]:
+                pile.append(state["beneath"][pile[-1]])
+            unseen += pile[side["payoff_seen"] - 1 :]
+        hands = state["players"]["held"]
+        own, other = hands[game.to_move].copy(), hands[1 - game.to_move]
+        assert (other & ~KINGS).any()
         blind(state)
         assert not state["stock"].any() and state["generator"] == 0
-        assert not state["beneath"][unseen[state["players"][0]["payoff_seen"] - 1 :]].any()
+        assert not state["beneath"][unseen].any()
+        assert (hands[game.to_move] == own).all()
+        assert not (other & ~KINGS if game.rules.bonus_kings else other).any()
         assert state["stock_size"] == len(game.position()["stock"])

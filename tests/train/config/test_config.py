@@ -77,6 +77,23 @@ def test_encodings(encoding):
         )
 
 
+@pytest.mark.parametrize("content", [b"# 90\xb0\r\nseed: 1", b"\n# caf\xe9\nseed: 1\n"])
+def test_a_short_windows_file_is_not_taken_for_utf_16(content):
+    assert load(content).seed == 1
+
+
+def test_a_comment_does_not_decide_the_encoding():
+    assert load("# -*- coding: cp1252 -*-\nstart_from: é".encode()).start_from == "é"
+
+
+@pytest.mark.parametrize(
+    "section", ["{net_arch:[64]}", "{net_arch :[64]}", "{n_epochs: 1, # few\n  net_arch:[64]}"]
+)
+def test_a_bracket_may_follow_a_colon_at_once(section):
+    config = load(f'start_from: "runs/a,b:[1]"\nppo: {section}')
+    assert (config.ppo.net_arch, config.start_from) == ((64,), "runs/a,b:[1]")
+
+
 @pytest.mark.parametrize("text", ["", "# nothing\n", "---\n", codecs.BOM_UTF8])
 def test_an_empty_file_is_the_defaults(text):
     assert load(text) == Config()

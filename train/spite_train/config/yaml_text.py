@@ -11,6 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.representer import SafeRepresenter
 from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scanner import Scanner
 
 from spite_env.errors import InputError, brief
 from spite_env.inputs.limits import MAX_NESTING
@@ -42,6 +43,16 @@ class YamlError(InputError):
 class Document(NamedTuple):
     value: Any
     lines: dict[Keys, int]  # The line of each key, by the keys that lead to it.
+
+
+class _Scanner(Scanner):
+    def scan_plain(self) -> Any:
+        """Give back the colon of {net_arch:[64]}, which the library takes as part of the word."""
+        token = super().scan_plain()
+        if self.flow_level and token.value[1:].endswith(":") and self.reader.peek() in "[]{},":
+            token.value = token.value[:-1].rstrip()
+            self.reader.pointer, self.reader.index = self.reader.pointer - 1, self.reader.index - 1
+        return token
 
 
 class _Resolver(VersionedResolver):
@@ -82,8 +93,8 @@ def parse_yaml(text: str) -> Document:
     if len(text) > MAX_CHARACTERS:
         raise YamlError(f"the text is over the limit of {MAX_CHARACTERS:,} characters", 1)
     text, yaml = _plain_spaces(text), YAML(typ="safe", pure=True)
-    yaml.Resolver, yaml.Constructor, yaml.max_depth = _Resolver, _Constructor, MAX_NESTING + 1
-    yaml.composer.warn_double_anchors = False
+    yaml.Scanner, yaml.Resolver, yaml.Constructor = _Scanner, _Resolver, _Constructor
+    yaml.max_depth, yaml.composer.warn_double_anchors = MAX_NESTING + 1, False
     document = Document(None, {})
     try:
         for node in list(yaml.compose_all(text)):
@@ -117,8 +128,7 @@ def _plain_spaces(text: str) -> str:
     text = text.replace("\xa0", " ").rstrip("\x1a")
     if tab := re.search(r"^ *+\t[ \t]*+[^\s#]", text, re.MULTILINE):
         raise YamlError("a tab is used to indent; use spaces", text.count("\n", 0, tab.start()) + 1)
-    # The library would read {net_arch:[64]} as one word.
-    return re.sub(r"([{,]\s*+\w++:)(?=[][{},])", r"\1 ", text.replace("\t", " "))
+    return text.replace("\t", " ")
 
 
 def _check(root: Any, text: str) -> dict[Keys, int]:

@@ -1,4 +1,4 @@
-"""`champion`: a learned value function that judges each way to play the turn."""
+"""`champion`: a learned value function that weighs each way to play the turn."""
 
 import threading
 from pathlib import Path

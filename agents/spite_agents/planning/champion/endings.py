@@ -1,4 +1,4 @@
-"""The champion's choice: the network judges where each way of playing the turn ends."""
+"""The champion's choice: the network values where each way of playing the turn ends."""
 
 from typing import Any, NamedTuple, TypeAlias
 

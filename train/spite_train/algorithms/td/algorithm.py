@@ -41,7 +41,7 @@ class TD:
         self._rounds += 1
         generator = self._generator()
         samples = self._play_round(generator)
-        if not len(samples):  # Short games can all end before the learner has judged a position.
+        if not len(samples):  # Short games can all end before the learner has valued a position.
             return {}
         self._buffer.add(samples)
         updates = math.ceil(len(samples) * settings.reuse / settings.batch_size)
