@@ -82,19 +82,14 @@ def sheets_of(standings: Standings) -> list[Sheet]:
     matches = Sheet(
         "Matches:",
         ["agent", "opponent", "wins", "losses", "draws", "of decided", "95% interval"],
-        [
-            [
-                m.agent,
-                m.opponent,
-                *_counts(m),
-                percent(m.decided_share),
-                percent_range(m.decided_ci95),
-            ]
-            for m in standings.matches
-        ],
+        [[m.agent, m.opponent, *_counts(m), *decided_cells(m)] for m in standings.matches],
         text_columns=2,
     )
     return [ratings, win_rates, matches]
+
+
+def decided_cells(result: Evaluation) -> list[str]:
+    return [percent(result.decided_share), percent_range(result.decided_ci95)]
 
 
 def _counts(result: Rating | Evaluation) -> list[str]:

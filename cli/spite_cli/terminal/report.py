@@ -2,6 +2,7 @@
 
 from spite_agents import Comparison, Evaluation
 from spite_agents.evaluation.sheets import Sheet, percent, percent_range
+from spite_agents.evaluation.standings import decided_cells
 from spite_cli.terminal.screen import show_sheet
 from spite_env.render.text import printable
 
@@ -70,8 +71,8 @@ def _outcomes(result: Evaluation) -> Sheet:
         rows.append(
             [name, f"{count:,}", percent(count / result.games), percent_range(interval), *by_mover]
         )
-    decided = f"{result.wins + result.losses:,}", percent(result.decided_share)
-    rows.append(["wins of decided", *decided, percent_range(result.decided_ci95), "", ""])
+    decided = f"{result.wins + result.losses:,}"
+    rows.append(["wins of decided", decided, *decided_cells(result), "", ""])
     return Sheet("", ["", "games", "share", "95% interval", "moving first", "second"], rows)
 
 

@@ -92,7 +92,7 @@ def mean_and_margin(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
     rows = []
-    for opponent in runs[0].rates if runs else ():
+    for opponent in runs[0].rates:
         rates = np.array([run.rates[opponent] for run in runs])
         (wins, losses, draws), (margin, _, _) = (part.tolist() for part in mean_and_margin(rates))
         interval = max(0.0, wins - margin), min(1.0, wins + margin)
