@@ -158,6 +158,7 @@ def test_a_model_of_the_first_release_plays_as_it_did():
     assert [(result.wins, result.draws) for result in results] == [(93, 2), (117, 0)]
 
 
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 cannot read the pickles of NumPy 2")
 def test_an_sb3_zip_of_the_first_release_plays_and_trains_on():
     archive = FIXTURE.with_name("sb3-model-v1.zip")
     for agent in archive, load_agent(archive).model:

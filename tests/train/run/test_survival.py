@@ -159,12 +159,13 @@ def test_a_resumed_run_meets_its_first_opponent_from_anywhere(stop, tiny, monkey
 def test_a_changed_zip_is_refused_and_changed_code_is_pointed_out(stop, tiny):
     Path("kept_bot.py").write_text("from kept_helper import act")
     Path("kept_helper.py").write_text("act = lambda _, mask: mask.argmax()")
-    shutil.copy(FIXTURES / "sb3-model-v1.zip", "rival.zip")
+    MaskablePPO("MlpPolicy", make_sb3_vec_env(1), seed=1).save("first.zip")
+    shutil.copy("first.zip", "rival.zip")
     stop(**{"env.opponent": ["rival.zip", "kept_bot.py:act", "self"]})
-    MaskablePPO("MlpPolicy", make_sb3_vec_env(1)).save("rival.zip")
+    MaskablePPO("MlpPolicy", make_sb3_vec_env(1), seed=2).save("rival.zip")
     with pytest.raises(InputError, match=r"rival\.zip has changed"):
         train(RUN, resume=True)
-    shutil.copy(FIXTURES / "sb3-model-v1.zip", "rival.zip")
+    shutil.copy("first.zip", "rival.zip")
     Path("kept_helper.py").write_text("act = lambda _, mask: mask.argmin()")
     with pytest.warns(UserWarning, match=r"kept_bot\.py:act has changed"):
         train(RUN, resume=True)
