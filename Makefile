@@ -22,7 +22,7 @@ test: install
 # Compiled code checks no bounds unless asked, so this runs the tests that feed it bad input again.
 test-bounds: install
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile tests/env tests/agents/evaluation \
-		tests/agents/planning tests/agents/test_loading.py tests/agents/ppo/test_features.py --ignore tests/env/jit
+		tests/agents/planning tests/agents/test_loading.py tests/agents/ppo/test_features.py
 
 test-installs: install
 	$(BIN)/python tests/check_installs.py $(OTHER_PYTHONS)
