@@ -6,12 +6,12 @@ import numpy as np
 from spite_env.engine.state import (
     CARD_NUMBERS,
     CARDS,
-    DRAWN,
     HAND_SIZE,
     KING,
     NO_CARD,
     PLAYING,
     QUEEN,
+    STALEMATE,
     WON,
     GameState,
     PileState,
@@ -91,5 +91,5 @@ def check_games(records: np.ndarray) -> None:
         mover, waiting_player = game.players[game.to_move], game.players[1 - game.to_move]
         assert waiting_player.payoff.size > 0, "the game went on after a win"
         assert (game.status == WON) == (mover.payoff.size == 0), "a win is misjudged"
-        if game.status == DRAWN or (game.status == PLAYING and mover.hand_size == 0):
+        if game.status == STALEMATE or (game.status == PLAYING and mover.hand_size == 0):
             assert mover.hand_size + game.stock_size + game.cleared.size == 0, "a draw was missed"

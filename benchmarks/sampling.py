@@ -18,8 +18,8 @@ def choose(legal: Sequence[int] | np.ndarray) -> int:
 class BatchSampler:
     """Goes round a long list of random actions, giving each row the next one that is legal."""
 
-    def __init__(self, size: int) -> None:
-        self._guesses = np.random.default_rng(0).integers(NUM_ACTIONS, size=GUESSES, dtype=np.uint8)
+    def __init__(self, size: int, slots: int = NUM_ACTIONS) -> None:
+        self._guesses = np.random.default_rng(0).integers(slots, size=GUESSES, dtype=np.uint8)
         self._place = 0
         self._actions = np.empty(size, np.int64)
 

@@ -14,7 +14,7 @@ from workloads import seeded_games
 
 from spite_env import Rules
 from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE
-from spite_env.engine.state import DRAWN, WON
+from spite_env.engine.state import STALEMATE, WON
 from spite_env.play import row_kernels as kernels
 from spite_env.play.agent import Greedy
 from spite_env.play.game import game_from_row
@@ -30,6 +30,7 @@ def random_rules(rng: np.random.Generator) -> Rules:
         | {"payoff_size": rng.integers(1, 27), "build_stacks": rng.integers(1, 5)}
         | {"first_player": rng.choice(["high_card", "random"])}
         | {"recycle": rng.choice(["at_once", "when_empty"])}
+        | {"stalemate": rng.choice(["draw", "fewer_cards"])}
     )
 
 
@@ -67,7 +68,9 @@ def soak(rules: Rules, rng: np.random.Generator, sample: BatchSampler) -> Counte
             assert game.resample(seat, step).view(seat) == game.view(seat), "a resample shows"
         ended = status.nonzero()[0]
         assert not games.masks(ended).any(), "an ended game has an action"
-        tally.update(actions=SIZE, wins=(status == WON).sum(), draws=(status == DRAWN).sum())
+        tally.update(
+            actions=SIZE, wins=(status == WON).sum(), stalemates=(status == STALEMATE).sum()
+        )
         games.deal(ended)
     return tally
 
@@ -88,7 +91,7 @@ def main() -> None:
             raise SystemExit(f"under {rules}, with --seed {args.seed}: {error!r}") from None
     print(
         f"No fault in {tally['actions']:,} actions under {len(tried)} mixes of switches: "
-        f"{tally['wins']:,} wins and {tally['draws']:,} draws, "
+        f"{tally['wins']:,} wins and {tally['stalemates']:,} stalemates, "
         f"in {time.process_time():.0f} s of processor time."
     )
 

@@ -45,7 +45,7 @@ def playouts(rules: str, size: int = 1024, *, threads: int = 1) -> Workload:
 
 def vector_env(rules: str, size: int = 1024, **options: Any) -> Workload:
     envs = gym.make_vec("SpiteMalice-v0", num_envs=size, rules=rules, **options)
-    sample, (_, info) = BatchSampler(size), envs.reset(seed=0)
+    sample, (_, info) = BatchSampler(size, envs.single_action_space.n), envs.reset(seed=0)
 
     def work() -> int:
         nonlocal info

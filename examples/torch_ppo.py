@@ -1,41 +1,61 @@
-"""Masked PPO in plain torch, on the native vector environment."""
+"""Masked PPO in plain torch, with one small network that scores every legal move."""
 
 import argparse
 
 import gymnasium as gym
 import torch
-from torch.distributions import Categorical
+from torch import nn
 
 import spite_agents
-from spite_agents.ppo import ActionFeatureNetwork
-from spite_train.integrations.torch import as_agent, mask_logits
+import spite_env
+from spite_train.integrations.torch import as_agent
 
-GAMES, HORIZON, MINIBATCH, EPOCHS = 256, 32, 1024, 2
-RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.99, 0.9, 0.2, 0.005
+GAMES, HORIZON, MINIBATCH = 1024, 16, 1024
+RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 6e-3, 0.997, 0.75, 0.2, 0.003
+WIDTH = 32
 
 
-def look(network, observations, masks):
-    logits, values = network(observations)
-    return Categorical(logits=mask_logits(logits, masks), validate_args=False), values
+class MoveScorer(nn.Module):
+    encoding = spite_env.ENCODINGS["moves"]
+
+    def __init__(self):
+        super().__init__()
+        table, move = (space.shape[-1] for space in self.encoding.observation_space.values())
+        self.table, self.move = nn.Linear(table, WIDTH), nn.Linear(move, WIDTH)
+        self.score = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, 1))
+        self.value = nn.Sequential(nn.Linear(table, 64), nn.ReLU(), nn.Linear(64, 1))
+
+    def forward(self, observation, mask):
+        """Log-probabilities [N, slots] and values [N]. Most slots are empty, and are skipped."""
+        games, slots = mask.nonzero(as_tuple=True)
+        moves = observation["moves"].flatten(0, 1).index_select(0, games * mask.shape[1] + slots)
+        hidden = self.move(moves.float()) + self.table(observation["table"]).index_select(0, games)
+        logits = torch.full(mask.shape, -1e9).index_put((games, slots), self.score(hidden)[:, 0])
+        return logits.log_softmax(1), self.value(observation["table"])[:, 0]
 
 
 def rollouts(envs, network, seed):
     """Yields tensors of shape [HORIZON, games, ...], and the values of where they stop."""
+
+    def look():
+        seen = {name: torch.from_numpy(part) for name, part in observations.items()}
+        masks = torch.from_numpy(infos["action_mask"])
+        return seen["table"], seen["moves"], masks, *network(seen, masks)
+
     observations, infos = envs.reset(seed=seed)
     while True:
         rows = []
         with torch.no_grad():
             for _ in range(HORIZON):
-                seen, masks = torch.from_numpy(observations), torch.from_numpy(infos["action_mask"])
-                policy, values = look(network, seen, masks)
-                actions = policy.sample()
-                observations, rewards, terminated, truncated, infos = envs.step(actions.numpy())
+                *seen, log_probs, values = look()
+                actions = torch.multinomial(log_probs.exp(), 1)
+                observations, rewards, terminated, truncated, infos = envs.step(
+                    actions[:, 0].numpy()
+                )
                 rewards = torch.from_numpy(rewards).float()
                 ended = torch.from_numpy(terminated | truncated)  # Truncation is very rare.
-                rows.append(
-                    (seen, masks, actions, policy.log_prob(actions), values, rewards, ended)
-                )
-            last_values = network(torch.from_numpy(observations))[1]
+                rows.append((*seen, actions, log_probs.gather(1, actions), values, rewards, ended))
+            last_values = look()[-1]
         yield *(torch.stack(column) for column in zip(*rows, strict=True)), last_values
 
 
@@ -49,31 +69,33 @@ def advantages_of(values, rewards, ended, next_values):
 
 
 def update(network, optimizer, *columns):
-    for _ in range(EPOCHS):
-        for rows in torch.randperm(len(columns[0])).split(MINIBATCH):
-            seen, masks, actions, old_log_probs, advantages, returns = (c[rows] for c in columns)
-            policy, values = look(network, seen, masks)
-            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-            ratios = (policy.log_prob(actions) - old_log_probs).exp()
-            gains = torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages)
-            losses = 0.5 * (values - returns) ** 2 - gains - ENTROPY * policy.entropy()
-            optimizer.zero_grad()
-            losses.mean().backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
-            optimizer.step()
+    for rows in torch.randperm(len(columns[0])).split(MINIBATCH):
+        batch = (column.index_select(0, rows) for column in columns)
+        tables, moves, masks, actions, old_log_probs, advantages, returns = batch
+        log_probs, values = network({"table": tables, "moves": moves}, masks)
+        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        ratios = (log_probs.gather(1, actions) - old_log_probs)[:, 0].exp()
+        gains = torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages)
+        entropies = -(log_probs.softmax(1) * log_probs).sum(1)
+        optimizer.zero_grad()
+        (0.5 * (values - returns) ** 2 - gains - ENTROPY * entropies).mean().backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+        optimizer.step()
 
 
-def train(steps, seed=0):
+def train(steps, seed=0, rules="standard"):
     torch.manual_seed(seed)
     # In same-step mode an ended game is redealt at once, so every step is a real move.
     envs = gym.make_vec(
         "SpiteMalice-v0",
         num_envs=GAMES,
         autoreset_mode="same_step",
-        progress_reward=0.1,
+        encoding="moves",
+        rules=rules,
+        progress_reward=0.2,
         illegal_action="raise",
     )
-    network = ActionFeatureNetwork()
+    network = MoveScorer()
     optimizer = torch.optim.Adam(network.parameters(), RATE, eps=1e-5)
     played = rollouts(envs, network, seed)
     for done in range(0, steps, GAMES * HORIZON):
@@ -87,7 +109,7 @@ def train(steps, seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1_500_000, help="training steps")
+    parser.add_argument("--steps", type=int, default=4_000_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
     arguments = parser.parse_args()
     agent = train(arguments.steps)

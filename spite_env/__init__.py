@@ -7,6 +7,7 @@ import gymnasium
 import pettingzoo
 
 from spite_env.aec import SpiteMaliceAEC
+from spite_env.encodings.encoding import ENCODINGS
 from spite_env.encodings.tensor import OBSERVATION_SECTIONS
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
@@ -19,6 +20,7 @@ from spite_env.table.actions import decode_action, encode_action
 from spite_env.wrappers import ReplaceIllegalActions
 
 __all__ = [
+    "ENCODINGS",
     "NUM_ACTIONS",
     "OBSERVATION_SECTIONS",
     "Episode",

@@ -7,15 +7,18 @@ import numpy as np
 from gymnasium.spaces import Dict, Space
 from pettingzoo import AECEnv
 
-from spite_env import spaces
+from spite_env.encodings.encoding import Encoding, EncodingLike, mask_space, pick
+from spite_env.encodings.state import STATE
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice
+from spite_env.play.encoder_kernels import MOVER, observe_one
+from spite_env.play.encoders import find_encoder, full_states
 from spite_env.play.episode import Episode
 from spite_env.play.game import Game, game_from_row, require_unfinished
 from spite_env.play.guard import cut_short, exclusive
-from spite_env.play.row_kernels import observe_one, step_one
+from spite_env.play.row_kernels import step_one
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, GameRows
 from spite_env.play.seeds import resolve_seed
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
@@ -39,6 +42,7 @@ class SpiteMaliceAEC(AECEnv):
         `max_actions`. The player whose move it was stays selected, and each then steps None.
     Keywords: `rules="standard"`, `max_actions=2000`, `draw_reward=0`, `progress_reward=0`,
         `illegal_action="forfeit"` (or "raise"), `render_mode=None` and `render_player=None`.
+        With `encoding="relative"` or `"moves"`, observations and actions are that encoding's.
 
     It makes the checks of PettingZoo's usual wrappers itself, since those would triple its cost.
 
@@ -66,8 +70,10 @@ class SpiteMaliceAEC(AECEnv):
         draw_reward: float = 0.0,
         progress_reward: float = 0.0,
         illegal_action: Literal["forfeit", "raise"] = "forfeit",
+        encoding: EncodingLike = "tensor",
     ) -> None:
         super().__init__()
+        self._encoder = find_encoder(encoding)
         self._games = GameRows(
             1,
             rules=rules,
@@ -84,11 +90,18 @@ class SpiteMaliceAEC(AECEnv):
         self.render_mode = render_mode
         self.possible_agents = list(SEAT_NAMES)
         self.agents: list[str] = []
-        self.action_spaces = {name: spaces.action_space() for name in SEAT_NAMES}
+        self.action_spaces = dict.fromkeys(SEAT_NAMES, self.encoding.action_space)
         self.observation_spaces = {
-            name: Dict(observation=spaces.tensor_space(), action_mask=spaces.mask_space())
+            name: Dict(
+                observation=self.encoding.observation_space, action_mask=mask_space(self.encoding)
+            )
             for name in SEAT_NAMES
         }
+        self.state_space = STATE.space()
+
+    @property
+    def encoding(self) -> Encoding:
+        return self._encoder.encoding
 
     def observation_space(self, agent: str) -> Space:
         return self.observation_spaces[_check_agent(agent)]
@@ -138,10 +151,11 @@ class SpiteMaliceAEC(AECEnv):
             raise cut_short()
         if not self._is_live:
             return self._retire(action)
-        games, mover = self._games, self.agent_selection
-        action = check_action(action)
-        if games.raises:
-            games.refuse_bad_actions(games.all_rows, np.array([action]))
+        games, encoder, mover = self._games, self._encoder, self.agent_selection
+        action = choice = check_action(action, encoder.slots)
+        if games.raises or encoder.has_own_slots:
+            rows, slots = games.all_rows, encoder.list_slots(games, games.all_rows)
+            action = encoder.checked_actions(games, rows, slots, np.array([choice])).item()
         first, second, terminated, truncated, forfeited, to_move = step_one(
             games.records, games.log, action
         )
@@ -152,20 +166,28 @@ class SpiteMaliceAEC(AECEnv):
         owed[_SECOND] += second
         self.agent_selection = SEAT_NAMES[to_move]
         if terminated or truncated:
-            self._end(terminated, mover if forfeited else None, action)
+            self._end(terminated, mover if forfeited else None, choice)
         if self.render_mode == "human":
             self.render()
         return None
 
-    def observe(self, agent: str) -> dict[str, np.ndarray]:
+    def observe(self, agent: str) -> dict[str, Any]:
         if not self._was_reset:
             raise self._no_game()
-        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
         seat = _SEATS[agent if agent is self.agent_selection else _check_agent(agent)]
+        if self._encoder.has_own_slots:
+            observations, masks, _ = self._encoder.show(self._games, self._games.all_rows, seat)
+            return {"observation": pick(observations, 0), "action_mask": masks[0]}
+        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
         if self._guard.is_changing:
             self._guard.wait()
         observe_one(self._games.records, seat, observation, mask)
         return {"observation": observation, "action_mask": mask}
+
+    def state(self) -> np.ndarray:
+        """The game with its hidden cards, from the side of the player to move."""
+        self._require_reset()
+        return full_states(self._games, MOVER)[0]
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.agents:
@@ -194,13 +216,14 @@ class SpiteMaliceAEC(AECEnv):
     def close(self) -> None:
         """There is nothing to release, but PettingZoo's checks ask for the method."""
 
-    def _end(self, terminated: bool, forfeiter: str | None, action: int) -> None:
+    def _end(self, terminated: bool, forfeiter: str | None, choice: int) -> None:
         self._is_live = False
         self.terminations = dict.fromkeys(SEAT_NAMES, terminated)
         self.truncations = dict.fromkeys(SEAT_NAMES, not terminated)
         if forfeiter is not None:
             self.infos = {name: {} for name in SEAT_NAMES} | {forfeiter: {"illegal_action": True}}
-            self._games.warn_of_forfeit(0, action, "Choose among observation['action_mask'].")
+            advice = "Choose among observation['action_mask']."
+            self._encoder.warn_of_forfeit(self._games, 0, choice, advice)
 
     def _retire(self, action: Any) -> None:
         if not self.agents:

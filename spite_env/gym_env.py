@@ -5,7 +5,8 @@ from typing import Any, Literal, Unpack
 import gymnasium
 import numpy as np
 
-from spite_env import spaces
+from spite_env.encodings.encoding import Encoding, Observation
+from spite_env.encodings.state import STATE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_choice
@@ -18,11 +19,11 @@ from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
 from spite_env.table.actions import check_action
 from spite_env.table.positions import start_position
 
-_Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
+_Step = tuple[Observation, float, bool, bool, dict[str, Any]]
 _AS_BATCH = [np.array([action], np.int64) for action in range(NUM_ACTIONS)]
 
 
-class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
+class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
     """One learner against an opponent: what `gym.make("SpiteMalice-v0")` makes.
 
     Observation: 601 float32 values from 0 to 1, of what the learner may know.
@@ -36,6 +37,7 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
     Keywords: `rules="standard"`, `opponent="greedy"`, `seat="random"`, `max_actions=2000`,
         `draw_reward=-1`, `progress_reward=0`, `illegal_action="forfeit"` (or "raise"),
         `render_mode=None` and `render_player=None`.
+        With `encoding="relative"` or `"moves"`, observations and actions are that encoding's.
 
     >>> env = gymnasium.make("SpiteMalice-v0", rules="malice")
     >>> observation, info = env.reset(seed=0)
@@ -58,8 +60,13 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
         self._has_ended = False
         self.rules = self._duel.games.rules
         self.render_mode = render_mode
-        self.observation_space = spaces.tensor_space()
-        self.action_space = spaces.action_space()
+        self.observation_space = self.encoding.observation_space
+        self.action_space = self.encoding.action_space
+        self.state_space = STATE.space()
+
+    @property
+    def encoding(self) -> Encoding:
+        return self._duel.encoder.encoding
 
     @property
     def game(self) -> Game:
@@ -76,6 +83,10 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
     def action_masks(self) -> np.ndarray:
         return self._duel.masks()[0]
 
+    def state(self) -> np.ndarray:
+        """The game with its hidden cards, from the learner's side."""
+        return self._duel.states()[0]
+
     def episode(self) -> Episode:
         return self._duel.episode(0)
 
@@ -86,7 +97,7 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
     @exclusive
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+    ) -> tuple[Observation, dict[str, Any]]:
         games = self._duel.games
         position = start_position(options, games.rules)
         seed = None if seed is None else resolve_seed(seed)
@@ -102,7 +113,8 @@ class SpiteMaliceEnv(gymnasium.Env[np.ndarray, Any]):
     def _step(self, action: Any) -> _Step:
         if self._has_ended:
             raise InputError("the game has ended: call reset() first")
-        self._duel.step(self._duel.games.all_rows, _AS_BATCH[check_action(action)])
+        duel = self._duel
+        duel.step(duel.games.all_rows, _AS_BATCH[check_action(action, duel.encoder.slots)])
         return self._conclude()
 
     def render(self) -> Any:

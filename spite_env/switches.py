@@ -24,6 +24,7 @@ class Rules:
     discard_all: bool = False
     malice_plays: bool = False
     recycle: Literal["at_once", "when_empty"] = "at_once"
+    stalemate: Literal["draw", "fewer_cards"] = "draw"
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -60,6 +61,11 @@ class Rules:
 RulesLike: TypeAlias = Rules | str | Mapping[str, Any]
 
 
+def gives_every_switch(switches: Mapping[str, Any]) -> bool:
+    """As a saved file does. Those of the first release have no `stalemate`."""
+    return switches.keys() >= Rules().to_dict().keys() - {"stalemate"}
+
+
 def shortest_form(rules: Rules) -> dict[str, Any]:
     """The nearest preset as `base`, and the switches that differ from it."""
     switches = rules.to_dict().items()
@@ -80,6 +86,8 @@ def _checked(switch: str, value: Any) -> Any:
             return check_choice(switch, value, ["high_card", "random"])
         case "recycle":
             return check_choice(switch, value, ["at_once", "when_empty"])
+        case "stalemate":
+            return check_choice(switch, value, ["draw", "fewer_cards"])
     return check_flag(switch, value)
 
 

@@ -9,7 +9,8 @@ from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from spite_env import spaces
+from spite_env.encodings.encoding import Encoding, Observation, pick
+from spite_env.encodings.state import STATE
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice, check_flag, is_integer
 from spite_env.play.batch import select_rows
@@ -22,7 +23,7 @@ from spite_env.render.viewer import RENDER_FPS, Viewer
 from spite_env.table.actions import check_actions
 from spite_env.table.positions import start_position
 
-_Step = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
+_Step = tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
 _RENDER_MODES = ["ansi", "rgb_array"]
 _AUTORESET_MODES = {
     spelling: mode for mode in AutoresetMode for spelling in (mode, mode.value, mode.name.lower())
@@ -37,7 +38,8 @@ class SpiteMaliceVectorEnv(VectorEnv):
     """Many learners in one compiled batch: what `gym.make_vec("SpiteMalice-v0")` makes.
 
     Observation: float32 [num_envs, 601]. `infos["action_mask"]` is int8 [num_envs, 142].
-    Actions: an integer below 142 for each row. An illegal one forfeits that game.
+        Another `encoding` has other shapes, and `state()` has the hidden cards too.
+    Actions: for each row, an index into its mask. An illegal one forfeits that game.
     Rewards: for each row, +1 for a win, -1 for a loss, and `draw_reward` and `progress_reward`.
     Ending: as in `SpiteMaliceEnv`, with `infos["outcome"]`. `autoreset_mode` says when it redeals.
     Keywords: those of `SpiteMaliceEnv` but `render_player`. With `copy=False`, each call returns
@@ -74,23 +76,32 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self._guard = self._duel.games.guard
         self.num_envs, self.rules = len(self._duel.games), self._duel.games.rules
         self._attributes: dict[str, list[Any]] = {}
-        self._reused = None if check_flag("copy", copy) else Report.empty(self.num_envs)
+        self._reused = None if check_flag("copy", copy) else self._duel.empty_report()
         self._ended = np.empty(0, np.int64)
         self._finished: dict[int, Episode] | None = {} if record else None
         self.metadata = {**self.metadata, "autoreset_mode": self._mode}
-        self.single_observation_space = spaces.tensor_space()
-        self.single_action_space = spaces.action_space()
+        self.single_observation_space = self.encoding.observation_space
+        self.single_action_space = self.encoding.action_space
+        self.single_state_space = STATE.space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
-        reused = state["_reused"] and Report.empty(state["num_envs"])
+        reused = state["_reused"] and state["_duel"].empty_report()
         self.__dict__.update(state, _reused=reused, _ended=state["_ended"].copy())
 
     @cached_property
     def observation_space(self) -> Space:  # type: ignore[override]
         """Made when first asked for, since its bounds take 6 kB a game."""
         return batch_space(self.single_observation_space, self.num_envs)
+
+    @cached_property
+    def state_space(self) -> Space:
+        return batch_space(self.single_state_space, self.num_envs)
+
+    @property
+    def encoding(self) -> Encoding:
+        return self._duel.encoder.encoding
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
@@ -103,7 +114,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
             values = self._attributes[name]
             return tuple(each(*args, **kwargs) if callable(each) else each for each in values)
         match name:
-            case "action_masks" | "render":
+            case "action_masks" | "render" | "state":
                 return tuple(getattr(self, name)(*args, **kwargs))
             case "game" | "episode":
                 return tuple(getattr(self, name)(row, *args, **kwargs) for row in rows)
@@ -113,9 +124,9 @@ class SpiteMaliceVectorEnv(VectorEnv):
             case "set_opponent":
                 self.set_opponent(*args, **kwargs)
                 return (None,) * self.num_envs
-            case "observation_space" | "action_space":
+            case "observation_space" | "action_space" | "state_space":
                 return (getattr(self, f"single_{name}"),) * self.num_envs
-            case "rules" | "render_mode" | "metadata" | "spec":
+            case "rules" | "encoding" | "render_mode" | "metadata" | "spec":
                 return (getattr(self, name),) * self.num_envs
         raise _NoSuchAttribute(f"the games have no attribute {brief(name)}")
 
@@ -132,6 +143,10 @@ class SpiteMaliceVectorEnv(VectorEnv):
 
     def action_masks(self) -> np.ndarray:
         return self._duel.masks()
+
+    def state(self) -> np.ndarray:
+        """Each game with its hidden cards, from the learner's side."""
+        return self._duel.states()
 
     def game(self, index: int) -> Game:
         """A copy of one row's game."""
@@ -157,7 +172,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+    ) -> tuple[Observation, dict[str, Any]]:
         games = self._duel.games
         position = start_position(options, games.rules)
         rows = select_rows(options.get("reset_mask") if options else None, self.num_envs)
@@ -166,7 +181,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         if is_integer(seed):
             super().reset(seed=resolve_seed(seed))
         self._ended = np.setdiff1d(self._ended, rows)
-        report = self._report()
+        report = self._duel.report(self._reused)
         was_reset = np.isin(games.all_rows, rows)
         return report.observations, {"action_mask": report.masks, "_action_mask": was_reset}
 
@@ -184,7 +199,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         has_forfeits = self._duel.step(rows, check_actions(actions, self.num_envs))
         if self._mode is AutoresetMode.NEXT_STEP:
             self._duel.redeal(self._ended)
-        report = self._report()
+        report = self._duel.report(self._reused)
         infos = {"action_mask": report.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
         ended = report.terminated | report.truncated
         self._ended = ended.nonzero()[0]
@@ -195,9 +210,6 @@ class SpiteMaliceVectorEnv(VectorEnv):
     def render(self) -> Any:
         viewer = Viewer(self.render_mode)
         return tuple(viewer.render(self.game(row), None) for row in range(self.num_envs))
-
-    def _report(self) -> Report:
-        return self._duel.report(self._reused or Report.empty(self.num_envs))
 
     def _finish(self, ended: np.ndarray, has_forfeits: bool, report: Report) -> dict[str, Any]:
         """The infos of the rows that have just ended. In same-step mode it also redeals them."""
@@ -214,7 +226,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         final_masks[rows] = report.masks[rows]
         final_observations = np.empty(self.num_envs, object)
         for row in rows.tolist():
-            final_observations[row] = report.observations[row].copy()
+            final_observations[row] = pick(report.observations, row)
         self._duel.restart(rows, report)
         self._ended = rows[:0]
         return {

@@ -3,7 +3,6 @@
 from typing import Any, SupportsFloat
 
 import gymnasium
-import numpy as np
 
 from spite_env.errors import InputError, brief
 from spite_env.gym_env import SpiteMaliceEnv
@@ -32,8 +31,9 @@ class ReplaceIllegalActions(gymnasium.Wrapper, gymnasium.utils.RecordConstructor
         gymnasium.utils.RecordConstructorArgs.__init__(self, penalty=penalty)
         gymnasium.Wrapper.__init__(self, env)
 
-    def step(self, action: Any) -> tuple[np.ndarray, SupportsFloat, bool, bool, dict[str, Any]]:
-        action, mask = check_action(action), self.get_wrapper_attr("action_masks")()
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        mask = self.get_wrapper_attr("action_masks")()
+        action = check_action(action, len(mask))
         # An ended game has no legal action, and the environment says so itself.
         is_replaced = bool(not mask[action] and mask.any())
         if is_replaced:

@@ -1,5 +1,6 @@
 """Players of Spite & Malice, and the means to measure them."""
 
+from spite_agents.demonstrating import Demonstrations, demonstrations
 from spite_agents.evaluation.evaluate import evaluate
 from spite_agents.evaluation.results import Comparison, Evaluation, compare
 from spite_agents.evaluation.standings import Standings, rate
@@ -9,10 +10,12 @@ from spite_agents.loading import load_agent
 
 __all__ = [
     "Comparison",
+    "Demonstrations",
     "Evaluation",
     "Explanation",
     "Standings",
     "compare",
+    "demonstrations",
     "evaluate",
     "load_agent",
     "rate",

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from spite_agents.memory import Follower
 from spite_env.errors import InputError, brief
-from spite_env.play.adapters import AgentError, describe_error
+from spite_env.play.adapters import AgentError, adapt, describe_error
 from spite_env.play.game import Game
 from spite_env.table.actions import check_action
 
@@ -37,24 +38,28 @@ class Opinion(NamedTuple):
         return scores[self.ranked[0]] - scores[action]
 
 
-class Judge(NamedTuple):
+class Judge:
     """Any agent, asked what it thinks of positions."""
 
-    name: str
-    agent: Any
+    def __init__(self, name: str, agent: Any) -> None:
+        self.name, self.agent, self._follower = name, agent, Follower(adapt(agent))
 
     def opinion(self, game: Game, step: int) -> Opinion:
         try:
-            explanation = Explanation(scores={})
+            explanation, has_memory = Explanation(scores={}), self._follower.agent.has_memory
+            state = [self._follower.state_at(game)] if has_memory else []
             if hasattr(self.agent, "explain"):
-                explanation = self.agent.explain(game.copy())
+                explanation = self.agent.explain(game.copy(), *state)
             if not isinstance(explanation, Explanation):
                 raise TypeError(
                     f"explain gave {brief(explanation)}, not a spite_agents.Explanation"
                 )
             scores, legal = explanation.scores, game.legal_actions()
             ranked = sorted((a for a in legal if a in scores), key=lambda a: -float(scores[a]))
-            return Opinion(ranked or [check_action(self.agent.act(game.copy()))], explanation)
+            if not ranked:
+                answer = self.agent.act(game.copy(), *state)
+                ranked = [check_action(answer[0] if has_memory else answer)]
+            return Opinion(ranked, explanation)
         except Exception as error:
             problem = error.problem if isinstance(error, AgentError) else describe_error(error)
             raise InputError(f"agent {self.name} failed at step {step}: {problem}") from error

@@ -12,11 +12,19 @@ from spite_agents.extras import needs_train_extra
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
 from spite_agents.user_agent import Origin, UserAgent
+from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
 from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import check_flag, check_keys
 from spite_env.inputs.files import as_path
 from spite_env.inputs.numerals import as_whole_number
-from spite_env.play.adapters import SEED_RANGE, adapt, describe_error, is_sb3_model
+from spite_env.play.adapters import (
+    SEED_RANGE,
+    Observer,
+    adapt,
+    describe_error,
+    encoding_of,
+    is_sb3_model,
+)
 from spite_env.play.agent import BOTS, Agent
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
@@ -39,16 +47,37 @@ class Player(NamedTuple):
 
 
 def load_agent(
-    spec: Any, rules: RulesLike | None = None, seed: int | None = None, *, sample: bool = False
+    spec: Any,
+    rules: RulesLike | None = None,
+    seed: int | None = None,
+    *,
+    sample: bool = False,
+    encoding: EncodingLike | None = None,
 ) -> Any:
     """An agent with `act(game)`, which also serves as any environment's `opponent`.
 
     `spec` is a built-in name, a run folder, a saved model, an SB3 `.zip` or `module:name`; the last
     two run code. It may also be a live SB3 model, a function or an agent. `rules` picks among a
     built-in agent's weights. A policy takes its likeliest action unless it is to `sample`.
+    `encoding` is what a function or an `act_batch` is shown, if it does not name one itself.
     """
     agent = _load(spec, rules, seed)
+    if encoding is not None:
+        agent = _reading(agent, find_encoding(encoding))
     return _sampling([agent])[0] if check_flag("sample", sample) else agent
+
+
+def _reading(agent: Any, encoding: Encoding) -> Any:
+    name, origin = adapt(agent).name, agent.origin if isinstance(agent, UserAgent) else None
+    inner = agent.agent if isinstance(agent, UserAgent) else agent
+    names = f"(the encodings are {', '.join(ENCODINGS)})"
+    if not isinstance(adapt(inner), Observer):
+        raise InputError(f"{name} is handed the game itself, and takes no encoding {names}")
+    if (own := encoding_of(inner)) is None:
+        return UserAgent(inner, name=name, origin=origin, encoding=encoding)
+    if own is not encoding:
+        raise InputError(f"{name} has the encoding {own.name}, not {encoding.name} {names}")
+    return agent
 
 
 def _load(spec: Any, rules: RulesLike | None = None, seed: int | None = None) -> Any:
@@ -79,6 +108,10 @@ def agent_from_model(
         from spite_agents.planning.champion.agent import Champion
 
         return Champion(model, name=name)
+    if model.kind == "ppo" and model.encoding.name != "tensor":
+        from spite_agents.networks.saved import NetworkAgent
+
+        return NetworkAgent(model, name=name, sample=sample, seed=seed)
     if model.kind == "ppo":
         from spite_agents.ppo.agent import PolicyAgent
 

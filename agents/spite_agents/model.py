@@ -1,6 +1,7 @@
 """The one model format: `model.safetensors` and `model.json`. Neither holds a pickle."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from spite_env.encodings.tensor import OBSERVATION_SIZE
+from spite_env.encodings.encoding import ENCODINGS, Encoding, find_encoding, parts_of, shapes_of
 from spite_env.errors import InputError, brief
 from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically
 from spite_env.inputs.versions import ENVIRONMENT, check_version
@@ -34,6 +35,7 @@ class Model:
     architecture: dict[str, Any]
     rules: Rules
     weights: dict[str, np.ndarray]
+    encoding: Encoding = ENCODINGS["tensor"]
 
     def save(self, folder: PathLike) -> None:
         """A run never changes the description, so a crash between the two files is harmless."""
@@ -45,7 +47,8 @@ class Model:
             "architecture": self.architecture,
             "rules": self.rules.to_dict(),
             "environment": ENVIRONMENT,
-            "observation_size": OBSERVATION_SIZE,
+            "encoding": self.encoding.name,
+            "observation_size": _observation_size(self.encoding),
         }
         weights = {name: np.ascontiguousarray(array) for name, array in self.weights.items()}
         write_atomically(folder / WEIGHTS_FILE, safetensors.numpy.save(weights))
@@ -56,12 +59,13 @@ class Model:
         folder = as_path(folder)
         description = read_json(folder / DESCRIPTION_FILE)
         try:
-            _check_description(description)
+            encoding = _check_description(description)
             return cls(
                 kind=description["kind"],
                 architecture=description["architecture"],
                 rules=Rules.parse(description["rules"]),
                 weights=read_arrays(folder / WEIGHTS_FILE),
+                encoding=encoding,
             )
         except InputError as error:
             raise InputError(f"cannot load the model in {folder}: {error}") from None
@@ -103,16 +107,22 @@ def read_arrays(path: PathLike) -> dict[str, np.ndarray]:
     return {name: arrays.pop(name).copy() for name in sorted(arrays)}
 
 
-def _check_description(description: Any) -> None:
+def _observation_size(encoding: Encoding) -> int:
+    return sum(map(math.prod, parts_of(shapes_of(encoding.observation_space))))
+
+
+def _check_description(description: Any) -> Encoding:
     if not isinstance(description, dict):
         raise InputError(f"{DESCRIPTION_FILE} must hold an object, not {brief(description)}")
     check_version("model", description.get("version"), FORMAT_VERSION)
     for name, kind in _FIELDS.items():
         if not isinstance(description.get(name), kind):
             raise InputError(f"{DESCRIPTION_FILE} lacks a valid {name!r}")
+    encoding = find_encoding(description.get("encoding", "tensor"))  # The first release names none.
     made_for = description["environment"], description["observation_size"]
-    if made_for != (ENVIRONMENT, OBSERVATION_SIZE):
+    if made_for != (ENVIRONMENT, size := _observation_size(encoding)):
         raise InputError(
-            f"it was made for {made_for[0]} with a tensor of {made_for[1]}, and this is "
-            f"{ENVIRONMENT} with a tensor of {OBSERVATION_SIZE}"
+            f"it was made for {made_for[0]} with {made_for[1]} inputs, and this is {ENVIRONMENT}, "
+            f"whose encoding {encoding.name} has {size}"
         )
+    return encoding

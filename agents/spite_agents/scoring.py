@@ -7,11 +7,17 @@ from typing import Any, Self
 import numpy as np
 
 from spite_agents.explanation import Explanation
-from spite_agents.ppo.features import check_observations
-from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.encodings.encoding import (
+    EncodingLike,
+    Observation,
+    check_observations,
+    find_encoding,
+    parts_of,
+)
 from spite_env.errors import InputError, warn
 from spite_env.inputs.checks import check_flag
 from spite_env.play.agent import RulesWatch, live_copy
+from spite_env.play.encoders import find_encoder
 from spite_env.play.game import Game
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules
@@ -25,11 +31,13 @@ class ScoringAgent(ABC):
         *,
         name: str,
         rules: Rules | None = None,
+        encoding: EncodingLike = "tensor",
         scores_are_logits: bool = True,
         sample: bool = False,
         seed: int | None = None,
     ) -> None:
         self.name, self.rules, self.scores_are_logits = name, rules, scores_are_logits
+        self.encoding = find_encoding(encoding)
         self.sample = check_flag("sample", sample)
         self._rules_watch = RulesWatch(rules)
         self.seed(seed)
@@ -37,8 +45,8 @@ class ScoringAgent(ABC):
             warn_of_no_sampling([name])
 
     @abstractmethod
-    def score(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, Any]:
-        """Scores [N, 142], which need not be masked, and values [N] or else None."""
+    def score(self, observations: Observation, masks: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Scores [N, slots], which need not be masked, and values [N] or else None."""
 
     def seed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(resolve_seed(seed))
@@ -50,14 +58,17 @@ class ScoringAgent(ABC):
         return twin
 
     def act(self, game: Game) -> int:
-        return int(self.act_batch(*self._question(game))[0])
+        slot = self.act_batch(*self._question(game))[0]
+        return int(self.encoding.actions(game)[slot])
 
     def act_batch(self, observations: Any, masks: Any) -> np.ndarray:
-        observations, masks = check_observations(observations), np.asarray(masks, np.bool_)
-        if masks.shape != (len(observations), NUM_ACTIONS):
-            raise InputError(
-                f"expected masks of shape {(len(observations), NUM_ACTIONS)}, not {masks.shape}"
-            )
+        observations, masks = (
+            check_observations(self.encoding, observations),
+            np.asarray(masks, np.bool_),
+        )
+        shape = len(parts_of(observations)[0]), int(self.encoding.action_space.n)
+        if masks.shape != shape:
+            raise InputError(f"expected masks of shape {shape}, not {masks.shape}")
         scores, _ = self._masked_scores(observations, masks)
         if self.sample and self.scores_are_logits:
             scores[masks] += self._generator.gumbel(size=np.count_nonzero(masks))
@@ -72,8 +83,9 @@ class ScoringAgent(ABC):
             scores = np.exp(scores - np.logaddexp.reduce(scores))
         else:
             value = float(scores.max())
+        actions = self.encoding.actions(game)[masks[0]]
         return Explanation(
-            scores=dict(zip(np.flatnonzero(masks).tolist(), scores.tolist(), strict=True)),
+            scores=dict(zip(actions.tolist(), scores.tolist(), strict=True)),
             value=value,
             are_probabilities=self.scores_are_logits,
             unit="reward",
@@ -82,7 +94,9 @@ class ScoringAgent(ABC):
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
-    def _masked_scores(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, Any]:
+    def _masked_scores(
+        self, observations: Observation, masks: np.ndarray
+    ) -> tuple[np.ndarray, Any]:
         scores, values = self.score(observations, masks)
         if scores.shape != masks.shape:
             raise InputError(f"{self.name} gives scores of shape {scores.shape}, not {masks.shape}")
@@ -92,10 +106,11 @@ class ScoringAgent(ABC):
             raise InputError(f"{self.name} gives NaN or infinite scores")
         return scores, values
 
-    def _question(self, game: Game) -> tuple[np.ndarray, np.ndarray]:
+    def _question(self, game: Game) -> tuple[Observation, np.ndarray]:
         games = live_copy(game)
         self._rules_watch.check(self.name, games.rules)
-        return games.observe(games.all_rows), games.masks(games.all_rows)
+        observations, masks, _ = find_encoder(self.encoding).show(games, games.all_rows)
+        return check_observations(self.encoding, observations), masks.view(np.bool_)
 
 
 def warn_of_no_sampling(names: list[str]) -> None:

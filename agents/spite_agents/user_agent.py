@@ -14,12 +14,15 @@ import numpy as np
 
 from spite_agents.scoring import ScoringAgent
 from spite_agents.user_modules import user_folder
+from spite_env.encodings.encoding import Encoding
 from spite_env.errors import InputError, closest
 from spite_env.inputs.files import as_path
-from spite_env.play.adapters import Adapter, adapt
+from spite_env.play.adapters import Adapter, Observer, adapt
 from spite_env.play.agent import Agent
 from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
+
+_NO_STATE = object()  # None may be a state.
 
 
 class Origin(NamedTuple):
@@ -82,21 +85,35 @@ class Origin(NamedTuple):
 class UserAgent(Agent):
     """Gives a function, or an object with `act` or `act_batch`, all that a loaded agent has."""
 
-    def __init__(self, agent: Any, *, name: str | None = None, origin: Origin | None = None):
-        self.origin, self._player = origin, adapt(agent)
+    def __init__(
+        self,
+        agent: Any,
+        *,
+        name: str | None = None,
+        origin: Origin | None = None,
+        encoding: Encoding | None = None,
+    ) -> None:
+        self.origin, self._player = origin, adapt(agent, encoding)
+        # An agent that is handed the game itself has none.
+        self.encoding = (
+            self._player.encoder.encoding if isinstance(self._player, Observer) else None
+        )
         self.agent: Any = self._player.agent if isinstance(self._player, Adapter) else self._player
         self.name = self._player.name = name or self._player.name
         self.chunk, self.is_stateless = self._player.chunk, self._player.is_stateless
         self.seeded_object = self._player.seeded_object
+        self.needs_history, self.has_memory = self._player.needs_history, self._player.has_memory
         self._folder = origin and user_folder(origin.folder)
         if hasattr(agent, "rules"):
             self.rules = agent.rules
         if hasattr(agent, "explain"):
             self.explain = self._explain
+        if self.has_memory:
+            self.initial_state = self._initial_state
 
     def with_own_generator(self) -> "UserAgent":
         if isinstance(self.agent, ScoringAgent):
-            return UserAgent(self.agent, name=self.name, origin=self.origin)
+            return UserAgent(self.agent, **self._options)
         return self
 
     def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
@@ -107,45 +124,59 @@ class UserAgent(Agent):
         with self._running():
             self._player.seed(seed)
 
-    def act(self, game: Game) -> int:
-        with self._running():
-            return self._player.act(game)
+    def act(self, game: Game, state: Any = _NO_STATE) -> Any:
+        """An action among the 142. With memory it takes a state, and gives the new one too."""
+        if state is _NO_STATE:
+            with self._running():
+                return self._player.act(game)
+        if not self.has_memory:
+            raise InputError(f"{self.name} has no initial_state(), so call act(game) without one")
+        return self.act_with_state(game, state)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "UserAgent":
         if self.origin and inspect.isfunction(self.agent):  # It may be a closure with a state.
-            return _restore(self.origin, self.name, None, [])
+            return _restore(self._options, None, [])
         with self._running():
             agent = copy.deepcopy(self.agent, memo)
-        return UserAgent(agent, name=self.name, origin=self.origin)
+        return UserAgent(agent, **self._options)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.origin is None:
-            return functools.partial(UserAgent, name=self.name), (self.agent,)
+            return functools.partial(UserAgent, **self._options), (self.agent,)
         # In a pickle of its own, since its module must be imported before that is read.
         with self._running():
             pickled = None if inspect.isfunction(self.agent) else cloudpickle.dumps(self.agent)
         clashes = user_folder(self.origin.folder).modules_kept_apart
-        return _restore, (self.origin, self.name, pickled, clashes)
+        return _restore, (self._options, pickled, clashes)
 
-    def _explain(self, game: Game) -> Any:
+    @property
+    def _options(self) -> dict[str, Any]:
+        return {"name": self.name, "origin": self.origin, "encoding": self.encoding}
+
+    def _explain(self, game: Game, *state: Any) -> Any:
         with self._running():
-            return self.agent.explain(game)
+            return self.agent.explain(game, *state)
+
+    def _initial_state(self) -> Any:
+        with self._running():
+            return self._player.initial_state()
 
     def _running(self) -> contextlib.AbstractContextManager[None]:
         return self._folder.running() if self._folder else contextlib.nullcontext()
 
 
-def _restore(origin: Origin, name: str, pickled: bytes | None, clashes: list[str]) -> UserAgent:
+def _restore(options: dict[str, Any], pickled: bytes | None, clashes: list[str]) -> UserAgent:
+    origin, name = options["origin"], options["name"]
     if clashes and not origin.folder.is_dir():
         raise InputError(
             f"{name} shares the name of its module {clashes[0]} with another of your folders, and "
             "other machines get only one module of a name; rename it"
         )
     if pickled is None:
-        return UserAgent(origin.make(), name=name, origin=origin)
+        return UserAgent(origin.make(), **options)
     origin.import_module()
     with user_folder(origin.folder).running():
-        return UserAgent(cloudpickle.loads(pickled), name=name, origin=origin)
+        return UserAgent(cloudpickle.loads(pickled), **options)
 
 
 def _is_factory(found: Any) -> bool:

@@ -97,5 +97,18 @@ def blind(game: GameState) -> None:
     for place in range(CARDS):
         game.stock[place] = NO_CARD
     game.generator = 0
+    _drop_other_hand(game)
+
+
+@jit.small
+def cut_off(game: GameState) -> None:
+    """A quick `blind` for code that leaves the stock alone: no pile leads to a hidden card."""
+    for seat in range(PLAYERS):
+        game.beneath[_deepest_seen(game, game.players[seat])] = NO_CARD
+    _drop_other_hand(game)
+
+
+@jit.small
+def _drop_other_hand(game: GameState) -> None:
     for deck in range(DECKS):
         waiting_player(game).held[deck] &= KINGS if game.rules.bonus_kings else 0

@@ -7,10 +7,10 @@ from spite_env.engine.actions import BUILD, DISCARD, FIRST_PILE, PAYOFF, decode,
 from spite_env.engine.generator import shuffle_stock
 from spite_env.engine.legal import count_actions, legal_actions
 from spite_env.engine.state import (
-    DRAWN,
     HAND_SIZE,
     NO_CARD,
     QUEEN,
+    STALEMATE,
     WON,
     GameState,
     PileState,
@@ -136,7 +136,21 @@ def end_if_over(game: GameState) -> None:
     if mover(game).payoff.size == 0:
         game.status = WON
     elif mover(game).hand_size == 0 and count_actions(legal_actions(game)) == 0:
-        game.status = DRAWN
+        game.status = STALEMATE
+
+
+@jit.small
+def stalemate_result(game: GameState) -> int:
+    """What a stalemate here gives the player to move: +1 for a win, -1 for a loss, 0 for a draw."""
+    own, other = mover(game).payoff.size, waiting_player(game).payoff.size
+    return game.rules.fewer_cards_win * (int(own < other) - int(own > other))
+
+
+@jit.small
+def result(game: GameState, seat: int) -> int:
+    """+1 if the seat has won, -1 if it has lost, else 0."""
+    for_mover = stalemate_result(game) if game.status == STALEMATE else int(game.status == WON)
+    return for_mover if game.to_move == seat else -for_mover
 
 
 @jit.small

@@ -18,7 +18,7 @@ RANKS, SUITS, DECKS, CARDS = 13, 4, 2, 104
 PLAYERS, STACKS, PILES, HAND_SIZE = 2, 4, 4, 5
 NO_CARD = 0  # The top of an empty pile. Its rank is 0, which fits nowhere.
 CARD_NUMBERS = 8 * (KING + 1)
-PLAYING, WON, DRAWN = range(3)
+PLAYING, WON, STALEMATE = range(3)
 
 ALL_FOUR = 0b1111
 FIRST_OF_EACH_RANK = sum(1 << (4 * rank) for rank in range(ACE, KING + 1))
@@ -48,6 +48,7 @@ SWITCHES = np.dtype(
         ("discard_all", np.bool_),
         ("malice_plays", np.bool_),
         ("recycle_at_once", np.bool_),
+        ("fewer_cards_win", np.bool_),
     ],
     align=True,
 )

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.errors import InputError, PlayError, brief
+from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding, pick
+from spite_env.errors import InputError, PlayError, brief, warn
 from spite_env.play import row_kernels as kernels
 from spite_env.play.agent import BOTS, Agent, RulesWatch
+from spite_env.play.encoders import Encoder, find_encoder
 from spite_env.play.game import game_from_row
 from spite_env.play.rows import GameRows
 from spite_env.table.actions import check_action, check_actions
@@ -30,8 +31,11 @@ class AgentError(PlayError):
         return f"agent {self.agent} failed at step {self.step} of game {self.row}: {self.problem}"
 
 
-def adapt(agent: Any) -> Agent:
-    """Adapt a bot's name, an object with `act_batch` or `act`, or `f(observation, mask)`."""
+def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
+    """Adapt a bot's name, an object with `act_batch` or `act`, or `f(observation, mask)`.
+
+    Agents that read observations are shown `encoding`, or else the one that they name themselves.
+    """
     if hasattr(type(agent), "with_own_generator"):  # Ours, which can share all else.
         agent = agent.with_own_generator()
     if isinstance(agent, Agent):
@@ -46,7 +50,7 @@ def adapt(agent: Any) -> Agent:
     if inspect.isclass(agent):
         raise InputError(f"the agent {agent.__name__} is a class; pass an instance of it")
     if hasattr(agent, "act_batch"):
-        return _BatchAdapter(agent)
+        return _BatchAdapter(agent, encoding)
     if hasattr(agent, "act"):
         return _GameAdapter(agent)
     is_model = is_sb3_model(agent) or (hasattr(agent, "weights") and not callable(agent))
@@ -55,13 +59,13 @@ def adapt(agent: Any) -> Agent:
             f"a {type(agent).__name__} is not yet an agent: pass spite_agents.load_agent(it)"
         )
     calls_forward = str(getattr(type(agent).__call__, "__module__", "")).startswith("torch.")
-    if calls_forward and not _takes_two_arguments(getattr(agent, "forward", agent)):
+    if calls_forward and not takes(getattr(agent, "forward", agent), 2):
         raise InputError(
             f"a {type(agent).__name__} is not yet an agent: for a torch module that gives logits, "
             "pass spite_train.integrations.torch.as_agent(it)"
         )
     if callable(agent):
-        return _FunctionAdapter(agent)
+        return _FunctionAdapter(agent, encoding)
     raise InputError(
         f"{brief(agent)} is not an agent: pass a name, a function f(observation, action_mask), "
         "or an object with act(game) or act_batch(observations, masks)"
@@ -73,25 +77,42 @@ def is_sb3_model(thing: Any) -> bool:
     return any(kind.__module__.startswith("stable_baselines3.") for kind in kinds)
 
 
-def _takes_two_arguments(function: Any) -> bool:
+def encoding_of(agent: Any) -> Encoding | None:
+    """The one that an agent names. An `encoding` of another type is, say, a layer of its own."""
+    named = getattr(agent, "encoding", None)
+    return find_encoding(named) if isinstance(named, str | Encoding) else None
+
+
+def takes(function: Any, arguments: int) -> bool:
     try:
-        inspect.signature(function).bind(None, None)
+        inspect.signature(function).bind(*[None] * arguments)
     except (TypeError, ValueError) as error:
         return isinstance(error, ValueError)  # It has no signature to go by.
     return True
 
 
 class Adapter(Agent):
-    def __init__(self, agent: Any) -> None:
+    """An agent with `initial_state()` also takes its state, and returns the new one."""
+
+    encoder: Encoder = find_encoder("tensor")
+
+    def __init__(self, agent: Any, method: Callable[..., Any], arguments: int) -> None:
         self.agent = agent
         name = getattr(agent, "name", None) or getattr(agent, "__name__", None)
         self.name = name if isinstance(name, str) else type(agent).__name__
         self._rules_watch = RulesWatch(getattr(agent, "rules", None))
         if callable(getattr(agent, "seed", None)):
             self.seeded_object = agent
+        if callable(getattr(agent, "initial_state", None)):
+            self.has_memory = takes(method, arguments + 1)
+            if self.has_memory:
+                self.initial_state = agent.initial_state
+            else:
+                warn(f"{self.name} has initial_state(), but takes no state; it plays without one")
 
     @abstractmethod
-    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray: ...
+    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The slots that were open, and the one that it chose in each row."""
 
     def seed(self, seed: int) -> None:
         if self.seeded_object is not None:
@@ -101,50 +122,99 @@ class Adapter(Agent):
         self._rules_watch.check(self.name, games.rules)
         rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
         while len(rows):
-            actions = self._choose(games, rows)
+            slots, chosen = self._choose(games, rows)
+            actions = self.encoder.actions(slots, chosen)
             played = kernels.try_actions(games.records, games.log, rows, actions)
             if played < len(rows):
-                row, action = rows[played], int(actions[played])
-                in_table = 0 <= action < NUM_ACTIONS
-                problem = games.why_illegal(row, action) if in_table else f"{action} is no action"
+                row, choice = rows[played], int(chosen[played])
+                problem = f"{choice} is no action"
+                if 0 <= choice < self.encoder.slots:
+                    problem = self.encoder.why_illegal(games, row, choice)
                 raise self._failure(games, row, problem)
             rows = rows[: kernels.keep_rows_in_turn(games.records, rows, seats)]
 
     def _ask(self, games: GameRows, row: int, question: Callable[..., Any], *arguments: Any) -> int:
         try:
-            return check_action(question(*arguments))
+            if not self.has_memory:
+                return check_action(question(*arguments), self.encoder.slots)
+            (state,) = self._recall(games, [row])
+            choice, state = _choice_and_state(question(*arguments, state))
+            _remember(games, [row], [state])
+            return check_action(choice, self.encoder.slots)
         except Exception as error:
             raise self._failure(games, row, describe_error(error)) from error
+
+    def _recall(self, games: GameRows, rows: list[int]) -> list[Any]:
+        kept = (games.memories.get(row, {}) for row in rows)
+        return [
+            by_seat[seat] if seat in by_seat else self.initial_state()
+            for by_seat, seat in zip(kept, _movers(games, rows), strict=True)
+        ]
 
     def _failure(self, games: GameRows, row: int, problem: str) -> AgentError:
         return AgentError(self.name, int(row), int(games.records["length"][row]), problem)
 
 
 class _GameAdapter(Adapter):
-    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
+    needs_history = True
+
+    def __init__(self, agent: Any) -> None:
+        super().__init__(agent, agent.act, 1)
+
+    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         copies = ((row, game_from_row(games.extract(row))) for row in rows.tolist())
-        return np.array([self._ask(games, row, self.agent.act, game) for row, game in copies])
+        chosen = [self._ask(games, row, self.agent.act, game) for row, game in copies]
+        return self.encoder.list_slots(games, rows), np.array(chosen)
 
 
-class _FunctionAdapter(Adapter):
-    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
-        questions = zip(rows, games.observe(rows), games.masks(rows), strict=True)
-        # Copies, so that an agent that keeps one does not keep the whole batch alive.
-        return np.array(
-            [self._ask(games, row, self.agent, o.copy(), m.copy()) for row, o, m in questions]
-        )
+class Observer(Adapter):
+    """For an agent that reads observations, and chooses among the slots of their encoding."""
+
+    def __init__(self, agent: Any, method: Callable[..., Any], encoding: Any) -> None:
+        super().__init__(agent, method, 2)
+        self.encoder = find_encoder(encoding or encoding_of(agent) or "tensor")
+
+    def _failure(self, games: GameRows, row: int, problem: str) -> AgentError:
+        shown = self.encoder.encoding.name
+        others = " or ".join(name for name in ENCODINGS if name != shown)
+        return super()._failure(games, row, f"{problem}; its encoding is {shown}, not {others}")
 
 
-class _BatchAdapter(Adapter):
-    def _choose(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
+class _FunctionAdapter(Observer):
+    def __init__(self, agent: Any, encoding: Any) -> None:
+        super().__init__(agent, agent, encoding)
+
+    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations, masks, slots = self.encoder.show(games, rows)
+        chosen = [
+            self._ask(games, row, self.agent, pick(observations, index), masks[index].astype(bool))
+            for index, row in enumerate(rows.tolist())
+        ]
+        return slots, np.array(chosen)
+
+
+class _BatchAdapter(Observer):
+    def __init__(self, agent: Any, encoding: Any) -> None:
+        super().__init__(agent, agent.act_batch, encoding)
+
+    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         try:
             return self._ask_batch(games, rows)
         except Exception as error:
             raise self._failure(games, self._culprit(games, rows), describe_error(error)) from error
 
-    def _ask_batch(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
-        actions = self.agent.act_batch(games.observe(rows), games.masks(rows))
-        return check_actions(actions, len(rows))
+    def _ask_batch(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations, masks, slots = self.encoder.show(games, rows)
+        question = observations, masks.view(np.bool_)
+        if not self.has_memory:
+            return slots, check_actions(self.agent.act_batch(*question), len(rows))
+        states = np.array([np.asarray(each) for each in self._recall(games, rows.tolist())])
+        chosen, new_states = _choice_and_state(self.agent.act_batch(*question, states))
+        chosen, new_states = check_actions(chosen, len(rows)), np.asarray(new_states)
+        if new_states.shape != states.shape:
+            raise InputError(f"expected states of shape {states.shape}, not {new_states.shape}")
+        _remember(games, rows.tolist(), [np.array(state) for state in new_states])
+        return slots, chosen
 
     def _culprit(self, games: GameRows, rows: np.ndarray) -> int:
         """The first row that makes the agent fail by itself, else the first of all."""
@@ -154,6 +224,23 @@ class _BatchAdapter(Adapter):
             except Exception:
                 return row
         return rows[0]
+
+
+def _movers(games: GameRows, rows: list[int]) -> list[int]:
+    return games.records["game"]["to_move"][rows].tolist()
+
+
+def _remember(games: GameRows, rows: list[int], states: list[Any]) -> None:
+    for row, seat, state in zip(rows, _movers(games, rows), states, strict=True):
+        games.memories.setdefault(row, {})[seat] = state
+
+
+def _choice_and_state(answer: Any) -> tuple[Any, Any]:
+    if not isinstance(answer, tuple | list) or len(answer) != 2:
+        raise InputError(
+            f"with initial_state(), it must return its choice and a state, not {brief(answer)}"
+        )
+    return answer[0], answer[1]
 
 
 def describe_error(error: Exception) -> str:

@@ -1,6 +1,8 @@
 """The one interface through which anything plays, and the base of the compiled agents."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +26,11 @@ class Agent(ABC):
     is_stateless = False
     # A user's object that `seed` reaches, and that other environments may be seeding too.
     seeded_object: object = None
+    # Whether it is handed a `Game`, and so may ask for the episode.
+    needs_history = False
+    # Whether it keeps a state for each game and seat, in `GameRows.memories`.
+    has_memory = False
+    initial_state: Callable[[], Any]  # Only with memory, since users test for it.
 
     @abstractmethod
     def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
@@ -34,7 +41,14 @@ class Agent(ABC):
 
     def act(self, game: Game) -> int:
         """An action for the player to move."""
+        if self.has_memory:
+            raise InputError(f"{self.name} has memory: call act(game, state), from initial_state()")
         return self.ask(live_copy(game), 1)[0]
+
+    def act_with_state(self, game: Game, state: Any) -> tuple[int, Any]:
+        lone = live_copy(game)
+        lone.memories[0] = states = {game.to_move: state}
+        return self.ask(lone, 1)[0], states[game.to_move]
 
     def ask(self, lone: GameRows, limit: int, agent_seed: int | None = None) -> list[int]:
         """The actions, up to `limit` of them, with which it plays on the turn of a `live_copy`."""

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+from gymnasium.spaces import Box
 
+from spite_env.encodings.encoding import Encoding, EncodingLike, Observation
+from spite_env.encodings.state import STATE
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError
 from spite_env.play import row_kernels as kernels
+from spite_env.play.encoder_kernels import MOVER
+from spite_env.play.encoders import find_encoder, full_states
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import Game, game_from_row
 from spite_env.play.guard import cut_short, exclusive
@@ -21,7 +26,8 @@ class GameBatch:
     """A batch for self-play, in which each row shows the side of its player `to_move`.
 
     Observation: `observe()` is float32 [size, 601], and `action_mask()` is bool [size, 142].
-    Actions: an integer below 142 for each row. An illegal one forfeits that game.
+        Another `encoding` has other shapes, and `state()` has the hidden cards too.
+    Actions: for each row, an index into its mask. An illegal one forfeits that game.
     Rewards: [size, 2], by seat: +1 and -1 for a win, and `draw_reward` and `progress_reward`.
     Ending: as in `spite_env.env`. An ended game stays as it is, and pays no more, until `reset`.
     Keywords: `seed` is one or a list. `record` keeps the actions, for `episode`.
@@ -43,7 +49,9 @@ class GameBatch:
         illegal_action: Literal["forfeit", "raise"] = "forfeit",
         record: bool = False,
         threads: int = 1,
+        encoding: EncodingLike = "tensor",
     ) -> None:
+        self._encoder = find_encoder(encoding)
         self._games = games = GameRows(
             size,
             rules=rules,
@@ -65,31 +73,44 @@ class GameBatch:
         return self._games.rules
 
     @property
+    def encoding(self) -> Encoding:
+        return self._encoder.encoding
+
+    @property
+    def state_space(self) -> Box:
+        """That of one row of `state()`."""
+        return STATE.space()
+
+    @property
     def to_move(self) -> np.ndarray:
         return self._games.records["game"]["to_move"].astype(np.int64)
 
-    def observe(self, *, out: np.ndarray | None = None) -> np.ndarray:
-        """What the player to move sees in each game, in a fresh array or in `out`."""
-        return self._games.observe(self._games.all_rows, out)
+    def observe(self, *, out: Observation | None = None) -> Observation:
+        """What the player to move sees in each game, in fresh arrays or in `out`."""
+        return self._encoder.observe(self._games, self._games.all_rows, out)
+
+    def state(self) -> np.ndarray:
+        """Each game with its hidden cards, from the side of the player to move."""
+        return full_states(self._games, MOVER)
 
     def action_mask(self, *, out: np.ndarray | None = None) -> np.ndarray:
         """The legal actions of each game. An ended game has none."""
-        return self._games.masks(self._games.all_rows, out)
+        return self._encoder.masks(self._games, self._games.all_rows, out)
 
     @exclusive
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Play an action in each live game. Gives rewards[game, player], terminated, truncated."""
-        games = self._games
+        games, encoder = self._games, self._encoder
         if self._guard.needs_reset:
             raise cut_short()
-        actions = check_actions(actions, len(games))
-        games.refuse_bad_actions(games.all_rows, actions)
+        chosen, rows = check_actions(actions, len(games)), games.all_rows
+        actions = encoder.checked_actions(games, rows, encoder.list_slots(games, rows), chosen)
         games.make_room()
         rewards = np.empty((len(games), PLAYERS), np.float32)
         terminated, truncated = np.empty(len(games), np.bool_), np.empty(len(games), np.bool_)
         row = kernels.step_rows(games.records, games.log, actions, rewards, terminated, truncated)
         if row != kernels.NO_ROW:
-            games.warn_of_forfeit(row, actions[row], "Choose among batch.action_mask().")
+            encoder.warn_of_forfeit(games, row, chosen[row], "Choose among batch.action_mask().")
         return rewards, terminated, truncated
 
     @exclusive

@@ -8,16 +8,18 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from spite_env.encodings.tensor import OBSERVATION_SIZE, write_observation
+from spite_env.encodings.encoding import EncodingLike, Observation, parts_of, pick
+from spite_env.encodings.tensor import OBSERVATION_SIZE, write_tensor
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import AGENT
-from spite_env.engine.legal import Actions, legal_actions, write_mask
 from spite_env.engine.state import unsigned
 from spite_env.errors import InputError, PlayError, warn
 from spite_env.inputs.checks import check_choice, check_keys
 from spite_env.jit import jit
 from spite_env.play.adapters import adapt
 from spite_env.play.agent import Agent
+from spite_env.play.encoder_kernels import LEARNER, write_action_mask
+from spite_env.play.encoders import Sight, find_encoder, full_states
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import require_unfinished
 from spite_env.play.guard import cut_short
@@ -59,6 +61,7 @@ class DuelOptions(TypedDict, total=False):
     draw_reward: float
     progress_reward: float
     illegal_action: Literal["forfeit", "raise"]
+    encoding: EncodingLike
 
 
 def refuse_setting(name: str, *others: str) -> None:
@@ -68,21 +71,11 @@ def refuse_setting(name: str, *others: str) -> None:
 
 
 class Report(NamedTuple):
-    observations: np.ndarray
+    observations: Observation
     masks: np.ndarray
     rewards: np.ndarray
     terminated: np.ndarray
     truncated: np.ndarray
-
-    @classmethod
-    def empty(cls, size: int) -> "Report":
-        return cls(
-            np.empty((size, OBSERVATION_SIZE), np.float32),
-            np.empty((size, NUM_ACTIONS), np.int8),
-            np.empty(size, np.float64),
-            np.empty(size, np.bool_),
-            np.empty(size, np.bool_),
-        )
 
 
 class Duel:
@@ -95,7 +88,11 @@ class Duel:
         seat = check_choice("seat", settings.pop("seat", "random"), [0, 1, "random"])
         self._seat = RANDOM_SEAT if seat == "random" else seat
         self._opponent = adapt(settings.pop("opponent", "greedy"))
+        self.encoder = find_encoder(settings.pop("encoding", "tensor"))
         self.games = GameRows(size, record=record, threads=threads, **settings)
+        if self._opponent.needs_history:
+            self.games.keep_log()
+        self._slots = self.encoder.empty_slots(size)  # As they were last reported.
         self._former_opponents: list[tuple[Agent, np.ndarray]] = []  # With the rows still theirs.
         self._scratch = np.empty(size, np.int64)
         self._is_seeded = self._has_warned_of_sharing = False
@@ -103,7 +100,8 @@ class Duel:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
         former = [(old, rows.copy()) for old, rows in state["_former_opponents"]]
-        self.__dict__.update(state, _scratch=state["_scratch"].copy(), _former_opponents=former)
+        arrays = {name: state[name].copy() for name in ("_scratch", "_slots")}
+        self.__dict__.update(state, **arrays, _former_opponents=former)
 
     def set_opponent(self, agent: Any) -> None:
         """Each row meets the new opponent from its next deal on."""
@@ -114,6 +112,8 @@ class Duel:
                 rows &= ~taken
             self._former_opponents.append((self._opponent, rows))
             self._opponent = opponent
+            if opponent.needs_history:
+                self.games.keep_log()
             self._seed_opponent()
 
     def reset(self, rows: np.ndarray, seeds: list[int | None], position: Position | None) -> None:
@@ -139,35 +139,46 @@ class Duel:
             self.games.deal(rows)
             rows = self._open(rows, self._seat)
 
-    def step(self, rows: np.ndarray, actions: np.ndarray) -> bool:
+    def step(self, rows: np.ndarray, chosen: np.ndarray) -> bool:
         """Play those rows that are live, and the replies. Tells whether any row forfeited."""
-        games = self.games
+        games, encoder, actions = self.games, self.encoder, chosen
         if not self._is_seeded:
             self.require_started()
         if games.guard.needs_reset:
             raise cut_short()
-        if games.raises or len(actions) > 1 or not 0 <= actions.item() < NUM_ACTIONS:
-            games.refuse_bad_actions(rows, actions)
+        is_plain = len(chosen) == 1 and 0 <= chosen.item() < NUM_ACTIONS
+        if games.raises or encoder.has_own_slots or not is_plain:
+            actions = encoder.checked_actions(games, rows, self._slots, chosen)
         if games.log_may_grow:
             games.make_room()
         replies, forfeited = move_learners(games.records, games.log, rows, actions, self._scratch)
         if replies:
             self._reply(self._scratch[:replies])
         if forfeited != NO_ROW:
-            games.warn_of_forfeit(forfeited, actions[forfeited], FORFEIT_ADVICE)
+            encoder.warn_of_forfeit(games, forfeited, chosen[forfeited], FORFEIT_ADVICE)
         return forfeited != NO_ROW
 
-    def report(self, out: Report) -> Report:
-        """Every row as its learner sees it, with the reward earned since the last report."""
-        records, rows = self.games.records, self.games.all_rows
-        if self.games.threads == 1:
-            report_rows(records, rows, *out)
-        else:
-            self.games.spread(lambda part: report_rows(records, rows[part], *out), rows)
-        return out
+    def empty_report(self) -> Report:
+        size, encoder = len(self.games), self.encoder
+        flags = np.empty(size, np.bool_), np.empty(size, np.bool_)
+        return Report(
+            encoder.empty_observations(size), encoder.empty_masks(size), np.empty(size), *flags
+        )
 
-    def report_one(self) -> tuple[np.ndarray, np.ndarray, float, bool, bool]:
-        """`report` for a lone game, in half the time."""
+    def report(self, out: Report | None = None) -> Report:
+        """Every row as its learner sees it, with the reward earned since the last report."""
+        games, report = self.games, out or self.empty_report()
+        sight = Sight(report.observations, report.masks, self._slots)
+        self.encoder.show(games, games.all_rows, LEARNER, sight)
+        pay_learners(games.records, report.rewards, report.terminated, report.truncated)
+        return report
+
+    def report_one(self) -> tuple[Observation, np.ndarray, float, bool, bool]:
+        """`report` for a lone game. For the tensor it takes half the time."""
+        if self.encoder.has_own_slots:
+            observations, masks, *payment = self.report()
+            reward, terminated, truncated = (column.item() for column in payment)
+            return pick(observations, 0), masks[0], reward, terminated, truncated
         observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
         reward, terminated, truncated = report_one(self.games.records, observation, mask)
         return observation, mask, reward, terminated, truncated
@@ -175,17 +186,24 @@ class Duel:
     def restart(self, rows: np.ndarray, report: Report) -> None:
         """Redeal ended rows, and show the new games in the report. Its rewards and flags stay."""
         self.redeal(rows)
-        unwanted = [np.empty_like(column) for column in report[2:]]
-        report_rows(self.games.records, rows, report.observations, report.masks, *unwanted)
+        sight = self.encoder.show(self.games, rows, LEARNER)
+        report.masks[rows], self._slots[rows] = sight.masks, sight.slots
+        for old, new in zip(
+            parts_of(report.observations), parts_of(sight.observations), strict=True
+        ):
+            old[rows] = new
 
     def masks(self) -> np.ndarray:
-        self.require_started()
-        masks, guard = np.empty((len(self.games), NUM_ACTIONS), np.bool_), self.games.guard
-        with guard.lock:
-            if guard.needs_reset or guard.is_changing:
-                raise cut_short()
-            mask_learners(self.games.records, masks.view(np.int8))
-        return masks
+        games, masks = self.games, self.encoder.empty_masks(len(self.games))
+        with games.guard.lock:
+            self._require_whole()
+            self.encoder.write_masks(games, games.all_rows, LEARNER, self._slots, masks)
+        return masks.view(np.bool_)
+
+    def states(self) -> np.ndarray:
+        with self.games.guard.lock:
+            self._require_whole()
+            return full_states(self.games, LEARNER)
 
     def outcomes(self) -> np.ndarray:
         """+1 where the learner has won, -1 where it has lost, else 0."""
@@ -208,6 +226,11 @@ class Duel:
     def require_started(self) -> None:
         if not self._is_seeded:
             raise InputError("no game has started: call reset() first")
+
+    def _require_whole(self) -> None:
+        self.require_started()
+        if self.games.guard.needs_reset or self.games.guard.is_changing:
+            raise cut_short()
 
     def _seed_opponent(self) -> None:
         self._opponent.seed(derive_seed(int(self.games.records["row_seed"][0]), AGENT))
@@ -282,45 +305,22 @@ def move_learners(
 
 
 @jit.small
-def _learner_actions(record: Record) -> Actions:
-    """Never empty: after the end any action will do, and samplers need one to choose."""
-    if is_terminated(record) or record.game.to_move != record.seat:
-        return Actions(-1, -1, -1, -1)
-    return legal_actions(record.game)
-
-
-@jit.small
-def _pay(record: Record, mask: np.ndarray) -> _Payment:
-    write_mask(_learner_actions(record), mask)
+def _pay(record: Record) -> _Payment:
     reward = reward_due(record, record.seat)
     mark_paid(record)
     return reward, is_terminated(record), is_truncated(record)
 
 
 @jit
-def report_rows(
-    records: np.ndarray,
-    rows: np.ndarray,
-    observations: np.ndarray,
-    masks: np.ndarray,
-    rewards: np.ndarray,
-    terminated: np.ndarray,
-    truncated: np.ndarray,
+def pay_learners(
+    records: np.ndarray, rewards: np.ndarray, terminated: np.ndarray, truncated: np.ndarray
 ) -> None:
-    """Pay the learners, and show them their games."""
-    for row in rows:
-        write_observation(records[row].game, records[row].seat, observations[row])
-    for row in rows:  # Measurably quicker as a second pass.
-        rewards[row], terminated[row], truncated[row] = _pay(records[row], masks[row])
+    for row in range(len(records)):
+        rewards[row], terminated[row], truncated[row] = _pay(records[row])
 
 
 @jit
 def report_one(records: np.ndarray, observation: np.ndarray, mask: np.ndarray) -> _Payment:
-    write_observation(records[0].game, records[0].seat, observation)
-    return _pay(records[0], mask)
-
-
-@jit
-def mask_learners(records: np.ndarray, masks: np.ndarray) -> None:
-    for row in range(len(records)):
-        write_mask(_learner_actions(records[row]), masks[row])
+    write_tensor(records[0].game, records[0].seat, observation)
+    write_action_mask(records[0], LEARNER, mask)
+    return _pay(records[0])

@@ -7,12 +7,13 @@ import numpy as np
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import RESAMPLE
-from spite_env.engine.state import KING, PLAYERS, PLAYING, WON
+from spite_env.engine.state import KING, PLAYERS, PLAYING, STALEMATE
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike
 from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.play import row_kernels as kernels
+from spite_env.play.encoder_kernels import observe_one
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
 from spite_env.render.sentences import sentence
@@ -54,7 +55,7 @@ class Game:
 
     @property
     def to_move(self) -> int:
-        """Once the game is over: the winner, or in a draw the player who had no action."""
+        """Once the game is over: the player who emptied their pile, or who had no action."""
         return int(self._games.records["game"]["to_move"][0])
 
     @property
@@ -63,7 +64,8 @@ class Game:
 
     @property
     def winner(self) -> int | None:
-        return self.to_move if self._games.records["game"]["status"][0] == WON else None
+        seat = kernels.winner_by_rules(self._games.records) if self.is_over else kernels.NOBODY
+        return None if seat == kernels.NOBODY else seat
 
     def action_mask(self) -> np.ndarray:
         mask = np.empty(NUM_ACTIONS, np.bool_)
@@ -94,7 +96,7 @@ class Game:
         """The tensor of what that player may know."""
         observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
         with self._games.guard.lock:
-            kernels.observe_one(self._games.records, _check_player(player), observation, mask)
+            observe_one(self._games.records, _check_player(player), observation, mask)
         return observation
 
     def position(self) -> Position:
@@ -184,12 +186,17 @@ def require_unfinished(start: Position | None, rules: Rules) -> None:
         raise InputError("bad position: the game is already over")
 
 
+def is_stalemate(game: Game) -> bool:
+    return bool(game._games.records["game"]["status"][0] == STALEMATE)
+
+
 def status_line(game: Game) -> str:
-    if game.winner is not None:
+    if not game.is_over:
+        return f"player_{game.to_move} to move"
+    if not is_stalemate(game):
         return f"player_{game.winner} wins"
-    if game.is_over:
-        return f"drawn: player_{game.to_move} has no action"
-    return f"player_{game.to_move} to move"
+    result = "drawn" if game.winner is None else f"player_{game.winner} wins with fewer cards"
+    return f"{result}: player_{game.to_move} has no action"
 
 
 def _check_player(player: Any) -> int:

@@ -4,14 +4,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_env.encodings.tensor import write_observation
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.deal import deal, seed_generator
 from spite_env.engine.generator import AGENT, NEXT_GAME, SEAT, derive, pick
 from spite_env.engine.hidden import resample
-from spite_env.engine.legal import Actions, allows, legal_actions, write_mask
-from spite_env.engine.moves import end_if_over, step, take
-from spite_env.engine.state import DRAWN, GAME_STATE, PLAYERS, PLAYING, WON, unsigned
+from spite_env.engine.legal import allows, legal_actions, write_mask
+from spite_env.engine.moves import end_if_over, result, step, take
+from spite_env.engine.state import GAME_STATE, PLAYERS, PLAYING, unsigned
 from spite_env.jit import jit
 
 NOBODY = -1
@@ -31,6 +30,7 @@ RECORD = np.dtype(
         ("payoff_when_paid", np.int8, (PLAYERS,)),
         ("result_is_paid", np.bool_),
         ("forfeiter", np.int8),
+        ("log_has_gap", np.bool_),  # Some of this game was played before the log was kept.
         ("seat", np.int8),  # The learner's, where there is one.
     ],
     align=True,
@@ -58,9 +58,7 @@ def outcome(record: Record, seat: int) -> int:
     """+1 if the seat has won, -1 if it has lost, else 0."""
     if record.forfeiter != NOBODY:
         return -1 if record.forfeiter == seat else 1
-    if record.game.status == WON:
-        return 1 if record.game.to_move == seat else -1
-    return 0
+    return result(record.game, seat)
 
 
 @jit.small
@@ -76,7 +74,7 @@ def reward_due(record: Record, seat: int) -> float:
     progress = record.payoff_when_paid[seat] - record.game.players[seat].payoff.size
     reward = 0.0 + progress * record.progress_reward
     if is_terminated(record) and not record.result_is_paid:
-        reward += record.draw_reward if record.game.status == DRAWN else outcome(record, seat)
+        reward += outcome(record, seat) or record.draw_reward
     return reward
 
 
@@ -89,6 +87,7 @@ def _begin(record: Record) -> None:
     record.deals += 1
     record.length = 0
     record.forfeiter = NOBODY
+    record.log_has_gap = False
 
 
 @jit
@@ -155,14 +154,10 @@ def try_actions(records: np.ndarray, log: np.ndarray, rows: np.ndarray, actions:
 
 
 @jit
-def first_refused(
-    records: np.ndarray, rows: np.ndarray, actions: np.ndarray, illegal_too: bool
-) -> int:
-    """The first live row whose action is outside the table, or illegal if those count."""
+def first_illegal(records: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    """The first live row whose action is illegal. `actions` has an entry for every row."""
     for row in rows:
-        action = actions[unsigned(row)]
-        allowed = is_legal(records[row], action) if illegal_too else 0 <= action < NUM_ACTIONS
-        if not allowed and is_live(records[row]):
+        if not is_legal(records[row], actions[unsigned(row)]) and is_live(records[row]):
             return row
     return NO_ROW
 
@@ -213,37 +208,17 @@ def step_one(
     return first, second, terminated, truncated, forfeited, record.game.to_move
 
 
-@jit.small
-def actions_open_to(record: Record, seat: int) -> Actions:
-    if is_live(record) and record.game.to_move == seat:
-        return legal_actions(record.game)
-    return Actions(0, 0, 0, 0)
-
-
-@jit
-def observe_rows(records: np.ndarray, rows: np.ndarray, observations: np.ndarray) -> None:
-    for index in range(len(rows)):
-        game = records[rows[index]].game
-        write_observation(game, game.to_move, observations[index])
-
-
-@jit
-def mask_rows(records: np.ndarray, rows: np.ndarray, masks: np.ndarray) -> None:
-    for index in range(len(rows)):
-        record = records[rows[index]]
-        write_mask(actions_open_to(record, record.game.to_move), masks[index])
-
-
-@jit.atomic
-def observe_one(records: np.ndarray, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
-    write_observation(records[0].game, seat, observation)
-    write_mask(actions_open_to(records[0], seat), mask)
-
-
 @jit
 def mask_of_rules(records: np.ndarray, mask: np.ndarray) -> None:
     """What the rules allow in a lone game, even if it was truncated."""
     write_mask(legal_actions(records[0].game), mask)
+
+
+@jit
+def winner_by_rules(records: np.ndarray) -> int:
+    """The seat that has won a lone game, forfeits aside."""
+    for_first = result(records[0].game, 0)
+    return NOBODY if for_first == 0 else int(for_first < 0)
 
 
 @jit

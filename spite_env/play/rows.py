@@ -6,10 +6,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from spite_env.encodings.tensor import OBSERVATION_SIZE
-from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import ROW
-from spite_env.errors import InputError, brief, warn
+from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import (
     check_choice,
     check_flag,
@@ -18,13 +16,11 @@ from spite_env.inputs.checks import (
     is_sequence,
 )
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_BATCH, MAX_LOG_BYTES, MAX_REWARD, MAX_THREADS
-from spite_env.jit.threads import LIGHT_CHUNK, for_chunks
 from spite_env.play import row_kernels as kernels
 from spite_env.play.guard import Guard, cut_short
 from spite_env.play.seeds import derive_seeds, resolve_seed
 from spite_env.render.refusals import explain_illegal
 from spite_env.switches import Rules, RulesLike
-from spite_env.table.actions import check_action
 from spite_env.table.positions import Position
 from spite_env.table.states import read_position, switches, write_position
 
@@ -35,7 +31,7 @@ LONGEST_TURN = 2048
 
 
 class GameRows:
-    """The records, and what lies outside them: action logs and start positions.
+    """The records, and what lies outside them: action logs, start positions and memories.
 
     Rows are given as contiguous int64 arrays, and are not checked here.
     """
@@ -67,18 +63,18 @@ class GameRows:
             check_choice("illegal_action", illegal_action, ["forfeit", "raise"]) == "raise"
         )
         self.all_rows = np.arange(size, dtype=np.int64)
-        # A batch's log grows with its games, which seldom come near a high limit.
-        width = max_actions if size == 1 else min(max_actions, 2 * LONGEST_TURN)
-        self.log = np.zeros((size, width if record else 0), np.uint8)
-        self.log_may_grow = bool(record) and width < max_actions
+        self.log, self.log_may_grow = np.zeros((size, 0), np.uint8), False
         self.guard = Guard()
         self.starts: dict[int, Position] = {}
+        self.memories: dict[int, dict[int, Any]] = {}  # Agents' states, by row and then by seat.
         self.records = np.zeros(size, kernels.RECORD)
         self.records["game"]["rules"] = switches(self.rules)
         self.records["max_actions"] = max_actions
         self.records["draw_reward"] = draw_reward
         self.records["progress_reward"] = progress_reward
-        self._has_warned = self._has_gap = False
+        self.has_warned_of_forfeit = False
+        if record:
+            self.keep_log()
 
     def __len__(self) -> int:
         return len(self.records)
@@ -135,7 +131,7 @@ class GameRows:
         if agent_seed is not None:
             self.records["length"], self.records["agent_seed"] = 0, agent_seed
         played, logged = self.records["length"].item(), self.log
-        self._has_gap |= played > logged.shape[1]
+        self.records["log_has_gap"] |= played > logged.shape[1]
         self.log = np.zeros((1, played + actions), np.uint8)
         self.log[:, : min(played, logged.shape[1])] = logged[:, :played]
         self.records["max_actions"] = played + actions
@@ -148,9 +144,10 @@ class GameRows:
         self.guard.needs_reset = False
 
     def deal(self, rows: np.ndarray) -> None:
-        if self.starts:
+        if self.starts or self.memories:
             for row in rows.tolist():
                 self.starts.pop(row, None)
+                self.memories.pop(row, None)
         kernels.deal_rows(self.records, rows)
 
     def lay_out(self, row: int, position: Position) -> None:
@@ -160,10 +157,20 @@ class GameRows:
         kernels.begin_from_position(laid, 0)
         self.records[row] = laid[0]
         self.starts[row] = position
+        self.memories.pop(row, None)
 
     def position(self, row: int) -> Position:
         with self.guard.lock:
             return read_position(self.records[row]["game"])
+
+    def keep_log(self) -> None:
+        """Keep the actions from now on. Games that have begun lack theirs."""
+        if self.log.shape[1] == 0:
+            limit = int(self.records["max_actions"][0])
+            # A batch's log grows with its games, which seldom come near a high limit.
+            width = limit if len(self) == 1 else min(limit, 2 * LONGEST_TURN)
+            self.records["log_has_gap"] = self.records["length"] > 0
+            self.log, self.log_may_grow = np.zeros((len(self), width), np.uint8), width < limit
 
     def make_room(self) -> None:
         """Widen the log, if need be, to hold another turn of every game."""
@@ -173,7 +180,7 @@ class GameRows:
     def actions(self, row: int) -> list[int] | None:
         """The row's actions so far, or None if they were not kept."""
         length = self.records["length"][row]
-        is_whole = length <= self.log.shape[1] and not self._has_gap
+        is_whole = length <= self.log.shape[1] and not self.records["log_has_gap"][row]
         return self.log[row, :length].tolist() if is_whole else None
 
     def on_one_thread(self) -> "GameRows":
@@ -190,57 +197,15 @@ class GameRows:
             lone.log = self.log[row : row + 1, : lone.records["length"][0]].copy()
             lone.starts = {0: copy.deepcopy(self.starts[row])} if row in self.starts else {}
         lone.records["max_actions"], lone.records["forfeiter"] = MAX_ACTIONS, kernels.NOBODY
+        lone.memories = {}
         lone.all_rows, lone.guard, lone.log_may_grow = self.all_rows[:1], Guard(), False
         return lone
-
-    def observe(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        """What the player to move sees in each row."""
-        seen = _buffer(out, (len(rows), OBSERVATION_SIZE), np.float32)
-        with self.guard.lock:
-            self.spread(lambda at: kernels.observe_rows(self.records, rows[at], seen[at]), rows)
-        return seen
-
-    def masks(self, rows: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        masks = _buffer(out, (len(rows), NUM_ACTIONS), np.bool_)
-        with self.guard.lock:
-            kernels.mask_rows(self.records, rows, masks.view(np.int8))
-        return masks
-
-    def spread(self, work: Any, rows: np.ndarray) -> None:
-        for_chunks(work, len(rows), LIGHT_CHUNK, self.threads)
 
     def rows_to_move(self, rows: np.ndarray, *, learner: bool) -> np.ndarray:
         """Those of the rows where the learner's seat, or else the other, is to move."""
         kept = np.empty_like(rows)
         return kept[: kernels.keep_rows_to_move(self.records, rows, learner, kept)]
 
-    def refuse_bad_actions(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        """Raise before any row is stepped, so that an error changes nothing."""
-        row = kernels.first_refused(self.records, rows, actions, self.raises)
-        if row == kernels.NO_ROW:
-            return
-        try:
-            raise InputError(self.why_illegal(row, check_action(actions[row])))
-        except InputError as error:
-            raise InputError(f"game {row}: {error}" if len(self) > 1 else str(error)) from None
-
     def why_illegal(self, row: int, action: int) -> str:
         reason = explain_illegal(self.position(row), self.rules, action)
         return f"action {action} is illegal: {reason}"
-
-    def warn_of_forfeit(self, row: int, action: int, advice: str) -> None:
-        if not self._has_warned:
-            self._has_warned = True
-            message = f"{self.why_illegal(row, action)}. It forfeits the game. {advice}"
-            warn(f"{message} This warning is given once.")
-
-
-def _buffer(out: Any, shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    if out is None:
-        return np.empty(shape, dtype)
-    is_array = isinstance(out, np.ndarray)
-    if not is_array or out.shape != shape or out.dtype != dtype or not out.flags.carray:
-        raise InputError(
-            f"out must be a writable, contiguous {np.dtype(dtype)} array of shape {shape}"
-        )
-    return np.asarray(out)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spite_env.play.episode import Episode
-from spite_env.play.game import Game, move_of, status_line
+from spite_env.play.game import Game, is_stalemate, move_of, status_line
 from spite_env.render.sentences import notation
 from spite_env.render.text import printable, table_lines
 from spite_env.table.actions import decode_action
@@ -51,9 +51,10 @@ def ending(episode: Episode) -> str:
     game, actions = episode.game(), f"after {len(episode.actions)} actions"
     if game.winner is None:
         return f"The game is {'drawn' if game.is_over else 'unfinished'} {actions}."
-    left = len(game.position()["players"][1 - game.winner]["payoff"])
+    sizes = [len(player["payoff"]) for player in game.position()["players"]]
+    left, wins = max(sizes) - min(sizes), "wins a stalemate" if is_stalemate(game) else "wins"
     margin = f"{left} payoff card{'s' * (left != 1)}"
-    return f"{_labels(episode.players)[game.winner]} wins {actions}, by {margin}."
+    return f"{_labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
 
 
 def table(

@@ -46,10 +46,10 @@ def decode_action(action: int) -> Action:
     return _ALL[check_action(action)]
 
 
-def check_action(action: Any) -> int:
-    if type(action) in _USUAL_TYPES and 0 <= (number := int(action)) < NUM_ACTIONS:
+def check_action(action: Any, count: int = NUM_ACTIONS) -> int:
+    if type(action) in _USUAL_TYPES and 0 <= (number := int(action)) < count:
         return number
-    return check_integer("an action", action, 0, NUM_ACTIONS - 1)
+    return check_integer("an action", action, 0, count - 1)
 
 
 def check_actions(actions: Any, size: int) -> np.ndarray:

@@ -14,6 +14,7 @@ def switches(rules: Rules) -> np.ndarray:
     values = rules.to_dict() | {
         "high_card_starts": rules.first_player == "high_card",
         "recycle_at_once": rules.recycle == "at_once",
+        "fewer_cards_win": rules.stalemate == "fewer_cards",
     }
     return np.array(tuple(values[name] for name in SWITCHES.names or ()), SWITCHES)
 

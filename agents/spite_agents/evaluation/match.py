@@ -11,7 +11,9 @@ from spite_agents.evaluation.habits import TALLY, tally
 from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import Player
+from spite_agents.memory import Follower
 from spite_env.engine.generator import AGENT, EVALUATION
+from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
@@ -57,12 +59,17 @@ class Match:
     seed: int
     max_actions: int = DEFAULT_MAX_ACTIONS
     stream: int = EVALUATION  # Training has its own, so that it never sees the deals of a report.
+    games_a_deal: int = GAMES_A_DEAL
 
     def __post_init__(self) -> None:
-        limits = {"games": (2, MAX_GAMES), "seed": (0, MAX_SEED), "max_actions": (1, MAX_ACTIONS)}
+        limits = {
+            "games": (self.games_a_deal, MAX_GAMES),
+            "seed": (0, MAX_SEED),
+            "max_actions": (1, MAX_ACTIONS),
+        }
         for name, (low, high) in limits.items():
             object.__setattr__(self, name, check_integer(name, getattr(self, name), low, high))
-        if self.games % GAMES_A_DEAL:
+        if self.games % self.games_a_deal:
             raise InputError(
                 f"games must be even, as each deal is played from both seats: try {self.games + 1}"
             )
@@ -89,8 +96,8 @@ class Match:
         # Not the deal's own, or two agents that roll dice would roll alike in both its games.
         noise = derive_seed(derive_seed(self.seed, AGENT), self.stream)
         games.start(
-            derive_seeds(self.seed, self.stream, numbers // GAMES_A_DEAL),
-            seats=numbers % GAMES_A_DEAL,
+            derive_seeds(self.seed, self.stream, numbers // self.games_a_deal),
+            seats=numbers % PLAYERS,
             agent_seeds=derive_seeds(noise, AGENT, numbers),
         )
         for side, (_, agent) in enumerate((self.player, self.opponent)):
@@ -133,6 +140,8 @@ def play_turn(game: Game, player: Player, names: tuple[str, str]) -> list[int]:
     """The actions with which the agent would play out the turn. The game stays as it is."""
     games = live_copy(game)
     try:
+        if player.agent.has_memory:
+            games.memories[0] = {game.to_move: Follower(player.agent).state_at(game)}
         return player.agent.ask(games, DEFAULT_MAX_ACTIONS)
     except AgentError as error:
         raise AgentFailure.of(error, 0, episode_of(games, 0, names)) from error.__cause__

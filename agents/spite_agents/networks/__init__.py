@@ -1,1 +1,1 @@
-"""Torch modules as agents."""
+"""Networks for the encodings, and any torch module as an agent."""

@@ -1,6 +1,7 @@
 """Plays with any torch module. The libraries' glue says how to get scores out of each."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,26 +9,43 @@ import torch
 from torch import nn
 
 from spite_agents.scoring import ScoringAgent
+from spite_env.encodings.encoding import EncodingLike, Observation, each_part, find_encoding
 from spite_env.errors import InputError, brief
+from spite_env.play.adapters import encoding_of
+
+ILLEGAL_LOGIT = -1e9
 
 # From the module, observations and masks to scores, and values or else None. It must be a plain
 # function of those, so that a copy of the agent reads its own copy of the module.
-Scores = Callable[[Any, torch.Tensor, torch.Tensor], tuple[torch.Tensor, torch.Tensor | None]]
+Scores = Callable[[Any, Observation, torch.Tensor], tuple[torch.Tensor, torch.Tensor | None]]
 
 
 class ModuleAgent(ScoringAgent):
     """It follows the module's weights as they change. A deep copy keeps them as they are."""
 
-    def __init__(self, module: nn.Module, scores: Scores, **options: Any) -> None:
+    def __init__(
+        self,
+        module: nn.Module,
+        scores: Scores,
+        *,
+        encoding: EncodingLike | None = None,
+        **options: Any,
+    ) -> None:
         if not isinstance(module, nn.Module):
             raise InputError(f"expected a torch module, not {brief(module)}")
-        super().__init__(**{"name": type(unwrapped(module)).__name__, **options})
+        own = encoding_of(unwrapped(module))
+        if encoding is not None and own not in (None, find_encoding(encoding)):
+            raise InputError(f"the module names {own}, but was given {find_encoding(encoding)}")
+        options = {"name": type(unwrapped(module)).__name__, **options}
+        super().__init__(encoding=(own or "tensor") if encoding is None else encoding, **options)
         self.module, self._scores = module, scores
 
     @torch.no_grad()
-    def score(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, Any]:
+    def score(self, observations: Observation, masks: np.ndarray) -> tuple[np.ndarray, Any]:
         device = next((weights.device for weights in self.module.parameters()), None)
-        question = (torch.tensor(array, device=device) for array in (observations, masks))
+        question = (
+            each_part(partial(torch.tensor, device=device), each) for each in (observations, masks)
+        )
         modes = [(part, part.training) for part in self.module.modules()]
         self.module.eval()
         try:
@@ -38,10 +56,23 @@ class ModuleAgent(ScoringAgent):
         return _as_array(scores), None if values is None else _as_array(values)
 
 
+def as_inputs(observations: Any, network: nn.Module) -> Observation:
+    """Observations as a network takes them: float tensors on its device, or a dict of them."""
+    device = next((weights.device for weights in network.parameters()), None)
+
+    def convert(part: Any) -> torch.Tensor:
+        tensor = torch.as_tensor(part, device=device)
+        return tensor if tensor.is_floating_point() else tensor.float()
+
+    return each_part(
+        convert, dict(observations.items()) if hasattr(observations, "items") else observations
+    )
+
+
 def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:
     """The logits, with no probability left on illegal actions."""
     # Finite, so that entropies stay numbers, and so do the logits of an ended game's empty mask.
-    illegal = max(-1e9, torch.finfo(logits.dtype).min / 2)
+    illegal = max(ILLEGAL_LOGIT, torch.finfo(logits.dtype).min / 2)
     return logits.where(torch.as_tensor(masks, device=logits.device).bool(), illegal)
 
 

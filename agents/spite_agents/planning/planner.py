@@ -5,7 +5,16 @@ The numbers were tuned by the cross-entropy method against greedy, under both pr
 
 import numpy as np
 
-from spite_agents.planning.runs import (
+from spite_agents.planning.tree import (
+    MAY_DISCARD,
+    MUST_PLAY,
+    NO_ACTION,
+    REVEALS,
+    TREE,
+    grow,
+    write_line,
+)
+from spite_env.encodings.runs import (
     gap_to,
     held_ranks,
     kings_at_hand,
@@ -17,18 +26,10 @@ from spite_agents.planning.runs import (
     top_ranks,
     wanted_ranks,
 )
-from spite_agents.planning.tree import (
-    MAY_DISCARD,
-    MUST_PLAY,
-    NO_ACTION,
-    REVEALS,
-    TREE,
-    distinct_discards,
-    grow,
-    write_line,
-)
+from spite_env.encodings.twins import distinct_discards
 from spite_env.engine.actions import FIRST_DISCARD, decode
 from spite_env.engine.greedy import greedy_action
+from spite_env.engine.moves import stalemate_result
 from spite_env.engine.state import (
     KING,
     PILES,
@@ -117,7 +118,7 @@ def _worth(game: GameState, kind: int) -> float:
     if mover(game).payoff.size == 0:
         return WIN
     if kind not in (MAY_DISCARD, REVEALS):
-        return -WIN
+        return WIN if stalemate_result(game) > 0 else -WIN
     worth = _burden(game, waiting_player(game)) - _burden(game, mover(game)) + _holdings(game)
     return worth + _spite(game, kind == REVEALS) + (_prospects(game) if kind == REVEALS else 0)
 

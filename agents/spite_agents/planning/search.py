@@ -16,8 +16,8 @@ from spite_agents.planning.planner import planner_line
 from spite_agents.planning.tree import TREE, write_line
 from spite_env.engine.generator import RESAMPLE, derive
 from spite_env.engine.hidden import resample
-from spite_env.engine.moves import step
-from spite_env.engine.state import GAME_STATE, PLAYING, WON, GameState
+from spite_env.engine.moves import result, step
+from spite_env.engine.state import GAME_STATE, PLAYING, GameState
 from spite_env.inputs.checks import check_integer
 from spite_env.jit import jit
 from spite_env.jit.threads import raise_if_stopped
@@ -56,7 +56,7 @@ def value_next_turn(game: GameState, seat: int, rollout: Rollout) -> float:
     other_size = game.players[1 - seat].payoff.size
     lead = other_size - game.players[seat].payoff.size
     if game.status != PLAYING:
-        return result_value(lead, 1 if game.status == WON and game.to_move == seat else -1)
+        return result_value(lead, result(game, seat))
     value_endings(game, valuer)
     plans = valuer.plans[0]
     if plans.size == 0:

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.runs import payoff_gap
+from spite_env.encodings.runs import payoff_gap
+from spite_env.encodings.twins import distinct_stacks
 from spite_env.engine.actions import FIRST_MALICE, FIRST_PILE_BUILD
 from spite_env.engine.generator import scramble
 from spite_env.engine.hidden import blind
@@ -15,7 +16,6 @@ from spite_env.engine.legal import Actions, legal_actions
 from spite_env.engine.moves import move_card, settling_reveals
 from spite_env.engine.state import (
     ALL_FOUR,
-    EACH_FOURTH,
     GAME_STATE,
     PILES,
     STACKS,
@@ -63,17 +63,6 @@ def _key(game: GameState) -> np.uint64:
     key = scramble(np.uint64(heights)) + np.uint64(sizes)
     key = scramble(key) + np.uint64(player.held[0] | player.held[1])
     return scramble(key) + np.uint64(player.held[0] & player.held[1])
-
-
-@jit.small
-def _distinct_stacks(game: GameState) -> int:
-    """For every source, the first stack of each height."""
-    stacks = heights = 0
-    for stack in range(STACKS):
-        height = game.builds[stack].size
-        stacks |= (~heights >> height & 1) << stack
-        heights |= 1 << height
-    return stacks * EACH_FOURTH
 
 
 @jit.small
@@ -134,7 +123,7 @@ def grow(tree: Tree, game: GameState, max_nodes: int) -> None:
         node = tree.queue[tree.front]
         tree.front += 1
         here = tree.games[node]
-        actions, stacks = actions_to_weigh(here), _distinct_stacks(here)
+        actions, stacks = actions_to_weigh(here), distinct_stacks(here)
         gap = payoff_gap(here, mover(here))
         for first, plays in (
             (FIRST_MALICE, actions.malice),
@@ -144,17 +133,6 @@ def grow(tree: Tree, game: GameState, max_nodes: int) -> None:
             while plays and tree.size < max_nodes:
                 _add_child(tree, node, first + lowest(plays), gap)
                 plays &= plays - 1
-
-
-@jit.small
-def distinct_discards(game: GameState) -> int:
-    """The legal discards, with only the first of the empty piles."""
-    piles, has_empty = 0, False
-    for pile in range(PILES):
-        is_empty = mover(game).discards[pile].size == 0
-        piles |= (not (is_empty and has_empty)) << pile
-        has_empty |= is_empty
-    return legal_actions(game).discards & piles * EACH_FOURTH
 
 
 @jit

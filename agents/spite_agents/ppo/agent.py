@@ -28,10 +28,10 @@ class PolicyAgent(ScoringAgent):
     def score(self, observations: np.ndarray, masks: Any = None) -> tuple[np.ndarray, np.ndarray]:
         latent, cells, entries = features.extract(observations)
         for layer in self._hidden:
-            latent = np.maximum(_apply(latent, *layer), 0)
+            latent = np.maximum(apply(latent, *layer), 0)
         logits = np.full((len(latent), NUM_ACTIONS), features.UNFIT_LOGIT, np.float32)
-        logits.put(cells, sum(_apply(latent, *self._tables).take(entries.T)))
-        return logits, _apply(latent, *self._value)[:, 0]
+        logits.put(cells, sum(apply(latent, *self._tables).take(entries.T)))
+        return logits, apply(latent, *self._value)[:, 0]
 
     def _arrange_weights(self) -> None:
         def layer(name: str, bias_gain: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +43,7 @@ class PolicyAgent(ScoringAgent):
         self._tables, self._value = layer("tables", features.OFFSET_GAIN), layer("value")
 
 
-def _apply(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+def apply(inputs: np.ndarray, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
     out = np.empty((len(inputs), len(bias)), np.float32)
     apply_layer(inputs, weight, bias, out)
     return out

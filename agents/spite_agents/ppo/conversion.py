@@ -10,6 +10,7 @@ from spite_agents.networks.agent import unwrapped
 from spite_agents.ppo.features import net_arch_of
 from spite_agents.ppo.network import refuse_overrides
 from spite_agents.ppo.policy import ActionFeaturePolicy
+from spite_env.encodings.encoding import ENCODINGS, Encoding, Observation
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import PathLike
 from spite_env.switches import Rules, RulesLike
@@ -30,7 +31,7 @@ def from_sb3(ppo: MaskablePPO, *, rules: RulesLike | None = None) -> Model:
     policy = unwrapped(getattr(ppo, "policy", None))
     if not isinstance(policy, ActionFeaturePolicy):
         raise InputError("only a MaskablePPO with ActionFeaturePolicy fits the model format")
-    refuse_normalised(ppo)
+    refuse_normalised(ppo, ENCODINGS["tensor"])
     return model_of(policy, rules or rules_of(ppo))
 
 
@@ -41,11 +42,11 @@ def model_of(policy: ActionFeaturePolicy, rules: RulesLike | None) -> Model:
     return unwrapped(policy.network).to_model(rules=rules or "standard")
 
 
-def refuse_normalised(sb3_model: Any) -> None:
+def refuse_normalised(sb3_model: Any, encoding: Encoding) -> None:
     """A saved model has lost its normaliser, but not the last observation that came through it."""
     normaliser = getattr(sb3_model, "get_vec_normalize_env", lambda: None)()
     last = getattr(sb3_model, "_last_obs", None)
-    is_out_of_range = last is not None and (last.min() < 0 or last.max() > 1)
+    is_out_of_range = last is not None and not _is_within(last, encoding.observation_space)
     if is_out_of_range or getattr(normaliser, "norm_obs", False):
         raise InputError(
             "this model learned from observations that VecNormalize or a like wrapper had "
@@ -57,6 +58,12 @@ def refuse_normalised(sb3_model: Any) -> None:
         warn(
             "this model learned behind VecNormalize; unless norm_obs was off, it now plays wrongly"
         )
+
+
+def _is_within(observations: Observation, space: Any) -> bool:
+    if isinstance(observations, dict):
+        return all(_is_within(part, space[name]) for name, part in observations.items())
+    return bool(((space.low <= observations) & (observations <= space.high)).all())
 
 
 def rules_of(sb3_model: Any) -> Rules | None:

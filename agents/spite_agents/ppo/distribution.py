@@ -8,14 +8,13 @@ from sb3_contrib.common.maskable.distributions import (
 )
 
 from spite_agents.networks.agent import mask_logits
-from spite_env.engine.actions import NUM_ACTIONS
 
 
 class MaskedDistribution(MaskableCategoricalDistribution):
     """It normalises once, where the original builds and validates three `Categorical`s."""
 
     def __init__(self, logits: torch.Tensor, masks: MaybeMasks = None) -> None:
-        self.action_dim, self._logits = NUM_ACTIONS, logits
+        self.action_dim, self._logits = logits.shape[-1], logits
         self.apply_masking(masks)
 
     @property

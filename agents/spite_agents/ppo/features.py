@@ -17,7 +17,7 @@ from spite_agents.ppo.entries import (
 )
 from spite_agents.ppo.inputs import NUM_INPUTS, write_inputs
 from spite_agents.ppo.view import NO_RANK, OTHER, OWN, UNUSED, VIEW, View, read_view
-from spite_env.encodings.tensor import OBSERVATION_SIZE
+from spite_env.encodings.encoding import ENCODINGS, check_observations
 from spite_env.engine.actions import (
     FIRST_PILE,
     NUM_ACTIONS,
@@ -48,20 +48,8 @@ class Features(NamedTuple):
     entries: np.ndarray  # [candidates, ENTRIES_PER_ACTION], into [rows, NUM_ENTRIES]
 
 
-def check_observations(observations: Any) -> np.ndarray:
-    try:
-        tensors = np.require(observations, np.float32, ["C", "A", "W", "E"])
-    except (TypeError, ValueError):
-        raise InputError(f"the observations are not numbers: {brief(observations)}") from None
-    if tensors.shape[1:] != (OBSERVATION_SIZE,):
-        raise InputError(
-            f"expected observations of shape (N, {OBSERVATION_SIZE}), not {tensors.shape}"
-        )
-    return tensors
-
-
 def extract(observations: Any) -> Features:
-    tensors = check_observations(observations)
+    tensors = check_observations(ENCODINGS["tensor"], observations)
     inputs = np.empty((len(tensors), NUM_INPUTS), np.float32)
     cells = np.empty(len(tensors) * NUM_ACTIONS, np.int64)
     entries = np.empty((len(cells), ENTRIES_PER_ACTION), np.int64)
@@ -85,6 +73,8 @@ def net_arch_of(model: Model) -> list[int]:
     """The widths of a model's layers, once its weights are known to fit them."""
     if model.kind != "ppo":
         raise InputError(f"this is a {model.kind} model, and a ppo model is needed")
+    if model.encoding.name != "tensor":
+        raise InputError(f"this model reads the encoding {model.encoding.name}, not tensor")
     if model.architecture.get("features") != FEATURES_VERSION:
         raise InputError(
             f"the model uses features of version {brief(model.architecture.get('features'))}, and "

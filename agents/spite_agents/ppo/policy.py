@@ -12,20 +12,8 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from spite_agents.ppo.distribution import MaskedDistribution
 from spite_agents.ppo.features import DEFAULT_NET_ARCH, check_net_arch
 from spite_agents.ppo.network import ActionFeatureNetwork
-from spite_env.encodings.tensor import OBSERVATION_SIZE
-from spite_env.engine.actions import NUM_ACTIONS
-from spite_env.errors import InputError, brief
-from spite_env.inputs.versions import ENVIRONMENT
-
-
-def check_spaces(observation_space: spaces.Space, action_space: spaces.Space) -> None:
-    if observation_space.shape != (OBSERVATION_SIZE,) or action_space != spaces.Discrete(
-        NUM_ACTIONS
-    ):
-        raise InputError(
-            f"this model is for {brief(observation_space)} and {brief(action_space)}, but "
-            f"{ENVIRONMENT} has a tensor of {OBSERVATION_SIZE} and {NUM_ACTIONS} actions"
-        )
+from spite_env.encodings.encoding import encoding_with_spaces
+from spite_env.errors import InputError
 
 
 class ActionFeaturePolicy(MaskableActorCriticPolicy):
@@ -41,7 +29,6 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
         optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
-        check_spaces(observation_space, action_space)
         super().__init__(
             observation_space,
             action_space,
@@ -52,9 +39,18 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         )
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network = ActionFeatureNetwork(check_net_arch(self.net_arch))
+        self.network: Any = self._make_network()
         settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
         self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def _make_network(self) -> torch.nn.Module:
+        name = encoding_with_spaces(self.observation_space, self.action_space).name
+        if name != "tensor":
+            raise InputError(f"ActionFeaturePolicy reads the encoding tensor, not {name}")
+        return ActionFeatureNetwork(check_net_arch(self.net_arch))
+
+    def _outputs(self, obs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.network(obs)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         given = super()._get_constructor_parameters()
@@ -69,7 +65,7 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logits, values = self.network(obs)
+        logits, values = self._outputs(obs, action_masks)
         distribution = self.masked_distribution(logits, action_masks)
         actions = distribution.get_actions(deterministic=deterministic)
         return actions, values[:, None], distribution.log_prob(actions)
@@ -77,14 +73,14 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: torch.Tensor, actions: torch.Tensor, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logits, values = self.network(obs)
+        logits, values = self._outputs(obs, action_masks)
         distribution = self.masked_distribution(logits, action_masks)
         return values[:, None], distribution.log_prob(actions), distribution.entropy()
 
     def get_distribution(
         self, obs: PyTorchObs, action_masks: MaybeMasks = None
     ) -> MaskedDistribution:
-        return self.masked_distribution(self.network(obs)[0], action_masks)
+        return self.masked_distribution(self._outputs(obs, action_masks)[0], action_masks)
 
     def predict_values(self, obs: PyTorchObs) -> torch.Tensor:
-        return self.network(obs)[1][:, None]
+        return self._outputs(obs, None)[1][:, None]

@@ -11,7 +11,8 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from spite_agents.model import Model
 from spite_agents.networks.agent import ModuleAgent, plain_names, unwrapped
 from spite_agents.ppo.conversion import model_of, refuse_normalised, rules_of
-from spite_agents.ppo.policy import ActionFeaturePolicy, check_spaces
+from spite_agents.ppo.policy import ActionFeaturePolicy
+from spite_env.encodings.encoding import Observation, encoding_with_spaces
 from spite_env.errors import InputError
 from spite_env.inputs.files import PathLike, as_path
 
@@ -27,16 +28,17 @@ class SB3Agent(ModuleAgent):
         else:
             name, model = type(unwrapped(source)).__name__, source
         policy = unwrapped(getattr(model, "policy", model))
-        check_spaces(policy.observation_space, policy.action_space)
-        refuse_normalised(model)
+        encoding = encoding_with_spaces(policy.observation_space, policy.action_space)
+        refuse_normalised(model, encoding)
         has_logits = hasattr(policy, "get_distribution")
         is_q_learner = hasattr(policy, "q_net") or hasattr(policy, "quantile_net")
         if not (has_logits or is_q_learner) or hasattr(policy, "lstm_actor"):
             raise InputError(
-                f"cannot play with a {type(policy).__name__}; wrap it in an object with act(game)"
+                f"cannot play with a {type(policy).__name__}; wrap it in an object with act(game), "
+                "or with initial_state() and act_batch(observations, masks, states)"
             )
         options = {"name": name, "rules": rules_of(model), "scores_are_logits": has_logits}
-        super().__init__(policy, _scores, seed=seed, **options)
+        super().__init__(policy, _scores, encoding=encoding, seed=seed, **options)
 
     def __getstate__(self) -> dict[str, Any]:
         """A policy that has been used holds tensors that cannot be copied."""
@@ -54,7 +56,7 @@ class SB3Agent(ModuleAgent):
         return model_of(self.module, self.rules) if is_ours else None
 
 
-def _scores(policy: Any, observations: torch.Tensor, _masks: torch.Tensor) -> Any:
+def _scores(policy: Any, observations: Observation, _masks: torch.Tensor) -> Any:
     if type(policy) is ActionFeaturePolicy:
         return policy.network(observations)
     if hasattr(policy, "get_distribution"):

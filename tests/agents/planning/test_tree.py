@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from agents.planning.positions import positions_of_a_game
-from spite_agents.planning.runs import gap_to
 from spite_agents.planning.tree import MAX_NODES, NO_ACTION, TREE, grow, write_line
 from spite_env import decode_action
+from spite_env.encodings.runs import gap_to
 from spite_env.play.game import copy_of_row
 from spite_env.play.turns import MAX_LINE
 

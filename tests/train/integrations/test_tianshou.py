@@ -7,6 +7,7 @@ from train.integrations import checks
 pytest.importorskip("tianshou")
 
 import torch
+from spite_env.spaces import action_space, tensor_space
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
 from tianshou.data import Collector, VectorReplayBuffer
@@ -14,7 +15,6 @@ from tianshou.env import DummyVectorEnv, PettingZooEnv
 from tianshou.utils.net.common import Net
 
 from spite_agents.ppo import ActionFeatureNetwork
-from spite_env.spaces import action_space, tensor_space
 from spite_train.integrations.tianshou import Actor, as_agent, make_env
 
 

@@ -11,7 +11,7 @@ from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import is_sequence, scalar
 from spite_env.inputs.files import PathLike, as_path, read_text
 from spite_env.inputs.limits import MAX_NESTING
-from spite_env.switches import Rules, shortest_form, split_rules
+from spite_env.switches import Rules, gives_every_switch, shortest_form, split_rules
 from spite_train.config.schema import Config
 from spite_train.config.section import KeyProblem
 from spite_train.config.yaml_text import (
@@ -145,7 +145,7 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
 
 def _as_base_and_switches(rules: Any) -> Any:
     """With every switch spelt out, as in a run folder, a new base would have nothing to change."""
-    is_complete = isinstance(rules, Mapping) and rules.keys() >= Rules().to_dict().keys()
+    is_complete = isinstance(rules, Mapping) and gives_every_switch(rules)
     if is_complete or isinstance(rules, Rules):
         return shortest_form(Rules.parse(rules))
     return split_rules(rules) if isinstance(rules, str) else rules

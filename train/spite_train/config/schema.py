@@ -14,13 +14,14 @@ from pydantic import (
     model_validator,
 )
 
+from spite_env.encodings.encoding import find_encoding
 from spite_env.errors import InputError, brief, warn
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_REWARD, MAX_SEED, MAX_THREADS
 from spite_env.inputs.numerals import as_number
 from spite_env.inputs.versions import ENVIRONMENT, check_version
 from spite_env.play.duel import DuelOptions
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS
-from spite_env.switches import Rules, shortest_form
+from spite_env.switches import Rules, gives_every_switch, shortest_form
 from spite_train.config.algorithms import PPOSettings, TDSettings
 from spite_train.config.section import KeyProblem, Section
 
@@ -44,7 +45,7 @@ def _read_rules(value: Any) -> Rules:
                 Rules.parse({key: each})
             except InputError as error:
                 raise KeyProblem(str(error), key) from None
-        if len(value) > len(Rules().to_dict()):
+        if "base" in value and gives_every_switch(value):
             _warn_of_idle_base(value)
     return Rules.parse(value)
 
@@ -100,6 +101,7 @@ class EnvSettings(Section):
     draw_reward: Reward = -1.0
     progress_reward: Reward = 0.0
     illegal_action: Literal["forfeit", "raise"] = "forfeit"
+    encoding: Annotated[str, PlainValidator(lambda name: find_encoding(name).name)] = "tensor"
 
     @property
     def weights(self) -> dict[str, float]:
@@ -177,6 +179,10 @@ class Config(Section):
                     f"remove them, or set algorithm: {name}",
                     name,
                 )
+        if self.algorithm == "td" and self.env.encoding != "tensor":
+            raise KeyProblem(
+                "td has features of its own; remove this, or set algorithm: ppo", "env", "encoding"
+            )
         return self
 
     @property

@@ -8,7 +8,8 @@ import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from spite_env import spaces
+from spite_env.encodings.encoding import Observation, pick
+from spite_env.encodings.state import STATE
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_choice
 from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
@@ -29,7 +30,8 @@ class SpiteMaliceVecEnv(VecEnv):
         self.rules, self._guard = self._duel.games.rules, self._duel.games.guard
         self.render_mode = check_choice("render_mode", render_mode, [None, "ansi", "rgb_array"])
         self.num_envs = len(self._duel.games)
-        super().__init__(self.num_envs, spaces.tensor_space(), spaces.action_space())
+        self.encoding, self.state_space = self._duel.encoder.encoding, STATE.space()
+        super().__init__(self.num_envs, self.encoding.observation_space, self.encoding.action_space)
         self.metadata["render_fps"] = RENDER_FPS  # type: ignore[assignment]
         self._actions: np.ndarray | None = None
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
@@ -41,7 +43,7 @@ class SpiteMaliceVecEnv(VecEnv):
         return self._seeds
 
     @exclusive
-    def reset(self) -> np.ndarray:
+    def reset(self) -> Observation:
         positions = [start_position(options, self.rules) for options in self._options]
         seeds, rows = self._seeds, self._duel.games.all_rows
         self._duel.reset(rows, seeds, None)
@@ -51,7 +53,7 @@ class SpiteMaliceVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
-        report = self._duel.report(Report.empty(self.num_envs))
+        report = self._duel.report()
         self.reset_infos = [{"action_mask": mask} for mask in report.masks]
         return report.observations
 
@@ -64,7 +66,7 @@ class SpiteMaliceVecEnv(VecEnv):
         if actions is None:
             raise InputError("call step_async() before step_wait()")
         self._duel.step(self._duel.games.all_rows, actions)
-        report = self._duel.report(Report.empty(self.num_envs))
+        report = self._duel.report()
         self._returns += report.rewards
         self._lengths += 1
         dones = report.terminated | report.truncated
@@ -78,6 +80,10 @@ class SpiteMaliceVecEnv(VecEnv):
     def action_masks(self) -> np.ndarray:
         return self._duel.masks()
 
+    def state(self) -> np.ndarray:
+        """Each game with its hidden cards, from the learner's side. `state_space` is one row's."""
+        return self._duel.states()
+
     def set_opponent(self, opponent: Any) -> None:
         """Each row meets another opponent from its next deal on."""
         self._duel.set_opponent(opponent)
@@ -90,8 +96,8 @@ class SpiteMaliceVecEnv(VecEnv):
         **method_kwargs: Any,
     ) -> list[Any]:
         rows = list(self._get_indices(indices))
-        if method_name == "action_masks":
-            return list(self.action_masks()[rows])
+        if method_name in ("action_masks", "state"):
+            return list(getattr(self, method_name)()[rows])
         if method_name == "render":
             frames = self.get_images()
             return [frames[row] for row in rows]
@@ -134,7 +140,7 @@ class SpiteMaliceVecEnv(VecEnv):
             infos[row] = {
                 "action_mask": report.masks[row].copy(),
                 "TimeLimit.truncated": bool(report.truncated[row]),
-                "terminal_observation": report.observations[row].copy(),
+                "terminal_observation": pick(report.observations, row),
                 "outcome": int(outcomes[row]),
                 "is_success": bool(outcomes[row] > 0),
                 "episode": {

@@ -6,7 +6,8 @@ import gymnasium
 import torch
 from tianshou.data import Batch
 
-from spite_agents.networks.agent import ModuleAgent, mask_logits
+from spite_agents.networks.agent import ModuleAgent, as_inputs, mask_logits
+from spite_env.encodings.encoding import EncodingLike, Observation, each_part
 from spite_env.gym_env import SpiteMaliceEnv
 from spite_env.play.duel import DuelOptions
 from spite_train.integrations._masked_env import MaskInObservation
@@ -15,7 +16,7 @@ __all__ = ["Actor", "Critic", "as_agent", "make_env"]
 
 
 def make_env(**keywords: Unpack[DuelOptions]) -> gymnasium.Env:
-    """The Gymnasium environment, with `{"obs": tensor, "mask": mask}` as its observation."""
+    """The Gymnasium environment, with `{"obs": observation, "mask": mask}` as its observation."""
     return MaskInObservation(SpiteMaliceEnv(**keywords), "obs", "mask")
 
 
@@ -25,7 +26,7 @@ class _Head(torch.nn.Module):
         self.network = network
 
     def _outputs(self, obs: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.network(torch.as_tensor(obs.obs, device=next(self.parameters()).device))
+        return self.network(as_inputs(obs.obs, self.network))
 
 
 class Actor(_Head):
@@ -43,15 +44,23 @@ class Critic(_Head):
 
 
 def as_agent(
-    policy: torch.nn.Module, *, sample: bool = False, seed: int | None = None
+    policy: torch.nn.Module,
+    *,
+    sample: bool = False,
+    seed: int | None = None,
+    encoding: EncodingLike | None = None,
 ) -> ModuleAgent:
     """An agent from an algorithm's `policy`, whose logits or Q-values it follows."""
     has_logits = hasattr(policy, "dist_fn")
-    return ModuleAgent(policy, _scores, scores_are_logits=has_logits, sample=sample, seed=seed)
+    return ModuleAgent(
+        policy, _scores, scores_are_logits=has_logits, sample=sample, seed=seed, encoding=encoding
+    )
 
 
-def _scores(policy: torch.nn.Module, observations: torch.Tensor, masks: torch.Tensor) -> Any:
-    obs = Batch(obs=observations.cpu().numpy(), mask=masks.cpu().numpy())
+def _scores(policy: torch.nn.Module, observations: Observation, masks: torch.Tensor) -> Any:
+    obs = Batch(
+        obs=each_part(lambda part: part.cpu().numpy(), observations), mask=masks.cpu().numpy()
+    )
     output = policy(Batch(obs=obs, info=Batch()))
     # Tianshou's own actors put probabilities under the name of logits.
     are_probabilities = "dist" in output and torch.allclose(output.dist.probs, output.logits)

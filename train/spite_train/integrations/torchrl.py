@@ -1,5 +1,6 @@
 """TorchRL: the native batch against an opponent, as one of its environments."""
 
+from collections.abc import Mapping
 from typing import Any, Unpack
 
 import numpy as np
@@ -11,8 +12,7 @@ from torchrl.envs import EnvBase
 from torchrl.modules import MaskedCategorical, ProbabilisticActor
 
 from spite_agents.networks.agent import ModuleAgent
-from spite_env import NUM_ACTIONS
-from spite_env.encodings.tensor import OBSERVATION_SIZE
+from spite_env.encodings.encoding import EncodingLike, Observation, each_part
 from spite_env.play.batch import select_rows
 from spite_env.play.duel import DuelOptions
 from spite_env.vector_env import SpiteMaliceVectorEnv
@@ -41,13 +41,17 @@ def make_critic(network: torch.nn.Module) -> TensorDictModule:
 
 
 def as_agent(
-    policy: torch.nn.Module, *, sample: bool = False, seed: int | None = None
+    policy: torch.nn.Module,
+    *,
+    sample: bool = False,
+    seed: int | None = None,
+    encoding: EncodingLike | None = None,
 ) -> ModuleAgent:
     """An agent from a module that reads `observation` and `action_mask`, and writes `logits`."""
-    return ModuleAgent(policy, _scores, sample=sample, seed=seed)
+    return ModuleAgent(policy, _scores, sample=sample, seed=seed, encoding=encoding)
 
 
-def _scores(policy: torch.nn.Module, observations: torch.Tensor, masks: torch.Tensor) -> Any:
+def _scores(policy: torch.nn.Module, observations: Observation, masks: torch.Tensor) -> Any:
     seen = TensorDict({"observation": observations, "action_mask": masks}, [len(masks)])
     return policy(seen)["logits"], None
 
@@ -57,23 +61,23 @@ class _Values(torch.nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
+    def forward(self, observations: Observation) -> torch.Tensor:
         return self.network(observations)[1].unsqueeze(-1)
 
 
 class _BatchEnv(EnvBase):
     def __init__(self, games: SpiteMaliceVectorEnv) -> None:
-        size = games.num_envs
+        size, slots = games.num_envs, int(games.encoding.action_space.n)
         super().__init__(batch_size=torch.Size([size]))
         self._games = games
         self._next_seed: int | None = None
         self.observation_spec = Composite(
-            observation=Bounded(0, 1, (size, OBSERVATION_SIZE), dtype=torch.float32),
-            action_mask=Binary(NUM_ACTIONS, (size, NUM_ACTIONS), dtype=torch.bool),
+            observation=_spec(games.single_observation_space, size),
+            action_mask=Binary(slots, (size, slots), dtype=torch.bool),
             outcome=Bounded(-1, 1, (size, 1), dtype=torch.int64),
             shape=(size,),
         )
-        self.action_spec = Categorical(NUM_ACTIONS, (size,))
+        self.action_spec = Categorical(slots, (size,))
         self.reward_spec = Unbounded((size, 1))
         flag = Categorical(2, (size, 1), dtype=torch.bool)
         self.done_spec = Composite(
@@ -104,10 +108,21 @@ class _BatchEnv(EnvBase):
             done=terminated | truncated,
         )
 
-    def _seen(self, observations: np.ndarray, infos: dict, **columns: np.ndarray) -> TensorDict:
-        columns["outcome"] = infos.get("outcome", np.zeros(len(observations), np.int64))
+    def _seen(self, observations: Observation, infos: dict, **columns: np.ndarray) -> TensorDict:
+        columns["outcome"] = infos.get("outcome", np.zeros(self._games.num_envs, np.int64))
         arrays = {name: column[:, None] for name, column in columns.items()}
-        arrays |= {"observation": observations, "action_mask": infos["action_mask"].view(np.bool_)}
-        return TensorDict(
-            {name: torch.from_numpy(array) for name, array in arrays.items()}, self.batch_size
+        arrays["action_mask"] = infos["action_mask"].view(np.bool_)
+        tensors = each_part(torch.from_numpy, arrays)
+        tensors["observation"] = each_part(
+            lambda part: torch.from_numpy(part).float(), observations
         )
+        return TensorDict(tensors, self.batch_size)
+
+
+def _spec(space: Any, size: int) -> Bounded | Composite:
+    if isinstance(space, Mapping):
+        return Composite({name: _spec(part, size) for name, part in space.items()}, shape=(size,))
+    low, high = (
+        torch.tensor(bound).float().expand(size, *space.shape) for bound in (space.low, space.high)
+    )
+    return Bounded(low, high, low.shape, dtype=torch.float32)

@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from spite_agents.model import Model, read_arrays
+from spite_env.encodings.encoding import find_encoding
 from spite_env.errors import InputError
 from spite_env.inputs.files import write_atomically
 from spite_env.inputs.versions import check_version
@@ -56,11 +57,13 @@ class Checkpoint:
             raise InputError(f"{path.name} is damaged: its checksum does not match")
         description = json.loads(arrays["description"].tobytes())
         check_version("checkpoint", description["version"], FORMAT_VERSION)
+        encoding = find_encoding(description["config"].get("env", {}).get("encoding", "tensor"))
         best, *snapshots = (
             Model(
                 kind=kind,
                 architecture=architecture,
                 rules=Rules.parse(rules),
+                encoding=encoding,
                 weights=under_prefix(f"model{index}", arrays),
             )
             for index, (kind, architecture, rules) in enumerate(description["models"])

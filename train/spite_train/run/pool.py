@@ -22,6 +22,7 @@ class Mixture(Agent):
     def __init__(self, members: Sequence[Agent], weights: Sequence[float]) -> None:
         self.members = list(members)
         self.is_stateless = all(member.is_stateless for member in members)
+        self.needs_history = any(member.needs_history for member in members)
         self.chunk = min(member.chunk for member in members)
         self._edges = (np.cumsum(weights) / sum(weights))[:-1]
 

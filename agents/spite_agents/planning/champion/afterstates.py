@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.runs import (
+from spite_env.encodings.offsets import offsets
+from spite_env.encodings.runs import (
     RING,
     gap_to,
     held_ranks,
@@ -22,7 +23,6 @@ from spite_agents.planning.runs import (
     top_ranks,
     wanted_ranks,
 )
-from spite_env.encodings.offsets import offsets
 from spite_env.engine.legal import malice_sources
 from spite_env.engine.state import (
     HAND_SIZE,

@@ -20,16 +20,16 @@ from spite_agents.planning.tree import (
     REVEALS,
     TREE,
     actions_to_weigh,
-    distinct_discards,
     grow,
     kind_of,
     write_line,
 )
+from spite_env.encodings.twins import distinct_discards
 from spite_env.engine.actions import FIRST_DISCARD, NUM_ACTIONS, is_discard
 from spite_env.engine.greedy import greedy_action, greedy_discard
 from spite_env.engine.hidden import blind
 from spite_env.engine.legal import contains
-from spite_env.engine.moves import move_card
+from spite_env.engine.moves import move_card, stalemate_result
 from spite_env.engine.state import GAME_STATE, HAND_SIZE, PILES, GameState, mover
 from spite_env.jit import jit
 from spite_env.jit.bits import lowest
@@ -87,7 +87,7 @@ def _value_without_discard(game: GameState, kind: int, weights: Weights, plans: 
         return CERTAIN
     if kind == REVEALS:
         return value_of(game, False, weights, plans.activations)
-    return result_value(lead(game), 0)
+    return result_value(lead(game), stalemate_result(game))
 
 
 @jit

@@ -13,14 +13,16 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import set_random_seed
 
 from spite_agents.model import Model
-from spite_agents.ppo.conversion import from_sb3, to_sb3
-from spite_agents.ppo.features import net_arch_of
+from spite_agents.networks import saved
+from spite_agents.ppo import features
+from spite_agents.ppo.conversion import from_sb3
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.engine.generator import TRAINING
 from spite_env.errors import InputError
 from spite_env.play.agent import Agent
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms.ppo.buffer import ReusedBuffer
+from spite_train.algorithms.ppo.policy import EncodingPolicy
 from spite_train.config.schema import Config
 from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 from spite_train.run.checkpoint import under_prefix, with_prefix
@@ -50,17 +52,17 @@ class PPO:
                 "net_arch": settings.net_arch,
                 "optimizer_kwargs": {"eps": 1e-5, "foreach": True},
             },
-            "rollout_buffer_class": ReusedBuffer,
+            "rollout_buffer_class": None if config.env.encoding == "moves" else ReusedBuffer,
             "stats_window_size": settings.n_envs * settings.n_steps,
             "device": _check_device(config.device),
         }
         self._seed()
+        policy = ActionFeaturePolicy if config.env.encoding == "tensor" else EncodingPolicy
         with _torch_threads(config.threads):
-            if initial is None:
-                self._ppo = MaskablePPO(ActionFeaturePolicy, self._envs, **options)
-            else:
-                _check_fit(initial, list(settings.net_arch))
-                self._ppo = to_sb3(initial, self._envs, **options)
+            self._ppo = MaskablePPO(policy, self._envs, **options)
+        if initial is not None:
+            _check_fit(initial, config)
+            self._load_weights(initial.weights)
         self._ppo.set_logger(Logger(folder=None, output_formats=[]))
 
     def set_opponent(self, opponent: Agent) -> None:
@@ -78,6 +80,8 @@ class PPO:
         return metrics | self._take_episode_means()
 
     def model(self) -> Model:
+        if isinstance(self._ppo.policy, EncodingPolicy):
+            return self._ppo.policy.to_model(self._config.env.rules)
         return from_sb3(self._ppo)
 
     def state(self) -> dict[str, np.ndarray]:
@@ -92,7 +96,7 @@ class PPO:
             return {name: torch.tensor(each) for name, each in under_prefix(prefix, state).items()}
 
         policy = self._ppo.policy
-        policy.get_submodule("network").load_state_dict(tensors("weights"))
+        self._load_weights(under_prefix("weights", state))
         saved = policy.optimizer.state_dict()
         moments = {index: tensors(f"adam/{index}") for index in saved["param_groups"][0]["params"]}
         saved["state"] = {index: each for index, each in moments.items() if each}
@@ -105,6 +109,10 @@ class PPO:
         settings = self._config.ppo
         done = self.steps / self._config.total_steps if settings.schedule == "linear" else 0.0
         return settings.learning_rate * (1 - done)
+
+    def _load_weights(self, weights: dict[str, np.ndarray]) -> None:
+        tensors = {name: torch.tensor(array) for name, array in weights.items()}
+        self._ppo.policy.get_submodule("network").load_state_dict(tensors)
 
     def _seed(self) -> None:
         """From the step count too, so that a resumed run does not meet its first deals again."""
@@ -146,10 +154,13 @@ def _check_device(name: str) -> str:
     return name
 
 
-def _check_fit(model: Model, net_arch: list[int]) -> None:
+def _check_fit(model: Model, config: Config) -> None:
+    name = model.encoding.name
+    if name != config.env.encoding and model.kind == "ppo":
+        raise InputError(f"start_from reads the encoding {name}; set env.encoding to the same")
     try:
-        widths = net_arch_of(model)
+        widths = (features if name == "tensor" else saved).net_arch_of(model)
     except InputError as error:
         raise InputError(f"start_from: {error}") from None
-    if widths != net_arch:
+    if widths != list(config.ppo.net_arch):
         raise InputError(f"start_from has layers of {widths}; set ppo.net_arch to the same")

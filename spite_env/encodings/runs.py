@@ -1,23 +1,24 @@
 """Runs: how far the stacks are from a payoff card, and which of the cards between are at hand.
 
-A completed stack starts again at the Ace, so the twelve ranks form a ring.
+A completed stack starts again at the Ace, so the twelve ranks form a ring. The encodings and the
+planning agents share these measures.
 """
 
 from spite_env.engine.state import (
     ACE,
     KING,
-    KINGS,
     PILES,
     QUEEN,
     GameState,
     PlayerState,
+    card_beneath,
     count_held,
     held_cards,
     rank_of,
     ranks_in,
 )
 from spite_env.jit import jit
-from spite_env.jit.bits import count, highest, lowest
+from spite_env.jit.bits import count, highest
 
 RING = QUEEN
 WHOLE_RING = (1 << RING) - 1
@@ -66,12 +67,18 @@ def kings_at_hand(player: PlayerState) -> int:
 
 
 @jit.small
+def has_rank(ring: int, rank: int) -> bool:
+    """False for a King, and for no card."""
+    return ring << 1 >> rank & 1 == 1
+
+
+@jit.small
 def held_ranks(player: PlayerState) -> int:
-    ring, ranks = 0, ranks_in(held_cards(player) & ~KINGS)
-    while ranks:
-        ring |= 1 << lowest(ranks) // 4 - 1
-        ranks &= ranks - 1
-    return ring
+    # Every fourth bit counts. They are drawn together in twos, in fours, and then all.
+    ranks = ranks_in(held_cards(player)) >> 4
+    ranks = (ranks | ranks >> 3) & 0x030303030303
+    ranks = (ranks | ranks >> 6) & 0x000F000F000F
+    return (ranks | ranks >> 12 | ranks >> 24) & WHOLE_RING
 
 
 @jit.small
@@ -83,22 +90,40 @@ def top_ranks(player: PlayerState) -> int:
 
 
 @jit.small
-def missing_cards(game: GameState, player: PlayerState, gap: int) -> int:
-    """How many of the last `gap` cards below the payoff card the player lacks, Kings aside.
+def run_ranks(payoff: int, gap: int) -> int:
+    """The last `gap` ranks below a payoff card."""
+    twice_round = (1 << gap) - 1 << payoff - 1 + RING - gap
+    return (twice_round | twice_round >> RING) & WHOLE_RING
+
+
+@jit.small
+def is_dug_up(run: int, payoff: int, rank: int, beneath: int) -> bool:
+    """Whether a run plays a card before it needs the one beneath."""
+    is_later = steps(beneath, payoff) < steps(rank, payoff)
+    return has_rank(run, rank) & has_rank(run, beneath) & is_later
+
+
+@jit.small
+def lacking_ranks(game: GameState, player: PlayerState, gap: int) -> int:
+    """Which of the last `gap` ranks below the payoff card the player lacks, Kings aside.
 
     A buried card counts if the run itself would uncover it in time.
     """
     payoff = rank_of(player.payoff.top)
     if not on_ring(payoff):
         return 0
-    at_hand = held_ranks(player)
+    run, at_hand = run_ranks(payoff, gap), held_ranks(player) | top_ranks(player)
     for pile in range(PILES):
-        card, later_than = player.discards[pile].top, gap + 1
-        while on_ring(rank_of(card)) and 0 < steps(rank_of(card), payoff) < later_than:
+        card = player.discards[pile].top
+        while is_dug_up(run, payoff, rank_of(card), rank_of(card_beneath(game, card))):
+            card = card_beneath(game, card)
             at_hand |= 1 << rank_of(card) - 1
-            card, later_than = game.beneath[card], steps(rank_of(card), payoff)
-    run = (at_hand | at_hand << RING) >> payoff - 1 + RING - gap
-    return gap - count(run & (1 << gap) - 1)
+    return run & ~at_hand
+
+
+@jit.small
+def missing_cards(game: GameState, player: PlayerState, gap: int) -> int:
+    return count(lacking_ranks(game, player, gap))
 
 
 @jit.small
@@ -109,6 +134,6 @@ def one_up(ring: int) -> int:
 @jit.small
 def reachable(wanted: int, at_hand: int) -> int:
     """The ranks that some stack could be brought to want, with the ranks at hand."""
-    while one_up(wanted & at_hand) & ~wanted:
-        wanted |= one_up(wanted & at_hand)
-    return wanted
+    twice_round = at_hand | at_hand << RING
+    carried = twice_round + (wanted & at_hand) ^ twice_round  # A carry runs up each row of ranks.
+    return (wanted | carried | carried >> RING) & WHOLE_RING

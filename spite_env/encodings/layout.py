@@ -1,0 +1,75 @@
+"""A table of named features. It gives an encoder its offsets, a space its bounds, and the docs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from spite_env.encodings.offsets import offsets
+from spite_env.engine.state import unsigned
+from spite_env.jit import jit
+
+
+class Entry(NamedTuple):
+    shape: tuple[int, ...]
+    meaning: str
+    high: int = 1
+    low: int = 0
+
+
+class Feature(NamedTuple):
+    """`at` picks it from the last axis of the observation, or of its `part` if that is a dict."""
+
+    part: str | None
+    at: slice
+    shape: tuple[int, ...]
+    low: int
+    high: int
+    meaning: str
+
+
+class Layout:
+    """An array whose last axis holds the entries end to end. `rows` are its other axes."""
+
+    def __init__(
+        self, entries: dict[str, Entry], dtype: type = np.float32, rows: tuple[int, ...] = ()
+    ) -> None:
+        self.entries, self.dtype = entries, np.dtype(dtype)
+        self.at, self.size = offsets({name: entry.shape for name, entry in entries.items()})
+        self.shape = (*rows, self.size)
+
+    def features(self, part: str | None = None) -> dict[str, Feature]:
+        places = map(slice, self.at, [*self.at[1:], self.size])
+        return {
+            name: Feature(part, at, entry.shape, entry.low, entry.high, entry.meaning)
+            for (name, entry), at in zip(self.entries.items(), places, strict=True)
+        }
+
+    def space(self) -> Box:
+        low, high = np.empty((2, *self.shape), self.dtype)
+        for feature in self.features().values():
+            low[..., feature.at], high[..., feature.at] = feature.low, feature.high
+        return Box(low, high, dtype=self.dtype.type)
+
+
+@jit.small
+def put(out: np.ndarray, index: int, value: Any) -> None:
+    out[unsigned(index)] = value
+
+
+@jit.small
+def put_share(out: np.ndarray, index: int, amount: int, whole: int) -> None:
+    """`amount / whole`, kept between -1 and 1."""
+    put(out, index, np.float32(max(min(amount, whole), -whole)) * np.float32(1 / whole))
+
+
+@jit.small
+def clear(out: np.ndarray, first: int, end: int) -> None:
+    for index in range(first, end):
+        put(out, index, 0)
+
+
+@jit.small
+def fill(out: np.ndarray, value: int) -> None:
+    for index in range(len(out)):
+        put(out, index, value)
