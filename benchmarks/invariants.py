@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE
 from spite_env.engine.state import (
     CARD_NUMBERS,
     CARDS,
@@ -93,3 +94,27 @@ def check_games(records: np.ndarray) -> None:
         assert (game.status == WON) == (mover.payoff.size == 0), "a win is misjudged"
         if game.status == STALEMATE or (game.status == PLAYING and mover.hand_size == 0):
             assert mover.hand_size + game.stock_size + game.cleared.size == 0, "a draw was missed"
+
+
+@check
+def _is_twin(game: GameState, first: int, second: int) -> bool:
+    if first // 4 != second // 4 or first >= FIRST_MALICE:
+        return first == second
+    if first < FIRST_DISCARD:
+        return game.builds[first % 4].size == game.builds[second % 4].size
+    piles = game.players[game.to_move].discards
+    return first == second or piles[first % 4].size + piles[second % 4].size == 0
+
+
+@check
+def check_slots(
+    records: np.ndarray, legal: np.ndarray, masks: np.ndarray, slots: np.ndarray
+) -> None:
+    for row in range(len(records)):
+        offered = slots[row][masks[row] == 1].astype(np.int64)
+        assert legal[row][offered].all(), "a slot holds an illegal action"
+        for action in np.flatnonzero(legal[row]):
+            twins = 0
+            for other in offered:
+                twins += _is_twin(records[row].game, action, other)
+            assert twins == 1, "a move has no slot, or two"

@@ -1,6 +1,10 @@
-"""Play under mixed switches with bounds checks on, checking the invariants after every action."""
+"""Play under mixed switches with bounds checks on, checking the invariants after every action.
+
+The encodings take turns, one for each mix of switches.
+"""
 
 import argparse
+import itertools
 import os
 import time
 from collections import Counter
@@ -8,15 +12,19 @@ from collections import Counter
 os.environ["NUMBA_BOUNDSCHECK"] = "1"  # Numba reads it when it is imported.
 
 import numpy as np
-from invariants import check_games
+from gymnasium.spaces import Box
+from invariants import check_games, check_slots
 from sampling import BatchSampler
 from workloads import seeded_games
 
 from spite_env import Rules
+from spite_env.encodings.encoding import parts_of
 from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE
 from spite_env.engine.state import STALEMATE, WON
 from spite_env.play import row_kernels as kernels
 from spite_env.play.agent import Greedy
+from spite_env.play.encoder_kernels import MOVER
+from spite_env.play.encoders import ENCODERS, Encoder, full_states
 from spite_env.play.game import game_from_row
 from spite_env.play.rows import GameRows
 
@@ -50,24 +58,39 @@ def random_step(games: GameRows, masks: np.ndarray, sample: BatchSampler, *, eag
     assert played == len(games), "an action in the mask was refused"
 
 
-def soak(rules: Rules, rng: np.random.Generator, sample: BatchSampler) -> Counter[str]:
+def check_encoding(games: GameRows, encoder: Encoder, spaces: list[Box], legal: np.ndarray) -> None:
+    observations, masks, slots = encoder.show(games, games.all_rows)
+    for part, space in zip(parts_of(observations), spaces, strict=True):
+        is_within = (space.low <= part.min(axis=0)) & (part.max(axis=0) <= space.high)
+        assert is_within.all(), "an observation is out of range"
+    if encoder.has_own_slots:
+        check_slots(games.records, legal, masks, slots)
+        assert (encoder.list_slots(games, games.all_rows) == slots).all(), "the slots differ"
+
+
+def soak(
+    rules: Rules, encoder: Encoder, rng: np.random.Generator, sample: BatchSampler
+) -> Counter[str]:
     games = seeded_games(str(rules), SIZE, seed=int(rng.integers(2**63)))
     rows, status, tally = games.all_rows, games.records["game"]["status"], Counter[str]()
+    spaces = parts_of(encoder.encoding.observation_space)
     games.deal(rows)
     for step, style in enumerate(rng.choice(3, STEPS, p=rng.dirichlet([2, 2, 0.5]))):
-        masks, observations = games.masks(rows), games.observe(rows)
+        masks = ENCODERS["tensor"].masks(games, rows)
         assert masks.any(axis=1).all(), "a live game has no action"
-        assert observations.min() >= 0 and observations.max() <= 1, "a tensor is out of range"
         if style == 0:
             greedy_step(games)
         else:
             random_step(games, masks, sample, eager=style == 1)
         check_games(games.records)
+        check_encoding(games, encoder, spaces, ENCODERS["tensor"].masks(games, rows))
         if step % 50 == 0:
+            states = full_states(games, MOVER)
+            assert states.min() >= 0 and states.max() <= 1, "a state is out of range"
             game, seat = game_from_row(games.extract(step % SIZE)), int(rng.integers(2))
             assert game.resample(seat, step).view(seat) == game.view(seat), "a resample shows"
         ended = status.nonzero()[0]
-        assert not games.masks(ended).any(), "an ended game has an action"
+        assert not encoder.masks(games, ended).any(), "an ended game has an action"
         tally.update(
             actions=SIZE, wins=(status == WON).sum(), stalemates=(status == STALEMATE).sum()
         )
@@ -81,14 +104,16 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     rng, sample, tally = np.random.default_rng(args.seed), BatchSampler(SIZE), Counter[str]()
-    tried = set()
+    tried, names = set(), itertools.cycle(ENCODERS)
     while tally["actions"] < args.actions:
-        rules = random_rules(rng)
+        rules, name = random_rules(rng), next(names)
         tried.add(rules)
         try:
-            tally += soak(rules, rng, sample)
+            tally += soak(rules, ENCODERS[name], rng, sample)
         except (AssertionError, IndexError) as error:
-            raise SystemExit(f"under {rules}, with --seed {args.seed}: {error!r}") from None
+            raise SystemExit(
+                f"in {name} under {rules}, with --seed {args.seed}: {error!r}"
+            ) from None
     print(
         f"No fault in {tally['actions']:,} actions under {len(tried)} mixes of switches: "
         f"{tally['wins']:,} wins and {tally['stalemates']:,} stalemates, "

@@ -12,7 +12,7 @@ import spite_env
 from spite_train.integrations.torch import as_agent
 
 GAMES, MEMORY, MINIBATCH = 512, 200, 512  # The memory is in steps of all the games.
-RATE, GAMMA, N_STEPS, TARGET_MIX = 3e-3, 0.95, 4, 0.02
+RATE, GAMMA, N_STEPS, TARGET_MIX = 3e-3, 0.997, 8, 0.05
 ILLEGAL = -1e9
 
 

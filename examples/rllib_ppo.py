@@ -14,7 +14,7 @@ from spite_train.integrations.rllib import MaskedModule, as_agent, make_env
 
 def configure(seed):
     register_env("spite", make_env)
-    keywords = {"progress_reward": 0.2, "illegal_action": "raise"}
+    keywords = {"encoding": "moves", "progress_reward": 0.2, "illegal_action": "raise"}
     return (
         PPOConfig()
         .environment("spite", env_config=keywords)

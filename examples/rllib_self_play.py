@@ -15,7 +15,12 @@ from spite_train.integrations.rllib import MaskedModule, as_agent, make_two_play
 def configure(seed):
     register_env("spite-two-player", make_two_player_env)
     # Two beginners always draw, so only the progress reward tells them what the game is about.
-    keywords = {"progress_reward": 0.2, "draw_reward": -1.0, "illegal_action": "raise"}
+    keywords = {
+        "encoding": "moves",
+        "progress_reward": 0.2,
+        "draw_reward": -1.0,
+        "illegal_action": "raise",
+    }
     return (
         PPOConfig()
         # RLlib's check of the environment plays without the mask.

@@ -9,27 +9,26 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 import spite_agents
 import spite_train
-from spite_agents.ppo import ActionFeaturePolicy
 
 GAMES = 256
 
 
 def make_envs(**keywords):
-    return VecMonitor(spite_train.make_sb3_vec_env(GAMES, illegal_action="raise", **keywords))
+    keywords |= {"encoding": "relative", "illegal_action": "raise"}
+    return VecMonitor(spite_train.make_sb3_vec_env(GAMES, **keywords))
 
 
 def train(steps, seed=0, folder=Path("runs/sb3_maskable_ppo")):
     envs = make_envs(progress_reward=0.2)
     model = MaskablePPO(
-        ActionFeaturePolicy,
+        "MlpPolicy",
         envs,
-        learning_rate=lambda remaining: 4e-3 * max(remaining, 0),
+        learning_rate=2e-3,
         n_steps=32,
         batch_size=1024,
-        n_epochs=1,
+        n_epochs=2,
         gamma=0.997,
         gae_lambda=0.8,
-        ent_coef=0.005,
         seed=seed,
     )
     # SB3's plain EvalCallback passes no masks, so every game of its evaluations is forfeited.

@@ -1,4 +1,4 @@
-"""Masked PPO in Tianshou, against greedy."""
+"""Masked PPO in Tianshou, with its own MLP, against greedy."""
 
 import argparse
 
@@ -10,9 +10,9 @@ from tianshou.algorithm.optim import AdamOptimizerFactory
 from tianshou.data import Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OnPolicyTrainerParams
+from tianshou.utils.net.common import MLP
 
 import spite_agents
-from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.tianshou import Actor, Critic, as_agent, make_env
 
 GAMES, HORIZON = 128, 32
@@ -21,13 +21,17 @@ GAMES, HORIZON = 128, 32
 def train(steps, seed=0):
     torch.manual_seed(seed)
     np.random.seed(seed)
-    envs = DummyVectorEnv([lambda: make_env(progress_reward=0.2, illegal_action="raise")] * GAMES)
+    keywords = {"encoding": "relative", "progress_reward": 0.2, "illegal_action": "raise"}
+    envs = DummyVectorEnv([lambda: make_env(**keywords)] * GAMES)
     envs.seed(seed * GAMES)
-    network = ActionFeatureNetwork()
-    policy = DiscreteActorPolicy(actor=Actor(network), action_space=envs.action_space[0])
+    inputs, slots = envs.observation_space[0]["obs"].shape[0], envs.action_space[0]
+    actor, critic = (
+        MLP(input_dim=inputs, output_dim=n, hidden_sizes=[64, 64]) for n in (slots.n, 1)
+    )
+    policy = DiscreteActorPolicy(actor=Actor(actor), action_space=slots)
     algorithm = PPO(
         policy=policy,
-        critic=Critic(network),
+        critic=Critic(critic),
         optim=AdamOptimizerFactory(lr=3e-3, eps=1e-5),
         gamma=0.997,
         gae_lambda=0.8,
@@ -46,7 +50,7 @@ def train(steps, seed=0):
             update_step_num_repetitions=2,
         )
     )
-    return as_agent(policy)
+    return as_agent(policy, encoding="relative")
 
 
 if __name__ == "__main__":

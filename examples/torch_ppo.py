@@ -11,7 +11,7 @@ import spite_env
 from spite_train.integrations.torch import as_agent
 
 GAMES, HORIZON, MINIBATCH = 1024, 16, 1024
-RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 6e-3, 0.997, 0.75, 0.2, 0.003
+RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 1.2e-2, 0.997, 0.75, 0.2, 0.003
 WIDTH = 32
 
 
@@ -34,6 +34,12 @@ class MoveScorer(nn.Module):
         return logits.log_softmax(1), self.value(observation["table"])[:, 0]
 
 
+def sample(log_probs):
+    """One random number a row, where torch.multinomial draws one for each slot."""
+    running = log_probs.softmax(1).cumsum(1)
+    return torch.searchsorted(running, (1 - torch.rand(len(running), 1)) * running[:, -1:])
+
+
 def rollouts(envs, network, seed):
     """Yields tensors of shape [HORIZON, games, ...], and the values of where they stop."""
 
@@ -48,7 +54,7 @@ def rollouts(envs, network, seed):
         with torch.no_grad():
             for _ in range(HORIZON):
                 *seen, log_probs, values = look()
-                actions = torch.multinomial(log_probs.exp(), 1)
+                actions = sample(log_probs)
                 observations, rewards, terminated, truncated, infos = envs.step(
                     actions[:, 0].numpy()
                 )

@@ -7,16 +7,16 @@ from torch.distributions import Categorical
 
 import spite_agents
 import spite_env
-from spite_agents.ppo import ActionFeatureNetwork
-from spite_train.integrations.torch import as_agent, mask_logits
+from spite_agents.networks import MoveScorer
+from spite_train.integrations.torch import as_agent
 
-GAMES, MINIBATCH, EPOCHS = 128, 1024, 2
-RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.99, 0.9, 0.2, 0.005
+GAMES, MINIBATCH, EPOCHS = 128, 1024, 1
+RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 1e-2, 0.997, 0.8, 0.2, 0.005
 
 
-def look(network, observations, masks):
-    logits, values = network(observations)
-    return Categorical(logits=mask_logits(logits, masks), validate_args=False), values
+def look(network, tables, moves, masks):
+    logits, values = network({"table": tables, "moves": moves}, masks)
+    return Categorical(logits=logits, validate_args=False), values
 
 
 @torch.no_grad()
@@ -24,13 +24,13 @@ def play(batch, network):
     """Play every game to its end. Gives each step's moves, and who was paid what."""
     moves, payments, live = [], [], torch.arange(len(batch))
     while len(live):
-        seen, masks = torch.from_numpy(batch.observe()), torch.from_numpy(batch.action_mask())
-        seen, masks, movers = seen[live], masks[live], torch.from_numpy(batch.to_move)[live]
-        policy, values = look(network, seen, masks)
+        arrays = *batch.observe().values(), batch.action_mask(), batch.to_move
+        *seen, movers = (torch.from_numpy(array).index_select(0, live) for array in arrays)
+        policy, values = look(network, *seen)
         actions = torch.zeros(len(batch), dtype=torch.int64)  # Ended games ignore theirs.
         actions[live] = chosen = policy.sample()
         rewards, terminated, truncated = batch.step(actions.numpy())
-        moves.append((seen, masks, chosen, policy.log_prob(chosen), values))
+        moves.append((*seen, chosen, policy.log_prob(chosen), values))
         payments.append((live, movers, values, torch.from_numpy(rewards)))
         live = live[~torch.from_numpy(terminated | truncated)[live]]
     return [torch.cat(column) for column in zip(*moves, strict=True)], payments
@@ -56,8 +56,9 @@ def update(network, optimizer, *columns):
     size = len(columns[0])
     for _ in range(EPOCHS):
         for rows in torch.randperm(size).tensor_split(max(size // MINIBATCH, 1)):
-            seen, masks, actions, old_log_probs, advantages, returns = (c[rows] for c in columns)
-            policy, values = look(network, seen, masks)
+            batch = (column.index_select(0, rows) for column in columns)
+            *seen, actions, old_log_probs, advantages, returns = batch
+            policy, values = look(network, *seen)
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
             ratios = (policy.log_prob(actions) - old_log_probs).exp()
             gains = torch.min(ratios * advantages, ratios.clamp(1 - CLIP, 1 + CLIP) * advantages)
@@ -72,9 +73,14 @@ def train(steps, seed=0):
     torch.manual_seed(seed)
     # Two beginners always draw, so only the progress reward tells them what the game is about.
     batch = spite_env.GameBatch(
-        GAMES, seed=seed, progress_reward=0.1, draw_reward=-1.0, illegal_action="raise"
+        GAMES,
+        seed=seed,
+        encoding="moves",
+        progress_reward=0.2,
+        draw_reward=-1.0,
+        illegal_action="raise",
     )
-    network = ActionFeatureNetwork()
+    network = MoveScorer("moves", net_arch=[32])
     optimizer = torch.optim.Adam(network.parameters(), RATE, eps=1e-5)
     done = 0
     while done < steps:

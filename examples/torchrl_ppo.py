@@ -1,30 +1,37 @@
-"""Masked PPO in TorchRL, against greedy, on the native batch."""
+"""Masked PPO in TorchRL, with its own MLP, against greedy, on the native batch."""
 
 import argparse
 
 import torch
+from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
+from torchrl.modules import MLP, MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
 
 import spite_agents
-from spite_agents.ppo import ActionFeatureNetwork
-from spite_train.integrations.torchrl import as_agent, make_actor, make_critic, make_env
+from spite_train.integrations.torchrl import as_agent, make_env
 
-GAMES, HORIZON, MINIBATCH, EPOCHS, RATE = 256, 32, 1024, 2, 2e-3
+GAMES, HORIZON, MINIBATCH, EPOCHS, RATE = 256, 32, 1024, 2, 4e-3
 
 
 def train(steps, seed=0):
     torch.manual_seed(seed)
-    env = make_env(GAMES, progress_reward=0.1, illegal_action="raise")
+    env = make_env(GAMES, encoding="relative", progress_reward=0.2, illegal_action="raise")
     env.set_seed(seed)
-    network = ActionFeatureNetwork()
-    actor, critic = make_actor(network), make_critic(network)
-    advantage = GAE(gamma=0.99, lmbda=0.9, value_network=critic, deactivate_vmap=True)
+    inputs, slots = (env.observation_spec[key].shape[-1] for key in ("observation", "action_mask"))
+    actor = ProbabilisticActor(
+        TensorDictModule(MLP(inputs, slots, num_cells=[64, 64]), ["observation"], ["logits"]),
+        in_keys={"logits": "logits", "mask": "action_mask"},
+        distribution_class=MaskedCategorical,
+        return_log_prob=True,
+    )
+    critic = ValueOperator(MLP(inputs, 1, num_cells=[64, 64]))
+    advantage = GAE(gamma=0.997, lmbda=0.8, value_network=critic)
     ppo = ClipPPOLoss(
         actor, critic, entropy_coeff=0.005, normalize_advantage=True, functional=False
     )
-    optimizer = torch.optim.Adam(network.parameters(), RATE, eps=1e-5)
+    optimizer = torch.optim.Adam(ppo.parameters(), RATE, eps=1e-5)
     collector = Collector(
         env, actor, frames_per_batch=GAMES * HORIZON, auto_register_policy_transforms=False
     )
@@ -39,10 +46,10 @@ def train(steps, seed=0):
                 (
                     losses["loss_objective"] + losses["loss_critic"] + losses["loss_entropy"]
                 ).backward()
-                torch.nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+                torch.nn.utils.clip_grad_norm_(ppo.parameters(), 0.5)
                 optimizer.step()
     collector.shutdown()
-    return as_agent(actor)
+    return as_agent(actor, encoding="relative")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ def test_the_snippets_run(page, tmp_path, monkeypatch):
     names = {"__name__": "snippet"}
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if language == "python":
-            exec(compile(code, page.name, "exec"), names)
+            exec(compile(code.replace("learn(1_500_000)", "learn(1)"), page.name, "exec"), names)
         elif language == "bash":
             for line in code.replace("\\\n", " ").splitlines():
                 if line.startswith("spite "):

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 PINNED = Path(__file__).parent / "fixtures" / "public-interface.txt"
 MODULES = ["spite_env", "spite_agents", "spite_agents.ppo", "spite_train"]
-MODULES += ["spite_train.integrations.torch"]
+MODULES += ["spite_agents.networks", "spite_train.integrations.torch"]
 # Their libraries need environments of their own, so these are read and not imported.
 GLUE = [f"spite_train.integrations.{name}" for name in ("rllib", "tianshou", "torchrl")]
 # Users get these from factories, and then call their methods.
@@ -23,6 +23,8 @@ RETURNED = {
     "spite_env.gym_env": "SpiteMaliceEnv",
     "spite_env.vector_env": "SpiteMaliceVectorEnv",
     "spite_env.table.actions": "Action",
+    "spite_env.encodings.encoding": "Encoding",
+    "spite_env.encodings.layout": "Feature",
     "spite_agents.evaluation.ratings": "Rating",
 }
 COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep"]

@@ -56,10 +56,9 @@ class Judge:
                 )
             scores, legal = explanation.scores, game.legal_actions()
             ranked = sorted((a for a in legal if a in scores), key=lambda a: -float(scores[a]))
-            if not ranked:
-                answer = self.agent.act(game.copy(), *state)
-                ranked = [check_action(answer[0] if has_memory else answer)]
-            return Opinion(ranked, explanation)
+            if has_memory and not ranked:
+                ranked = [self._follower.agent.act_with_state(game, *state)[0]]
+            return Opinion(ranked or [check_action(self.agent.act(game.copy()))], explanation)
         except Exception as error:
             problem = error.problem if isinstance(error, AgentError) else describe_error(error)
             raise InputError(f"agent {self.name} failed at step {step}: {problem}") from error

@@ -89,7 +89,7 @@ ROWS = Layout(
         "wait": _level("cards that the nearest stack needs before it takes this one, / 3"),
         "to_payoff": _level("steps up from its rank to the payoff card, / 3"),
         "pile_size": _level("cards in the pile that it leaves or joins, / 2"),
-        "pile_disorder": _level("breaks in that pile"),
+        "pile_breaks": _level("breaks in that pile"),
         "onto_empty": _flag("a discard on an empty pile"),
         "onto_same": _flag("a discard on its own rank"),
         "onto_next": _flag("a discard on the next higher rank"),
@@ -188,7 +188,7 @@ def _write_card(game: GameState, now: Outlook, rank: int, source: int, row: np.n
 @jit.small
 def _write_pile(game: GameState, pile: PileState, row: np.ndarray) -> None:
     put(row, AT.pile_size, min(pile.size // 2, 3))
-    put(row, AT.pile_disorder, min(disorder(game, pile), 3))
+    put(row, AT.pile_breaks, min(disorder(game, pile), 3))
 
 
 @jit.small

@@ -48,7 +48,7 @@ TABLE = Layout(
         "stranded": Entry((), "stranded hand cards, / 5"),
         "can_empty": Entry((2,), "1 if none is stranded: without Kings, and with them"),
         "can_block": Entry((2,), "1 if the observer can block: without Kings, and with them"),
-        "easy_discard": Entry((), "1 if some hand card fits a pile"),
+        "easy_discard": Entry((), "1 if a pile is empty, or fits a held card other than a King"),
         "same_stack": Entry((), "1 if both runs start from the same stack"),
         "stock_size": Entry((), "cards in the stock and the cleared pile, / 52"),
     }

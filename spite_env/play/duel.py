@@ -194,16 +194,17 @@ class Duel:
             old[rows] = new
 
     def masks(self) -> np.ndarray:
+        self.require_started()
         games, masks = self.games, self.encoder.empty_masks(len(self.games))
         with games.guard.lock:
-            self._require_whole()
+            if games.guard.needs_reset or games.guard.is_changing:
+                raise cut_short()
             self.encoder.write_masks(games, games.all_rows, LEARNER, self._slots, masks)
         return masks.view(np.bool_)
 
     def states(self) -> np.ndarray:
-        with self.games.guard.lock:
-            self._require_whole()
-            return full_states(self.games, LEARNER)
+        self.require_started()
+        return full_states(self.games, LEARNER)
 
     def outcomes(self) -> np.ndarray:
         """+1 where the learner has won, -1 where it has lost, else 0."""
@@ -226,11 +227,6 @@ class Duel:
     def require_started(self) -> None:
         if not self._is_seeded:
             raise InputError("no game has started: call reset() first")
-
-    def _require_whole(self) -> None:
-        self.require_started()
-        if self.games.guard.needs_reset or self.games.guard.is_changing:
-            raise cut_short()
 
     def _seed_opponent(self) -> None:
         self._opponent.seed(derive_seed(int(self.games.records["row_seed"][0]), AGENT))

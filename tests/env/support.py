@@ -17,6 +17,7 @@ from spite_env.play.agent import Greedy
 
 ID = "SpiteMalice-v0"
 RULE_SETS = list(PRESETS)
+SLOT_ENCODINGS = ["relative", "moves"]
 
 any_switches = st.builds(
     Switches,
@@ -24,6 +25,7 @@ any_switches = st.builds(
     build_stacks=st.integers(1, 4),
     first_player=st.sampled_from(["high_card", "random"]),
     recycle=st.sampled_from(["at_once", "when_empty"]),
+    stalemate=st.sampled_from(["draw", "fewer_cards"]),
     **{field.name: st.booleans() for field in dataclasses.fields(Switches) if field.type is bool},
 )
 

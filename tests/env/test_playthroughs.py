@@ -1,8 +1,9 @@
-"""Recorded games pin -v0: the deals, the actions, the tensor, the rewards and greedy.
+"""Recorded games pin -v0: the deals, the actions, the encodings, the rewards and greedy.
 
 They may never change. Whatever would change one belongs in a new version of the environment.
 """
 
+import random
 import zlib
 
 import gymnasium as gym
@@ -10,8 +11,9 @@ import numpy as np
 import pytest
 
 import spite_env
-from env.support import ID, RULE_SETS, greedy
+from env.support import ID, RULE_SETS, SLOT_ENCODINGS, greedy
 from paths import FIXTURES
+from spite_env.encodings.encoding import parts_of
 
 FOLDER = FIXTURES / "playthroughs-v0"
 GAMES = {
@@ -42,6 +44,27 @@ def playthrough(rules, seed):
     return "\n".join([*lines, "", game.render(), ""]).translate(str.maketrans("♣♦♥♠", "CDHS"))
 
 
+def encoded_playthrough(encoding):
+    """What both players see, the state, and the action in each slot, in each of the games."""
+    lines = []
+    for rules, seed in GAMES.values():
+        env = spite_env.env(rules=rules, encoding=encoding)
+        env.reset(seed)
+        rng = random.Random(0)
+        for step in range(150):
+            seen = [parts_of(env.observe(agent)["observation"]) for agent in env.agents]
+            actions = env.encoding.actions(env.game)
+            slots = np.flatnonzero(actions >= 0).tolist()
+            marks = fingerprint(*seen[0], *seen[1], actions), fingerprint(env.state())
+            lines.append(f"{step:3} {' '.join(marks)} {len(slots):2} moves\n")
+            if env.game.is_over:
+                break
+            plays = [slot for slot in slots if not 72 <= actions[slot] < 124]
+            choices = plays if plays and rng.random() < 0.8 else slots
+            env.step(choices[int(rng.random() * len(choices))])
+    return "".join(lines)
+
+
 def vector_run(rules):
     envs = gym.make_vec(ID, num_envs=8, rules=rules, progress_reward=0.25)
     _, info = envs.reset(seed=1)
@@ -62,3 +85,8 @@ def test_a_game_is_as_recorded(name):
 @pytest.mark.parametrize("rules", RULE_SETS)
 def test_a_vector_run_is_as_recorded(rules):
     assert vector_run(rules) == (FOLDER / f"vector-{rules}.txt").read_text()
+
+
+@pytest.mark.parametrize("encoding", SLOT_ENCODINGS)
+def test_an_encoding_is_as_recorded(encoding):
+    assert encoded_playthrough(encoding) == (FOLDER / f"encoding-{encoding}.txt").read_text()

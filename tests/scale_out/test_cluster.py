@@ -14,6 +14,7 @@ import pytest
 import spite_agents
 import spite_cli
 import spite_train
+from paths import FIXTURES
 from scale_out.sealed import require_seal
 from spite_agents.evaluation.executor import make_executor
 from spite_env.errors import InputError
@@ -133,7 +134,8 @@ def test_a_sweep_outlives_a_node_and_gives_the_local_results(cluster):
 
 
 def test_a_tournament_outlives_a_node_and_gives_the_local_results(cluster):
-    agents = ["earlier", "own_agent:play", "random"]
+    relative = spite_agents.load_agent("own_agent:play", encoding="relative")
+    agents = ["earlier", relative, str(FIXTURES / "moves-model-v1"), "random"]
     local = spite_agents.tournament(agents, games=200)
     with cluster.losing_a_node():
         assert spite_agents.tournament(agents, games=200, address=cluster.address) == local

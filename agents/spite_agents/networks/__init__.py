@@ -1,1 +1,15 @@
-"""Networks for the encodings, and any torch module as an agent."""
+"""Networks for the encodings `relative` and `moves`. They need torch, so they are imported late."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spite_agents.networks.modules import MLP, MoveScorer
+
+__all__ = ["MLP", "MoveScorer"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.modules"), name)

@@ -11,9 +11,7 @@ from torch import nn
 from spite_agents.scoring import ScoringAgent
 from spite_env.encodings.encoding import EncodingLike, Observation, each_part, find_encoding
 from spite_env.errors import InputError, brief
-from spite_env.play.adapters import encoding_of
-
-ILLEGAL_LOGIT = -1e9
+from spite_env.play.adapters import encoding_of, takes
 
 # From the module, observations and masks to scores, and values or else None. It must be a plain
 # function of those, so that a copy of the agent reads its own copy of the module.
@@ -33,7 +31,7 @@ class ModuleAgent(ScoringAgent):
     ) -> None:
         if not isinstance(module, nn.Module):
             raise InputError(f"expected a torch module, not {brief(module)}")
-        own = encoding_of(unwrapped(module))
+        own = next(filter(None, map(encoding_of, module.modules())), None)  # A library may nest it.
         if encoding is not None and own not in (None, find_encoding(encoding)):
             raise InputError(f"the module names {own}, but was given {find_encoding(encoding)}")
         options = {"name": type(unwrapped(module)).__name__, **options}
@@ -56,23 +54,29 @@ class ModuleAgent(ScoringAgent):
         return _as_array(scores), None if values is None else _as_array(values)
 
 
-def as_inputs(observations: Any, network: nn.Module) -> Observation:
-    """Observations as a network takes them: float tensors on its device, or a dict of them."""
+def run_network(network: nn.Module, observations: Any, masks: Any) -> Any:
+    """Call it on float tensors on its device, with the masks if it needs them."""
     device = next((weights.device for weights in network.parameters()), None)
 
     def convert(part: Any) -> torch.Tensor:
         tensor = torch.as_tensor(part, device=device)
         return tensor if tensor.is_floating_point() else tensor.float()
 
-    return each_part(
-        convert, dict(observations.items()) if hasattr(observations, "items") else observations
-    )
+    has_parts = hasattr(observations, "items")  # Some libraries' dicts are no `Mapping`.
+    inputs = each_part(convert, dict(observations.items()) if has_parts else observations)
+    if needs_masks(network):
+        return network(inputs, torch.as_tensor(masks, device=device).bool())
+    return network(inputs)
+
+
+def needs_masks(network: nn.Module) -> bool:
+    return not takes(unwrapped(network).forward, 1)
 
 
 def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:
     """The logits, with no probability left on illegal actions."""
     # Finite, so that entropies stay numbers, and so do the logits of an ended game's empty mask.
-    illegal = max(ILLEGAL_LOGIT, torch.finfo(logits.dtype).min / 2)
+    illegal = max(-1e9, torch.finfo(logits.dtype).min / 2)
     return logits.where(torch.as_tensor(masks, device=logits.device).bool(), illegal)
 
 

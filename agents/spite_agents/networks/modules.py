@@ -3,46 +3,52 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import torch
-from torch import nn
+from torch import Tensor, nn
 
-from spite_agents.networks.agent import ILLEGAL_LOGIT
+from spite_agents.networks.agent import mask_logits
 from spite_agents.networks.saved import layer_sizes
-from spite_env.encodings.encoding import Encoding, Observation
+from spite_env.encodings.encoding import Encoding, EncodingLike, Observation, find_encoding
+from spite_env.errors import InputError
 
 
 class MLP(nn.Module):
-    """For a flat encoding: logits [N, slots], and values [N] from a network of their own."""
+    """For a flat encoding: unmasked logits [N, slots], and values [N] from layers of their own."""
 
-    def __init__(self, encoding: Encoding, net_arch: Sequence[int] = (64, 64)) -> None:
+    def __init__(self, encoding: EncodingLike, net_arch: Sequence[int] = (64, 64)) -> None:
         super().__init__()
-        sizes = layer_sizes(encoding, net_arch)
-        self.encoding = encoding
+        self.encoding = find_encoding(encoding)
+        sizes = layer_sizes(self.encoding, net_arch)
+        if "table" in sizes:
+            raise InputError("MLP reads the encoding relative or tensor; for moves, use MoveScorer")
         self.policy, self.value = _layers(sizes["policy"]), _layers(sizes["value"])
 
-    def forward(
-        self, observation: torch.Tensor, _mask: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.policy(observation), self.value(observation)[:, 0]
+    def forward(self, observation: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return self.policy(observation), self.value(observation)[..., 0]
 
 
 class MoveScorer(nn.Module):
     """For `moves`: one network scores each legal move, with the table added to its first layer."""
 
-    def __init__(self, encoding: Encoding, net_arch: Sequence[int] = (64, 64)) -> None:
+    def __init__(self, encoding: EncodingLike, net_arch: Sequence[int] = (64, 64)) -> None:
         super().__init__()
-        sizes = layer_sizes(encoding, net_arch)
-        self.encoding, self.table = encoding, _layers(sizes["table"])
-        self.policy, self.value = _layers(sizes["policy"]), _layers(sizes["value"])
+        self.encoding = find_encoding(encoding)
+        sizes = layer_sizes(self.encoding, net_arch)
+        if "table" not in sizes:
+            raise InputError("MoveScorer reads the encoding moves; for relative or tensor, use MLP")
+        self.table, self.policy = _layers(sizes["table"]), _layers(sizes["policy"])
+        self.value = _layers(sizes["value"])
 
-    def forward(
-        self, observation: Observation, mask: torch.Tensor
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        games, slots = mask.nonzero(as_tuple=True)
-        hidden = self.policy[0](observation["moves"][games, slots].float())
-        scores = self.policy[1:](hidden + self.table(observation["table"]).index_select(0, games))
-        logits = scores.new_full(mask.shape, ILLEGAL_LOGIT).index_put((games, slots), scores[:, 0])
-        return logits, self.value(observation["table"])[:, 0]
+    def forward(self, observation: Observation, mask: Tensor) -> tuple[Tensor, Tensor]:
+        table, legal = observation["table"], mask.flatten().nonzero()[:, 0]
+        moves = observation["moves"].flatten(0, -2).index_select(0, legal).to(table.dtype)
+        context = self.table(table).flatten(0, -2).index_select(0, legal // mask.shape[-1])
+        scores = self.policy[1:](self.policy[0](moves) + context)[:, 0]
+        logits = scores.new_zeros(mask.numel()).index_copy(0, legal, scores).view(mask.shape)
+        return mask_logits(logits, mask), self.value(table)[..., 0]
+
+
+def network_for(encoding: Encoding, net_arch: Sequence[int] = (64, 64)) -> MLP | MoveScorer:
+    return (MoveScorer if encoding.name == "moves" else MLP)(encoding, net_arch)
 
 
 def _layers(sizes: Sequence[int]) -> nn.Sequential:

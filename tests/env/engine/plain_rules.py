@@ -59,6 +59,7 @@ class Switches:
     discard_all: bool = False
     malice_plays: bool = False
     recycle: str = "at_once"
+    stalemate: str = "draw"
 
 
 PRESETS = {
@@ -88,7 +89,11 @@ class PlainGame:
 
     @property
     def winner(self):
-        return None if self.me["payoff"] else self.position["to_move"]
+        sizes = [len(player["payoff"]) for player in self.position["players"]]
+        is_decided = self.rules.stalemate == "fewer_cards" and sizes[0] != sizes[1]
+        if not self.me["payoff"] or (is_decided and not self.legal_actions()):
+            return sizes.index(min(sizes))
+        return None
 
     # What may be played
 
@@ -133,7 +138,7 @@ class PlainGame:
         ]
 
     def legal_actions(self):
-        if self.winner is not None:
+        if not self.me["payoff"]:
             return []
         builds = self.builds()
         aces = [build_action(source, stack) for source, stack, card in builds if rank(card) == ACE]
@@ -189,7 +194,7 @@ class PlainGame:
                 stack.clear()
         while self.rules.bonus_kings and self.me["payoff"] and rank(self.me["payoff"][-1]) == KING:
             self.me["bonus"] = in_order([*self.me["bonus"], self.take_payoff_top()])
-        if self.winner is None and not self.me["hand"]:
+        if self.me["payoff"] and not self.me["hand"]:
             self.draw(shuffle)
 
     def draw(self, shuffle):

@@ -11,7 +11,7 @@ import numpy as np
 
 import spite_agents
 from paths import ROOT
-from spite_env import OBSERVATION_SECTIONS, GameBatch
+from spite_env import ENCODINGS, GameBatch
 
 EXAMPLES = ROOT / "examples"
 DRAW = -0.25
@@ -23,9 +23,16 @@ SHORT_GAMES = {
 }
 
 
+def payoff_sizes(observation):
+    """In cards, from an observation in any encoding."""
+    vector = np.asarray(observation["table"] if hasattr(observation, "keys") else observation)
+    name, whole = ("tensor", 104) if len(vector) == 601 else ("relative", 26)
+    return np.rint(whole * vector[ENCODINGS[name].features["payoff_sizes"].at])
+
+
 def result_in(last_observation):
     """A seat's due, read off the table and so independent of any reward."""
-    own, other = np.asarray(last_observation)[OBSERVATION_SECTIONS["payoff_sizes"]]
+    own, other = payoff_sizes(last_observation)
     return 1.0 if own == 0 else -1.0 if other == 0 else DRAW
 
 
@@ -53,7 +60,7 @@ def assert_evaluates(agent):
 
 
 def assert_copies_are_frozen(agent):
-    batch = GameBatch(64, seed=0)
+    batch = GameBatch(64, seed=0, encoding=agent.encoding)
     question = batch.observe(), batch.action_mask()
     before = agent.score(*question)[0].copy()
     twins = copy.deepcopy(agent), cloudpickle.loads(cloudpickle.dumps(agent))

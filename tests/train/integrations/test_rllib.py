@@ -1,8 +1,11 @@
+from operator import itemgetter
+
 import numpy as np
 import pytest
 
 from scale_out.sealed import require_seal
-from spite_env import OBSERVATION_SECTIONS
+from spite_env import ENCODINGS
+from spite_env.encodings.encoding import each_part
 from train.integrations import checks
 
 ray = pytest.importorskip("ray")
@@ -36,14 +39,15 @@ def batches(monkeypatch):
     return seen
 
 
-def payoff_cards(observation):
-    return round(104 * observation[OBSERVATION_SECTIONS["payoff_sizes"]][0].item())
-
-
-@pytest.mark.parametrize(("name", "module"), [("rllib_ppo", ()), ("rllib_self_play", ("shared",))])
-def test_the_learner_gets_legal_actions_and_every_seats_result(name, module, batches):
+@pytest.mark.parametrize(
+    ("name", "module", "encoding"),
+    [*(("rllib_ppo", (), each) for each in ENCODINGS), ("rllib_self_play", ("shared",), "moves")],
+)
+def test_the_learner_gets_legal_actions_and_every_seats_result(name, module, encoding, batches):
     config = checks.load_example(name)["configure"](seed=0)
-    config.environment(env_config={**checks.SHORT_GAMES, "progress_reward": PROGRESS})
+    config.environment(
+        env_config={**checks.SHORT_GAMES, "progress_reward": PROGRESS, "encoding": encoding}
+    )
     config.env_runners(num_env_runners=1, num_envs_per_env_runner=4, batch_mode="complete_episodes")
     algorithm = config.training(train_batch_size_per_learner=2048).build_algo()
     assert algorithm.env_runner_group.num_healthy_remote_workers() == 1
@@ -53,8 +57,10 @@ def test_the_learner_gets_legal_actions_and_every_seats_result(name, module, bat
     assert batch["obs"]["action_mask"].gather(-1, batch["actions"].long()[:, None])[is_move].all()
     returns, results = [], []
     for rows in np.split(np.arange(len(is_move)), np.flatnonzero(~is_move)[:-1] + 1):
-        first, last = batch["obs"]["observation"][rows[[0, -1]]]
-        progress = PROGRESS * (payoff_cards(first) - payoff_cards(last))
+        first, last = (
+            each_part(itemgetter(rows[end]), batch["obs"]["observation"]) for end in (0, -1)
+        )
+        progress = PROGRESS * (checks.payoff_sizes(first) - checks.payoff_sizes(last))[0]
         returns.append(batch["rewards"][rows[:-1]].sum() - progress)
         results.append(checks.result_in(last))
     checks.assert_paid(returns, results)

@@ -75,6 +75,23 @@ def test_a_saved_model_plays_as_the_live_one(tmp_path):
     assert len({(result.wins, result.losses) for result in results}) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*was trained on the rules")
+@pytest.mark.parametrize(
+    ("encoding", "policy"), [("relative", "MlpPolicy"), ("moves", "MultiInputPolicy")]
+)
+def test_a_models_spaces_tell_its_encoding(encoding, policy, tmp_path):
+    envs = spite_train.make_sb3_vec_env(8, encoding=encoding, **checks.SHORT_GAMES)
+    model = MaskablePPO(policy, envs, n_steps=16, n_epochs=1, seed=0).learn(128)
+    model.save(tmp_path / "model")
+    agent, game = spite_agents.load_agent(tmp_path / "model.zip"), spite_env.Game(seed=0)
+    observation, mask = agent.encoding.encode(game)
+    slot, _ = model.predict(observation, action_masks=mask, deterministic=True)
+    assert agent.encoding.name == encoding and agent.act(game) == agent.encoding.actions(game)[slot]
+    checks.assert_evaluates(agent)
+    with pytest.raises(spite_env.InputError, match=f"has the encoding {encoding}, not tensor"):
+        spite_agents.load_agent(model, encoding="tensor")
+
+
 @pytest.mark.parametrize("algorithm", [PPO, DQN])
 def test_learners_without_masks_train_behind_the_wrapper(algorithm):
     wrapper, seen = spite_env.ReplaceIllegalActions, Results()

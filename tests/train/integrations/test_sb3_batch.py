@@ -7,17 +7,20 @@ from sb3_contrib.common.maskable.utils import get_action_masks, is_masking_suppo
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
-from spite_env import Game
+from env.support import assert_same
+from spite_env import ENCODINGS, Game
 from spite_env.errors import InputError
 from spite_train import make_sb3_vec_env
 
 
-def test_it_agrees_with_dummy_vec_env():
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_it_agrees_with_dummy_vec_env(encoding):
     options = {"rules": "malice,payoff_size=4", "max_actions": 50, "progress_reward": 0.25}
+    options["encoding"] = encoding
     ours = make_sb3_vec_env(4, **options)
     theirs = DummyVecEnv([lambda: Monitor(gym.make("SpiteMalice-v0", **options))] * 4)
     theirs._seeds = list(ours.seed(7))
-    np.testing.assert_array_equal(ours.reset(), theirs.reset())
+    np.testing.assert_equal(ours.reset(), theirs.reset())
     endings = set()
     for _ in range(300):
         masks = get_action_masks(ours)
@@ -26,7 +29,9 @@ def test_it_agrees_with_dummy_vec_env():
             e.step(masks.argmax(1)) for e in (ours, theirs)
         )
         np.testing.assert_equal(arrays, expected)
-        assert [each.dtype for each in arrays] == [each.dtype for each in expected]
+        assert [each.dtype for each in arrays[1:]] == [each.dtype for each in expected[1:]]
+        assert_same(arrays[0], expected[0])
+        assert_same(ours.env_method("state"), theirs.env_method("state"))
         for these, those in (infos, their_infos), (ours.reset_infos, theirs.reset_infos):
             np.testing.assert_equal(*([i["action_mask"] for i in each] for each in (these, those)))
         for row in np.flatnonzero(arrays[2]):

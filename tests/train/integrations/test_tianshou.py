@@ -7,24 +7,28 @@ from train.integrations import checks
 pytest.importorskip("tianshou")
 
 import torch
-from spite_env.spaces import action_space, tensor_space
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
 from tianshou.data import Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv, PettingZooEnv
 from tianshou.utils.net.common import Net
 
+from spite_agents.networks import MLP, MoveScorer
 from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.tianshou import Actor, as_agent, make_env
 
+TENSOR = spite_env.ENCODINGS["tensor"]
+
 
 def actor_policy():
-    return DiscreteActorPolicy(actor=Actor(ActionFeatureNetwork()), action_space=action_space())
+    return DiscreteActorPolicy(
+        actor=Actor(ActionFeatureNetwork()), action_space=TENSOR.action_space
+    )
 
 
 def q_policy():
-    model = Net(state_shape=tensor_space().shape, action_shape=spite_env.NUM_ACTIONS)
-    return DiscreteQLearningPolicy(model=model, action_space=action_space(), eps_inference=0.8)
+    model = Net(state_shape=TENSOR.observation_space.shape, action_shape=spite_env.NUM_ACTIONS)
+    return DiscreteQLearningPolicy(model=model, action_space=TENSOR.action_space, eps_inference=0.8)
 
 
 def collect(policy, make, games):
@@ -52,6 +56,16 @@ def test_the_buffer_holds_legal_actions_and_the_games_results(make_policy):
     checks.assert_evaluates(as_agent(policy))
 
 
+@pytest.mark.parametrize(("network", "encoding"), [(MLP, "relative"), (MoveScorer, "moves")])
+def test_the_other_encodings(network, encoding):
+    slots = spite_env.ENCODINGS[encoding].action_space
+    policy = DiscreteActorPolicy(actor=Actor(network(encoding)), action_space=slots)
+    moves = collect(policy, lambda: make_env(encoding=encoding, **checks.SHORT_GAMES), games=80)
+    results = [checks.result_in(last) for last in moves.obs_next.obs[moves.done]]
+    checks.assert_paid(checks.returns_of(moves.rew[:, None], moves.done[:, None]), results)
+    checks.assert_evaluates(as_agent(policy))
+
+
 def test_two_player_mode_never_shows_the_loser_its_loss():
     """The reason that the docs give for leaving it out. If this fails, the mode can be offered."""
     from tianshou.algorithm.multiagent.marl import MARLDispatcher
@@ -60,7 +74,7 @@ def test_two_player_mode_never_shows_the_loser_its_loss():
     def make():
         return PettingZooEnv(spite_env.env(**checks.SHORT_GAMES))
 
-    dispatcher = MARLDispatcher([Random(action_space()), Random(action_space())], make())
+    dispatcher = MARLDispatcher([Random(TENSOR.action_space), Random(TENSOR.action_space)], make())
     buffer = VectorReplayBuffer(20_000, 1)
     envs = DummyVectorEnv([make])
     envs.seed(0)

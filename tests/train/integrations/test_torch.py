@@ -7,14 +7,14 @@ from train.integrations import checks
 
 torch = pytest.importorskip("torch")
 
-from spite_agents.ppo import ActionFeatureNetwork  # noqa: E402
+from spite_agents.networks import MoveScorer  # noqa: E402
 from spite_train.integrations.torch import as_agent, mask_logits  # noqa: E402
 
 
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    return ActionFeatureNetwork()
+    return MoveScorer("moves")
 
 
 def test_masked_logits_leave_illegal_actions_no_probability():
@@ -38,7 +38,8 @@ def test_an_agent_takes_the_best_legal_action_and_leaves_the_module_as_it_was():
 
 def test_ppo_rollouts_are_legal_and_paid_the_results(network):
     example = checks.load_example("torch_ppo")
-    envs = gym.make_vec("SpiteMalice-v0", 64, autoreset_mode="same_step", **checks.SHORT_GAMES)
+    keywords = {"autoreset_mode": "same_step", "encoding": "moves", **checks.SHORT_GAMES}
+    envs = gym.make_vec("SpiteMalice-v0", 256, **keywords)
     results, step = [], envs.step
 
     def watched_step(actions):
@@ -48,8 +49,8 @@ def test_ppo_rollouts_are_legal_and_paid_the_results(network):
         return *rest, infos
 
     envs.step = watched_step
-    _, masks, actions, _, _, rewards, ended, _ = next(example["rollouts"](envs, network, seed=0))
-    assert masks.gather(-1, actions[..., None]).all()
+    _, _, masks, actions, _, _, rewards, ended, _ = next(example["rollouts"](envs, network, seed=0))
+    assert masks.gather(-1, actions).all()
     checks.assert_paid(checks.returns_of(rewards, ended), results)
 
 
@@ -61,10 +62,28 @@ def test_ppo_advantages_stop_at_the_end_of_a_game():
     assert found.ravel().tolist() == pytest.approx([gamma * lambda_, 1, 2 * gamma - 1])
 
 
+def test_dqn_returns_stop_at_the_end_of_a_game():
+    example = checks.load_example("masked_dqn")
+    memory, games, gamma = example["Memory"](), example["GAMES"], example["GAMMA"]
+    for step in range(example["MEMORY"] + 30):
+        number, ended = torch.full((games,), step), torch.full((games,), step % 20 == 19)
+        columns = dict.fromkeys(["table", "moves", "mask", "action"], number)
+        memory.add(**columns, reward=torch.ones(games), ended=ended)
+    (_, steps), _, returns, (_, later), discounts = memory.sample()
+    assert steps.min() >= 30 and (later == steps + example["N_STEPS"]).all()
+    paid = (20 - steps % 20).clamp(max=example["N_STEPS"])
+    assert returns.tolist() == pytest.approx(((1 - gamma ** paid.double()) / (1 - gamma)).tolist())
+    assert ((discounts == 0) == (steps // 20 < later // 20)).all()
+
+
+def test_a_network_that_needs_the_mask_is_an_agent(network):
+    checks.assert_evaluates(as_agent(network))
+
+
 def test_self_play_credits_every_move_with_its_own_seats_result(network):
     example = checks.load_example("torch_self_play")
-    batch = spite_env.GameBatch(32, seed=0, **checks.SHORT_GAMES)
-    (_, masks, actions, _, values), payments = example["play"](batch, network)
+    batch = spite_env.GameBatch(32, seed=0, encoding="moves", **checks.SHORT_GAMES)
+    (_, _, masks, actions, _, values), payments = example["play"](batch, network)
     assert masks.gather(-1, actions[:, None]).all()
     returns = example["advantages_of"](payments, gamma=1, lambda_=1) + values
     due = [
@@ -74,6 +93,8 @@ def test_self_play_credits_every_move_with_its_own_seats_result(network):
     checks.assert_paid(returns.double().round(decimals=3), results.tolist())
 
 
-@pytest.mark.parametrize("name", ["torch_ppo", "torch_self_play"])
+@pytest.mark.parametrize(
+    "name", ["torch_ppo", "torch_self_play", "masked_dqn", "behaviour_cloning"]
+)
 def test_example(name, capsys):
-    checks.run_example(capsys, name, "--steps", 1)
+    checks.run_example(capsys, name, "--steps", 10_000 if name == "masked_dqn" else 1)

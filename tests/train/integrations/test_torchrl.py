@@ -9,6 +9,7 @@ import torch
 from torchrl.collectors import Collector
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
+from spite_agents.networks import MLP, MoveScorer
 from spite_agents.ppo import ActionFeatureNetwork
 from spite_train.integrations.torchrl import as_agent, make_actor, make_critic, make_env
 
@@ -27,14 +28,17 @@ def collect(actor, **keywords):
 
 
 @pytest.mark.filterwarnings("ignore:action .* is illegal")  # The check knows no masks.
-def test_the_specs_are_right():
-    check_env_specs(make_env(4))
+@pytest.mark.parametrize("encoding", spite_env.ENCODINGS)
+def test_the_specs_are_right(encoding):
+    check_env_specs(make_env(4, encoding=encoding))
 
 
-def test_the_collector_gives_legal_actions_and_the_games_results():
-    network = ActionFeatureNetwork()
+@pytest.mark.parametrize("encoding", spite_env.ENCODINGS)
+def test_the_collector_gives_legal_actions_and_the_games_results(encoding):
+    kind = MoveScorer if encoding == "moves" else MLP
+    network = ActionFeatureNetwork() if encoding == "tensor" else kind(encoding)
     actor = make_actor(network)
-    moves = collect(actor).transpose(0, 1)
+    moves = collect(actor, encoding=encoding).transpose(0, 1)
     assert moves["action_mask"].gather(-1, moves["action"][..., None]).all()
     ended = moves["next", "done"][..., 0]
     results = [checks.result_in(last) for last in moves["next", "observation"][ended]]

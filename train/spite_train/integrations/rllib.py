@@ -10,10 +10,13 @@ from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 
-from spite_agents.networks.agent import ModuleAgent, as_inputs, mask_logits
+from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
+from spite_agents.networks.modules import network_for
 from spite_agents.ppo.network import ActionFeatureNetwork
 from spite_env.aec import SpiteMaliceAEC
 from spite_env.encodings.encoding import (
+    ENCODINGS,
+    Encoding,
     EncodingLike,
     Observation,
     encoding_with_spaces,
@@ -37,11 +40,16 @@ def make_two_player_env(keywords: Mapping[str, Any]) -> PettingZooEnv:
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
     """An actor and critic that never picks an illegal action.
 
-    `model_config={"network": make}` puts `make()` in the place of `ActionFeatureNetwork()`.
+    Its network is our one for the encoding, or `make()` with `model_config={"network": make}`.
     """
 
     def setup(self) -> None:
-        self.network = self.model_config.get("network", ActionFeatureNetwork)()
+        if "network" in self.model_config:
+            self.network = self.model_config["network"]()
+        else:
+            encoding = _encoding_of(self) or ENCODINGS["tensor"]
+            is_tensor = encoding.name == "tensor"
+            self.network = ActionFeatureNetwork() if is_tensor else network_for(encoding)
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
         logits, values = self._outputs(batch)
@@ -55,7 +63,8 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         return self._outputs(batch)[1]
 
     def _outputs(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.network(as_inputs(batch[Columns.OBS]["observation"], self.network))
+        seen = batch[Columns.OBS]
+        return run_network(self.network, seen["observation"], seen["action_mask"])
 
 
 def as_agent(
@@ -66,14 +75,15 @@ def as_agent(
     encoding: EncodingLike | None = None,
 ) -> ModuleAgent:
     """An agent from `algorithm.get_module(...)`. Its spaces tell its encoding."""
-    spaces = getattr(module, "observation_space", None)
-    if (
-        encoding is None
-        and isinstance(spaces, gymnasium.spaces.Dict)
-        and "observation" in spaces.spaces
-    ):
-        encoding = encoding_with_spaces(spaces["observation"], module.action_space)
+    encoding = _encoding_of(module) if encoding is None else encoding
     return ModuleAgent(module, _scores, sample=sample, seed=seed, encoding=encoding)
+
+
+def _encoding_of(module: TorchRLModule) -> Encoding | None:
+    parts = getattr(getattr(module, "observation_space", None), "spaces", {})
+    if "observation" not in parts:
+        return None
+    return encoding_with_spaces(parts["observation"], module.action_space)
 
 
 def _scores(module: TorchRLModule, observations: Observation, masks: torch.Tensor) -> Any:

@@ -6,7 +6,7 @@ import gymnasium
 import torch
 from tianshou.data import Batch
 
-from spite_agents.networks.agent import ModuleAgent, as_inputs, mask_logits
+from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
 from spite_env.encodings.encoding import EncodingLike, Observation, each_part
 from spite_env.gym_env import SpiteMaliceEnv
 from spite_env.play.duel import DuelOptions
@@ -25,22 +25,24 @@ class _Head(torch.nn.Module):
         super().__init__()
         self.network = network
 
-    def _outputs(self, obs: Batch) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.network(as_inputs(obs.obs, self.network))
+    def _output(self, obs: Batch, index: int) -> torch.Tensor:
+        """A network may also give only the one output that is wanted of it."""
+        output = run_network(self.network, obs.obs, obs.mask)
+        return output if isinstance(output, torch.Tensor) else output[index]
 
 
 class Actor(_Head):
     """The network's logits, masked: Tianshou's policy-gradient algorithms ignore `obs.mask`."""
 
     def forward(self, obs: Batch, state: Any = None, info: Any = None) -> tuple[torch.Tensor, Any]:
-        return mask_logits(self._outputs(obs)[0], obs.mask), state
+        return mask_logits(self._output(obs, 0), obs.mask), state
 
 
 class Critic(_Head):
     """The network's values."""
 
     def forward(self, obs: Batch) -> torch.Tensor:
-        return self._outputs(obs)[1]
+        return self._output(obs, 1)
 
 
 def as_agent(

@@ -4,9 +4,8 @@ from typing import Any
 
 import torch
 
-from spite_agents.networks.agent import ModuleAgent, mask_logits, unwrapped
+from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
 from spite_env.encodings.encoding import EncodingLike, Observation
-from spite_env.play.adapters import takes
 
 __all__ = ["as_agent", "mask_logits"]
 
@@ -27,8 +26,7 @@ def as_agent(
 
 
 def _scores(network: torch.nn.Module, observations: Observation, masks: torch.Tensor) -> Any:
-    needs_masks = not takes(unwrapped(network).forward, 1)
-    output = network(observations, masks) if needs_masks else network(observations)
+    output = run_network(network, observations, masks)
     logits, *others = output if isinstance(output, tuple | list) else [output]
     has_values = others and torch.is_tensor(others[0]) and others[0].numel() == len(masks)
     return logits, others[0].reshape(-1) if has_values else None

@@ -11,7 +11,7 @@ from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 from torchrl.modules import MaskedCategorical, ProbabilisticActor
 
-from spite_agents.networks.agent import ModuleAgent
+from spite_agents.networks.agent import ModuleAgent, needs_masks
 from spite_env.encodings.encoding import EncodingLike, Observation, each_part
 from spite_env.play.batch import select_rows
 from spite_env.play.duel import DuelOptions
@@ -28,7 +28,7 @@ def make_env(num_envs: int, **keywords: Unpack[DuelOptions]) -> EnvBase:
 def make_actor(network: torch.nn.Module) -> ProbabilisticActor:
     """Samples `action` from the network's logits, among the legal ones."""
     return ProbabilisticActor(
-        TensorDictModule(network, ["observation"], ["logits", "_"]),
+        TensorDictModule(network, _inputs_of(network), ["logits", "_"]),
         in_keys={"logits": "logits", "mask": "action_mask"},
         distribution_class=MaskedCategorical,
         return_log_prob=True,
@@ -37,7 +37,7 @@ def make_actor(network: torch.nn.Module) -> ProbabilisticActor:
 
 def make_critic(network: torch.nn.Module) -> TensorDictModule:
     """Writes the network's values as `state_value`."""
-    return TensorDictModule(_Values(network), ["observation"], ["state_value"])
+    return TensorDictModule(_Values(network), _inputs_of(network), ["state_value"])
 
 
 def as_agent(
@@ -51,6 +51,10 @@ def as_agent(
     return ModuleAgent(policy, _scores, sample=sample, seed=seed, encoding=encoding)
 
 
+def _inputs_of(network: torch.nn.Module) -> list[str]:
+    return ["observation", "action_mask"] if needs_masks(network) else ["observation"]
+
+
 def _scores(policy: torch.nn.Module, observations: Observation, masks: torch.Tensor) -> Any:
     seen = TensorDict({"observation": observations, "action_mask": masks}, [len(masks)])
     return policy(seen)["logits"], None
@@ -61,8 +65,8 @@ class _Values(torch.nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, observations: Observation) -> torch.Tensor:
-        return self.network(observations)[1].unsqueeze(-1)
+    def forward(self, *inputs: Any) -> torch.Tensor:
+        return self.network(*inputs)[1].unsqueeze(-1)
 
 
 class _BatchEnv(EnvBase):

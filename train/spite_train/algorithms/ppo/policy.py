@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from spite_agents.model import Model
-from spite_agents.networks.modules import MLP, MoveScorer
+from spite_agents.networks.modules import network_for
 from spite_agents.ppo.features import check_net_arch
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.encodings.encoding import encoding_with_spaces, parts_of
@@ -26,8 +26,7 @@ class EncodingPolicy(ActionFeaturePolicy):
 
     def _make_network(self) -> nn.Module:
         encoding = encoding_with_spaces(self.observation_space, self.action_space)
-        kind = MoveScorer if encoding.name == "moves" else MLP
-        return kind(encoding, check_net_arch(self.net_arch))
+        return network_for(encoding, check_net_arch(self.net_arch))
 
     def _outputs(self, obs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
         shape = len(parts_of(obs)[0]), self.network.encoding.action_space.n
