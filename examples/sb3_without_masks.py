@@ -17,17 +17,17 @@ def train(steps, algorithm="ppo", seed=0):
         wrapper_class=spite_env.ReplaceIllegalActions,
     )
     if algorithm == "ppo":
-        settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 2, "gae_lambda": 0.8}
-        model = PPO("MlpPolicy", envs, 4e-3, seed=seed, **settings)
+        settings = {"n_steps": 128, "batch_size": 512, "n_epochs": 4, "gae_lambda": 0.8}
+        model = PPO("MlpPolicy", envs, 2e-3, gamma=0.997, seed=seed, **settings)
     else:
-        settings = {"buffer_size": 100_000, "batch_size": 256, "gamma": 0.9, "train_freq": 1}
-        model = DQN("MlpPolicy", envs, 1e-3, seed=seed, **settings)
+        settings = {"buffer_size": 100_000, "batch_size": 256, "target_update_interval": 2000}
+        model = DQN("MlpPolicy", envs, 1e-3, train_freq=1, seed=seed, **settings)
     return model.learn(steps)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=300_000, help="training steps")
+    parser.add_argument("--steps", type=int, default=2_000_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
     parser.add_argument("--algorithm", choices=["ppo", "dqn"], default="ppo")
     arguments = parser.parse_args()

@@ -11,7 +11,7 @@ import spite_env
 from spite_train.integrations.torch import as_agent
 
 GAMES, HORIZON, MINIBATCH = 1024, 16, 1024
-RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 1.2e-2, 0.997, 0.75, 0.2, 0.003
+RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 8e-3, 1.0, 0.55, 0.2, 0.003
 WIDTH = 32
 
 
