@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 import numpy as np
-from gymnasium.spaces import Dict, Space
+from gymnasium.spaces import Dict, Discrete, Space
 from pettingzoo import AECEnv
 
 from spite_env.encodings.encoding import Encoding, EncodingLike, mask_space, pick
@@ -90,7 +90,7 @@ class SpiteMaliceAEC(AECEnv):
         self.render_mode = render_mode
         self.possible_agents = list(SEAT_NAMES)
         self.agents: list[str] = []
-        self.action_spaces = dict.fromkeys(SEAT_NAMES, self.encoding.action_space)
+        self.action_spaces = {name: Discrete(self._encoder.slots) for name in SEAT_NAMES}
         self.observation_spaces = {
             name: Dict(
                 observation=self.encoding.observation_space, action_mask=mask_space(self.encoding)

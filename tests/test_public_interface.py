@@ -23,7 +23,6 @@ RETURNED = {
     "spite_env.gym_env": "SpiteMaliceEnv",
     "spite_env.vector_env": "SpiteMaliceVectorEnv",
     "spite_env.table.actions": "Action",
-    "spite_env.encodings.encoding": "Encoding",
     "spite_env.encodings.layout": "Feature",
     "spite_agents.evaluation.ratings": "Rating",
 }
@@ -72,6 +71,7 @@ def config_keys(model, prefix="config "):
 
 
 def public_interface():
+    from spite_env.encodings.encoding import Encoding
     from spite_env.play.duel import DuelOptions
     from spite_train.config.schema import Config
 
@@ -82,6 +82,8 @@ def public_interface():
         yield from lines_in_source(module)
     for module, name in RETURNED.items():
         yield from lines_of(name, getattr(importlib.import_module(module), name))
+    _constructor, *members = lines_of("Encoding", Encoding)  # Only we make them.
+    yield from members
     yield from (f"gym.make {keyword}" for keyword in DuelOptions.__annotations__)
     yield from config_keys(Config())
     for command in COMMANDS:

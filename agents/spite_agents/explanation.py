@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from spite_agents.memory import Follower
 from spite_env.errors import InputError, brief
-from spite_env.play.adapters import AgentError, adapt, describe_error
+from spite_env.play.adapters import AgentError, adapt, describe_error, takes
 from spite_env.play.game import Game
 from spite_env.table.actions import check_action
 
@@ -22,6 +22,11 @@ class Explanation:
     value: float | None = None
     are_probabilities: bool = False
     unit: str = ""
+
+
+def ask_to_explain(agent: Any, game: Game, *state: Any) -> Any:
+    """An agent with memory gets its state too, if it takes it."""
+    return agent.explain(game, *state) if takes(agent.explain, 2) else agent.explain(game)
 
 
 class Opinion(NamedTuple):
@@ -49,7 +54,7 @@ class Judge:
             explanation, has_memory = Explanation(scores={}), self._follower.agent.has_memory
             state = [self._follower.state_at(game)] if has_memory else []
             if hasattr(self.agent, "explain"):
-                explanation = self.agent.explain(game.copy(), *state)
+                explanation = ask_to_explain(self.agent, game.copy(), *state)
             if not isinstance(explanation, Explanation):
                 raise TypeError(
                     f"explain gave {brief(explanation)}, not a spite_agents.Explanation"
@@ -60,5 +65,9 @@ class Judge:
                 ranked = [self._follower.agent.act_with_state(game, *state)[0]]
             return Opinion(ranked or [check_action(self.agent.act(game.copy()))], explanation)
         except Exception as error:
-            problem = error.problem if isinstance(error, AgentError) else describe_error(error)
+            problem = (
+                error.problem + error.note
+                if isinstance(error, AgentError)
+                else describe_error(error)
+            )
             raise InputError(f"agent {self.name} failed at step {step}: {problem}") from error

@@ -1,4 +1,4 @@
-"""Brings an agent with memory up to date with a game that is being replayed, or played by hand."""
+"""Brings an agent with memory up to date with a game that is being replayed or resumed."""
 
 import copy
 import dataclasses

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
+from spite_agents.explanation import ask_to_explain
 from spite_agents.scoring import ScoringAgent
 from spite_agents.user_modules import user_folder
 from spite_env.encodings.encoding import Encoding
@@ -155,7 +156,7 @@ class UserAgent(Agent):
 
     def _explain(self, game: Game, *state: Any) -> Any:
         with self._running():
-            return self.agent.explain(game, *state)
+            return ask_to_explain(self.agent, game, *state)
 
     def _initial_state(self) -> Any:
         with self._running():

@@ -113,7 +113,8 @@ def check_observations(encoding: Encoding, observations: Any) -> Observation:
     except (TypeError, ValueError):
         raise InputError(f"the observations are not numbers: {brief(observations)}") from None
     found = each_part(lambda part: part.shape[1:], arrays)
-    if found != (shapes := each_part(lambda part: part.shape, encoding._layout)):
+    shapes = each_part(lambda part: part.shape, encoding._layout)
+    if found != shapes or len({len(part) for part in parts_of(arrays)}) > 1:
         raise InputError(
             f"expected observations of shape {shapes} for each game, as the encoding is "
             f"{encoding.name} (of {', '.join(ENCODINGS)}), not a batch of shape "

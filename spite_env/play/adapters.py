@@ -23,12 +23,13 @@ SEED_RANGE = 1 << 31  # What every library's seeding accepts.
 class AgentError(PlayError):
     """An agent raised, or chose an illegal action. Its game stands as it was before that."""
 
-    def __init__(self, agent: str, row: int, step: int, problem: str) -> None:
-        super().__init__(agent, row, step, problem)
-        self.agent, self.row, self.step, self.problem = agent, row, step, problem
+    def __init__(self, agent: str, row: int, step: int, problem: str, note: str = "") -> None:
+        super().__init__(agent, row, step, problem, note)
+        self.agent, self.row, self.step, self.problem, self.note = agent, row, step, problem, note
 
     def __str__(self) -> str:
-        return f"agent {self.agent} failed at step {self.step} of game {self.row}: {self.problem}"
+        where = f"step {self.step} of game {self.row}"
+        return f"agent {self.agent} failed at {where}: {self.problem}{self.note}"
 
 
 def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
@@ -80,7 +81,10 @@ def is_sb3_model(thing: Any) -> bool:
 def encoding_of(agent: Any) -> Encoding | None:
     """The one that an agent names. An `encoding` of another type is, say, a layer of its own."""
     named = getattr(agent, "encoding", None)
-    return find_encoding(named) if isinstance(named, str | Encoding) else None
+    try:
+        return find_encoding(named) if isinstance(named, str | Encoding) else None
+    except InputError as error:
+        raise InputError(f"{type(agent).__name__}.encoding: {error}") from None
 
 
 def takes(function: Any, arguments: int) -> bool:
@@ -95,6 +99,7 @@ class Adapter(Agent):
     """An agent with `initial_state()` also takes its state, and returns the new one."""
 
     encoder: Encoder = find_encoder("tensor")
+    _note = ""  # What a failure's message ends with, as it may be the cause.
 
     def __init__(self, agent: Any, method: Callable[..., Any], arguments: int) -> None:
         self.agent = agent
@@ -152,7 +157,9 @@ class Adapter(Agent):
         ]
 
     def _failure(self, games: GameRows, row: int, problem: str) -> AgentError:
-        return AgentError(self.name, int(row), int(games.records["length"][row]), problem)
+        return AgentError(
+            self.name, int(row), int(games.records["length"][row]), problem, self._note
+        )
 
 
 class _GameAdapter(Adapter):
@@ -160,6 +167,8 @@ class _GameAdapter(Adapter):
 
     def __init__(self, agent: Any) -> None:
         super().__init__(agent, agent.act, 1)
+        if isinstance(getattr(agent, "encoding", None), str | Encoding):
+            self._note = ". act(game) must give an action, such as encoding.actions(game)[slot]"
 
     def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         copies = ((row, game_from_row(games.extract(row))) for row in rows.tolist())
@@ -173,11 +182,11 @@ class Observer(Adapter):
     def __init__(self, agent: Any, method: Callable[..., Any], encoding: Any) -> None:
         super().__init__(agent, method, 2)
         self.encoder = find_encoder(encoding or encoding_of(agent) or "tensor")
-
-    def _failure(self, games: GameRows, row: int, problem: str) -> AgentError:
-        shown = self.encoder.encoding.name
-        others = " or ".join(name for name in ENCODINGS if name != shown)
-        return super()._failure(games, row, f"{problem}; its encoding is {shown}, not {others}")
+        if self.has_memory or takes(method, 2):
+            names = ", ".join(ENCODINGS)
+            self._note = f". It was shown the encoding {self.encoder.encoding.name} (of {names})"
+        else:
+            self._note = ". To be given a state, it needs initial_state()"
 
 
 class _FunctionAdapter(Observer):
@@ -208,9 +217,9 @@ class _BatchAdapter(Observer):
         question = observations, masks.view(np.bool_)
         if not self.has_memory:
             return slots, check_actions(self.agent.act_batch(*question), len(rows))
-        states = np.array([np.asarray(each) for each in self._recall(games, rows.tolist())])
+        states = _as_one_array(self._recall(games, rows.tolist()))
         chosen, new_states = _choice_and_state(self.agent.act_batch(*question, states))
-        chosen, new_states = check_actions(chosen, len(rows)), np.asarray(new_states)
+        chosen, new_states = check_actions(chosen, len(rows)), _as_one_array(new_states)
         if new_states.shape != states.shape:
             raise InputError(f"expected states of shape {states.shape}, not {new_states.shape}")
         _remember(games, rows.tolist(), [np.array(state) for state in new_states])
@@ -233,6 +242,13 @@ def _movers(games: GameRows, rows: list[int]) -> list[int]:
 def _remember(games: GameRows, rows: list[int], states: list[Any]) -> None:
     for row, seat, state in zip(rows, _movers(games, rows), states, strict=True):
         games.memories.setdefault(row, {})[seat] = state
+
+
+def _as_one_array(states: Any) -> np.ndarray:
+    try:
+        return np.asarray(states)
+    except ValueError:
+        raise InputError("for act_batch a state is one array; join its parts, or use act") from None
 
 
 def _choice_and_state(answer: Any) -> tuple[Any, Any]:

@@ -68,11 +68,13 @@ def test_agents_of_different_encodings_meet():
 
 def test_a_wrong_encoding_is_an_error_that_names_them():
     with pytest.raises(
-        InputError, match=r"IndexError.*its encoding is tensor, not relative or moves"
+        InputError, match=r"IndexError.*line \d+\). It was shown the encoding tensor"
     ):
         evaluate(lambda observation, mask: observation["moves"].argmax(), games=2)
-    with pytest.raises(InputError, match=r"slot of 'moves' is empty.*not tensor or relative"):
+    with pytest.raises(InputError, match=r"slot of 'moves' is empty.*\(of tensor, relative, moves"):
         evaluate(load_agent(lambda _, mask: mask.argmin(), encoding="moves"), games=2)
+    with pytest.raises(InputError, match=r"must give an action, such as encoding.actions"):
+        evaluate(type("Slots", (), {"encoding": "moves", "act": lambda *_: 141})(), games=2)
     batch = GameBatch(2, encoding="relative")
     for mistake in (
         lambda: load_agent(FirstSlot("moves"), encoding="relative"),

@@ -127,7 +127,26 @@ def test_replays_and_games_by_hand_bring_it_up_to_date(kind):
     for steps in 3, 4, 5, 6, 20, 21, 8:
         game = game_after(steps)
         assert judge.opinion(game, steps).ranked == [Historian().act(game)]
-        assert play_turn(game, player, ("a", "b"))[0] == Historian().act(game)
+        assert play_turn(game, player, ("a", "b"), {})[0] == Historian().act(game)
+
+
+def test_a_game_by_hand_carries_the_state_that_the_agent_really_had():
+    class Dice(Counter):
+        def act(self, game, state):
+            action = int(rng.choice(game.legal_actions()))
+            return action, [*state, action]
+
+    rng, game, memory, played = np.random.default_rng(0), Game(seed=0), {}, []
+    seat, ((player,), _) = game.to_move, load_players([Dice()], None)
+    for _ in range(12):
+        is_own = game.to_move == seat
+        actions = (
+            play_turn(game, player, ("a", "b"), memory) if is_own else game.legal_actions()[-1:]
+        )
+        played += actions * is_own
+        for action in actions:
+            game.step(action)
+    assert memory == {seat: played}
 
 
 def test_explain_is_given_the_state_too():
@@ -137,6 +156,8 @@ def test_explain_is_given_the_state_too():
 
     game = game_after(15)
     assert Judge("judge", Explainer()).opinion(game, 15).explanation.value == own_decisions(game)
+    Explainer.explain = lambda self, game: Explanation(scores={}, value=7)
+    assert Judge("judge", Explainer()).opinion(game, 15).explanation.value == 7
 
 
 def test_mistakes_in_the_protocol_are_named():
@@ -148,6 +169,17 @@ def test_mistakes_in_the_protocol_are_named():
         def act_batch(self, observations, masks, states):
             return masks.argmax(axis=1), states[:, 0]
 
+    class Ragged(BatchCounter):
+        def initial_state(self):
+            return np.zeros(2), np.zeros(3)
+
+    class Uninitialised(BatchCounter):
+        initial_state = None
+
+    with pytest.raises(InputError, match="a state is one array"):
+        evaluate(Ragged(), games=2)
+    with pytest.raises(InputError, match=r"it needs initial_state\(\)"):
+        evaluate(Uninitialised(), games=2)
     with pytest.raises(InputError, match="must return its choice and a state"):
         evaluate(Forgets(), games=2)
     with pytest.raises(InputError, match=r"expected states of shape \(\d, 2\)"):

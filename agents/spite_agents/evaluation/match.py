@@ -3,7 +3,7 @@
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,9 @@ class AgentFailure(AgentError):
         if cause is not None and not isinstance(cause, InputError):
             frame = traceback.extract_tb(cause.__traceback__)[-1]
             problem += f" ({Path(frame.filename).name}, line {frame.lineno})"
-        failure = cls(episode.players[episode.game().to_move], game, error.step, problem)
+        failure = cls(
+            episode.players[episode.game().to_move], game, error.step, problem, error.note
+        )
         failure.episode = episode
         return failure
 
@@ -136,12 +138,18 @@ def seed_for_game(player: Player, game: Game) -> None:
     player.agent.seed(derive_seed(game.seed, AGENT))
 
 
-def play_turn(game: Game, player: Player, names: tuple[str, str]) -> list[int]:
-    """The actions with which the agent would play out the turn. The game stays as it is."""
+def play_turn(
+    game: Game, player: Player, names: tuple[str, str], memory: dict[int, Any]
+) -> list[int]:
+    """The actions with which the agent would play out the turn. The game stays as it is.
+
+    `memory` starts empty, and carries the agent's state from turn to turn.
+    """
     games = live_copy(game)
+    games.memories[0] = memory
     try:
-        if player.agent.has_memory:
-            games.memories[0] = {game.to_move: Follower(player.agent).state_at(game)}
+        if player.agent.has_memory and not memory:  # The game may have been resumed.
+            memory[game.to_move] = Follower(player.agent).state_at(game)
         return player.agent.ask(games, DEFAULT_MAX_ACTIONS)
     except AgentError as error:
         raise AgentFailure.of(error, 0, episode_of(games, 0, names)) from error.__cause__

@@ -1,5 +1,6 @@
 """Plays with any torch module. The libraries' glue says how to get scores out of each."""
 
+import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,8 +10,14 @@ import torch
 from torch import nn
 
 from spite_agents.scoring import ScoringAgent
-from spite_env.encodings.encoding import EncodingLike, Observation, each_part, find_encoding
-from spite_env.errors import InputError, brief
+from spite_env.encodings.encoding import (
+    Encoding,
+    EncodingLike,
+    Observation,
+    each_part,
+    find_encoding,
+)
+from spite_env.errors import InputError, brief, warn
 from spite_env.play.adapters import encoding_of, takes
 
 # From the module, observations and masks to scores, and values or else None. It must be a plain
@@ -31,11 +38,20 @@ class ModuleAgent(ScoringAgent):
     ) -> None:
         if not isinstance(module, nn.Module):
             raise InputError(f"expected a torch module, not {brief(module)}")
-        own = next(filter(None, map(encoding_of, module.modules())), None)  # A library may nest it.
-        if encoding is not None and own not in (None, find_encoding(encoding)):
+        # A library's policy holds the network within it, where `encoding` may also mean a layer's.
+        named = (getattr(part, "encoding", None) for part in module.modules())
+        own = next((each for each in named if isinstance(each, Encoding)), None)
+        if encoding is None:
+            encoding = own or encoding_of(unwrapped(module)) or "tensor"
+        elif own not in (None, find_encoding(encoding)):
             raise InputError(f"the module names {own}, but was given {find_encoding(encoding)}")
+        if callable(getattr(unwrapped(module), "initial_state", None)):
+            warn(
+                "this module has initial_state(), but is given no state; for memory, wrap it in an "
+                "object with initial_state() and act_batch(observations, masks, states)"
+            )
         options = {"name": type(unwrapped(module)).__name__, **options}
-        super().__init__(encoding=(own or "tensor") if encoding is None else encoding, **options)
+        super().__init__(encoding=encoding, **options)
         self.module, self._scores = module, scores
 
     @torch.no_grad()
@@ -55,7 +71,7 @@ class ModuleAgent(ScoringAgent):
 
 
 def run_network(network: nn.Module, observations: Any, masks: Any) -> Any:
-    """Call it on float tensors on its device, with the masks if it needs them."""
+    """Call it on float tensors on its device, with the masks if it can use them."""
     device = next((weights.device for weights in network.parameters()), None)
 
     def convert(part: Any) -> torch.Tensor:
@@ -64,13 +80,18 @@ def run_network(network: nn.Module, observations: Any, masks: Any) -> Any:
 
     has_parts = hasattr(observations, "items")  # Some libraries' dicts are no `Mapping`.
     inputs = each_part(convert, dict(observations.items()) if has_parts else observations)
-    if needs_masks(network):
+    if needs_masks(network) or (has_parts and _takes_mask(network)):
         return network(inputs, torch.as_tensor(masks, device=device).bool())
     return network(inputs)
 
 
 def needs_masks(network: nn.Module) -> bool:
     return not takes(unwrapped(network).forward, 1)
+
+
+def _takes_mask(network: nn.Module) -> bool:
+    names = list(inspect.signature(unwrapped(network).forward).parameters)
+    return len(names) > 1 and "mask" in names[1]
 
 
 def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 
 from spite_agents.networks.agent import mask_logits
@@ -39,7 +40,9 @@ class MoveScorer(nn.Module):
         self.value = _layers(sizes["value"])
 
     def forward(self, observation: Observation, mask: Tensor) -> tuple[Tensor, Tensor]:
-        table, legal = observation["table"], mask.flatten().nonzero()[:, 0]
+        table = observation["table"]
+        mask = torch.as_tensor(mask, device=table.device)
+        legal = mask.flatten().nonzero()[:, 0]
         moves = observation["moves"].flatten(0, -2).index_select(0, legal).to(table.dtype)
         context = self.table(table).flatten(0, -2).index_select(0, legal // mask.shape[-1])
         scores = self.policy[1:](self.policy[0](moves) + context)[:, 0]

@@ -74,7 +74,7 @@ def net_arch_of(model: Model) -> list[int]:
     if model.kind != "ppo":
         raise InputError(f"this is a {model.kind} model, and a ppo model is needed")
     if model.encoding.name != "tensor":
-        raise InputError(f"this model reads the encoding {model.encoding.name}, not tensor")
+        raise InputError(f"only a model for the tensor converts, not one for {model.encoding.name}")
     if model.architecture.get("features") != FEATURES_VERSION:
         raise InputError(
             f"the model uses features of version {brief(model.architecture.get('features'))}, and "

@@ -8,6 +8,7 @@ import shutil
 import sys
 import textwrap
 from pathlib import Path
+from typing import Any
 
 from spite_agents import load_agent
 from spite_agents.evaluation.match import play_turn, seed_for_game
@@ -58,6 +59,7 @@ class TerminalGame:
         self._save_to = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
         self._reply: list[str] = []  # The opponent's turn in short, until the person moves.
+        self._memory: dict[int, Any] = {}
         seed_for_game(opponent, game)
 
     def play(self) -> None:
@@ -83,7 +85,7 @@ class TerminalGame:
                 self._play([self._ask_for_action()])
             else:
                 with thinking():
-                    actions = play_turn(game, self._opponent, self._names)
+                    actions = play_turn(game, self._opponent, self._names, self._memory)
                 self._play(actions)
         self._show_table()
         results = {None: "The game is drawn.", self._seat: "You win!"}

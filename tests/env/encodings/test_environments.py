@@ -199,3 +199,10 @@ def test_a_learners_state_stays_on_its_side_to_the_end():
         observation, *_, info = env.step(np.flatnonzero(info["action_mask"])[-1])
     assert env.game.to_move != env.seat
     assert_same(env.state()[:601], observation)
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_each_seat_has_spaces_of_its_own_to_seed(encoding):
+    env = spite_env.env(encoding=encoding)
+    for space_of in env.action_space, env.observation_space:
+        assert space_of("player_0") is not space_of("player_1")

@@ -80,6 +80,25 @@ def test_a_network_that_needs_the_mask_is_an_agent(network):
     checks.assert_evaluates(as_agent(network))
 
 
+def test_a_modules_encoding_mask_and_memory_are_not_misread():
+    class Attention(torch.nn.Module):
+        encoding = "moves"
+
+        def __init__(self):
+            super().__init__()
+            self.positions = torch.nn.Identity()
+            self.positions.encoding = "sinusoidal"
+
+        def forward(self, observation, mask=None):
+            return mask.float()
+
+    module, game = Attention(), spite_env.Game(seed=0)
+    assert as_agent(module).act(game) == game.legal_actions()[0]
+    module.initial_state = lambda: 0
+    with pytest.warns(UserWarning, match="is given no state"):
+        as_agent(module)
+
+
 def test_self_play_credits_every_move_with_its_own_seats_result(network):
     example = checks.load_example("torch_self_play")
     batch = spite_env.GameBatch(32, seed=0, encoding="moves", **checks.SHORT_GAMES)

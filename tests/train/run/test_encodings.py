@@ -41,7 +41,7 @@ def test_a_run_trains_resumes_starts_another_and_plays_without_torch(encoding, t
     assert all(np.allclose(each, second.weights[name]) for name, each in model.weights.items())
     with pytest.raises(InputError, match=f"reads the encoding {encoding}; set env.encoding"):
         train(config, out="third", overrides=slow | {"env.encoding": "tensor"}, progress=False)
-    with pytest.raises(InputError, match=f"reads the encoding {encoding}, not tensor"):
+    with pytest.raises(InputError, match=f"for the tensor converts, not one for {encoding}"):
         to_sb3(folder, None)
 
 
