@@ -20,9 +20,12 @@ test: install
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 # Compiled code checks no bounds unless asked, so this runs the tests that feed it bad input again.
+# Those of the compiler's cache and of playing strength are slow, and feed it nothing new.
+BOUNDS_TESTS := tests/env tests/agents/planning tests/agents/evaluation/test_evaluation.py \
+	tests/agents/test_loading.py tests/agents/test_demonstrations.py tests/agents/ppo/test_features.py
 test-bounds: install
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile tests/env tests/agents/evaluation \
-		tests/agents/planning tests/agents/test_loading.py tests/agents/ppo/test_features.py
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile $(BOUNDS_TESTS) \
+		-k "not (test_compiling or test_each_rung_beats or test_training_beats) or checks_bounds_when_asked"
 
 test-installs: install
 	$(BIN)/python tests/check_installs.py $(OTHER_PYTHONS)

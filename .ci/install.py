@@ -33,8 +33,10 @@ def main(folder: Path, pins: "list[str]") -> None:
         print(f"Making {folder} with Python {version}", flush=True)
         if subprocess.call([sys.executable, "-m", "venv", *["--clear"] * is_another, str(folder)]):
             sys.exit(1)
-    constraints = [f"--constraint={name}" for name in pins]
-    install = "-m", "pip", "install", "--prefer-binary", *constraints, "--editable", ".[train,dev]"
+    options = [f"--constraint={name}" for name in pins]
+    if not sys.dont_write_bytecode:  # Python will compile the few modules that are imported.
+        options.append("--no-compile")
+    install = "-m", "pip", "install", "--prefer-binary", *options, "--editable", ".[train,dev]"
     if subprocess.call([str(python), *install]):
         sys.exit(NO_WHEELS)
     stamp.write_text(wanted)

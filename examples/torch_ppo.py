@@ -10,9 +10,8 @@ import spite_agents
 import spite_env
 from spite_train.integrations.torch import as_agent
 
-GAMES, HORIZON, MINIBATCH = 1024, 16, 1024
-RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 8e-3, 1.0, 0.55, 0.2, 0.003
-WIDTH = 32
+GAMES, HORIZON, MINIBATCH, EPOCHS, WIDTH = 1024, 16, 1024, 2, 32
+RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 5e-3, 1.0, 0.55, 0.2, 0.003
 
 
 class MoveScorer(nn.Module):
@@ -109,7 +108,8 @@ def train(steps, seed=0, rules="standard"):
         *moves, values, rewards, ended, last_values = next(played)
         advantages = advantages_of(values, rewards, ended, last_values)
         columns = *moves, advantages, advantages + values
-        update(network, optimizer, *(column.flatten(0, 1) for column in columns))
+        for _ in range(EPOCHS):
+            update(network, optimizer, *(column.flatten(0, 1) for column in columns))
     return as_agent(network)
 
 

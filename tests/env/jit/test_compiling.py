@@ -191,7 +191,7 @@ def test_no_kind_of_input_compiles_a_function_again():
 
     use(int, np.array, lambda thing: thing)
     before = signatures()
-    assert before["step_one"] == before["report_rows"] == 1
+    assert before["step_one"] == before["tensor_rows"] == 1
     use(np.uint8, awkward, lambda thing: pickle.loads(pickle.dumps(thing)))
     use(np.array, list, lambda thing: thing)
     assert signatures() == before

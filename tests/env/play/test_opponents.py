@@ -21,6 +21,7 @@ from spite_env.errors import InputError
 from spite_env.jit.threads import for_chunks
 from spite_env.play.adapters import AgentError
 from spite_env.play.agent import Greedy, Random, play_out
+from spite_env.play.encoders import ENCODERS
 from spite_env.play.rows import GameRows
 
 
@@ -174,7 +175,7 @@ def test_threads_change_no_playout():
         games.seed(games.all_rows, games.row_seeds(0))
         games.deal(games.all_rows)
         play_out(games, Greedy(), Random())
-        assert not games.masks(games.all_rows).any()
+        assert not ENCODERS["tensor"].masks(games, games.all_rows).any()
         logs.append(games.log)
     assert_same(*logs)
 

@@ -19,7 +19,7 @@ from spite_env import Rules
 from spite_env.engine.generator import EVALUATION, VALIDATION
 from spite_env.errors import InputError
 from spite_env.play.agent import Greedy
-from spite_env.play.duel import Duel, Report
+from spite_env.play.duel import Duel
 from spite_train import train
 from spite_train.config.loading import dump_config, load_config
 from spite_train.run.checkpoint import Checkpoint
@@ -188,7 +188,7 @@ def test_one_member_of_the_pool_plays_a_whole_game():
     duel = Duel(64, {"opponent": Mixture(members, [1, 1])})
     duel.reset(duel.games.all_rows, duel.games.row_seeds(0), None)
     for _ in range(20):
-        duel.step(duel.games.all_rows, duel.report(Report.empty(64)).masks.argmax(1))
+        duel.step(duel.games.all_rows, duel.report().masks.argmax(1))
     assert not members[0].seeds & members[1].seeds
     assert min(len(member.seeds) for member in members) > 16
 
