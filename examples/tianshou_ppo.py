@@ -13,18 +13,20 @@ from tianshou.trainer import OnPolicyTrainerParams
 from tianshou.utils.net.common import MLP
 
 import spite_agents
+import spite_env
 from spite_train.integrations.tianshou import Actor, Critic, as_agent, make_env
 
 GAMES, HORIZON = 128, 32
+RELATIVE = spite_env.ENCODINGS["relative"]
 
 
 def train(steps, seed=0):
     torch.manual_seed(seed)
     np.random.seed(seed)
-    keywords = {"encoding": "relative", "progress_reward": 0.2, "illegal_action": "raise"}
+    keywords = {"encoding": RELATIVE, "progress_reward": 0.2, "illegal_action": "raise"}
     envs = DummyVectorEnv([lambda: make_env(**keywords)] * GAMES)
     envs.seed(seed * GAMES)
-    inputs, slots = envs.observation_space[0]["obs"].shape[0], envs.action_space[0]
+    inputs, slots = RELATIVE.observation_space.shape[0], RELATIVE.action_space
     actor, critic = (
         MLP(input_dim=inputs, output_dim=n, hidden_sizes=[64, 64]) for n in (slots.n, 1)
     )
@@ -50,7 +52,7 @@ def train(steps, seed=0):
             update_step_num_repetitions=2,
         )
     )
-    return as_agent(policy, encoding="relative")
+    return as_agent(policy, encoding=RELATIVE)
 
 
 if __name__ == "__main__":
