@@ -20,9 +20,8 @@ class Follower:
         seat, episode = game.to_move, game.episode()
         past, state = self._reached.pop(seat, (None, None))
         steps = 0 if past is None else len(past.episode().actions)
-        if past is None or past.episode() != dataclasses.replace(
-            episode, actions=episode.actions[:steps]
-        ):
+        so_far = dataclasses.replace(episode, actions=episode.actions[:steps])
+        if past is None or past.episode() != so_far:
             past, state, steps = episode.game(0), self.agent.initial_state(), 0
         for action in episode.actions[steps:]:
             if past.to_move == seat:

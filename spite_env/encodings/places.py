@@ -60,7 +60,7 @@ SLOTS = MALICE_SLOTS + MALICE_FROM_PILES + PILES
 
 NOWHERE = STACK_PLACES
 _ONTO_NOTHING = RING + 1
-DANGER = 2  # An opponent who is short of more cards than this seldom finds them.
+DANGER = 2  # An opponent who is short of this many cards seldom finds them all.
 
 # Up to five keys below 2,047 share one integer, so that one subtraction compares them all.
 _LANES, _LANE = 5, 12

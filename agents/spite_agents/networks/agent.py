@@ -1,6 +1,5 @@
 """Plays with any torch module. The libraries' glue says how to get scores out of each."""
 
-import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -90,8 +89,8 @@ def needs_masks(network: nn.Module) -> bool:
 
 
 def _takes_mask(network: nn.Module) -> bool:
-    names = list(inspect.signature(unwrapped(network).forward).parameters)
-    return len(names) > 1 and "mask" in names[1]
+    code = getattr(unwrapped(network).forward, "__code__", None)  # TorchScript has none.
+    return code is not None and code.co_argcount > 2 and "mask" in code.co_varnames[2]
 
 
 def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:
