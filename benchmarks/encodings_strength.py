@@ -1,6 +1,6 @@
 """What stock learners make of each encoding: wins against greedy in 4,000 unseen games.
 
-Each run has one thread. All the rows take about 80 minutes of one core.
+Each run has one thread. All the rows take about 70 minutes of one core.
 """
 
 import argparse

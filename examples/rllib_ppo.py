@@ -52,7 +52,7 @@ def train(steps, seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=100_000, help="training steps")
+    parser.add_argument("--steps", type=int, default=200_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
     arguments = parser.parse_args()
     agent = train(arguments.steps)
