@@ -39,7 +39,7 @@ def test_the_first_format_opens(name, length):
 
 @pytest.mark.parametrize("start", [None, game_after(30).position()], ids=["deal", "position"])
 def test_a_game_and_each_single_environment_give_their_episode(start, path):
-    game = Game(seed=1) if start is None else Game.from_position(start)
+    game = Game(seed=1) if start is None else Game.from_position(start, seed=1)
     for _ in range(120):
         game.step(greedy(game))
     assert_replays(game.episode(), game, path)
