@@ -17,7 +17,7 @@ from spite_env.encodings.encoding import (
 from spite_env.errors import InputError, warn
 from spite_env.inputs.checks import check_flag
 from spite_env.play.agent import RulesWatch, live_copy
-from spite_env.play.encoders import find_encoder
+from spite_env.play.encoders import Sight, find_encoder
 from spite_env.play.game import Game
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules
@@ -58,15 +58,13 @@ class ScoringAgent(ABC):
         return twin
 
     def act(self, game: Game) -> int:
-        slot = self.act_batch(*self._question(game))[0]
-        return int(self.encoding.actions(game)[slot])
+        sight = self._show(game)
+        return int(sight.legal_actions()[0, self.act_batch(sight.observations, sight.masks)[0]])
 
     def act_batch(self, observations: Any, masks: Any) -> np.ndarray:
-        observations, masks = (
-            check_observations(self.encoding, observations),
-            np.asarray(masks, np.bool_),
-        )
-        shape = len(parts_of(observations)[0]), int(self.encoding.action_space.n)
+        observations = check_observations(self.encoding, observations)
+        masks = np.asarray(masks, np.bool_)
+        shape = len(parts_of(observations)[0]), find_encoder(self.encoding).slots
         if masks.shape != shape:
             raise InputError(f"expected masks of shape {shape}, not {masks.shape}")
         scores, _ = self._masked_scores(observations, masks)
@@ -75,7 +73,9 @@ class ScoringAgent(ABC):
         return scores.argmax(1)
 
     def explain(self, game: Game) -> Explanation:
-        observations, masks = self._question(game)
+        sight = self._show(game)
+        observations = check_observations(self.encoding, sight.observations)
+        masks = sight.masks.view(np.bool_)
         all_scores, values = self._masked_scores(observations, masks)
         scores = all_scores[masks].astype(np.float64)
         if self.scores_are_logits:
@@ -83,7 +83,7 @@ class ScoringAgent(ABC):
             scores = np.exp(scores - np.logaddexp.reduce(scores))
         else:
             value = float(scores.max())
-        actions = self.encoding.actions(game)[masks[0]]
+        actions = sight.legal_actions()[masks]
         return Explanation(
             scores=dict(zip(actions.tolist(), scores.tolist(), strict=True)),
             value=value,
@@ -106,11 +106,10 @@ class ScoringAgent(ABC):
             raise InputError(f"{self.name} gives NaN or infinite scores")
         return scores, values
 
-    def _question(self, game: Game) -> tuple[Observation, np.ndarray]:
+    def _show(self, game: Game) -> Sight:
         games = live_copy(game)
         self._rules_watch.check(self.name, games.rules)
-        observations, masks, _ = find_encoder(self.encoding).show(games, games.all_rows)
-        return check_observations(self.encoding, observations), masks.view(np.bool_)
+        return find_encoder(self.encoding).show(games, games.all_rows)
 
 
 def warn_of_no_sampling(names: list[str]) -> None:

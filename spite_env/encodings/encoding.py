@@ -16,6 +16,7 @@ from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, brief
 
 if TYPE_CHECKING:
+    from spite_env.play.encoders import Sight
     from spite_env.play.game import Game
 
 Observation: TypeAlias = Any  # An array, or a dict of them. Those of a batch have a row a game.
@@ -46,22 +47,19 @@ class Encoding:
 
     def encode(self, game: "Game") -> tuple[Observation, np.ndarray]:
         """The observation of the player to move, and a bool for each slot: whether it is legal."""
-        from spite_env.play.encoders import ENCODERS
-        from spite_env.play.game import copy_of_row
-
-        games = copy_of_row(game)
-        observations, masks, _ = ENCODERS[self.name].show(games, games.all_rows)
+        observations, masks, _ = self._show(game)
         return pick(observations, 0), masks[0].view(np.bool_)
 
     def actions(self, game: "Game") -> np.ndarray:
         """For each slot, its action among the 142, or -1 if it holds no legal one."""
+        return self._show(game).legal_actions()[0]
+
+    def _show(self, game: "Game") -> "Sight":
         from spite_env.play.encoders import ENCODERS
         from spite_env.play.game import copy_of_row
 
         games = copy_of_row(game)
-        _, masks, slots = ENCODERS[self.name].show(games, games.all_rows)
-        actions = slots[0].astype(np.int64) if slots.size else np.arange(NUM_ACTIONS)
-        return np.where(masks[0], actions, -1)
+        return ENCODERS[self.name].show(games, games.all_rows)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return find_encoding, (self.name,)

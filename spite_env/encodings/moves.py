@@ -305,7 +305,7 @@ def write_moves(
         if kind != DISCARD:
             _write_play(game, now, action, row)
             continue
-        if rank == discarded:  # The card is that of the row above.
+        if rank == discarded:  # The card's columns, which come first, are those of the row above.
             for column in range(AT.pile_size):
                 put(row, column, rows[unsigned((slot - 1) * WIDTH + column)])
         else:

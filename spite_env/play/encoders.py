@@ -30,6 +30,11 @@ class Sight(NamedTuple):
     masks: np.ndarray
     slots: np.ndarray  # The action in each. It has no columns where slots and actions are one.
 
+    def legal_actions(self) -> np.ndarray:
+        """For each row and slot, its action, or -1 where the mask is closed."""
+        actions = self.slots.astype(np.int64) if self.slots.size else np.arange(self.masks.shape[1])
+        return np.where(self.masks, actions, -1)
+
 
 class Encoder(ABC):
     chunk = LIGHT_CHUNK

@@ -97,10 +97,10 @@ class PPO:
 
         policy = self._ppo.policy
         self._load_weights(under_prefix("weights", state))
-        saved = policy.optimizer.state_dict()
-        moments = {index: tensors(f"adam/{index}") for index in saved["param_groups"][0]["params"]}
-        saved["state"] = {index: each for index, each in moments.items() if each}
-        policy.optimizer.load_state_dict(saved)
+        adam = policy.optimizer.state_dict()
+        moments = {index: tensors(f"adam/{index}") for index in adam["param_groups"][0]["params"]}
+        adam["state"] = {index: each for index, each in moments.items() if each}
+        policy.optimizer.load_state_dict(adam)
         self.steps = int(state["steps"][0])
         self._seed()
 

@@ -10,6 +10,7 @@ from spite_agents.networks.modules import network_for
 from spite_agents.ppo.features import check_net_arch
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.encodings.encoding import encoding_with_spaces, parts_of
+from spite_env.play.encoders import find_encoder
 from spite_env.switches import Rules
 
 
@@ -29,6 +30,6 @@ class EncodingPolicy(ActionFeaturePolicy):
         return network_for(encoding, check_net_arch(self.net_arch))
 
     def _outputs(self, obs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        shape = len(parts_of(obs)[0]), self.network.encoding.action_space.n
+        shape = len(parts_of(obs)[0]), find_encoder(self.network.encoding).slots
         masks = torch.ones(shape) if masks is None else torch.as_tensor(masks).reshape(shape)
         return self.network(obs, masks.to(self.device).bool())
