@@ -9,7 +9,7 @@ DEMO_RUN := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y
 .PHONY: demo install test test-bounds test-installs test-integrations lint
 
 demo: install
-	$(BIN)/spite train ppo --out $(DEMO_RUN)
+	$(BIN)/spite train ppo-moves --out $(DEMO_RUN)
 	$(BIN)/spite eval $(DEMO_RUN) --games 4000 --seed 1
 	$(BIN)/spite watch $(DEMO_RUN) greedy --last 3
 

@@ -36,7 +36,7 @@ def main(folder: Path, pins: "list[str]") -> None:
     options = [f"--constraint={name}" for name in pins]
     if not sys.dont_write_bytecode:  # Python will compile the few modules that are imported.
         options.append("--no-compile")
-    install = "-m", "pip", "install", "--prefer-binary", *options, "--editable", ".[train,dev]"
+    install = "-m", "pip", "install", "--prefer-binary", *options, "--editable", ".[train,onnx,dev]"
     if subprocess.call([str(python), *install]):
         sys.exit(NO_WHEELS)
     stamp.write_text(wanted)

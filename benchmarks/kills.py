@@ -1,6 +1,6 @@
 """Kills `spite train` at random moments, and checks what each resume goes on from.
 
-python benchmarks/kills.py            # 30 kills, over both algorithms and three signals
+python benchmarks/kills.py            # 30 kills, over five kinds of run and three signals
 """
 
 import argparse
@@ -25,16 +25,38 @@ CONFIG = """
 algorithm: {algorithm}
 total_steps: {steps}
 checkpoint_seconds: 0
-env: {{opponent: {{greedy: 1, self: 1}}}}
+env: {{opponent: {{greedy: 1, self: 1}}, encoding: {encoding}}}
 self_play: {{every: 256, snapshots: 3}}
 evaluation: {{every: 4096, games: 4, final_games: 4}}
 {algorithm}: {settings}
 """
-SETTINGS = {
-    "ppo": {"n_envs": 16, "n_steps": 4, "net_arch": [8]},
-    "td": {"first_layer": 8, "second_layer": 4, "games_per_round": 2, "replay_size": 4096},
+OWN_NETWORK = """
+from torch import nn
+
+class Remembering(nn.Module):
+    def __init__(self, encoding):
+        super().__init__()
+        self.cell = nn.GRUCell(encoding.observation_space.shape[0], 8)
+        self.head = nn.Linear(8, encoding.action_space.n + 1)
+
+    def initial_state(self):
+        return self.head.weight.new_zeros(8)
+
+    def forward(self, observation, mask, state):
+        state = self.cell(observation, state)
+        outputs = self.head(state)
+        return outputs[:, 1:], outputs[:, 0], state
+"""
+SMALL = {"n_envs": 16, "n_steps": 4}
+SMALL_TD = {"first_layer": 8, "second_layer": 4, "games_per_round": 2, "replay_size": 4096}
+# The algorithm, the encoding, the steps for each kill, and the algorithm's settings.
+RUNS = {
+    "ppo": ("ppo", "tensor", 1000, SMALL | {"net_arch": [8]}),
+    "mirror": ("ppo", "moves", 1000, SMALL | {"mirror_share": 0.5}),
+    "own": ("ppo", "relative", 1000, SMALL | {"network": "mine.py:Remembering"}),
+    "sb3": ("sb3", "relative", 1000, SMALL | {"n_epochs": 1, "schedule": "linear"}),
+    "td": ("td", "tensor", 4000, SMALL_TD),
 }
-STEPS_PER_KILL = {"ppo": 1000, "td": 4000}
 LONGEST_LIFE = 0.15  # Seconds from the first line of output to the signal.
 SIGNALS = [signal.SIGKILL, signal.SIGTERM, signal.SIGINT]
 
@@ -47,11 +69,12 @@ def require(condition: object, problem: str) -> None:
 class Victim:
     """One run, which is started again and again."""
 
-    def __init__(self, folder: Path, algorithm: str, kills: int) -> None:
+    def __init__(self, folder: Path, kind: str, kills: int) -> None:
         self.folder, self.saved = folder / "run", None
-        config, steps = folder / "config.yml", STEPS_PER_KILL[algorithm] * kills
-        settings = SETTINGS[algorithm]
-        config.write_text(CONFIG.format(algorithm=algorithm, steps=steps, settings=settings))
+        config, (algorithm, encoding, steps, settings) = folder / "config.yml", RUNS[kind]
+        keys = {"algorithm": algorithm, "encoding": encoding, "settings": settings}
+        config.write_text(CONFIG.format(steps=steps * kills, **keys))
+        (folder / "mine.py").write_text(OWN_NETWORK)
         self.arguments = ["train", str(config), "--out", str(self.folder), "--resume"]
 
     def start(self) -> subprocess.Popen:
@@ -62,6 +85,7 @@ class Victim:
                 "import spite_cli; raise SystemExit(spite_cli.main())",
                 *self.arguments,
             ],
+            cwd=self.folder.parent,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             text=True,
@@ -95,7 +119,7 @@ class Victim:
     def check(self) -> None:
         before, self.saved = self.saved, Checkpoint.load(self.folder / "checkpoint.safetensors")
         rows = self.saved.metrics.rows
-        require(load_agent(self.folder), "the model does not load")
+        require(load_agent(self.folder, trust_code=True), "the model does not load")
         require(all(np.isfinite(each).all() for each in self.saved.algorithm.values()), "NaN")
         rates = [row["learning_rate"] for row in rows[1:]]
         require(rates == sorted(rates, reverse=True), "the schedule went back")
@@ -122,25 +146,23 @@ class Victim:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=30)
-    parser.add_argument("--algorithms", nargs="+", choices=SETTINGS, default=list(SETTINGS))
+    parser.add_argument("--runs", nargs="+", choices=RUNS, default=list(RUNS))
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    generator, each = random.Random(args.seed), args.kills // len(args.algorithms)
-    for algorithm in args.algorithms:
+    generator, each = random.Random(args.seed), args.kills // len(args.runs)
+    for kind in args.runs:
         done = 0
         while done < each:  # A run that finishes first is followed by another.
             with tempfile.TemporaryDirectory() as folder:
-                victim = Victim(Path(folder), algorithm, each)
+                victim = Victim(Path(folder), kind, each)
                 while done < each:
                     number, delay = SIGNALS[done % 3], generator.uniform(0, LONGEST_LIFE)
                     if not (report := victim.kill(number, delay, in_a_write=done % 2 == 0)):
                         break
                     done += 1
-                    print(f"{algorithm:3} {number.name:7} {report}", flush=True)
+                    print(f"{kind:6} {number.name:7} {report}", flush=True)
                 victim.finish()
-    print(
-        f"{each * len(args.algorithms)} kills: every resume was whole, and no row lost or doubled"
-    )
+    print(f"{each * len(args.runs)} kills: every resume was whole, and no row lost or doubled")
 
 
 if __name__ == "__main__":

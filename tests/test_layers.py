@@ -49,7 +49,7 @@ def test_only_jit_touches_numba():
 def test_whatever_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
-    listed = project["dependencies"] + extras["train"] + extras["ray"]
+    listed = project["dependencies"] + extras["train"] + extras["ray"] + extras["onnx"]
     declared = {re.match(r"[\w-]+", each)[0].replace("-", "_") for each in listed}
     imports = (each for layer in LAYERS for each in imports_under(layer))
     used = {name.partition(".")[0] for _, name in imports} - {*PACKAGES, *sys.stdlib_module_names}

@@ -26,7 +26,7 @@ RETURNED = {
     "spite_env.encodings.layout": "Feature",
     "spite_agents.evaluation.ratings": "Rating",
 }
-COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep"]
+COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep", "export"]
 
 
 def signature(function):
@@ -71,8 +71,10 @@ def config_keys(model, prefix="config "):
 
 
 def public_interface():
+    from spite_cli.entry import add_shared_arguments
     from spite_env.encodings.encoding import Encoding
     from spite_env.play.duel import DuelOptions
+    from spite_train.config.loading import shipped_configs
     from spite_train.config.schema import Config
 
     for module in map(importlib.import_module, MODULES):
@@ -86,9 +88,11 @@ def public_interface():
     yield from members
     yield from (f"gym.make {keyword}" for keyword in DuelOptions.__annotations__)
     yield from config_keys(Config())
+    yield from (f"spite train {name}" for name in shipped_configs())
     for command in COMMANDS:
         parser = argparse.ArgumentParser(add_help=False)
         importlib.import_module(f"spite_cli.commands.{command}").add_arguments(parser)
+        add_shared_arguments(parser)
         for action in parser._actions:
             yield f"spite {command} {' '.join(action.option_strings) or action.dest.upper()}"
 

@@ -49,11 +49,59 @@ class Gambler(Thinker):
         return Explanation(scores={last: 0.25, first: 0.75}, value=0.5, are_probabilities=True)
 """
 
+MY_NETS = """
+import torch
+from torch import nn
+
+
+class Mine(nn.Module):
+    def __init__(self, encoding, width=4, dropout=0.0):
+        super().__init__()
+        table, move = (space.shape[-1] for space in encoding.observation_space.values())
+        self.table, self.score = nn.Linear(table, width), nn.Linear(move, width)
+        self.critic, self.dropout = nn.Linear(width, 1), nn.Dropout(dropout)
+        self.gain = nn.Parameter(1 + torch.randn(()) / 10)
+
+    def forward(self, observation, mask):
+        return self.read(self.table(observation["table"]), observation)
+
+    def read(self, context, observation):
+        logits = self.dropout(self.score(observation["moves"]) * context[:, None]).sum(2)
+        return self.gain * logits, self.critic(context)[:, 0]
+
+
+class Remembering(Mine):
+    def initial_state(self):
+        return torch.full((self.table.out_features,), 0.5)
+
+    def forward(self, observation, mask, state):
+        state = torch.tanh(self.table(observation["table"]) + state)
+        return *self.read(state, observation), state
+
+
+class Peeking(Mine):
+    def __init__(self, encoding):
+        super().__init__(encoding)
+        del self.critic
+        self.own, self.full = nn.Linear(4, 1), nn.LazyLinear(1)
+
+    def read(self, context, observation):
+        return (self.score(observation["moves"]) * context[:, None]).sum(2), self.own(context)[:, 0]
+
+    def critic(self, observation, full_state):
+        return self.full(full_state)[:, 0]
+
+
+def doubled(steps):
+    return 2 * steps.rewards
+"""
+
 
 @pytest.fixture(autouse=True)
 def user_folder(tmp_path, monkeypatch):
     """The current folder and the home. What is imported from it is forgotten afterwards."""
     (tmp_path / "my_agents.py").write_text(MY_AGENTS)
+    (tmp_path / "my_nets.py").write_text(MY_NETS)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))

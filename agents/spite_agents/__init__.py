@@ -6,6 +6,7 @@ from spite_agents.evaluation.results import Comparison, Evaluation, compare
 from spite_agents.evaluation.standings import Standings, rate
 from spite_agents.evaluation.tournament import tournament
 from spite_agents.explanation import Explanation
+from spite_agents.exporting import export
 from spite_agents.loading import load_agent
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "compare",
     "demonstrations",
     "evaluate",
+    "export",
     "load_agent",
     "rate",
     "tournament",

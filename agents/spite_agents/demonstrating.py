@@ -39,6 +39,7 @@ def demonstrations(
     encoding: EncodingLike = "tensor",
     rules: RulesLike | None = None,
     seed: int | None = 0,
+    trust_code: bool = False,
 ) -> Demonstrations:
     """What the agent saw and chose in that many games, shown in `encoding`, whatever its own.
 
@@ -46,7 +47,7 @@ def demonstrations(
     game to game. The agents and `rules` are as in `evaluate`.
     """
     encoder = find_encoder(encoding)
-    (player, rival), rules = load_players([agent, opponent], rules)
+    (player, rival), rules = load_players([agent, opponent], rules, trust_code=trust_code)
     match = Match(
         player=player,
         opponent=rival,

@@ -8,10 +8,11 @@ from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from spite_agents.extras import needs_train_extra
+from spite_agents.extras import needs_extra
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
 from spite_agents.user_agent import Origin, UserAgent
+from spite_agents.user_code import require_trust, trusting_code
 from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
 from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import check_flag, check_keys
@@ -37,7 +38,10 @@ BUILT_IN: dict[str, list[str]] = {
     "champion": [],
     "search": ["resamples"],
 }
-_KINDS = f"an agent is one of {', '.join(BUILT_IN)}, a run folder, an SB3 .zip or module:name"
+_KINDS = (
+    f"an agent is one of {', '.join(BUILT_IN)}, a run folder, an .onnx file, an SB3 .zip or "
+    "module:name"
+)
 _STAND_INS: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
 
 
@@ -53,15 +57,18 @@ def load_agent(
     *,
     sample: bool = False,
     encoding: EncodingLike | None = None,
+    trust_code: bool = False,
 ) -> Any:
     """An agent with `act(game)`, which also serves as any environment's `opponent`.
 
-    `spec` is a built-in name, a run folder, a saved model, an SB3 `.zip` or `module:name`; the last
-    two run code. It may also be a live SB3 model, a function or an agent. `rules` picks among a
+    `spec` is a built-in name, a run folder, a saved model, an `.onnx` file, an SB3 `.zip` or
+    `module:name`; the last two run code, and so does a run with a user's network, which needs
+    `trust_code`. It may also be a live SB3 model, a function or an agent. `rules` picks among a
     built-in agent's weights. A policy takes its likeliest action unless it is to `sample`.
     `encoding` is what a function or an `act_batch` is shown, if it does not name one itself.
     """
-    agent = _load(spec, rules, seed)
+    with trusting_code(trust_code):
+        agent = _load(spec, rules, seed)
     if encoding is not None:
         agent = _reading(agent, find_encoding(encoding))
     return _sampling([agent])[0] if check_flag("sample", sample) else agent
@@ -101,6 +108,18 @@ def _load(spec: Any, rules: RulesLike | None = None, seed: int | None = None) ->
     raise InputError(_why_unknown(name))
 
 
+def load_model(spec: str, rules: Rules) -> Model | None:
+    """The weights behind a spec, if they are in our format. A run's own code is not run."""
+    folder = (
+        as_path(spec).parent if as_path(spec).name in (DESCRIPTION_FILE, WEIGHTS_FILE) else spec
+    )
+    is_named = is_built_in(spec) or spec in _STAND_INS.get({})
+    if not is_named and os.path.isfile(as_path(folder) / DESCRIPTION_FILE):  # noqa: PTH113
+        return Model.load(folder)
+    model = getattr(load_agent(spec, rules), "model", None)
+    return model if isinstance(model, Model) else None
+
+
 def agent_from_model(
     model: Model, *, name: str, sample: bool = False, seed: int | None = None
 ) -> Any:
@@ -108,25 +127,39 @@ def agent_from_model(
         from spite_agents.planning.champion.agent import Champion
 
         return Champion(model, name=name)
-    if model.kind == "ppo" and model.encoding.name != "tensor":
-        from spite_agents.networks.saved import NetworkAgent
+    if model.kind != "ppo":
+        raise InputError(
+            f"{name} is a model of the unknown kind {brief(model.kind)}; upgrade spite-env"
+        )
+    return _policy_class(model, name)(model, name=name, sample=sample, seed=seed)
 
-        return NetworkAgent(model, name=name, sample=sample, seed=seed)
-    if model.kind == "ppo":
+
+def _policy_class(model: Model, name: str) -> Any:
+    network = model.architecture.get("network")
+    if network is None:
         from spite_agents.ppo.agent import PolicyAgent
 
-        return PolicyAgent(model, name=name, sample=sample, seed=seed)
-    raise InputError(
-        f"{name} is a model of the unknown kind {brief(model.kind)}; upgrade spite-env"
-    )
+        return PolicyAgent
+    if network in ("MLP", "MoveScorer"):
+        from spite_agents.networks.saved import NetworkAgent
+
+        return NetworkAgent
+    if model.code is not None:
+        require_trust(name, model.code)
+    elif network != "Recurrent":
+        raise InputError(f"{name} has the unknown network {brief(network)}; upgrade spite-env")
+    with needs_extra(f"the network {network}"):
+        from spite_agents.networks.rebuilt import RebuiltAgent
+    return RebuiltAgent
 
 
 def load_players(
-    specs: Sequence[Any], rules: RulesLike | None, *, sample: bool = False
+    specs: Sequence[Any], rules: RulesLike | None, *, sample: bool = False, trust_code: bool = False
 ) -> tuple[list[Player], Rules]:
     """The agents of one table, and its rules: those given, else the first trained agent's."""
     # Built-in agents come last, as they have weights for whichever rules the others bring.
-    own = [None if is_built_in(spec) else _load(spec) for spec in specs]
+    with trusting_code(trust_code):
+        own = [None if is_built_in(spec) else _load(spec) for spec in specs]
     trained_on = (getattr(agent, "rules", None) for agent in own)
     if rules is None:
         rules = next((found for found in trained_on if isinstance(found, Rules)), "standard")
@@ -194,6 +227,10 @@ def _built_in(spec: str, rules: Rules, seed: int | None) -> Any:
 def _from_path(path: Path, name: str, seed: int | None) -> Any:
     if path.is_file() and path.suffix.lower() == ".zip":
         return _from_sb3(path, seed)
+    if path.is_file() and path.suffix.lower() == ".onnx":
+        with needs_extra("an .onnx file", "onnx"):
+            from spite_agents.networks.onnx_agent import OnnxAgent
+        return OnnxAgent.load(path, name=name, seed=seed)
     if path.is_file() and path.name not in (DESCRIPTION_FILE, WEIGHTS_FILE):
         advice = f"name the agent in it, as {name}:NAME" if path.suffix == ".py" else _KINDS
         raise InputError(f"{name} is not a saved model: {advice}")
@@ -206,7 +243,7 @@ def _from_path(path: Path, name: str, seed: int | None) -> Any:
 
 
 def _from_sb3(model: Any, seed: int | None) -> Any:
-    with needs_train_extra("an SB3 model"):
+    with needs_extra("an SB3 model"):
         from spite_agents.ppo.sb3_agent import SB3Agent
     return SB3Agent(model, seed=seed)
 
@@ -225,7 +262,7 @@ def _from_object(thing: Any, seed: int | None) -> Any:
 
 def _from_module(origin: Origin, spec: str, seed: int | None) -> UserAgent:
     try:
-        with needs_train_extra("it"):
+        with needs_extra("it"):
             thing = origin.make()
         if isinstance(thing, str):
             raise InputError(f"it is the text {brief(thing)}, not an agent")

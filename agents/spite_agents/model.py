@@ -1,16 +1,17 @@
 """The one model format: `model.safetensors` and `model.json`. Neither holds a pickle."""
 
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors
 import safetensors.numpy
 
-from spite_env.encodings.encoding import ENCODINGS, Encoding, find_encoding, parts_of, shapes_of
+from spite_agents.user_code import Code, check_spec
+from spite_env.encodings.encoding import ENCODINGS, Encoding, find_encoding, flat_size
 from spite_env.errors import InputError, brief
 from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically
 from spite_env.inputs.versions import ENVIRONMENT, check_version
@@ -18,6 +19,7 @@ from spite_env.switches import Rules
 
 FORMAT_VERSION = 1
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
+CODE_FILE = "network.py"
 _FIELDS = {
     "kind": str,
     "architecture": dict,
@@ -36,6 +38,7 @@ class Model:
     rules: Rules
     weights: dict[str, np.ndarray]
     encoding: Encoding = ENCODINGS["tensor"]
+    code: Code | None = None  # Of a user's network. Loading a model does not run it.
 
     def save(self, folder: PathLike) -> None:
         """A run never changes the description, so a crash between the two files is harmless."""
@@ -48,9 +51,11 @@ class Model:
             "rules": self.rules.to_dict(),
             "environment": ENVIRONMENT,
             "encoding": self.encoding.name,
-            "observation_size": _observation_size(self.encoding),
+            "observation_size": flat_size(self.encoding),
         }
-        weights = {name: np.ascontiguousarray(array) for name, array in self.weights.items()}
+        weights = {name: np.asarray(array, order="C") for name, array in self.weights.items()}
+        if self.code is not None:
+            write_atomically(folder / CODE_FILE, self.code.source)
         write_atomically(folder / WEIGHTS_FILE, safetensors.numpy.save(weights))
         write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
 
@@ -66,6 +71,7 @@ class Model:
                 rules=Rules.parse(description["rules"]),
                 weights=read_arrays(folder / WEIGHTS_FILE),
                 encoding=encoding,
+                code=read_code(description["architecture"], folder),
             )
         except InputError as error:
             raise InputError(f"cannot load the model in {folder}: {error}") from None
@@ -90,6 +96,12 @@ class Model:
             raise InputError(f"the model does not fit its architecture, which has no {unknown[0]}")
 
 
+def read_code(architecture: Mapping[str, Any], folder: Path) -> Code | None:
+    """The copy of a user's network, whose name, unlike a shipped one's, says where it came from."""
+    name = architecture.get("network", "")
+    return Code.read(check_spec(name), folder / CODE_FILE) if ":" in str(name) else None
+
+
 def read_arrays(path: PathLike) -> dict[str, np.ndarray]:
     """A file of any size: its arrays cannot take more memory than its own bytes."""
     path = as_path(path)
@@ -107,10 +119,6 @@ def read_arrays(path: PathLike) -> dict[str, np.ndarray]:
     return {name: arrays.pop(name).copy() for name in sorted(arrays)}
 
 
-def _observation_size(encoding: Encoding) -> int:
-    return sum(map(math.prod, parts_of(shapes_of(encoding.observation_space))))
-
-
 def _check_description(description: Any) -> Encoding:
     if not isinstance(description, dict):
         raise InputError(f"{DESCRIPTION_FILE} must hold an object, not {brief(description)}")
@@ -120,7 +128,7 @@ def _check_description(description: Any) -> Encoding:
             raise InputError(f"{DESCRIPTION_FILE} lacks a valid {name!r}")
     encoding = find_encoding(description.get("encoding", "tensor"))  # The first release names none.
     made_for = description["environment"], description["observation_size"]
-    if made_for != (ENVIRONMENT, size := _observation_size(encoding)):
+    if made_for != (ENVIRONMENT, size := flat_size(encoding)):
         raise InputError(
             f"it was made for {made_for[0]} with {made_for[1]} inputs, and this is {ENVIRONMENT}, "
             f"whose encoding {encoding.name} has {size}"

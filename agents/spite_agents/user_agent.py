@@ -14,9 +14,9 @@ import numpy as np
 
 from spite_agents.explanation import ask_to_explain
 from spite_agents.scoring import ScoringAgent
-from spite_agents.user_modules import user_folder
+from spite_agents.user_modules import find_name, user_folder
 from spite_env.encodings.encoding import Encoding
-from spite_env.errors import InputError, closest
+from spite_env.errors import InputError
 from spite_env.inputs.files import as_path
 from spite_env.play.adapters import Adapter, Observer, adapt
 from spite_env.play.agent import Agent
@@ -72,13 +72,7 @@ class Origin(NamedTuple):
 
     def make(self) -> Any:
         """What the name stands for. A class, or a function without arguments, is called for it."""
-        module = self.import_module()
-        try:
-            found: Any = functools.reduce(getattr, self.name.split("."), module)
-        except AttributeError:
-            names = [name for name in vars(module) if not name.startswith("_")]
-            advice = f": did you mean {meant!r}?" if (meant := closest(self.name, names)) else ""
-            raise InputError(f"{self.module} has no {self.name!r}{advice}") from None
+        found = find_name(self.import_module(), self.name, self.module)
         with user_folder(self.folder).running():
             return found() if _is_factory(found) else found
 

@@ -1,6 +1,7 @@
 """Imports from users' folders, and keeps two folders' modules of one name apart."""
 
 import contextlib
+import functools
 import importlib.util
 import inspect
 import itertools
@@ -10,6 +11,9 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 from types import FunctionType, ModuleType
+from typing import Any
+
+from spite_env.errors import InputError, closest
 
 _OUR_PACKAGES = "spite_env", "spite_agents", "spite_train", "spite_cli"
 _NOT_THE_USERS = Path("<installed>")
@@ -87,6 +91,15 @@ class UserFolder:
 
 def user_folder(path: Path) -> UserFolder:
     return _FOLDERS.setdefault(path.resolve(), UserFolder(path.resolve()))
+
+
+def find_name(module: ModuleType, name: str, place: str) -> Any:
+    try:
+        return functools.reduce(getattr, name.split("."), module)
+    except AttributeError:
+        names = [each for each in vars(module) if not each.startswith("_")]
+        advice = f": did you mean {meant!r}?" if (meant := closest(name, names)) else ""
+        raise InputError(f"{place} has no {name!r}{advice}") from None
 
 
 def source_files(module: ModuleType) -> list[Path]:

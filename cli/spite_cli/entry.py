@@ -23,6 +23,7 @@ COMMANDS = {
     "replay": "look through a saved game",
     "play": "play against an agent yourself",
     "sweep": "train a config over seeds and a grid of values",
+    "export": "write an agent's network as an ONNX file",
 }
 # The last two are what a shell reports for a process that SIGINT or SIGPIPE has ended.
 SUCCESS, USERS_MISTAKE, INTERRUPTED, PIPE_CLOSED = 0, 2, 130, 141
@@ -37,8 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            args = _parse(words)
-            importlib.import_module(f"spite_cli.commands.{args.command}").run(args)
+            _run(_parse(words))
         sys.stdout.flush()
     except KeyboardInterrupt:
         tell("\nspite: interrupted")
@@ -58,6 +58,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return SUCCESS
 
 
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    meaning = "load run folders that hold a network of their own, which runs its code"
+    parser.add_argument("--trust-code", action="store_true", help=meaning)
+
+
+def _run(args: argparse.Namespace) -> None:
+    from spite_agents.user_code import trusting_code
+
+    with trusting_code(args.trust_code):
+        importlib.import_module(f"spite_cli.commands.{args.command}").run(args)
+
+
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="spite",
@@ -71,6 +83,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if words[:1] == [name]:
             importlib.import_module(f"spite_cli.commands.{name}").add_arguments(command)
+            add_shared_arguments(command)
     if words and words[0] not in COMMANDS:
         for close in difflib.get_close_matches(words[0][:99], COMMANDS, 1):
             parser.error(f"unknown command {words[0]!r}: did you mean {close!r}?")

@@ -1,5 +1,6 @@
 """The encodings as users meet them: their names, spaces and features."""
 
+import math
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -142,3 +143,8 @@ def pick(observations: Observation, index: Any) -> Observation:
 
 def shapes_of(space: Space) -> Any:
     return each_part(lambda part: part.shape, space)
+
+
+def flat_size(encoding: Encoding) -> int:
+    """How many numbers an observation holds."""
+    return sum(math.prod(part.shape) for part in parts_of(encoding._layout))

@@ -69,10 +69,15 @@ def mark_paid(record: Record) -> None:
 
 
 @jit.small
+def cards_shed(record: Record, seat: int) -> int:
+    """By how much the seat's payoff pile has shrunk since `mark_paid`."""
+    return record.payoff_when_paid[seat] - record.game.players[seat].payoff.size
+
+
+@jit.small
 def reward_due(record: Record, seat: int) -> float:
     """What the seat has earned since `mark_paid`."""
-    progress = record.payoff_when_paid[seat] - record.game.players[seat].payoff.size
-    reward = 0.0 + progress * record.progress_reward
+    reward = 0.0 + cards_shed(record, seat) * record.progress_reward
     if is_terminated(record) and not record.result_is_paid:
         reward += outcome(record, seat) or record.draw_reward
     return reward

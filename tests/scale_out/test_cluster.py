@@ -20,6 +20,7 @@ from spite_agents.evaluation.executor import make_executor
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_integer
 from train.sweeps.small_runs import TINY, models_in
+from user_folder import MY_NETS
 
 ray = pytest.importorskip("ray")
 require_seal()
@@ -131,6 +132,20 @@ def test_a_sweep_outlives_a_node_and_gives_the_local_results(cluster):
     assert not spread.failures and spread.rows == local.rows
     assert models_in("spread") == models_in("local") and len(models_in("local")) == 3
     assert spite_agents.evaluate("spread/base/seed-2", games=2).games == 2
+
+
+def test_a_users_network_and_reward_train_and_play_where_their_file_is_not(cluster):
+    Path("own_nets.py").write_text(MY_NETS)
+    config = {**TINY, "algorithm": "ppo", "td": None, "total_steps": 256}
+    own = {"network": "own_nets.py:Remembering", "reward": "own_nets:doubled"}
+    overrides = {"env.encoding": "moves", "ppo": {"n_envs": 8, "n_steps": 8, **own}}
+    local = spite_train.sweep(config, overrides=overrides, seeds=1, out="own-here")
+    where = {"address": cluster.address}
+    spread = spite_train.sweep(config, overrides=overrides, seeds=1, out="own-there", **where)
+    assert not spread.failures and spread.rows == local.rows
+    assert models_in("own-there") == models_in("own-here")
+    match = {"agents": ["own-there/base/seed-0"], "games": 20, "trust_code": True}
+    assert spite_agents.tournament(**match, **where) == spite_agents.tournament(**match)
 
 
 def test_a_tournament_outlives_a_node_and_gives_the_local_results(cluster):

@@ -1,10 +1,14 @@
 import pytest
 
-# Twelve iterations of either algorithm, give or take, with every part of the runner in use.
+# Twelve iterations of any algorithm, give or take, with every part of the runner in use.
 TINY = {
     "ppo": {
         "total_steps": 1536,
         "ppo": {"n_envs": 16, "n_steps": 8, "batch_size": 64, "net_arch": [8]},
+    },
+    "sb3": {
+        "total_steps": 1536,
+        "sb3": {"n_envs": 16, "n_steps": 8, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}},
     },
     "td": {
         "total_steps": 1536,

@@ -2,15 +2,17 @@
 
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from spite_agents.extras import needs_train_extra
+from spite_agents.extras import needs_extra
 from spite_env.play.duel import DuelOptions
+from spite_train.algorithms.ppo.rewards import Steps
+from spite_train.run.callback import Progress
 from spite_train.run.train import train
 from spite_train.sweeps.driver import sweep
 
 if TYPE_CHECKING:
     from stable_baselines3.common.vec_env import VecEnv
 
-__all__ = ["make_sb3_vec_env", "sweep", "train"]
+__all__ = ["Progress", "Steps", "make_sb3_vec_env", "sweep", "train"]
 
 
 def make_sb3_vec_env(
@@ -26,7 +28,7 @@ def make_sb3_vec_env(
     Its observation, actions, rewards and ending are those of `gym.make`, a row for each game, and
     an ended game is redealt at once. `MaskablePPO("MlpPolicy", make_sb3_vec_env(256))` uses it.
     """
-    with needs_train_extra("make_sb3_vec_env"):
+    with needs_extra("make_sb3_vec_env"):
         from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 
     envs = SpiteMaliceVecEnv(num_envs, options, render_mode=render_mode, threads=threads)

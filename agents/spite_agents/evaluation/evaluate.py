@@ -10,6 +10,7 @@ from spite_agents.evaluation.match import Chunk, Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import load_players
+from spite_agents.user_code import trusting_code
 from spite_env.inputs.checks import check_flag, check_integer
 from spite_env.inputs.limits import MAX_THREADS
 from spite_env.jit.threads import Helpers
@@ -32,6 +33,7 @@ def evaluate(
     sample: bool = False,
     threads: int = 1,
     progress: bool = False,
+    trust_code: bool = False,
 ) -> Evaluation:
     """Play each of `games / 2` deals from both seats. The result is the same for any `threads`.
 
@@ -41,7 +43,8 @@ def evaluate(
     """
     terms = {"games": games, "seed": seed, "max_actions": max_actions}
     options: dict[str, Any] = {"sample": sample, "threads": threads, "progress": progress, **terms}
-    return evaluate_each([agent], opponent, rules=rules, **options)[0]
+    with trusting_code(trust_code):
+        return evaluate_each([agent], opponent, rules=rules, **options)[0]
 
 
 def evaluate_each(

@@ -33,6 +33,7 @@ def tournament(
     workers: int = 1,
     address: str | None = None,
     progress: bool = False,
+    trust_code: bool = False,
 ) -> Standings:
     """Play `games` between each pair, as `evaluate` would. `greedy` always takes part.
 
@@ -43,7 +44,7 @@ def tournament(
     if not is_collection or not 1 <= len(agents) <= MAX_AGENTS:
         raise InputError(f"expected a list of 1 to {MAX_AGENTS} agents, not {brief(agents)}")
     specs = list(agents.values() if isinstance(agents, Mapping) else agents)
-    players, rules = load_players(specs, rules, sample=sample)
+    players, rules = load_players(specs, rules, sample=sample, trust_code=trust_code)
     if isinstance(agents, Mapping):
         players = [Player(str(name), p.agent) for name, p in zip(agents, players, strict=True)]
     players, seed = _with_anchor(players), resolve_seed(seed)

@@ -1,12 +1,12 @@
-"""Networks for the encodings `relative` and `moves`. They need torch, so they are imported late."""
+"""The networks that `ppo.network` names. They need torch, so they are imported late."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spite_agents.networks.modules import MLP, MoveScorer
+    from spite_agents.networks.modules import MLP, MoveScorer, Recurrent, StateCritic
 
-__all__ = ["MLP", "MoveScorer"]
+__all__ = ["MLP", "MoveScorer", "Recurrent", "StateCritic"]
 
 
 def __getattr__(name: str) -> Any:

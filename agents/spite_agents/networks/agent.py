@@ -51,7 +51,7 @@ class ModuleAgent(ScoringAgent):
             )
         options = {"name": type(unwrapped(module)).__name__, **options}
         super().__init__(encoding=encoding, **options)
-        self.module, self._scores = module, scores
+        self.module, self.scores_of = module, scores
 
     @torch.no_grad()
     def score(self, observations: Observation, masks: np.ndarray) -> tuple[np.ndarray, Any]:
@@ -62,7 +62,7 @@ class ModuleAgent(ScoringAgent):
         modes = [(part, part.training) for part in self.module.modules()]
         self.module.eval()
         try:
-            scores, values = self._scores(self.module, *question)
+            scores, values = self.scores_of(self.module, *question)
         finally:
             for part, was_training in modes:  # One by one, as some may be frozen.
                 part.train(was_training)

@@ -39,18 +39,12 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         )
 
     def _build(self, lr_schedule: Schedule) -> None:
-        self.network: Any = self._make_network()
-        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
-        self.optimizer = self.optimizer_class(self.parameters(), **settings)
-
-    def _make_network(self) -> torch.nn.Module:
         name = encoding_with_spaces(self.observation_space, self.action_space).name
         if name != "tensor":
             raise InputError(f"ActionFeaturePolicy reads the encoding tensor, not {name}")
-        return ActionFeatureNetwork(check_net_arch(self.net_arch))
-
-    def _outputs(self, obs: Any, masks: Any) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.network(obs)
+        self.network = ActionFeatureNetwork(check_net_arch(self.net_arch))
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         given = super()._get_constructor_parameters()
@@ -65,7 +59,7 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logits, values = self._outputs(obs, action_masks)
+        logits, values = self.network(obs)
         distribution = self.masked_distribution(logits, action_masks)
         actions = distribution.get_actions(deterministic=deterministic)
         return actions, values[:, None], distribution.log_prob(actions)
@@ -73,14 +67,14 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: torch.Tensor, actions: torch.Tensor, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        logits, values = self._outputs(obs, action_masks)
+        logits, values = self.network(obs)
         distribution = self.masked_distribution(logits, action_masks)
         return values[:, None], distribution.log_prob(actions), distribution.entropy()
 
     def get_distribution(
         self, obs: PyTorchObs, action_masks: MaybeMasks = None
     ) -> MaskedDistribution:
-        return self.masked_distribution(self._outputs(obs, action_masks)[0], action_masks)
+        return self.masked_distribution(self.network(obs)[0], action_masks)
 
     def predict_values(self, obs: PyTorchObs) -> torch.Tensor:
-        return self._outputs(obs, None)[1][:, None]
+        return self.network(obs)[1][:, None]

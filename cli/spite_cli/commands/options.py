@@ -5,8 +5,8 @@ import os
 from typing import Any
 
 AGENT_HELP = (
-    "random, greedy, planner, champion, search, a run folder, an SB3 .zip or module:name "
-    "(the last two run code)"
+    "random, greedy, planner, champion, search, a run folder, an .onnx file, an SB3 .zip or "
+    "module:name (the last two run code)"
 )
 
 

@@ -16,7 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         help="change one key, such as env.rules=malice; may be repeated",
     )
-    parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help="go on from the last checkpoint; a larger total_steps extends even a finished run",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

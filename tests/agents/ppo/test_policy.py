@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
@@ -23,7 +22,6 @@ from spite_agents.ppo.features import UNFIT_LOGIT
 from spite_env import NUM_ACTIONS, Game, Rules
 from spite_env.errors import InputError
 from spite_train import make_sb3_vec_env, train
-from spite_train.algorithms.ppo.buffer import ReusedBuffer
 
 FIXTURE = FIXTURES / "ppo-model-v1"
 
@@ -92,16 +90,6 @@ def test_the_distribution_equals_that_of_sb3():
     assert masks[0, drawn].all()
     shares = drawn.bincount(minlength=NUM_ACTIONS) / 20_000
     torch.testing.assert_close(shares, theirs.probs[0], atol=0.01, rtol=0)
-
-
-def test_the_buffer_teaches_what_that_of_sb3_does():
-    def learned(buffer):
-        settings = {"n_steps": 8, "batch_size": 32, "n_epochs": 2, "rollout_buffer_class": buffer}
-        ppo = MaskablePPO(ActionFeaturePolicy, make_sb3_vec_env(4), seed=0, **settings)
-        return ppo.learn(96).policy.state_dict()
-
-    ours, theirs = learned(ReusedBuffer), learned(MaskableRolloutBuffer)
-    torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=0)
 
 
 def test_a_model_goes_to_sb3_and_back(network):

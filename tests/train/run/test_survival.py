@@ -344,7 +344,7 @@ def test_an_absurd_learning_rate_stops_the_run(tiny, batch_size):
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
 def test_real_kills():
     script = ROOT / "benchmarks" / "kills.py"
-    command = [sys.executable, script, "--kills", "3", "--algorithms", "td"]
+    command = [sys.executable, script, "--kills", "3", "--runs", "td"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "3 kills" in done.stdout

@@ -1,20 +1,67 @@
 """Each algorithm's section of a config."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from spite_env.inputs.limits import MAX_BATCH
+from spite_agents.networks.architecture import ACTIVATIONS, SHIPPED
+from spite_agents.user_code import check_spec
+from spite_env.inputs.limits import MAX_BATCH, MAX_REWARD
+from spite_train.config.networks import NetArch, Options, ShippedOptions, name_among, read_network
 from spite_train.config.section import KeyProblem, Section
 
 MAX_ROLLOUT = 1 << 20
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Width = Annotated[int, Field(ge=1, le=4096)]
 
 
-class PPOSettings(Section):
-    """Keys are named as in Stable-Baselines3."""
+class _SharedSettings(Section):
+    """What `ppo` and `sb3` have in common, named as in Stable-Baselines3, with its defaults."""
 
+    n_envs: int = Field(1, ge=1, le=MAX_BATCH)
+    n_steps: int = Field(2048, ge=1)
+    batch_size: int = Field(64, ge=2)
+    n_epochs: int = Field(10, ge=1, le=1000)
+    learning_rate: float = Field(3e-4, gt=0)
+    schedule: Literal["linear", "constant"] = "constant"
+    gamma: Fraction = 0.99
+    gae_lambda: Fraction = 0.95
+    clip_range: float = Field(0.2, gt=0)
+    clip_range_vf: float | None = Field(None, gt=0)
+    normalize_advantage: bool = True
+    target_kl: float | None = Field(None, gt=0)
+    ent_coef: float = Field(0.0, ge=0)
+    vf_coef: float = Field(0.5, ge=0)
+    max_grad_norm: float = Field(0.5, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_the_zoos_schedule(cls, given: Any) -> Any:
+        rate = given.get("learning_rate") if isinstance(given, Mapping) else None
+        if isinstance(rate, str) and rate.startswith("lin_"):
+            raise KeyProblem(f"write {rate[4:]} here, with schedule: linear", "learning_rate")
+        return given
+
+    @model_validator(mode="after")
+    def _check_rollout(self) -> Self:
+        rollout = self.n_envs * self.n_steps
+        if not 2 <= rollout <= MAX_ROLLOUT:
+            raise KeyProblem(f"n_envs × n_steps must be from 2 to {MAX_ROLLOUT:,}, not {rollout:,}")
+        if rollout % self.batch_size == 1:
+            raise KeyProblem("this leaves a last batch of one sample; change it", "batch_size")
+        return self
+
+    def rate_at(self, share_done: float) -> float:
+        return self.learning_rate * (1 - share_done if self.schedule == "linear" else 1)
+
+
+class PPOSettings(_SharedSettings):
     n_envs: int = Field(256, ge=1, le=MAX_BATCH)
     n_steps: int = Field(32, ge=1)
     batch_size: int = Field(1024, ge=2)
@@ -23,20 +70,45 @@ class PPOSettings(Section):
     schedule: Literal["linear", "constant"] = "linear"
     gamma: Fraction = 0.997
     gae_lambda: Fraction = 0.8
-    clip_range: float = Field(0.2, gt=0)
     ent_coef: float = Field(0.005, ge=0)
-    vf_coef: float = Field(0.5, ge=0)
-    max_grad_norm: float = Field(0.5, gt=0)
-    net_arch: tuple[Width, ...] = Field((64, 64), min_length=1, max_length=8)
+    mirror_share: Fraction = 0.0
+    lead_reward: float = Field(0.0, ge=-MAX_REWARD, le=MAX_REWARD)
+    reward: Annotated[str | None, PlainValidator(lambda x: x if x is None else check_spec(x))] = (
+        None
+    )
+    network: Annotated[str | None, PlainValidator(read_network)] = None
+    net_arch: NetArch | None = None
+    network_options: Options = Field(default_factory=dict)
 
-    @model_validator(mode="after")
-    def _check_rollout(self) -> "PPOSettings":
-        rollout = self.n_envs * self.n_steps
-        if not 2 <= rollout <= MAX_ROLLOUT:
-            raise KeyProblem(f"n_envs × n_steps must be from 2 to {MAX_ROLLOUT:,}, not {rollout:,}")
-        if rollout % self.batch_size == 1:
-            raise KeyProblem("this leaves a last batch of one sample; change it", "batch_size")
-        return self
+    @field_validator("network_options")
+    @classmethod
+    def _check_shipped_options(
+        cls, options: dict[str, Any], info: ValidationInfo
+    ) -> dict[str, Any]:
+        if info.data.get("network", "unread") not in (None, *SHIPPED):
+            return options
+        if "net_arch" in options:
+            raise KeyProblem("set ppo.net_arch instead", "net_arch")
+        return ShippedOptions.model_validate(options).model_dump(exclude_unset=True)
+
+
+class PolicyKeywords(Section):
+    """`policy_kwargs`, with classes given by name. Where one is left out, SB3's default holds."""
+
+    net_arch: NetArch | None = None
+    activation_fn: Annotated[str | None, name_among(*ACTIVATIONS)] = None
+    ortho_init: bool | None = None
+    share_features_extractor: bool | None = None
+    normalize_images: bool | None = None
+    optimizer_class: Annotated[str | None, name_among("Adam", "AdamW", "RMSprop", "SGD")] = None
+    optimizer_kwargs: Options | None = None
+
+
+class SB3Settings(_SharedSettings):
+    policy: Annotated[
+        str | None, name_among("MlpPolicy", "MultiInputPolicy", "ActionFeaturePolicy")
+    ] = None
+    policy_kwargs: PolicyKeywords = PolicyKeywords()
 
 
 class TDSettings(Section):

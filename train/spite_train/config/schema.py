@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from spite_agents.networks.architecture import ACTION_FEATURES, DEFAULT_FOR, SHIPPED, default_widths
 from spite_env.encodings.encoding import find_encoding
 from spite_env.errors import InputError, brief, warn
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_REWARD, MAX_SEED, MAX_THREADS
@@ -22,16 +23,26 @@ from spite_env.inputs.versions import ENVIRONMENT, check_version
 from spite_env.play.duel import DuelOptions
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS
 from spite_env.switches import Rules, gives_every_switch, shortest_form
-from spite_train.config.algorithms import PPOSettings, TDSettings
+from spite_train.config.algorithms import PPOSettings, SB3Settings, TDSettings
 from spite_train.config.section import KeyProblem, Section
 
 FORMAT_VERSION = 1
-ALGORITHMS = ("ppo", "td")
+ALGORITHMS = ("ppo", "sb3", "td")
 SELF = "self"  # As an opponent: the learner's own past snapshots.
 MAX_STEPS = 10**15
 MAX_GAMES = 1_000_000
 MAX_WEIGHT = 1e9
-EVALUATIONS, SNAPSHOTS = 10, 50  # How many a run has, unless its config gives the interval.
+# How many a run has, unless its config gives the interval.
+EVALUATIONS, EARLY_EVALUATIONS, SNAPSHOTS = 10, 4, 50
+
+
+_READS = {
+    ACTION_FEATURES: ["tensor"],
+    "MoveScorer": ["moves"],
+    "ActionFeaturePolicy": ["tensor"],
+    "MlpPolicy": ["tensor", "relative"],
+    "MultiInputPolicy": ["moves"],
+}
 
 
 def _path_as_text(value: Any) -> Any:
@@ -122,6 +133,7 @@ class SelfPlaySettings(Section):
 class EvaluationSettings(Section):
     opponents: tuple[Spec, ...] = ()
     every: Steps | None = None  # Steps between evaluations.
+    early: int | None = Field(None, ge=0, le=30)  # More, at a half of `every`, a quarter and so on.
     games: GameCount = 1000
     keep: Literal["best", "last"] = "best"
     final_opponents: tuple[Spec, ...] = ()
@@ -139,7 +151,7 @@ class EvaluationSettings(Section):
 class Config(Section):
     version: int = FORMAT_VERSION
     environment: str = ENVIRONMENT
-    algorithm: Literal["ppo", "td"] = "ppo"
+    algorithm: Literal["ppo", "sb3", "td"] = "ppo"
     seed: int = Field(0, ge=0, le=MAX_SEED)
     total_steps: Steps = 2_000_000
     start_from: Spec | None = None
@@ -150,6 +162,7 @@ class Config(Section):
     self_play: SelfPlaySettings = SelfPlaySettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     ppo: PPOSettings = PPOSettings()
+    sb3: SB3Settings = SB3Settings()
     td: TDSettings = TDSettings()
 
     @field_validator("version")
@@ -183,27 +196,58 @@ class Config(Section):
             raise KeyProblem(
                 "td has features of its own; remove this, or set algorithm: ppo", "env", "encoding"
             )
+        self._check_network()
         return self
+
+    def _check_network(self) -> None:
+        is_sb3, encoding = self.algorithm == "sb3", self.env.encoding
+        name, keys = (
+            (self.sb3_policy, ("sb3", "policy")) if is_sb3 else (self.network, ("ppo", "network"))
+        )
+        if encoding not in (readable := _READS.get(name, [encoding])):
+            problem = f"{name} reads the encoding {' or '.join(readable)}, not {encoding}"
+            raise KeyProblem(problem, *keys)
 
     @property
     def _other_algorithms(self) -> set[str]:
         return set(ALGORITHMS) - {self.algorithm}
 
-    def resolved(self) -> "Config":
-        """With the defaults that follow from other keys filled in."""
+    def resolved(self, begun: "Config | None" = None) -> "Config":
+        """With the defaults that follow from other keys filled in.
+
+        A run that has `begun` keeps its intervals, though `total_steps` may have grown.
+        """
         given, fixed = self.evaluation, tuple(spec for spec in self.env.weights if spec != SELF)
         opponents = given.opponents or fixed or ("greedy",)
+        every: int | None
+        snapshots: int | None
+        every, snapshots = (math.ceil(self.total_steps / n) for n in (EVALUATIONS, SNAPSHOTS))
+        early: int | None = 0 if given.every else EARLY_EVALUATIONS
+        if begun is not None:
+            begun = begun.resolved()
+            every, early = begun.evaluation.every, begun.evaluation.early
+            snapshots = begun.self_play.every
         evaluation = {
             "opponents": opponents,
             "final_opponents": given.final_opponents or opponents,
-            "every": given.every or math.ceil(self.total_steps / EVALUATIONS),
+            "every": given.every or every,
+            "early": early if given.early is None else given.early,
         }
-        self_play = {"every": self.self_play.every or math.ceil(self.total_steps / SNAPSHOTS)}
-        sections = {
+        self_play = {"every": self.self_play.every or snapshots}
+        sections: dict[str, Section] = {
             "evaluation": given.model_copy(update=evaluation),
             "self_play": self.self_play.model_copy(update=self_play),
         }
+        if self.algorithm == "ppo" and self.network in SHIPPED and self.ppo.net_arch is None:
+            widths = default_widths(self.network, self.env.encoding)
+            sections["ppo"] = self.ppo.model_copy(update={"net_arch": widths})
         return self.model_copy(update=sections)
+
+    @property
+    def _is_resolved(self) -> bool:
+        """`early` is left out, as the first release's run folders lack it."""
+        given = self.evaluation
+        return all([given.opponents, given.final_opponents, given.every, self.self_play.every])
 
     def idle_settings(self) -> list[str]:
         """A sentence for each key that was changed, and that this run will not heed."""
@@ -216,10 +260,29 @@ class Config(Section):
             is_set = self.td.planner_steps not in (0, TDSettings().planner_steps)
             idle["td.planner_steps"] = is_set and bool(self.start_from) and "start_from is given"
         # A run folder's config has `every` filled in, whoever the opponents were.
-        has_every = self.self_play.every is not None and self != self.resolved()
+        has_every = self.self_play.every is not None and not self._is_resolved
         is_set = has_every or self.self_play.snapshots != SelfPlaySettings().snapshots
         idle["self_play"] = is_set and SELF not in env.weights and f"env.opponent has no {SELF}"
+        if self.network not in SHIPPED and self.ppo.net_arch is not None:
+            idle["ppo.net_arch"] = f"{self.network} is given only ppo.network_options"
+        if self.ppo.mirror_share == 1:
+            mirrored = "ppo.mirror_share is 1, and the learner plays both seats of every game"
+            idle["self_play"] = is_set and mirrored
+            idle["env.seat"] = env.seat != EnvSettings().seat and mirrored
+            is_plain = env.opponent in (SELF, EnvSettings().opponent)
+            idle["env.opponent"] = not is_plain and f"{mirrored}; it is met only in evaluations"
         return [f"{key} has no effect, since {why}" for key, why in idle.items() if why]
+
+    @property
+    def network(self) -> str:
+        """The one that PPO trains."""
+        return self.ppo.network or DEFAULT_FOR[self.env.encoding]
+
+    @property
+    def sb3_policy(self) -> str:
+        return self.sb3.policy or (
+            "MultiInputPolicy" if self.env.encoding == "moves" else "MlpPolicy"
+        )
 
     @property
     def opponent_specs(self) -> list[str]:

@@ -11,7 +11,8 @@ from spite_env.inputs.numerals import as_number, as_whole_number
 # What other libraries' configs call our keys.
 _OTHER_NAMES = {
     **dict.fromkeys(["n_timesteps", "total_timesteps", "timesteps"], "total_steps"),
-    "policy_kwargs": "ppo.net_arch",
+    "policy_kwargs": "ppo.net_arch, or sb3.policy_kwargs with algorithm: sb3",
+    "features_extractor_class": "ppo.network, with algorithm: ppo",
 }
 _TOP_KEYS = "total_steps", "seed", "device", "threads", "start_from"
 

@@ -11,7 +11,7 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 
 from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
-from spite_agents.networks.modules import network_for
+from spite_agents.networks.modules import MLP, MoveScorer
 from spite_agents.ppo.network import ActionFeatureNetwork
 from spite_env.aec import SpiteMaliceAEC
 from spite_env.encodings.encoding import (
@@ -48,8 +48,11 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
             self.network = self.model_config["network"]()
         else:
             encoding = _encoding_of(self) or ENCODINGS["tensor"]
-            is_tensor = encoding.name == "tensor"
-            self.network = ActionFeatureNetwork() if is_tensor else network_for(encoding)
+            is_tensor, make = (
+                encoding.name == "tensor",
+                MoveScorer if encoding.name == "moves" else MLP,
+            )
+            self.network = ActionFeatureNetwork() if is_tensor else make(encoding, (64, 64))
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
         logits, values = self._outputs(batch)

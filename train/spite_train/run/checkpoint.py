@@ -3,7 +3,7 @@
 import json
 import time
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from spite_agents.model import Model, read_arrays
+from spite_agents.user_code import Code
 from spite_env.encodings.encoding import find_encoding
 from spite_env.errors import InputError
 from spite_env.inputs.files import write_atomically
@@ -49,6 +50,12 @@ class Checkpoint:
             arrays |= with_prefix(f"model{index}", model.weights)
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
         write_atomically(path, safetensors.numpy.save(arrays | {"crc32": _crc32(arrays)}))
+
+    def give_code(self, code: Code | None) -> None:
+        """The source of a user's network is not in the file, but beside it."""
+        self.best, *self.snapshots = (
+            replace(each, code=code) for each in (self.best, *self.snapshots)
+        )
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":

@@ -2,11 +2,13 @@
 
 import contextlib
 import io
+import math
 import os
 import sys
 import warnings
 from typing import Any
 
+from spite_agents.evaluation.ladder import wins_against
 from spite_train.config.schema import Config
 from spite_train.run.metrics import WIN_RATE, Row
 
@@ -24,14 +26,30 @@ def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
         draws = [row[f"draw_rate/{spec}"] for row in evaluations]
         (line,) = axes.plot(steps, wins, "o-", markersize=3, label=f"wins against {name}")
         axes.plot(steps, draws, ":", color=line.get_color(), label=f"draws against {name}")
+        low, high = (
+            [row.get(f"ci95_{end}/{spec}", math.nan) for row in evaluations]
+            for end in ("low", "high")
+        )
+        axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
+        _draw_ladder(axes, wins_against(spec, config.env.rules), line.get_color())
     axes.axvline(kept_step, color="grey", linestyle="--", linewidth=1, label="the model kept")
     axes.set(
         title=f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}",
         xlabel="learner steps",
-        ylabel=f"share of {config.evaluation.games:,} validation games",
+        ylabel=f"share of {config.evaluation.games:,} validation games, with 95% interval",
     )
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return as_png(figure)
+
+
+def _draw_ladder(axes: Any, wins: dict[str, float], colour: str) -> None:
+    """Named in the margin, where no curve runs."""
+    for name, share in wins.items():
+        axes.axhline(share, color=colour, linestyle="-.", linewidth=0.8, alpha=0.7)
+        place = {"xy": (1, share), "xycoords": ("axes fraction", "data"), "va": "center"}
+        axes.annotate(
+            name, **place, xytext=(3, 0), textcoords="offset points", color=colour, size=9
+        )
 
 
 def as_png(figure: Any) -> bytes:

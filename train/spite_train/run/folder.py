@@ -32,7 +32,8 @@ FREE_KEYS = ("device", "threads", "checkpoint_seconds")
 
 class RunFolder:
     def __init__(self, path: Path, config: Config) -> None:
-        self.path, self._config = path, config
+        self.path, self._given, self.config = path, config, config.resolved()
+        self._is_extended = False
         self._logged_rows = 0
         self._has_model = self._has_metrics = False  # As they stand in the last checkpoint.
 
@@ -42,7 +43,7 @@ class RunFolder:
 
     @property
     def is_finished(self) -> bool:
-        return (self.path / RESULT_FILE).is_file()
+        return (self.path / RESULT_FILE).is_file() and not self._is_extended
 
     @property
     def resume_command(self) -> str:
@@ -52,7 +53,14 @@ class RunFolder:
         return shell_line(["spite", "train", path, "--resume"])
 
     def check(self, *, resume: bool) -> None:
-        """Refuse a folder in which this run would overwrite something."""
+        """Refuse a folder in which this run would overwrite something.
+
+        A run that is resumed also fills in what `config` leaves open.
+        """
+        if resume and self.is_started:
+            begun = load_config(self.path / CONFIG_FILE)
+            self.config = self._given.resolved(begun)
+            self._is_extended = self.config.total_steps > begun.total_steps
         if not self.is_started:
             if self.path.is_file() or any(self.path.glob("[!.]*")):
                 raise InputError(
@@ -64,7 +72,7 @@ class RunFolder:
                 f"the folder holds; {self._start_anew}"
             )
         elif resume:
-            self._refuse_changes(load_config(self.path / CONFIG_FILE))
+            self._refuse_changes(begun)
         elif self.is_finished:
             raise InputError(f"{self.path} holds a finished run; choose another --out")
         else:
@@ -74,14 +82,18 @@ class RunFolder:
             )
 
     def begin(self) -> None:
+        if self._is_extended:
+            self.load_checkpoint()  # A damaged one must not cost a finished run its result.
+            (self.path / RESULT_FILE).unlink(missing_ok=True)
         for torn in self.path.rglob(".*.partial"):
             with contextlib.suppress(OSError):
                 torn.unlink()
-        if not self.is_started:
+        if not self.is_started or self._is_extended:
             # On one line, whatever it holds.
             command = json.dumps(shell_line(sys.argv))[1:-1][: HEADER_ROOM - 100]
             header = f"# Written by spite-env {version('spite-env')}\n# Command: {command}\n"
-            write_atomically(self.path / CONFIG_FILE, header + dump_config(self._config))
+            write_atomically(self.path / CONFIG_FILE, header + dump_config(self.config))
+        self._is_extended = False
 
     def load_checkpoint(self) -> Checkpoint | None:
         path = self.path / CHECKPOINT_FILE
@@ -106,7 +118,7 @@ class RunFolder:
         )
 
     def draw(self, checkpoint: Checkpoint) -> None:
-        curve = self._config, checkpoint.metrics.evaluations, checkpoint.best_step
+        curve = self.config, checkpoint.metrics.evaluations, checkpoint.best_step
         try_to_write(
             self.path / CURVE_FILE, lambda path: write_atomically(path, draw_curve(*curve))
         )
@@ -148,7 +160,7 @@ class RunFolder:
         return f"to train on from its model, use a new --out with --set start_from={self.path}"
 
     def _refuse_changes(self, before: Config) -> None:
-        if changes := _changes(before, self._config):
+        if changes := _changes(before, self.config):
             raise InputError(
                 f"cannot resume {self.path} with a changed config: {'; '.join(changes)}. "
                 f"Undo that, or {self._start_anew}"
@@ -166,26 +178,28 @@ def new_folder(base: Path) -> Path:
 
 
 def folder_to_resume(base: Path, config: Config) -> Path | None:
-    """Among those that `new_folder` made, the latest with this config."""
+    """Among those that `new_folder` made, the latest with this config, or else a shorter one."""
     numbers = {base: 1}
     for path in base.parent.glob(f"{glob.escape(base.name)}-*"):
         if (number := path.name.removeprefix(f"{base.name}-")).isdecimal():
             numbers[path] = int(number)
-    for path in sorted(numbers, key=numbers.__getitem__, reverse=True):
+    fitting = {}
+    for path, place in numbers.items():
         with contextlib.suppress(InputError):
-            if not _changes(load_config(path / CONFIG_FILE), config):
-                return path
-    return None
+            if not _changes(begun := load_config(path / CONFIG_FILE), config):
+                fitting[path] = begun.total_steps == config.total_steps, place
+    return max(fitting, key=fitting.__getitem__, default=None)
 
 
 def _changes(before: Config, after: Config) -> list[str]:
     if before.algorithm != after.algorithm:
         return [f"algorithm was {before.algorithm} and is now {after.algorithm}"]
-    old, new = (dict(_flatten(each.resolved().to_dict())) for each in (before, after))
+    old, new = (dict(_flatten(each.resolved(before).to_dict())) for each in (before, after))
+    free = (*FREE_KEYS, "total_steps") if after.total_steps > before.total_steps else FREE_KEYS
     return [
         f"{key} was {old.get(key, 'absent')} and is now {new.get(key, 'absent')}"
         for key in old | new
-        if key not in FREE_KEYS and old.get(key) != new.get(key)
+        if key not in free and old.get(key) != new.get(key)
     ]
 
 

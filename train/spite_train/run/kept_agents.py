@@ -57,10 +57,15 @@ class KeptAgents:
             if not isinstance(agent, UserAgent):
                 raise InputError(f"{change}; put the earlier file back, or choose another --out")
             warn(f"{change}, so earlier results may not be comparable")  # It may have been mended.
-        if not isinstance(agent, UserAgent) and not hasattr(agent, "module"):
+        if not isinstance(agent, UserAgent) and _is_saved_model(agent):
             entry["copy"] = str(len(self._index))
             self.copies[spec], self._unsaved[entry["copy"]] = agent, agent.model
         self._index[spec] = entry
+
+
+def _is_saved_model(agent: Any) -> bool:
+    """An SB3 agent works its `model` out when it is asked, and may have none."""
+    return "model" in vars(agent)
 
 
 def _fingerprint(agent: Any) -> str:
@@ -69,6 +74,7 @@ def _fingerprint(agent: Any) -> str:
         for file in source_files(agent.origin.import_module()) if agent.origin else ():
             digest.update(file.read_bytes())
         agent = agent.agent
+    digest.update(getattr(agent, "content", b"") if isinstance(agent, ScoringAgent) else b"")
     for _, weights in sorted(_weights_of(agent).items()):
         digest.update(weights.tobytes())
     return digest.hexdigest()

@@ -14,21 +14,25 @@ from spite_agents.model import Model
 from spite_env.engine.generator import EVALUATION, VALIDATION
 from spite_train.algorithms.interface import Algorithm
 from spite_train.config.schema import Config
+from spite_train.run.callback import Callback, call_back
 from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.display import Display
 from spite_train.run.folder import RunFolder
 from spite_train.run.interrupts import Interrupted, deferred_signals
 from spite_train.run.metrics import WIN_RATE
-from spite_train.run.pool import Pool
+from spite_train.run.pool import Pool, own_agent
 
 METRIC_ROWS = 200  # At most, apart from those of evaluations.
 _SCORE_FIELDS = ("games", "wins", "losses", "draws", "win_rate", "ci95")
 
 
 class Run:
-    def __init__(self, config: Config, algorithm: Algorithm, display: Display) -> None:
+    def __init__(
+        self, config: Config, algorithm: Algorithm, display: Display, callback: Callback | None
+    ) -> None:
         """`config` is resolved. Every agent is loaded now, so that a bad spec costs no work."""
         self._config, self._algorithm, self._display = config, algorithm, display
+        self._callback, self._is_stopped = callback, False
         self._pool = Pool(config)
         self._evaluation_opponents = {
             spec: load_agent(spec, rules=config.env.rules)
@@ -41,7 +45,9 @@ class Run:
         self._start(folder.load_checkpoint())
         with self._display.running(self._state.steps), deferred_signals() as signals:
             self._show_evaluation()
-            while self._state.steps < self._config.total_steps and not signals:
+            while self._state.steps < self._config.total_steps and not (
+                signals or self._is_stopped
+            ):
                 self._iterate()
             if signals:
                 self._save()
@@ -57,6 +63,8 @@ class Run:
         if saved:
             self._state = saved
             self._algorithm.restore(saved.algorithm)
+            saved.config = self._config.to_dict()  # It may have been extended.
+            saved.give_code(self._algorithm.model().code)
             self._display.say(f"Resuming {self._folder.path} from step {saved.steps:,}")
         else:
             model = self._model()
@@ -65,6 +73,7 @@ class Run:
             self._display.say(f"Training in {self._folder.path}")
             self._state.metrics.close_row(0, self._seconds)
             self._evaluate()
+            self._call_back()
         self._save()
         self._algorithm.set_opponent(self._pool.opponent(self._state.snapshots))
 
@@ -84,11 +93,14 @@ class Run:
         if self._pool.has_self_play and is_due(config.self_play.every):
             state.snapshots = [*state.snapshots, self._model()][-config.self_play.snapshots :]
             self._algorithm.set_opponent(self._pool.opponent(state.snapshots))
-        evaluates = is_due(config.evaluation.every)
+        every, halvings = config.evaluation.every or 0, config.evaluation.early or 0
+        early = (every >> 1 + n for n in range(halvings))
+        evaluates = is_due(every) or any(before < n <= state.steps for n in early)
         if evaluates or is_due(math.ceil(config.total_steps / METRIC_ROWS)):
             state.metrics.close_row(state.steps, self._seconds)
         if evaluates:
             self._evaluate()
+            self._call_back()
             self._save()
             self._folder.draw(state)
             self._show_evaluation()
@@ -107,8 +119,18 @@ class Run:
         for spec, result in results.items():
             row[f"{WIN_RATE}/{spec}"] = result.win_rate
             row[f"draw_rate/{spec}"] = result.draws / result.games
+            row[f"ci95_low/{spec}"], row[f"ci95_high/{spec}"] = result.ci95
         if config.evaluation.keep == "last" or row[WIN_RATE] >= state.best_win_rate:
             state.best, state.best_step, state.best_win_rate = model, state.steps, row[WIN_RATE]
+
+    def _call_back(self) -> None:
+        if self._callback is not None:
+            agent = own_agent(self._model(), name=str(self._folder.path))
+            try:
+                self._is_stopped = call_back(self._callback, agent, self._state.metrics.rows[-1])
+            except BaseException:  # Such as a tuner's, to prune a trial.
+                self._save()
+                raise
 
     def _result(self) -> dict[str, Any]:
         config, state, settings = self._config, self._state, self._config.evaluation
@@ -135,7 +157,7 @@ class Run:
     def _play(self, model: Model, spec: str, stream: int, games: int, seed: int) -> Evaluation:
         env = self._config.env
         return evaluate_each(
-            [model],
+            [own_agent(model, name=model.kind)],
             self._evaluation_opponents[spec],
             rules=env.rules,
             games=games,

@@ -1,16 +1,19 @@
 """The learner's opponents: fixed agents and its own past snapshots, each with a weight."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from spite_agents.loading import agent_from_model, load_agent
 from spite_agents.model import Model
+from spite_agents.user_code import trusting_code
 from spite_env.engine.generator import POOL
 from spite_env.play.adapters import adapt
 from spite_env.play.agent import Agent
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, derive_seeds
+from spite_train.algorithms.ppo.table import Mirror
 from spite_train.config.schema import SELF, Config
 
 
@@ -39,20 +42,29 @@ class Mixture(Agent):
             member.seed(derive_seed(seed, POOL, index))
 
 
+def own_agent(model: Model, *, name: str, sample: bool = False) -> Any:
+    """A model of this very run, whose config has named any code in it."""
+    with trusting_code(True):
+        return agent_from_model(model, name=name, sample=sample)
+
+
 class Pool:
     def __init__(self, config: Config) -> None:
         self._weights = config.env.weights
         self._self_weight = self._weights.pop(SELF, 0.0)
         self._fixed = [adapt(load_agent(spec, rules=config.env.rules)) for spec in self._weights]
-        self.has_self_play = self._self_weight > 0
+        self._mirror_share = config.ppo.mirror_share
+        self.has_self_play = self._self_weight > 0 and self._mirror_share < 1
 
     def opponent(self, snapshots: Sequence[Model]) -> Agent:
         """The snapshots share the weight of `self` equally."""
         # A policy that always took its likeliest action would be easy to learn by heart.
         past = [
-            adapt(agent_from_model(model, name=SELF, sample=model.kind == "ppo"))
-            for model in snapshots
+            adapt(own_agent(model, name=SELF, sample=model.kind == "ppo")) for model in snapshots
         ]
-        members = self._fixed + past
+        members: list[Agent] = self._fixed + past
         weights = [*self._weights.values(), *(self._self_weight / len(past) for _ in past)]
+        if share := self._mirror_share:
+            weights = [share, *((1 - share) * weight / sum(weights) for weight in weights)]
+            members = [Mirror(), *members] if share < 1 else [Mirror()]
         return members[0] if len(members) == 1 else Mixture(members, weights)

@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from spite_agents.loading import load_agent, standing_in
+from spite_agents.loading import load_model, standing_in
 from spite_agents.model import DESCRIPTION_FILE, Model
-from spite_env.errors import InputError, warn
+from spite_agents.user_code import trusting_code
+from spite_env.errors import InputError, brief, warn
 from spite_env.inputs.files import PathLike, as_path
-from spite_env.play.adapters import AgentError
+from spite_env.play.adapters import AgentError, takes
 from spite_train.algorithms.interface import algorithm_class
 from spite_train.config.loading import (
     CONFIG_FILE,
@@ -21,6 +22,7 @@ from spite_train.config.loading import (
 )
 from spite_train.config.schema import Config
 from spite_train.run.best_effort import LOCK_FILE, locked
+from spite_train.run.callback import Callback
 from spite_train.run.display import Display
 from spite_train.run.folder import (
     CHECKPOINT_FILE,
@@ -31,6 +33,7 @@ from spite_train.run.folder import (
 )
 from spite_train.run.interrupts import Interrupted
 from spite_train.run.kept_agents import KeptAgents
+from spite_train.run.kept_code import kept_code, original_code, save_code, using_code
 from spite_train.run.loop import Run
 
 RUNS = Path("runs")
@@ -43,37 +46,53 @@ def train(
     overrides: Overrides = None,
     resume: bool = False,
     progress: bool = True,
+    callback: Callback | None = None,
+    trust_code: bool = False,
 ) -> Path:
     """Train an agent, and give its run folder, which `load_agent` and `evaluate` take.
 
     `config` is a YAML file, a shipped name, a run folder or a mapping. `overrides` is a mapping
     such as `{"env.rules": "malice"}`, or a list of KEY=VALUE texts. With `resume`, a stopped run
-    goes on from its checkpoint, a finished one is left as it is, and a missing one is started.
+    goes on from its checkpoint, a finished one is left as it is, and a missing one is started. A
+    larger `total_steps` extends a run. `callback` is given a `Progress` after each evaluation.
+    `trust_code` is for opponents that are runs with a network of their own.
     """
+    if callback is not None and not (callable(callback) and takes(callback, 1)):
+        raise InputError(f"callback must be a function of one argument, not {brief(callback)}")
     settings = load_config(config, overrides)
     for sentence in settings.idle_settings():
         warn(sentence)
-    settings = settings.resolved()
     path = _chosen_path(config, settings, out, resume)
     default = _default_path(config, settings)
-    return run_config(settings, path, default, resume=resume, progress=progress)
+    with trusting_code(trust_code):
+        return run_config(
+            settings, path, default, resume=resume, progress=progress, callback=callback
+        )
 
 
 def run_config(
-    config: Config, path: Path | None, default: Path, *, resume: bool, progress: bool
+    config: Config,
+    path: Path | None,
+    default: Path,
+    *,
+    resume: bool,
+    progress: bool,
+    callback: Callback | None = None,
 ) -> Path:
-    """Train a resolved config in `path`, or else in a new folder that is named after `default`."""
+    """Train in `path`, or else in a new folder that is named after `default`."""
     display = Display(config.total_steps, enabled=progress)
+    folder = RunFolder(path or default, config)
     if path is not None:
-        folder = RunFolder(path, config)
         folder.check(resume=resume)
         if folder.is_finished:
             display.say(f"{path} has finished already")
             return path
+    config = folder.config
     dump_config(config)  # It refuses one that could not be resumed.
     initial, opponents = _initial_model(config, path), KeptAgents(path, config.opponent_specs)
-    with standing_in(opponents.copies):
-        run = Run(config, algorithm_class(config.algorithm)(config, initial), display)
+    code = kept_code({path: config}) if path else original_code(config)
+    with standing_in(opponents.copies), using_code(code):
+        run = Run(config, algorithm_class(config.algorithm)(config, initial), display, callback)
     with _writing():
         folder = RunFolder(path or new_folder(default), config)
     if resume and path is None and folder.path != default:
@@ -82,6 +101,7 @@ def run_config(
         folder.check(resume=resume)  # Another process may have been quicker.
         folder.begin()
         opponents.save(folder.path)
+        save_code(folder.path, config, code)
         if initial is not None:
             initial.save(folder.path / START_FOLDER)
         run.complete(folder)
@@ -118,10 +138,10 @@ def _initial_model(config: Config, path: Path | None) -> Model | None:
     if path is not None and (path / START_FOLDER / DESCRIPTION_FILE).exists():
         return Model.load(path / START_FOLDER)
     try:
-        model = getattr(load_agent(config.start_from, rules=config.env.rules), "model", None)
+        model = load_model(config.start_from, config.env.rules)
     except InputError as error:
         raise InputError(f"start_from: {error}") from None
-    if not isinstance(model, Model):
+    if model is None:
         raise InputError(
             f"start_from: {config.start_from} has no network of ours to start from; "
             "give a run folder, or an SB3 .zip that uses ActionFeaturePolicy"

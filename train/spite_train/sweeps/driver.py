@@ -9,6 +9,7 @@ from typing import Any
 
 from spite_agents.evaluation.executor import MAX_WORKERS, make_executor
 from spite_agents.user_agent import UserAgent
+from spite_agents.user_code import is_code_trusted, trusting_code
 from spite_env.errors import InputError, warn
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically
@@ -19,6 +20,7 @@ from spite_train.run.best_effort import locked, try_to_write
 from spite_train.run.display import Display
 from spite_train.run.folder import RunFolder
 from spite_train.run.kept_agents import KeptAgents
+from spite_train.run.kept_code import kept_code
 from spite_train.sweeps import remote
 from spite_train.sweeps.plan import Grid, Setting, plan
 from spite_train.sweeps.plot import draw_sweep
@@ -30,6 +32,7 @@ from spite_train.sweeps.summary import (
     FinishedRun,
     SweepResult,
     rows_of,
+    with_differences,
     write_summary,
     write_table,
 )
@@ -47,6 +50,7 @@ def sweep(
     workers: int = 1,
     address: str | None = None,
     progress: bool = True,
+    trust_code: bool = False,
 ) -> SweepResult:
     """Train at each point of the grid, with `seeds` seeds counted from the config's own.
 
@@ -63,13 +67,20 @@ def sweep(
     to_do = {path: each for path, each in runs.items() if not _is_finished(path, each)}
     for sentence in sorted({line for each in to_do.values() for line in each.idle_settings()}):
         warn(sentence)
-    kept = KeptAgents(folder, sorted({s for each in to_do.values() for s in remote.specs_of(each)}))
-    loaded = dict(kept.copies)
-    agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
+    with trusting_code(trust_code):
+        specs = {spec for each in to_do.values() for spec in remote.specs_of(each)}
+        kept, trust_code = KeptAgents(folder, sorted(specs)), is_code_trusted()
+        loaded = dict(kept.copies)
+        agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
+    code = kept_code(runs) if to_do else {}
     if address is None:  # Local workers import users' code for themselves, so it need not pickle.
         for each in agents.values():
             for spec in [spec for spec in each if isinstance(each[spec], UserAgent)]:
                 del each[spec]
+    else:
+        for each_file in code.values():
+            each_file.load()  # So that what it imports is known, and goes to the cluster.
+    luggage = {path: remote.Luggage(each, code, trust_code) for path, each in agents.items()}
     say = Display(len(runs), enabled=progress).say
     failures = {}
     with locked(folder):
@@ -78,7 +89,7 @@ def sweep(
         kept.save(folder)
         skipped = len(runs) - len(to_do)
         say(f"{len(runs):,} runs in {folder}, of which {skipped:,} have finished already")
-        with contextlib.closing(_train(to_do, agents, workers, address)) as ended:
+        with contextlib.closing(_train(to_do, luggage, workers, address)) as ended:
             for count, (path, problem) in enumerate(ended, skipped + 1):
                 say(f"[{count}/{len(runs)}] {path} {'failed' if problem else 'finished'}")
                 if problem:
@@ -108,7 +119,7 @@ def _is_finished(path: Path, config: Config) -> bool:
 
 
 def _train(
-    runs: dict[Path, Config], agents: dict[Path, dict[str, Any]], workers: int, address: str | None
+    runs: dict[Path, Config], luggage: dict[Path, remote.Luggage], workers: int, address: str | None
 ) -> Generator[tuple[Path, str | None], None, None]:
     """Each run as it ends, with what went wrong.
 
@@ -121,9 +132,9 @@ def _train(
         futures: dict[Future[Any], Path] = {}
         for path, config in runs.items():
             if address is None:
-                futures[executor.submit(remote.train_here, config, agents[path], path)] = path
+                futures[executor.submit(remote.train_here, config, luggage[path], path)] = path
             else:
-                arguments = config, agents[path], remote.pack(path), str(path)
+                arguments = config, luggage[path], remote.pack(path), str(path)
                 futures[executor.submit(remote.train_elsewhere, *arguments)] = path
         for future in as_completed(futures):
             path = futures.pop(future)
@@ -149,7 +160,7 @@ def _gather(folder: Path, settings: list[Setting], failures: dict[str, str]) -> 
                 failures[str(path)] = str(error)
         if runs:
             finished.append((setting, runs))
-    rows = [row for setting, runs in finished for row in rows_of(setting, runs)]
+    rows = with_differences([row for setting, runs in finished for row in rows_of(setting, runs)])
     result = SweepResult(folder=folder, rows=rows, failures=dict(sorted(failures.items())))
     try_to_write(folder / SUMMARY_FILE, lambda _: write_summary(result))
     try_to_write(folder / TABLE_FILE, lambda _: write_table(result))

@@ -125,4 +125,4 @@ def _takes_a_list(key: str) -> bool:
     default: Any = Config()
     for name in key.split("."):
         default = getattr(default, name, None)
-    return isinstance(default, tuple)
+    return isinstance(default, tuple) or key.endswith("net_arch")

@@ -2,17 +2,27 @@
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from spite_agents.loading import is_built_in, load_agent, standing_in
+from spite_agents.user_code import Code, trusting_code
 from spite_env.inputs.files import write_atomically
 from spite_train.config.loading import CONFIG_FILE
 from spite_train.config.schema import Config
 from spite_train.run.best_effort import locked
 from spite_train.run.folder import CHECKPOINT_FILE, EVENT_FILES, RESULT_FILE
+from spite_train.run.kept_code import using_code
 from spite_train.run.train import run_config
 
 Files = dict[str, bytes]
+
+
+class Luggage(NamedTuple):
+    """What the driver has read for a run, by spec, as its worker may have none of the files."""
+
+    agents: dict[str, Any]
+    code: dict[str, Code]
+    trust_code: bool
 
 
 def specs_of(config: Config) -> list[str]:
@@ -27,11 +37,15 @@ def named_agents(config: Config, loaded: dict[str, Any]) -> dict[str, Any]:
     return {spec: loaded[spec] for spec in specs_of(config) if not is_built_in(spec)}
 
 
-def train_here(config: Config, agents: dict[str, Any], folder: Path) -> str | None:
+def train_here(config: Config, luggage: Luggage, folder: Path) -> str | None:
     """Gives what went wrong, as text, since not every error survives a pickle."""
     try:
-        with standing_in(agents):
-            run_config(config.resolved(), folder, folder, resume=True, progress=False)
+        with (
+            standing_in(luggage.agents),
+            using_code(luggage.code),
+            trusting_code(luggage.trust_code),
+        ):
+            run_config(config, folder, folder, resume=True, progress=False)
     except Exception as error:
         is_explained = isinstance(error, ValueError | OSError)
         return str(error) if is_explained else f"{type(error).__name__}: {error}"
@@ -39,13 +53,13 @@ def train_here(config: Config, agents: dict[str, Any], folder: Path) -> str | No
 
 
 def train_elsewhere(
-    config: Config, agents: dict[str, Any], files: Files, driver_folder: str
+    config: Config, luggage: Luggage, files: Files, driver_folder: str
 ) -> tuple[Files, str | None]:
     """Goes on from `files`, and sends back what it has saved even if it fails."""
     with tempfile.TemporaryDirectory(prefix="spite-run-") as scratch:
         folder = Path(scratch)
         _unpack(files, folder)
-        problem = train_here(config, agents, folder)
+        problem = train_here(config, luggage, folder)
         return pack(folder), problem and problem.replace(scratch, driver_folder)
 
 
@@ -59,6 +73,7 @@ def store_returned(files: Files, folder: Path) -> None:
         for log in folder.glob(EVENT_FILES):  # A resumed run has written its rows anew.
             if log.relative_to(folder).as_posix() not in files:
                 log.unlink()
+        (folder / RESULT_FILE).unlink(missing_ok=True)  # That of a run before it was extended.
         _unpack(files, folder)
 
 

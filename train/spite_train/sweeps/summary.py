@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,11 @@ def _read_curve(path: Path) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True)
 class SweepRow:
-    """One setting against one opponent. `ci95` is Student's interval, and needs two seeds."""
+    """One setting against one opponent. `ci95` is Student's interval, and needs two seeds.
+
+    `difference` is the win rate less that of the first setting against the same opponent, which
+    itself has none. Its interval is Welch's, over the seeds of both.
+    """
 
     values: dict[str, Any]
     opponent: str
@@ -66,6 +70,8 @@ class SweepRow:
     loss_rate: float
     draw_rate: float
     win_rates: list[float]
+    difference: float | None = None
+    difference_ci95: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,15 +117,38 @@ def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
     return rows
 
 
+def with_differences(rows: list[SweepRow]) -> list[SweepRow]:
+    firsts = {row.opponent: row for row in reversed(rows)}
+    return [
+        row if row is firsts[row.opponent] else _beside(row, firsts[row.opponent]) for row in rows
+    ]
+
+
+def _beside(row: SweepRow, first: SweepRow) -> SweepRow:
+    from scipy.special import stdtrit
+
+    difference, interval = row.win_rate - first.win_rate, None
+    seeds = np.array([row.seeds, first.seeds])
+    if seeds.min() > 1:
+        variances = np.array([np.var(each.win_rates, ddof=1) for each in (row, first)]) / seeds
+        if variances.any():  # Seeds that all tie say nothing of the spread.
+            freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
+            margin = float(stdtrit(freedom, 0.975) * np.sqrt(variances.sum()))
+            interval = max(-1.0, difference - margin), min(1.0, difference + margin)
+    return replace(row, difference=difference, difference_ci95=interval)
+
+
 def write_summary(result: SweepResult) -> None:
     write_atomically(result.folder / SUMMARY_FILE, json.dumps(result.to_dict(), indent=2) + "\n")
 
 
 def write_table(result: SweepResult) -> None:
     rates = "win_rate", "ci95_low", "ci95_high", "loss_rate", "draw_rate"
-    lines: list[list[Any]] = [[*_keys(result), "opponent", "seeds", *rates]]
+    gains = "difference", "difference_ci95_low", "difference_ci95_high"
+    lines: list[list[Any]] = [[*_keys(result), "opponent", "seeds", *rates, *gains]]
     for row in result.rows:
-        figures = row.win_rate, *(row.ci95 or (None, None)), row.loss_rate, row.draw_rate
+        figures = [row.win_rate, *(row.ci95 or (None, None)), row.loss_rate, row.draw_rate]
+        figures += [row.difference, *(row.difference_ci95 or (None, None))]
         values = (
             each if type(each) in (int, float) else as_text(each) for each in row.values.values()
         )
@@ -142,7 +171,16 @@ def sheet_of(result: SweepResult) -> Sheet:
         for row in result.rows
     ]
     header = [*names, "seeds", "wins", "95% interval", "losses", "draws"]
+    if any(row.difference is not None for row in result.rows):
+        header += ["over the first", "95% interval"]
+        for cells, row in zip(rows, result.rows, strict=True):
+            cells.append("-" if row.difference is None else _points(row.difference))
+            cells.append(" to ".join(map(_points, row.difference_ci95 or ())) or "-")
     return Sheet("Means over seeds", header, rows, len(names))
+
+
+def _points(difference: float) -> str:
+    return f"{100 * difference:+.1f}"
 
 
 def _keys(result: SweepResult) -> list[str]:

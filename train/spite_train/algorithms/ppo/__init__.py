@@ -1,1 +1,1 @@
-"""MaskablePPO from sb3-contrib, over the native batch."""
+"""Our PPO. `algorithm` is the learner, and the rest is what it is given."""

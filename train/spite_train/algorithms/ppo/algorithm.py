@@ -1,166 +1,283 @@
-"""Each iteration is one rollout of MaskablePPO, and its update."""
+"""PPO with masks, for any network and encoding. Each iteration plays a rollout and learns from it.
 
-import contextlib
-import math
-import statistics
+The loss is that of sb3-contrib's MaskablePPO, and the tests hold it to that.
+"""
+
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.utils import set_random_seed
+from torch import Tensor, nn
 
 from spite_agents.model import Model
-from spite_agents.networks import saved
-from spite_agents.ppo import features
-from spite_agents.ppo.conversion import from_sb3
-from spite_agents.ppo.policy import ActionFeaturePolicy
+from spite_agents.networks.agent import mask_logits
+from spite_agents.networks.building import load_weights, weights_of
+from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent, state_critic
+from spite_env.encodings.encoding import Observation, each_part
 from spite_env.engine.generator import TRAINING
-from spite_env.errors import InputError
+from spite_env.engine.state import PLAYERS
 from spite_env.play.agent import Agent
 from spite_env.play.seeds import derive_seed
-from spite_train.algorithms.ppo.buffer import ReusedBuffer
-from spite_train.algorithms.ppo.policy import EncodingPolicy
+from spite_train.algorithms import torch_learning
+from spite_train.algorithms.ppo.recipe import Recipe
+from spite_train.algorithms.ppo.rollout import Rollout
+from spite_train.algorithms.ppo.table import Table
+from spite_train.algorithms.ppo.team import Team
+from spite_train.algorithms.torch_learning import TERMS
 from spite_train.config.schema import Config
-from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 from spite_train.run.checkpoint import under_prefix, with_prefix
 
-_OWN_SETTINGS = {"n_envs", "learning_rate", "schedule", "net_arch"}
-_LOGGED = (
-    "loss",
-    "policy_gradient_loss",
-    "value_loss",
-    "entropy_loss",
-    "approx_kl",
-    "clip_fraction",
-    "learning_rate",
-)
+
+class Samples(NamedTuple):
+    """Tensors with a row for each sample."""
+
+    observations: Observation
+    masks: Tensor
+    full_states: Tensor
+    actions: Tensor
+    log_probs: Tensor
+    values: Tensor
+    returns: Tensor
+    seats: Tensor
+    ended: Tensor
 
 
 class PPO:
     def __init__(self, config: Config, initial: Model | None) -> None:
-        self._config, settings = config, config.ppo
-        self.steps = 0
-        self._envs = SpiteMaliceVecEnv(
-            settings.n_envs, config.env.keywords(), render_mode=None, threads=config.threads
-        )
-        options: dict[str, Any] = settings.model_dump(exclude=_OWN_SETTINGS) | {
-            "learning_rate": lambda _: self._learning_rate,
-            "policy_kwargs": {
-                "net_arch": settings.net_arch,
-                "optimizer_kwargs": {"eps": 1e-5, "foreach": True},
-            },
-            "rollout_buffer_class": None if config.env.encoding == "moves" else ReusedBuffer,
-            "stats_window_size": settings.n_envs * settings.n_steps,
-            "device": _check_device(config.device),
-        }
-        self._seed()
-        policy = ActionFeaturePolicy if config.env.encoding == "tensor" else EncodingPolicy
-        with _torch_threads(config.threads):
-            self._ppo = MaskablePPO(policy, self._envs, **options)
-        if initial is not None:
-            _check_fit(initial, config)
-            self._load_weights(initial.weights)
-        self._ppo.set_logger(Logger(folder=None, output_formats=[]))
-
-    def set_opponent(self, opponent: Agent) -> None:
-        self._envs.set_opponent(opponent)
+        self._config, self._settings, self._recipe = config, config.ppo, Recipe(config)
+        self._device = torch_learning.find_device(config.device)
+        helpers = config.threads - 1 if self._device.type == "cpu" else 0
+        with torch_learning.torch_threads(1):
+            self.network = self._recipe.start(initial).to(self._device)
+            self._team = Team(self.network, [self._recipe.build() for _ in range(helpers)])
+        self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
+        games, options = config.ppo.n_envs, config.env.keywords()
+        self.table = Table(games, options, self._recipe.reward, threads=config.threads)
+        self.rollout = self._new_rollout(config.ppo.n_steps, games)
+        self.steps, self._has_started = 0, False
 
     def learn(self) -> dict[str, float]:
-        ppo, rollout = self._ppo, self._config.ppo.n_envs * self._config.ppo.n_steps
-        with _torch_threads(self._config.threads):
-            ppo.learn(rollout, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-        self.steps += rollout
-        logged = ppo.logger.name_to_value
-        metrics = {name: float(logged[f"train/{name}"]) for name in _LOGGED}
-        if not math.isnan(explained := logged["train/explained_variance"]):  # If returns vary.
-            metrics["explained_variance"] = float(explained)
-        return metrics | self._take_episode_means()
+        settings = self._settings
+        rate = settings.rate_at(self.steps / self._config.total_steps)
+        self.optimiser.param_groups[0]["lr"] = rate
+        with torch_learning.torch_threads(1):
+            self.collect()
+            advantages = self.rollout.advantages(settings.gamma, settings.gae_lambda)
+            metrics = self.update(advantages) | {"learning_rate": rate}
+        self.steps += advantages.size
+        if variance := (advantages + self.rollout.values).var():
+            metrics["explained_variance"] = float(1 - advantages.var() / variance)
+        return metrics | self.table.take_episode_means()
+
+    # Playing
+
+    def collect(self) -> None:
+        table, rollout = self.table, self.rollout
+        self._team.set_training(False)
+        if not self._has_started:
+            self._start()
+        self._first_memories = self._memories.clone()
+        for step in range(self._settings.n_steps):
+            self._choose(table, self._memories, rollout, step)
+            rollout.rewards[step], terminated, truncated = table.play(rollout.actions[step])
+            rollout.ended[step] = terminated | truncated
+            is_cut_short = ~terminated if step == self._settings.n_steps - 1 else truncated
+            if len(rows := np.flatnonzero(is_cut_short)):
+                rollout.rewards[step, rows] += self._still_to_come(rows)
+            if len(rows := np.flatnonzero(rollout.ended[step])):
+                table.deal_again(rows)
+                self._memories[rows] = self._no_memory()
+
+    def _start(self) -> None:
+        """The step count seeds it too, so that a resumed run meets new deals."""
+        seed = derive_seed(self._config.seed, TRAINING, self.steps)
+        self._generator, self._has_started = np.random.default_rng(seed), True
+        self._team.seed(self._generator)
+        self.table.start(seed)
+        memory = self._no_memory()
+        self._memories = memory.expand(self._settings.n_envs, PLAYERS, *memory.shape).clone()
+
+    def _choose(self, table: Table, memories: Tensor, rollout: Rollout, step: int) -> None:
+        """Sample a move in each game, and record it with all that it was chosen from."""
+        observations = each_part(lambda part: part[step], rollout.observations)
+        table.show(observations, rollout.masks[step])
+        rollout.seats[step], games = table.seats, len(memories)
+        if rollout.full_states.size:
+            rollout.full_states[step] = table.states()
+        draws = torch.from_numpy(1 - self._generator.random((games, 1), np.float32))
+
+        @torch.no_grad()
+        def choose(network: nn.Module, part: slice) -> None:
+            def take(array: np.ndarray) -> Tensor:
+                return torch.from_numpy(array[part]).to(self._device)
+
+            seen, masks = (
+                inputs_for(network, each_part(take, observations)),
+                take(rollout.masks[step]),
+            )
+            if is_recurrent(network):
+                movers = torch.arange(len(masks)), take(rollout.seats[step])
+                logits, values, memories[part][movers] = network(
+                    seen, masks, memories[part][movers]
+                )
+            else:
+                logits, values = network(seen, masks)
+            if rollout.full_states.size:
+                values = state_critic(network)(seen, take(rollout.full_states[step]))
+            actions, log_probs = _sample(mask_logits(logits.float(), masks).cpu(), draws[part])
+            rollout.actions[step, part], rollout.log_probs[step, part] = actions, log_probs
+            rollout.values[step, part] = values.cpu().numpy()
+
+        self._team.map(choose, games, games)
+
+    def _still_to_come(self, rows: np.ndarray) -> np.ndarray:
+        """For games that are cut short: the discounted value of each seat's next decision.
+
+        A seat that waits for the learner's other one has no decision yet. A copy of its game is
+        played on until it has, and what it is paid on the way counts too.
+        """
+        worth, places = np.zeros((len(rows), PLAYERS), np.float32), np.arange(len(rows))
+        table, memories = self.table.fork(rows), self._memories[rows]
+        waits = table.has_moved.copy()
+        while True:
+            look = self._new_rollout(1, len(places))
+            self._choose(table, memories, look, 0)
+            movers = places, look.seats[0]
+            worth[movers] += self._settings.gamma * look.values[0] * waits[movers]
+            waits[movers] = False
+            if not waits.any():
+                return worth
+            rewards, terminated, _ = table.play(look.actions[0])
+            worth[places] += rewards * waits[places]
+            waits[places[terminated]] = False
+            if not len(rows := np.flatnonzero(waits[places].any(1))):
+                return worth
+            table, memories, places = table.fork(rows), memories[rows], places[rows]
+
+    # Learning
+
+    def update(self, advantages: np.ndarray) -> dict[str, float]:
+        settings, rollout, history = self._settings, self.rollout, []
+        columns = {"returns": advantages + rollout.values, **vars(rollout)}
+        samples = Samples(*(each_part(self._flat, columns[name]) for name in Samples._fields))
+        all_advantages = self._flat(advantages)
+        self._team.set_training(True)
+        for batch in self._batches():
+            gains = all_advantages[batch]
+            if settings.normalize_advantage and gains.numel() > 1:
+                gains = (gains - gains.mean()) / (gains.std() + 1e-8)
+            self.optimiser.zero_grad()
+            work = partial(self._backward, samples, batch, gains)
+            terms = torch.stack(self._team.map(work, batch.shape[-1], batch.numel())).sum(0)
+            self._team.gather_gradients()
+            history.append(terms)
+            if settings.target_kl and terms[TERMS.index("approx_kl")] > 1.5 * settings.target_kl:
+                break
+            nn.utils.clip_grad_norm_(self.network.parameters(), settings.max_grad_norm)
+            self.optimiser.step()
+        return dict(zip(TERMS, torch.stack(history).mean(0).tolist(), strict=True))
+
+    def _batches(self) -> Iterator[Tensor]:
+        """The samples' numbers: shuffled, or with memory as [steps, games] for shuffled games."""
+        settings = self._settings
+        numbers, size = torch.arange(settings.n_steps * settings.n_envs), settings.batch_size
+        if is_recurrent(self.network):
+            numbers, size = numbers.view(settings.n_steps, -1), size // settings.n_steps
+        for _ in range(settings.n_epochs):
+            order = torch.from_numpy(self._generator.permutation(numbers.shape[-1]))
+            yield from numbers[..., order].to(self._device).split(size, -1)
+
+    def _backward(
+        self, samples: Samples, batch: Tensor, gains: Tensor, network: nn.Module, part: slice
+    ) -> Tensor:
+        """Add to the network's gradients the share of one part of a batch. Gives its `TERMS`."""
+        settings, numbers, gains = self._settings, batch[..., part], gains[..., part].flatten()
+        take = partial(torch.index_select, dim=0, index=numbers.flatten())
+        old = Samples(*(each_part(take, column) for column in samples))
+        seen = inputs_for(network, old.observations)
+        if is_recurrent(network):
+            logits, values = _unroll(network, seen, old, self._first_memories[numbers[0]])
+        else:
+            logits, values = network(seen, old.masks)
+
+        logits = mask_logits(logits.float(), old.masks)
+        log_probs = logits.log_softmax(1)
+        log_ratios = log_probs.gather(1, old.actions[:, None])[:, 0] - old.log_probs
+        ratios, clip = log_ratios.exp(), settings.clip_range
+        policy_loss = -torch.min(gains * ratios, gains * ratios.clamp(1 - clip, 1 + clip)).sum()
+        entropy_loss = (logits.softmax(1) * log_probs).sum()
+
+        value_loss = values.new_zeros(())
+        if critic := state_critic(network):  # The network's own values still learn, for `explain`.
+            value_loss, values = (
+                (values - old.returns).square().sum(),
+                critic(seen, old.full_states),
+            )
+        if limit := settings.clip_range_vf:
+            values = old.values + (values - old.values).clamp(-limit, limit)
+        value_loss = value_loss + (values - old.returns).square().sum()
+
+        loss = policy_loss + settings.ent_coef * entropy_loss + settings.vf_coef * value_loss
+        (loss / batch.numel()).backward()
+        with torch.no_grad():
+            kl, clipped = (ratios - 1 - log_ratios).sum(), ((ratios - 1).abs() > clip).sum()
+            terms = loss, policy_loss, value_loss, entropy_loss, kl, clipped
+            return torch.stack(terms) / batch.numel()
+
+    # For the runner
+
+    def set_opponent(self, opponent: Agent) -> None:
+        self.table.set_opponent(opponent)
 
     def model(self) -> Model:
-        if isinstance(self._ppo.policy, EncodingPolicy):
-            return self._ppo.policy.to_model(self._config.env.rules)
-        return from_sb3(self._ppo)
+        return self._recipe.model(weights_of(self.network))
 
     def state(self) -> dict[str, np.ndarray]:
-        state = {"steps": np.array([self.steps]), **with_prefix("weights", self.model().weights)}
-        for index, moments in self._ppo.policy.optimizer.state_dict()["state"].items():
-            arrays = {name: tensor.cpu().numpy().copy() for name, tensor in moments.items()}
-            state |= with_prefix(f"adam/{index}", arrays)
-        return state
+        weights = with_prefix("weights", weights_of(self.network))
+        moments = torch_learning.optimiser_arrays(self.optimiser)
+        return {"steps": np.array([self.steps]), **weights, **moments}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        def tensors(prefix: str) -> dict[str, torch.Tensor]:
-            return {name: torch.tensor(each) for name, each in under_prefix(prefix, state).items()}
-
-        policy = self._ppo.policy
-        self._load_weights(under_prefix("weights", state))
-        adam = policy.optimizer.state_dict()
-        moments = {index: tensors(f"adam/{index}") for index in adam["param_groups"][0]["params"]}
-        adam["state"] = {index: each for index, each in moments.items() if each}
-        policy.optimizer.load_state_dict(adam)
+        load_weights(self.network, under_prefix("weights", state))
+        torch_learning.restore_optimiser(self.optimiser, state)
         self.steps = int(state["steps"][0])
-        self._seed()
 
-    @property
-    def _learning_rate(self) -> float:
-        settings = self._config.ppo
-        done = self.steps / self._config.total_steps if settings.schedule == "linear" else 0.0
-        return settings.learning_rate * (1 - done)
+    def _new_rollout(self, steps: int, games: int) -> Rollout:
+        has_critic = state_critic(self.network) is not None
+        return Rollout(steps, games, self.table.encoder, has_full_states=has_critic)
 
-    def _load_weights(self, weights: dict[str, np.ndarray]) -> None:
-        tensors = {name: torch.tensor(array) for name, array in weights.items()}
-        self._ppo.policy.get_submodule("network").load_state_dict(tensors)
+    def _no_memory(self) -> Tensor:
+        memory = initial_state(self.network) if is_recurrent(self.network) else torch.zeros(0)
+        return memory.detach().to(self._device)
 
-    def _seed(self) -> None:
-        """From the step count too, so that a resumed run does not meet its first deals again."""
-        seed = derive_seed(self._config.seed, TRAINING, self.steps)
-        set_random_seed(seed % 2**32)
-        self._envs.seed(seed)
-
-    def _take_episode_means(self) -> dict[str, float]:
-        episodes, wins = self._ppo.ep_info_buffer, self._ppo.ep_success_buffer
-        if not episodes or not wins:
-            return {}
-        means = {
-            "episode_reward": statistics.fmean(episode["r"] for episode in episodes),
-            "episode_length": statistics.fmean(episode["l"] for episode in episodes),
-            "training_win_rate": statistics.fmean(wins),
-        }
-        episodes.clear()
-        wins.clear()
-        return means
+    def _flat(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).flatten(0, 1).to(self._device)
 
 
-@contextlib.contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
-    """Torch's default is a thread for each core, and they crawl when any core is shared."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+def _sample(logits: Tensor, draws: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """With one draw in (0, 1] a row, where `torch.multinomial` takes one for each slot."""
+    chances = logits.softmax(1)
+    running = chances.cumsum(1)
+    if running[:, -1].isnan().any():
+        raise FloatingPointError("the policy's probabilities became NaN")
+    actions = torch.searchsorted(running, draws * running[:, -1:])
+    return actions[:, 0].numpy(), chances.gather(1, actions)[:, 0].log().numpy()
 
 
-def _check_device(name: str) -> str:
-    kind, _, index = name.partition(":")
-    if (kind == "cuda" and int(index or 0) >= torch.cuda.device_count()) or (
-        kind == "mps" and not torch.backends.mps.is_available()
-    ):
-        raise InputError(f"device: torch finds no {name} here; use cpu, or auto for a GPU if any")
-    return name
-
-
-def _check_fit(model: Model, config: Config) -> None:
-    name = model.encoding.name
-    if name != config.env.encoding and model.kind == "ppo":
-        raise InputError(f"start_from reads the encoding {name}; set env.encoding to the same")
-    try:
-        widths = (features if name == "tensor" else saved).net_arch_of(model)
-    except InputError as error:
-        raise InputError(f"start_from: {error}") from None
-    if widths != list(config.ppo.net_arch):
-        raise InputError(f"start_from has layers of {widths}; set ppo.net_arch to the same")
+def _unroll(
+    network: nn.Module, seen: Observation, old: Samples, memories: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Logits and values of whole sequences, from each seat's memory as the rollout began."""
+    games, outputs = len(memories), []
+    rows, fresh = torch.arange(games, device=memories.device), initial_state(network).to(memories)
+    for first in range(0, len(old.masks), games):
+        now = slice(first, first + games)
+        movers, observations = (rows, old.seats[now]), each_part(lambda x, at=now: x[at], seen)  # type: ignore[misc]
+        *output, memory = network(observations, old.masks[now], memories[movers])
+        memories = memories.index_put(movers, memory)
+        memories = fresh.where(old.ended[now].view(-1, *[1] * (memories.ndim - 1)), memories)
+        outputs.append(output)
+    logits, values = map(torch.cat, zip(*outputs, strict=True))
+    return logits, values

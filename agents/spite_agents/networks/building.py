@@ -1,0 +1,98 @@
+"""From a network's name and options to a torch module, and between that and a saved model."""
+
+import copy
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from spite_agents.model import Model
+from spite_agents.networks import modules
+from spite_agents.networks.architecture import ACTION_FEATURES, options_of
+from spite_agents.networks.generator import OwnGenerator
+from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.user_code import Code
+from spite_env.encodings.encoding import Encoding, Observation
+from spite_env.errors import InputError, brief, suggestion
+from spite_env.play.adapters import describe_error
+
+
+class _ActionFeatures(ActionFeatureNetwork):
+    """The first release's network, under the contract of the others."""
+
+    def __init__(self, encoding: Encoding, net_arch: list[int]) -> None:
+        super().__init__(net_arch)
+
+    def forward(self, observation: Observation, mask: Any = None) -> Any:
+        return super().forward(observation)
+
+
+def build(
+    network: str | Code, encoding: Encoding, options: Mapping[str, Any], seed: int = 0
+) -> nn.Module:
+    """A shipped network by its name, or a user's by its code, which this runs."""
+    name = network.spec if isinstance(network, Code) else network
+    with OwnGenerator(0):  # For what a file draws as it is imported, which happens only once.
+        make = network.load() if isinstance(network, Code) else _shipped(network)
+    if isinstance(make, nn.Module) or not callable(make):
+        raise InputError(f"{name} must be a class of torch modules, not {brief(make)}")
+    _check_options(name, make, options)
+    try:
+        with OwnGenerator(seed):
+            module = make(encoding, **copy.deepcopy(dict(options)))
+    except Exception as error:
+        raise InputError(f"cannot make the network {name}: {describe_error(error)}") from error
+    if not isinstance(module, nn.Module):
+        raise InputError(f"{name} must be a torch.nn.Module, and is a {type(module).__name__}")
+    return module
+
+
+def module_of(model: Model) -> nn.Module:
+    """A saved network, ready to play. This runs the model's code, if it has any."""
+    name = model.architecture["network"]
+    module = build(model.code or name, model.encoding, options_of(model))
+    load_weights(module, model.weights)
+    return module.eval()
+
+
+def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_weights(module: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
+    own = module.state_dict()
+    for name in sorted(own.keys() | weights.keys()):
+        saved, wanted = (
+            _shape(each[name]) if name in each else "absent" for each in (weights, own)
+        )
+        if saved != wanted and wanted is not None:
+            raise InputError(
+                f"the saved weights do not fit the network: {name} is {saved} in them, and "
+                f"{wanted} in it"
+            )
+    module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+
+def _shape(weights: Any) -> list[int] | None:
+    """A lazy layer has none yet, and takes that of the weights that it is given."""
+    return None if nn.parameter.is_lazy(weights) else list(weights.shape)
+
+
+def _shipped(name: str) -> Any:
+    return _ActionFeatures if name == ACTION_FEATURES else getattr(modules, name)
+
+
+def _check_options(name: str, make: Any, options: Mapping[str, Any]) -> None:
+    signature = inspect.signature(make)
+    if all(each.kind != each.VAR_KEYWORD for each in signature.parameters.values()):
+        known = list(signature.parameters)[1:]
+        for key in sorted(options.keys() - known):
+            advice = suggestion(key, known) if known else "it has none"
+            raise InputError(f"{name} has no option {key!r}: {advice}")
+    try:
+        signature.bind(None, **options)
+    except TypeError as error:
+        raise InputError(f"a network is made as {name}(encoding, **options): {error}") from None

@@ -1,0 +1,102 @@
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+
+import spite_cli
+from env.support import output_of, start_python
+from paths import FIXTURES
+from spite_agents import evaluate, export, load_agent
+from spite_env import ENCODINGS, Game, InputError
+
+onnx = pytest.importorskip("onnx")
+torch = pytest.importorskip("torch")
+
+from spite_train.integrations.torch import as_agent  # noqa: E402
+
+
+def games_of(agent):
+    result = evaluate(agent, games=4, trust_code=True)
+    return [result.episode(index).actions for index in range(4)]
+
+
+@pytest.mark.parametrize("name", ["moves-model-v1", "own-network-v1"])
+def test_the_file_is_the_same_agent(name, capsys):
+    assert spite_cli.main(["export", str(FIXTURES / name), "out/a.onnx", "--trust-code"]) == 0
+    assert capsys.readouterr().out == "out/a.onnx\n"
+    agent, original = load_agent("out/a.onnx"), load_agent(FIXTURES / name, trust_code=True)
+    assert (agent.rules, agent.encoding) == (original.rules, original.encoding)
+    assert games_of(pickle.loads(pickle.dumps(agent))) == games_of(original)
+    assert b".py" not in Path("out/a.onnx").read_bytes()
+
+
+def test_an_sb3_model_exports_with_its_mask_inside():
+    import onnxruntime
+    from sb3_contrib import MaskablePPO
+
+    from spite_train import make_sb3_vec_env
+
+    model = MaskablePPO("MlpPolicy", make_sb3_vec_env(1, encoding="relative", rules="malice"))
+    assert export(model, "a.onnx") > 1000
+    session = onnxruntime.InferenceSession("a.onnx")
+    notes = session.get_modelmeta().custom_metadata_map
+    assert (notes["encoding"], notes["rules"]) == ("relative", "malice")
+    seen, mask = ENCODINGS["relative"].encode(Game(seed=0))
+    (logits,) = session.run(["logits"], {"observation": seen[None], "mask": mask[None]})
+    assert ((logits[0] > -1e6) == mask).all()
+
+
+def test_a_saved_file_plays_without_torch():
+    script = f"""
+import sys; sys.modules.update(torch=None, onnx=None)
+import spite_agents
+print(spite_agents.evaluate({str(FIXTURES / "own-network-v1.onnx")!r}, games=4).episode(0).actions)
+"""
+    assert output_of(start_python(script)).strip() == str(games_of(FIXTURES / "own-network-v1")[0])
+
+
+class Odd(torch.nn.Linear):
+    encoding = ENCODINGS["relative"]
+
+    def __init__(self, twist):
+        super().__init__(118, 92)
+        self.twist = twist
+
+    def forward(self, observation):
+        return self.twist(super().forward(observation))
+
+
+@pytest.mark.parametrize(
+    ("agent", "cause"),
+    [
+        ("champion", "not a torch network"),
+        (FIXTURES / "ppo-model-v1", "features outside torch"),
+        (FIXTURES / "sb3-model-v1.zip", "features outside torch"),
+        (FIXTURES / "own-network-v1", "--trust-code"),
+        (as_agent(Odd(lambda x: x if x[0, 0] > 0 else -x)), "torch cannot convert it"),
+        (as_agent(Odd(lambda x: x + torch.rand_like(x))), "differ from the network's"),
+    ],
+)
+def test_what_cannot_be_exported_is_refused(agent, cause):
+    with pytest.raises(InputError, match=cause):
+        export(agent, "a.onnx")
+    assert not Path("a.onnx").exists()
+
+
+def test_a_file_that_is_not_ours_is_explained():
+    with pytest.raises(InputError, match=r"must end in \.onnx"):
+        export(FIXTURES / "moves-model-v1", "model.json")
+    model = onnx.load(FIXTURES / "own-network-v1.onnx")
+    notes = {each.key: each.value for each in model.metadata_props}
+    for changed, cause in (
+        ({}, "names no encoding"),
+        (notes | {"spite_env_format": json.dumps(2)}, "version"),
+    ):
+        onnx.helper.set_model_props(model, changed)
+        onnx.save(model, "a.onnx")
+        with pytest.raises(InputError, match=cause):
+            load_agent("a.onnx")
+    Path("a.onnx").write_bytes(model.SerializeToString()[:999])
+    with pytest.raises(InputError, match=r"cannot load a\.onnx"):
+        load_agent("a.onnx")

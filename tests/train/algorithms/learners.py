@@ -1,0 +1,16 @@
+from spite_train.config.loading import load_config
+from spite_train.run.pool import Pool
+
+SMALL = {
+    "env": {"encoding": "relative", "rules": "standard,payoff_size=3", "progress_reward": 0.2},
+    "ppo": {"n_envs": 32, "n_steps": 24, "batch_size": 768},
+}
+
+
+def learner(overrides=None):
+    from spite_train.algorithms.ppo.algorithm import PPO
+
+    config = load_config(SMALL, overrides)
+    ppo = PPO(config, None)
+    ppo.set_opponent(Pool(config).opponent([]))
+    return ppo

@@ -1,0 +1,164 @@
+"""What our PPO does that MaskablePPO cannot, and what it leaves alone."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from spite_env import InputError
+from spite_train import train
+from train.algorithms.learners import learner
+from user_folder import user_folder  # noqa: F401
+
+torch = pytest.importorskip("torch")
+
+MIRROR = {"ppo.mirror_share": 1, "ppo.lead_reward": 0.1}
+OWN = {"env.encoding": "moves", "ppo.network": "my_nets.py:Mine"}
+
+
+def test_each_seat_is_paid_its_own_result_and_progress():
+    ppo = learner(MIRROR | {"ppo.n_steps": 400, "ppo.n_envs": 16, "env.draw_reward": -0.5})
+    ends, deal_again = [], ppo.table.deal_again
+
+    def note_the_ends(rows):
+        ends.extend((row, ppo.table.games.position(row)) for row in rows)
+        deal_again(rows)
+
+    ppo.table.deal_again = note_the_ends
+    ppo.collect()
+    rollout, starts, winners = ppo.rollout, {}, set()
+    returns = rollout.advantages(1, 1) + rollout.values
+    for row, position in ends:
+        first = starts.get(row, 0)
+        starts[row] = end = first + rollout.ended[first:, row].argmax() + 1
+        left = [len(player["payoff"]) for player in position["players"]]
+        for seat in 0, 1:
+            result = (1 if left[seat] == 0 else -1) if 0 in left else -0.5
+            earned = result + 0.2 * (3 - left[seat]) + 0.1 * (left[1 - seat] - left[seat])
+            moves = first + np.flatnonzero(rollout.seats[first:end, row] == seat)
+            # The first seat may have built a lead before this one's first move.
+            before = rollout.rewards[first : moves[0], row, seat].sum() if len(moves) else None
+            assert before is None or before + returns[moves[0], row] == pytest.approx(
+                earned, abs=1e-4
+            )
+            winners |= {seat} if result == 1 else set()
+    assert winners == {0, 1} and len(ends) > 16
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
+    """With every value 1 and a draw worth gamma, every advantage is gamma - 1."""
+    rules = {"rules": "standard,payoff_size=26", "progress_reward": 0, "draw_reward": 0.997}
+    sizes = {"ppo.mirror_share": share, "ppo.n_steps": 128, "env.max_actions": 100}
+    ppo = learner({"env": rules} | sizes)
+    ppo.network.value[-1].weight.data.zero_()
+    ppo.network.value[-1].bias.data.fill_(1)
+    payments, play = [], ppo.table.play
+    ppo.table.play = lambda chosen: payments.append(play(chosen)) or payments[-1]
+    ppo.collect()
+    assert sum(each.truncated.sum() for each in payments) > 10
+    np.testing.assert_allclose(ppo.rollout.advantages(0.997, 0), 0.997 - 1, atol=1e-6)
+    mirrored = (ppo.rollout.seats[:20] != ppo.rollout.seats[0]).any(0).mean()
+    assert mirrored == pytest.approx(share, abs=0.25 * (share == 0.5))
+
+
+@pytest.mark.parametrize("network", ["Recurrent", "my_nets.py:Remembering"])
+def test_an_update_replays_each_seats_memory_as_it_was_played(network):
+    still = {"ppo.learning_rate": 1e-12, "ppo.batch_size": 24 * 32, "ppo.n_envs": 64, "threads": 2}
+    ppo = learner(OWN | still | {"ppo.network": network, "ppo.mirror_share": 0.5})
+    for each in ppo.network.parameters():
+        each.data *= 3  # So that memory matters.
+    metrics = [ppo.learn() for _ in range(4)]
+    assert ppo.rollout.ended.any() and max(each["approx_kl"] for each in metrics) < 1e-8
+    ppo._first_memories.zero_()
+    assert ppo.update(ppo.rollout.values)["approx_kl"] > 1e-6
+
+
+def test_a_critic_of_the_full_state_gives_the_values_and_both_heads_learn():
+    ppo = learner(OWN | {"ppo.network": "my_nets.py:Peeking", "threads": 2})
+    before = ppo.model().weights
+    ppo.collect()
+    rollout = ppo.rollout
+    expected = rollout.full_states @ before["full.weight"][0] + before["full.bias"]
+    np.testing.assert_allclose(rollout.values, expected, atol=1e-5)
+    ppo.learn()
+    assert all(
+        (ppo.model().weights[name] != before[name]).any() for name in ("full.bias", "own.bias")
+    )
+
+
+def test_actions_are_sampled_by_their_probabilities():
+    ppo = learner({"ppo.n_envs": 512})
+    ppo.network.policy[-1].bias.data = torch.linspace(-3, 3, 92)
+    ppo.collect()
+    masks, actions = (
+        torch.tensor(each).flatten(0, 1) for each in (ppo.rollout.masks, ppo.rollout.actions)
+    )
+    logits, _ = ppo.network(torch.tensor(ppo.rollout.observations).flatten(0, 1))
+    chances = logits.detach().masked_fill(~masks, -torch.inf).softmax(1)
+    taken = chances.gather(1, actions[:, None]).log().numpy()
+    np.testing.assert_allclose(ppo.rollout.log_probs.reshape(-1, 1), taken, atol=1e-5)
+    errors = (actions.bincount(minlength=92) - chances.sum(0)) / (chances.sum(0) + 1).sqrt()
+    assert errors.abs().max() < 4.5
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "sb3"])
+def test_runs_in_one_process_repeat_and_leave_the_global_generators_alone(tiny, algorithm):
+    noisy = OWN | {"ppo.net_arch": None, "ppo.network_options.dropout": 0.5, "ppo.n_envs": 64}
+    changes = noisy | {"ppo.batch_size": 512, "threads": 2} if algorithm == "ppo" else {}
+
+    def trial(out):
+        overrides = changes | {"evaluation.keep": "last"}
+        folder = train(tiny(algorithm), out=out, overrides=overrides, progress=False)
+        return (folder / "model.safetensors").read_bytes()
+
+    def generators():
+        return torch.get_rng_state().tolist(), str(np.random.get_state()), random.getstate()
+
+    before, alone = generators(), trial("alone")
+    assert generators() == before
+    torch.manual_seed(123)
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(trial, ["one", "two"])) == [alone, alone]
+
+
+def test_a_reward_function_replaces_the_rewards_of_each_seat_that_learns():
+    Path("pay.py").write_text(
+        "def lead(steps):\n"
+        "    shed = 104 * (steps.before['payoff_sizes'] - steps.after['payoff_sizes'])\n"
+        "    assert ((steps.actions >= 0) == steps.before['to_move'][:, 0]).all()\n"
+        "    return steps.rewards + 0.1 * (shed[:, 0] - shed[:, 1])\n"
+    )
+    shares = {"ppo.mirror_share": 0.5, "ppo.n_steps": 96}
+    built_in, own = (
+        learner(shares | {"ppo.lead_reward": 0.1}),
+        learner(shares | {"ppo.reward": "pay.py:lead"}),
+    )
+    plain, advantages = learner(shares), []
+    for ppo in built_in, own, plain:
+        ppo.collect()
+        advantages.append(ppo.rollout.advantages(0.9, 0.9))
+    np.testing.assert_allclose(advantages[0], advantages[1], atol=1e-5)
+    assert np.abs(advantages[0] - advantages[2]).max() > 0.09
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (
+            "lambda steps: steps.rewards[:, None]",
+            r"must give 7 numbers, one a row, not shape \[7, 1\]",
+        ),
+        ("lambda steps: None", "must give 7 numbers, one a row, not None"),
+        ("lambda steps: steps.rewards * float('nan')", "NaN"),
+        ("lambda steps: steps.before['lead']", "failed: KeyError: 'lead'"),
+        ("lambda before, after: 0", "must take one argument"),
+    ],
+)
+def test_a_bad_reward_function_makes_no_folder(body, cause):
+    Path("pay.py").write_text(f"pay = {body}")
+    with pytest.raises(InputError, match=f"reward function pay.py:pay .*{cause}"):
+        train("ppo", out="run", overrides={"ppo.reward": "pay.py:pay"})
+    assert not Path("run").exists()

@@ -1,0 +1,84 @@
+"""What a config says that PPO is to train: the network, its first weights, and the reward."""
+
+import numpy as np
+from torch import nn
+
+from spite_agents.model import Model
+from spite_agents.networks.architecture import ACTION_FEATURES, SHIPPED
+from spite_agents.networks.building import build, load_weights
+from spite_agents.networks.contract import check_network, is_recurrent
+from spite_agents.networks.generator import OwnGenerator
+from spite_agents.ppo import features
+from spite_agents.user_code import Code
+from spite_env.encodings.encoding import find_encoding
+from spite_env.engine.generator import AGENT
+from spite_env.errors import InputError, warn
+from spite_env.play.seeds import derive_seed
+from spite_train.algorithms.interface import check_start
+from spite_train.algorithms.ppo.rewards import RewardFunction
+from spite_train.algorithms.ppo.table import Reward, Table
+from spite_train.config.schema import Config
+from spite_train.run.kept_code import code_of
+
+
+class Recipe:
+    def __init__(self, config: Config) -> None:
+        self._config, settings = config, config.resolved().ppo
+        self._encoding, self._name = find_encoding(config.env.encoding), config.network
+        self._code = None if self._name in SHIPPED else code_of(self._name)
+        self._options = settings.network_options
+        if self._code is None:
+            self._options = {
+                "net_arch": settings.model_dump(mode="json")["net_arch"],
+                **self._options,
+            }
+        self.reward = Reward(settings.lead_reward)
+        if settings.reward is not None:
+            self.reward = Reward(settings.lead_reward, RewardFunction(code_of(settings.reward)))
+            self._try_reward()
+            _warn_of_other_files(code_of(settings.reward))
+
+    def build(self) -> nn.Module:
+        seed = derive_seed(self._config.seed, AGENT)
+        return build(self._code or self._name, self._encoding, self._options, seed)
+
+    def start(self, initial: Model | None) -> nn.Module:
+        """The network, checked, with the weights of `start_from` if there are any."""
+        network, settings = self.build(), self._config.ppo
+        with OwnGenerator(derive_seed(self._config.seed, AGENT, 1)):  # Lazy layers draw now.
+            check_network(network, self._encoding, self._name)
+        if self._code:
+            _warn_of_other_files(self._code)
+        if is_recurrent(network) and settings.batch_size % settings.n_steps:
+            raise InputError(
+                f"{self._name} has memory, so a batch holds whole sequences: make ppo.batch_size "
+                f"({settings.batch_size}) a multiple of ppo.n_steps ({settings.n_steps})"
+            )
+        if initial is not None:
+            with check_start(initial, self.model({}), "ppo.network, ppo.net_arch and its options"):
+                load_weights(network, initial.weights)
+        return network
+
+    def model(self, weights: dict[str, np.ndarray]) -> Model:
+        architecture = {"network": self._name, "options": self._options}
+        if self._name == ACTION_FEATURES:
+            architecture = features.architecture(self._options["net_arch"])
+        return Model(
+            kind="ppo",
+            architecture=architecture,
+            rules=self._config.env.rules,
+            encoding=self._encoding,
+            weights=weights,
+            code=self._code,
+        )
+
+    def _try_reward(self) -> None:
+        """On one step of a few games, so that a mistake in it makes no run folder."""
+        table = Table(7, self._config.env.keywords(), self.reward)
+        table.start(0)
+        table.play(table.report().masks.argmax(1))
+
+
+def _warn_of_other_files(code: Code) -> None:
+    if others := ", ".join(map(str, code.other_files())):
+        warn(f"a run keeps a copy of the file of {code.spec}, but not of what it imports: {others}")

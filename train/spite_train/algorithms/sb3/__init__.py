@@ -1,0 +1,1 @@
+"""Stock MaskablePPO from sb3-contrib, over the native batch."""

@@ -1,0 +1,50 @@
+"""What `train` hands its callback after each evaluation."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from spite_env.errors import InputError, brief
+
+
+@dataclass(kw_only=True)
+class Progress:
+    """`agent` is the model that was just evaluated. What is added to `metrics` is logged."""
+
+    step: int
+    agent: Any
+    metrics: dict[str, float]
+    _is_stopped: bool = field(default=False, init=False, repr=False)
+
+    def stop(self) -> None:
+        """End the run here. It is then a finished run, with its final evaluation."""
+        self._is_stopped = True
+
+
+Callback: TypeAlias = Callable[[Progress], object]
+
+
+def call_back(callback: Callback, agent: Any, row: dict[str, float]) -> bool:
+    """Adds the callback's metrics to the row, and tells whether it stopped the run."""
+    progress = Progress(step=int(row["step"]), agent=agent, metrics=dict(row))
+    callback(progress)
+    added = {}
+    for name, value in progress.metrics.items():
+        if name not in row:
+            added[name] = _as_number(name, value)
+        elif value is not row[name]:
+            raise InputError(f"the callback changed the run's own metric {name}; use another name")
+    row.update({name: value for name, value in added.items() if not math.isnan(value)})
+    return progress._is_stopped
+
+
+def _as_number(name: Any, value: Any) -> float:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"the callback added a metric called {brief(name)}; name it with text")
+    try:
+        if not isinstance(value, str | bytes):
+            return float(value)
+    except (TypeError, ValueError, RuntimeError):
+        pass
+    raise InputError(f"the callback's metric {name} must be one number, not {brief(value)}")
