@@ -16,9 +16,16 @@ torch = pytest.importorskip("torch")
 from spite_train.integrations.torch import as_agent  # noqa: E402
 
 
-def games_of(agent):
-    result = evaluate(agent, games=4, trust_code=True)
-    return [result.episode(index).actions for index in range(4)]
+def scores_of(agent):
+    """All through a game of greedy's. Its own games could part at a tie, by a rounding."""
+    game, greedy, scores = Game(seed=0), load_agent("greedy"), []
+    states = [agent.initial_state()] if hasattr(agent, "initial_state") else []
+    while not game.is_over:
+        explained = agent.explain(game, *states)
+        scores += [explained.value, *explained.scores.values()]
+        states = states and [agent.act(game, *states)[1]]
+        game.step(greedy.act(game))
+    return scores
 
 
 @pytest.mark.parametrize("name", ["moves-model-v1", "own-network-v1"])
@@ -27,7 +34,9 @@ def test_the_file_is_the_same_agent(name, capsys):
     assert capsys.readouterr().out == "out/a.onnx\n"
     agent, original = load_agent("out/a.onnx"), load_agent(FIXTURES / name, trust_code=True)
     assert (agent.rules, agent.encoding) == (original.rules, original.encoding)
-    assert games_of(pickle.loads(pickle.dumps(agent))) == games_of(original)
+    assert scores_of(pickle.loads(pickle.dumps(agent))) == pytest.approx(
+        scores_of(original), abs=1e-4
+    )
     assert b".py" not in Path("out/a.onnx").read_bytes()
 
 
@@ -53,7 +62,14 @@ import sys; sys.modules.update(torch=None, onnx=None)
 import spite_agents
 print(spite_agents.evaluate({str(FIXTURES / "own-network-v1.onnx")!r}, games=4).episode(0).actions)
 """
-    assert output_of(start_python(script)).strip() == str(games_of(FIXTURES / "own-network-v1")[0])
+    here = evaluate(FIXTURES / "own-network-v1.onnx", games=4).episode(0).actions
+    assert output_of(start_python(script)).strip() == str(here)
+
+
+def test_a_file_of_format_1_scores_as_its_network_does():
+    original = load_agent(FIXTURES / "own-network-v1", trust_code=True)
+    stored = load_agent(FIXTURES / "own-network-v1.onnx")
+    assert scores_of(stored) == pytest.approx(scores_of(original), abs=1e-4)
 
 
 class Odd(torch.nn.Linear):

@@ -8,7 +8,13 @@ TINY = {
     },
     "sb3": {
         "total_steps": 1536,
-        "sb3": {"n_envs": 16, "n_steps": 8, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}},
+        "sb3": {
+            "n_envs": 16,
+            "n_steps": 8,
+            "n_epochs": 1,
+            "schedule": "linear",
+            "policy_kwargs": {"net_arch": [8]},
+        },
     },
     "td": {
         "total_steps": 1536,

@@ -13,6 +13,7 @@ import numpy as np
 import onnxscript  # noqa: F401 (torch would miss it only halfway through an export)
 import torch
 from torch import Tensor, nn
+from torch.distributions import Distribution
 
 from spite_agents.networks.agent import ModuleAgent, mask_logits
 from spite_agents.networks.onnx_agent import FORMAT_VERSION, VERSION_KEY, OnnxAgent
@@ -38,7 +39,7 @@ class _Graph(nn.Module):
 
     def __init__(self, agent: RebuiltAgent | ModuleAgent) -> None:
         super().__init__()
-        self.network, self._scores = copy.deepcopy(agent.module).cpu(), agent.scores_of
+        self.network, self._scores = copy.deepcopy(agent).module.cpu(), agent.scores_of
         shapes = shapes_of(agent.encoding.observation_space)
         parts = list(shapes) if isinstance(shapes, dict) else ["observation"]
         self.names = [*parts, "mask", *["state"] * (agent.first_state is not None)]
@@ -112,7 +113,7 @@ def _convert(agent: RebuiltAgent | ModuleAgent, observations: Any, *others: np.n
     graph = _Graph(agent).eval()
     inputs = [torch.tensor(each) for each in (*parts_of(observations), *others)]
     outputs = ["logits" if agent.scores_are_logits else "action_values", "values", "next_state"]
-    with _quietly():
+    with _quietly(), _unvalidated():
         program: Any = torch.onnx.export(
             graph,
             (inputs,),
@@ -125,7 +126,7 @@ def _convert(agent: RebuiltAgent | ModuleAgent, observations: Any, *others: np.n
         )
     model = program.model_proto
     for node in model.graph.node:
-        del node.metadata_props[:]  # Stack traces, with this machine's paths.
+        del node.metadata_props[:]  # Stack traces, with the exporter's own paths.
     notes = {
         VERSION_KEY: str(FORMAT_VERSION),
         "environment": ENVIRONMENT,
@@ -149,6 +150,17 @@ def _quietly() -> Iterator[None]:
             yield
     finally:
         logging.disable(before)
+
+
+@contextlib.contextmanager
+def _unvalidated() -> Iterator[None]:
+    """A distribution's checks branch on values, which no graph can."""
+    before = Distribution._validate_args
+    Distribution.set_default_validate_args(False)
+    try:
+        yield
+    finally:
+        Distribution.set_default_validate_args(before)
 
 
 def _require_same(name: str, masks: np.ndarray, live: Any, exported: Any) -> None:

@@ -51,16 +51,19 @@ def test_each_seat_is_paid_its_own_result_and_progress():
 def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
     """With every value 1 and a draw worth gamma, every advantage is gamma - 1."""
     rules = {"rules": "standard,payoff_size=26", "progress_reward": 0, "draw_reward": 0.997}
-    sizes = {"ppo.mirror_share": share, "ppo.n_steps": 128, "env.max_actions": 100}
+    sizes = {"ppo.mirror_share": share, "ppo.n_steps": 128}
     ppo = learner({"env": rules} | sizes)
     ppo.network.value[-1].weight.data.zero_()
     ppo.network.value[-1].bias.data.fill_(1)
+    ppo._start()
+    ppo.table.games.records["max_actions"] = 30  # Before most games are stuck, or won.
     payments, play = [], ppo.table.play
     ppo.table.play = lambda chosen: payments.append(play(chosen)) or payments[-1]
     ppo.collect()
     assert sum(each.truncated.sum() for each in payments) > 10
     np.testing.assert_allclose(ppo.rollout.advantages(0.997, 0), 0.997 - 1, atol=1e-6)
-    mirrored = (ppo.rollout.seats[:20] != ppo.rollout.seats[0]).any(0).mean()
+    changes_seat = (ppo.rollout.seats[1:] != ppo.rollout.seats[:-1]) & ~ppo.rollout.ended[:-1]
+    mirrored = changes_seat[:7].any(0).mean()
     assert mirrored == pytest.approx(share, abs=0.25 * (share == 0.5))
 
 

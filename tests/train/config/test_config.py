@@ -52,7 +52,7 @@ def test_a_plain_file_is_read():
         ("0.0003", '"3e-4"'),
         ("0.0003", ".0003  # a comment"),
         ("0.0003", "0.0003\n  max_grad_norm: 0.500"),
-        ("ppo:\n  learning_rate: 0.0003", "ppo: {net_arch:[64,64], learning_rate: 3e-4}"),
+        ("ppo:\n  learning_rate: 0.0003", "ppo: {n_epochs: 1, learning_rate: 3e-4}"),
         ("seed: 10", "seed: 010"),
         ("seed: 10", "seed:\t10\t"),
         ("seat: 1", 'seat: "1"'),

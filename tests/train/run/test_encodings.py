@@ -54,8 +54,7 @@ def test_an_encoding_that_cannot_be_heeded_is_refused():
         load_config({"env": {"encoding": "flat"}})
     with pytest.raises(InputError, match=r"env\.encoding.*td has features of its own"):
         load_config("td", {"env.encoding": "moves"})
-    for network, encoding in (MLP, "moves"), (MoveScorer, "relative"):
-        with pytest.raises(InputError, match="reads the encoding"):
-            network(encoding)
+    with pytest.raises(InputError, match="reads the encoding"):
+        MoveScorer("relative")
     with pytest.raises(InputError, match="names <encoding relative>, but was given"):
         as_agent(MLP("relative"), encoding="moves")

@@ -80,7 +80,7 @@ def test_the_best_model_is_picked_on_other_deals_than_it_is_reported_on(tiny, mo
 
     class Scripted:
         def __init__(self, models, *args, **options):
-            calls.append((options["stream"], *models))
+            calls.append((options["stream"], models[0].model))
             self.real, self.win_rate = evaluate_each(models, *args, **options)[0], next(rates)
 
         def __getattr__(self, name):

@@ -3,6 +3,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import scipy.stats
 from PIL import Image
@@ -14,6 +15,7 @@ from spite_env.errors import InputError
 from spite_train.config.loading import load_config
 from spite_train.run.best_effort import locked
 from spite_train.sweeps import remote
+from spite_train.sweeps.summary import SweepRow, with_differences
 from train.sweeps.small_runs import TINY, models_in
 
 GRID = {"td.learning_rate": [0.001, 0.01]}
@@ -112,9 +114,9 @@ def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
     model = str(folder / "td.learning_rate=0.01/seed-0")
     config = load_config(TINY, {"start_from": model, "env.opponent": {model: 1, "greedy": 1}})
     here = spite_train.train(config, out=tmp_path / "here", progress=False)
-    agents = remote.named_agents(config, {})
+    luggage = remote.Luggage(remote.named_agents(config, {}), {}, False)
     shutil.rmtree(folder)
-    files, problem = remote.train_elsewhere(config, agents, {}, "home")
+    files, problem = remote.train_elsewhere(config, luggage, {}, "home")
     assert problem is None
     remote.store_returned(files, tmp_path / "home")
     assert remote.pack(tmp_path / "home").keys() == remote.pack(here).keys()
@@ -128,7 +130,22 @@ def test_a_sweep_of_format_1_is_summed_up_again(tmp_path, capsys):
     stored = json.loads((FIXTURE / "sweep.json").read_text())
     (row,), (stored_row,) = json.loads(capsys.readouterr().out)["rows"], stored["rows"]
     assert row.pop("ci95") == pytest.approx(stored_row.pop("ci95"))
-    assert row == stored_row
+    assert row == stored_row | {"difference": None, "difference_ci95": None}
+
+
+def test_a_setting_is_set_against_the_first_with_welchs_interval():
+    def row(opponent, *rates):
+        rest = {"values": {}, "ci95": None, "loss_rate": 0, "draw_rate": 0, "win_rates": rates}
+        return SweepRow(opponent=opponent, seeds=len(rates), win_rate=np.mean(rates), **rest)
+
+    first, second = (0.70, 0.72, 0.71), (0.74, 0.79, 0.73, 0.80)
+    rows = [row("a", *first), row("b", 0.5, 0.4), row("a", *second), row("b", 0.6)]
+    base, other_base, better, lone = with_differences(rows)
+    welch = scipy.stats.ttest_ind(second, first, equal_var=False).confidence_interval()
+    assert (base.difference, other_base.difference) == (None, None)
+    assert better.difference == pytest.approx(0.055)
+    assert better.difference_ci95 == pytest.approx(tuple(welch))
+    assert (lone.difference, lone.difference_ci95) == (pytest.approx(0.15), None)
 
 
 def test_a_later_seed_meets_the_opponent_that_the_first_met(done, tmp_path):
