@@ -1,4 +1,4 @@
-# MaskablePPO with the action-feature policy, against greedy under the malice rules.
+# The action-feature network on the tensor, against greedy under the malice rules.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0

@@ -1,8 +1,9 @@
-# A small network that scores each legal move, against greedy: a minute on two cores.
+# A plain MLP on the relative encoding, against greedy. A good start for a flat network of your own.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 4_000_000
+total_steps: 5_000_000
+threads: 2
 env:
   rules: standard
   encoding: relative
@@ -12,7 +13,6 @@ ppo:
   n_envs: 1024
   n_steps: 16
   batch_size: 2048
-  learning_rate: 1e-2
-  gamma: 1.0
-  gae_lambda: 0.55
-  ent_coef: 0.003
+  learning_rate: 3e-3
+  gae_lambda: 0.7
+  ent_coef: 0.05  # With much less, this policy soon stops exploring.

@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from spite_cli import main
+from spite_train import train
+from spite_train.config.loading import load_config
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -24,13 +26,20 @@ def cut_down(words):
     return words
 
 
+def short_train(config, **options):
+    return train(load_config(config, SHORT_RUN), **options)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_snippets_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.stdin", io.StringIO(""))
     names = {"__name__": "snippet"}
+    monkeypatch.setattr("spite_train.train", short_train)
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
-        if language == "python":
+        if file := re.match(r"# (\w+\.py)\n", code):
+            Path(file[1]).write_text(code)
+        elif language == "python":
             exec(compile(code.replace("learn(1_500_000)", "learn(1)"), page.name, "exec"), names)
         elif language == "bash":
             for line in code.replace("\\\n", " ").splitlines():

@@ -124,7 +124,8 @@ class StateCritic(nn.Module):
         self.value = layers([_vector_size(encoding) + STATE.size, *widths, 1])
 
     def forward(self, observation: Observation, full_state: Tensor) -> Tensor:
-        return self.value(torch.cat([_vector(observation), full_state], -1))[..., 0]
+        # At full scale, its many inputs drown the few of the observation that tell most.
+        return self.value(torch.cat([_vector(observation), full_state / 16], -1))[..., 0]
 
 
 def layers(sizes: Sequence[int], activation: str = "ReLU") -> nn.Sequential:

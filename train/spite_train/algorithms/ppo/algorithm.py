@@ -23,6 +23,7 @@ from spite_env.play.seeds import derive_seed
 from spite_train.algorithms import torch_learning
 from spite_train.algorithms.ppo.recipe import Recipe
 from spite_train.algorithms.ppo.rollout import Rollout
+from spite_train.algorithms.ppo.sampling import sample_moves
 from spite_train.algorithms.ppo.table import Table
 from spite_train.algorithms.ppo.team import Team
 from spite_train.algorithms.torch_learning import TERMS
@@ -106,31 +107,31 @@ class PPO:
         rollout.seats[step], games = table.seats, len(memories)
         if rollout.full_states.size:
             rollout.full_states[step] = table.states()
-        draws = torch.from_numpy(1 - self._generator.random((games, 1), np.float32))
+        draws = self._generator.random(games)
 
         @torch.no_grad()
         def choose(network: nn.Module, part: slice) -> None:
             def take(array: np.ndarray) -> Tensor:
                 return torch.from_numpy(array[part]).to(self._device)
 
-            seen, masks = (
-                inputs_for(network, each_part(take, observations)),
-                take(rollout.masks[step]),
-            )
+            seen = inputs_for(network, each_part(take, observations))
+            masks = take(rollout.masks[step])
             if is_recurrent(network):
                 movers = torch.arange(len(masks)), take(rollout.seats[step])
-                logits, values, memories[part][movers] = network(
-                    seen, masks, memories[part][movers]
-                )
+                logits, values, memory = network(seen, masks, memories[part][movers])
+                memories[part][movers] = memory
             else:
                 logits, values = network(seen, masks)
             if rollout.full_states.size:
                 values = state_critic(network)(seen, take(rollout.full_states[step]))
-            actions, log_probs = _sample(mask_logits(logits.float(), masks).cpu(), draws[part])
-            rollout.actions[step, part], rollout.log_probs[step, part] = actions, log_probs
+            scores = logits.float().contiguous().numpy(force=True)
+            chosen = rollout.actions[step, part], rollout.log_probs[step, part]
+            sample_moves(scores, rollout.masks[step, part], draws[part], *chosen)
             rollout.values[step, part] = values.cpu().numpy()
 
         self._team.map(choose, games, games)
+        if not np.isfinite(rollout.log_probs[step]).all():
+            raise FloatingPointError("the policy's probabilities became NaN")
 
     def _still_to_come(self, rows: np.ndarray) -> np.ndarray:
         """For games that are cut short: the discounted value of each seat's next decision.
@@ -211,10 +212,8 @@ class PPO:
 
         value_loss = values.new_zeros(())
         if critic := state_critic(network):  # The network's own values still learn, for `explain`.
-            value_loss, values = (
-                (values - old.returns).square().sum(),
-                critic(seen, old.full_states),
-            )
+            value_loss = (values - old.returns).square().sum()
+            values = critic(seen, old.full_states)
         if limit := settings.clip_range_vf:
             values = old.values + (values - old.values).clamp(-limit, limit)
         value_loss = value_loss + (values - old.returns).square().sum()
@@ -254,16 +253,6 @@ class PPO:
 
     def _flat(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).flatten(0, 1).to(self._device)
-
-
-def _sample(logits: Tensor, draws: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """With one draw in (0, 1] a row, where `torch.multinomial` takes one for each slot."""
-    chances = logits.softmax(1)
-    running = chances.cumsum(1)
-    if running[:, -1].isnan().any():
-        raise FloatingPointError("the policy's probabilities became NaN")
-    actions = torch.searchsorted(running, draws * running[:, -1:])
-    return actions[:, 0].numpy(), chances.gather(1, actions)[:, 0].log().numpy()
 
 
 def _unroll(
