@@ -1,18 +1,23 @@
-# A small network that scores each legal move, against greedy: a minute on two cores.
+# As ppo-moves, with a wider network and larger batches, for some minutes.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 4_000_000
+total_steps: 30_000_000
+threads: 2
 env:
   rules: standard
   encoding: moves
   opponent: greedy
-  progress_reward: 0.2
+  progress_reward: 0.15
+  draw_reward: -2  # With a lead, a draw would otherwise be a tempting way out.
 ppo:
-  n_envs: 1024
-  n_steps: 16
+  net_arch: {pi: [48], vf: [128]}
+  n_envs: 2048
+  n_steps: 8
   batch_size: 2048
-  learning_rate: 1e-2
-  gamma: 1.0
-  gae_lambda: 0.55
-  ent_coef: 0.003
+  learning_rate: 6e-3
+  gae_lambda: 0.6
+  ent_coef: 0.02
+  lead_reward: 0.1
+evaluation:
+  keep: last  # The late models differ by less than 1,000 games can tell.

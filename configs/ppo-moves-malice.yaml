@@ -1,18 +1,19 @@
-# A small network that scores each legal move, against greedy: a minute on two cores.
+# As ppo-moves, under the malice rules.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 4_000_000
+total_steps: 3_500_000
+threads: 2
 env:
-  rules: standard
+  rules: malice
   encoding: moves
   opponent: greedy
-  progress_reward: 0.2
+  progress_reward: 0.15
 ppo:
   n_envs: 1024
-  n_steps: 16
-  batch_size: 2048
-  learning_rate: 1e-2
-  gamma: 1.0
-  gae_lambda: 0.55
-  ent_coef: 0.003
+  n_steps: 8
+  batch_size: 1024
+  learning_rate: 7e-3
+  gae_lambda: 0.5
+  ent_coef: 0.02
+  lead_reward: 0.1

@@ -1,18 +1,25 @@
-# A small network that scores each legal move, against greedy: a minute on two cores.
+# One network plays both seats, and both learn. It meets greedy only in the final evaluation.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 4_000_000
+total_steps: 6_000_000
+threads: 2
 env:
   rules: standard
   encoding: moves
-  opponent: greedy
-  progress_reward: 0.2
+  opponent: self
+  progress_reward: 0.15
+  draw_reward: -2  # With a lead, a draw would otherwise be a tempting way out.
 ppo:
   n_envs: 1024
-  n_steps: 16
-  batch_size: 2048
-  learning_rate: 1e-2
-  gamma: 1.0
-  gae_lambda: 0.55
-  ent_coef: 0.003
+  n_steps: 8
+  batch_size: 1024
+  learning_rate: 7e-3
+  gae_lambda: 0.7
+  ent_coef: 0.02
+  lead_reward: 0.1
+  mirror_share: 1
+evaluation:
+  opponents: [planner]  # For the learning curve; `keep: last` lets it choose nothing.
+  keep: last
+  final_opponents: [greedy, planner]

@@ -16,4 +16,4 @@ sb3:
   learning_rate: 2e-3
   gamma: 0.997
   gae_lambda: 0.8
-  policy_kwargs: {net_arch: [64, 64], activation_fn: Tanh}
+  policy_kwargs: {net_arch: [64, 64]}

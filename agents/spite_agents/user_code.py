@@ -7,6 +7,7 @@ import importlib.util
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextvars import ContextVar
 from importlib.machinery import ModuleSpec
@@ -22,6 +23,7 @@ from spite_env.play.adapters import describe_error
 
 TRUST_VARIABLE = "SPITE_TRUST_CODE"
 _IS_TRUSTED: ContextVar[bool] = ContextVar("is_trusted", default=False)
+_MODULE_PREFIX = "_spite_"
 _MODULES_LOCK = threading.RLock()
 
 
@@ -76,7 +78,7 @@ class Code(NamedTuple):
 def _run(code: Code, working_folder: Path) -> ModuleType:
     """Under a name of its own, so that any number of versions of one file can play each other."""
     place = _place(code.spec)
-    module = ModuleType(f"_spite_{hashlib.sha256(repr(code).encode()).hexdigest()[:16]}")
+    module = ModuleType(_MODULE_PREFIX + hashlib.sha256(repr(code).encode()).hexdigest()[:16])
     if place.endswith(".py"):
         module.__file__ = str(original := as_path(place).absolute())
         folder = user_folder(original.parent)
@@ -89,6 +91,16 @@ def _run(code: Code, working_folder: Path) -> ModuleType:
     with folder.running():
         exec(compile(code.source, code.file, "exec"), vars(module))
     return module
+
+
+def describe_own_error(error: Exception) -> str:
+    """With the last line that it passed in a user's `Code`."""
+    places = [
+        f" ({frame.f_code.co_filename}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").startswith(_MODULE_PREFIX)
+    ]
+    return describe_error(error) + "".join(places[-1:])
 
 
 def _find_module(name: str) -> ModuleSpec | None:

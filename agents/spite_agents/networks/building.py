@@ -14,10 +14,9 @@ from spite_agents.networks import modules
 from spite_agents.networks.architecture import ACTION_FEATURES, options_of
 from spite_agents.networks.generator import OwnGenerator
 from spite_agents.ppo.network import ActionFeatureNetwork
-from spite_agents.user_code import Code
+from spite_agents.user_code import Code, describe_own_error
 from spite_env.encodings.encoding import Encoding, Observation
 from spite_env.errors import InputError, brief, suggestion
-from spite_env.play.adapters import describe_error
 
 
 class _ActionFeatures(ActionFeatureNetwork):
@@ -34,20 +33,26 @@ def build(
     network: str | Code, encoding: Encoding, options: Mapping[str, Any], seed: int = 0
 ) -> nn.Module:
     """A shipped network by its name, or a user's by its code, which this runs."""
+    name, make = find_class(network, options)
+    try:
+        with OwnGenerator(seed):
+            module = make(encoding, **copy.deepcopy(dict(options)))
+    except Exception as error:
+        raise InputError(f"cannot make the network {name}: {describe_own_error(error)}") from error
+    if not isinstance(module, nn.Module):
+        raise InputError(f"{name} must be a torch.nn.Module, and is a {type(module).__name__}")
+    return module
+
+
+def find_class(network: str | Code, options: Mapping[str, Any]) -> tuple[str, Any]:
+    """Its name, and what makes it, once that is seen to take these options."""
     name = network.spec if isinstance(network, Code) else network
     with OwnGenerator(0):  # For what a file draws as it is imported, which happens only once.
         make = network.load() if isinstance(network, Code) else _shipped(network)
     if isinstance(make, nn.Module) or not callable(make):
         raise InputError(f"{name} must be a class of torch modules, not {brief(make)}")
     _check_options(name, make, options)
-    try:
-        with OwnGenerator(seed):
-            module = make(encoding, **copy.deepcopy(dict(options)))
-    except Exception as error:
-        raise InputError(f"cannot make the network {name}: {describe_error(error)}") from error
-    if not isinstance(module, nn.Module):
-        raise InputError(f"{name} must be a torch.nn.Module, and is a {type(module).__name__}")
-    return module
+    return name, make
 
 
 def module_of(model: Model) -> nn.Module:

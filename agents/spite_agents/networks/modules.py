@@ -125,7 +125,7 @@ class StateCritic(nn.Module):
 
     def forward(self, observation: Observation, full_state: Tensor) -> Tensor:
         # At full scale, its many inputs drown the few of the observation that tell most.
-        return self.value(torch.cat([_vector(observation), full_state / 16], -1))[..., 0]
+        return self.value(torch.cat([_vector(observation), full_state / 64], -1))[..., 0]
 
 
 def layers(sizes: Sequence[int], activation: str = "ReLU") -> nn.Sequential:

@@ -1,5 +1,6 @@
 """Plays a saved network that needs torch: a user's own, or one with memory."""
 
+import contextlib
 import functools
 from typing import Any
 
@@ -9,6 +10,7 @@ import torch
 from spite_agents.model import Model
 from spite_agents.networks.building import module_of
 from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent
+from spite_agents.networks.generator import OwnGenerator
 from spite_agents.scoring import ScoringAgent
 from spite_env.encodings.encoding import Observation, each_part
 
@@ -17,6 +19,7 @@ class RebuiltAgent(ScoringAgent):
     def __init__(self, model: Model, **options: Any) -> None:
         super().__init__(rules=model.rules, encoding=model.encoding, **options)
         self.model = model
+        self._draws: bool | None = None
         if is_recurrent(self.module):
             self.first_state = initial_state(self.module).detach().numpy()
 
@@ -35,4 +38,15 @@ class RebuiltAgent(ScoringAgent):
     @torch.no_grad()
     def score(self, observations: Observation, masks: np.ndarray, *states: np.ndarray) -> Any:
         question = (each_part(torch.tensor, each) for each in (observations, masks, *states))
-        return tuple(each.float().numpy() for each in self.scores_of(self.module, *question))
+        with self._own_draws(observations, masks, *states):
+            return tuple(each.float().numpy() for each in self.scores_of(self.module, *question))
+
+    def _own_draws(self, *question: Any) -> contextlib.AbstractContextManager[Any]:
+        """A network that draws in play, as a noisy one does, follows the agent's seed."""
+        if self._draws is None:
+            with OwnGenerator(0) as trial:
+                self.scores_of(self.module, *(each_part(torch.tensor, each) for each in question))
+            self._draws = trial.has_drawn
+        if self._draws:
+            return OwnGenerator(int(self._generator.integers(1 << 63)))
+        return contextlib.nullcontext()

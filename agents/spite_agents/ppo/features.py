@@ -75,6 +75,8 @@ def net_arch_of(model: Model) -> list[int]:
         raise InputError(f"this is a {model.kind} model, and a ppo model is needed")
     if model.encoding.name != "tensor":
         raise InputError(f"only a model for the tensor converts, not one for {model.encoding.name}")
+    if name := model.architecture.get("network"):
+        raise InputError(f"only ActionFeatureNetwork converts, and this model has {brief(name)}")
     if model.architecture.get("features") != FEATURES_VERSION:
         raise InputError(
             f"the model uses features of version {brief(model.architecture.get('features'))}, and "

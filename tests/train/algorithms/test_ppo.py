@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spite_env import InputError
+from spite_env import Game, InputError
 from spite_train import train
+from spite_train.run.pool import own_agent
 from train.algorithms.learners import learner
-from user_folder import user_folder  # noqa: F401
+from user_folder import MY_NETS, user_folder  # noqa: F401
 
 torch = pytest.importorskip("torch")
 
@@ -92,6 +93,54 @@ def test_a_critic_of_the_full_state_gives_the_values_and_both_heads_learn():
     )
 
 
+ODD_LAYERS = {
+    "unsaved": "self.mix = torch.randn(4, 4); self.table.register_forward_hook(self.mixed)",
+    "lazy": "self.score = nn.LazyLinear(width)",
+    "transposed": "self.table.weight = nn.Parameter(torch.randn(table, width).T / 9)",
+    "noisy": "self.table.register_forward_hook(lambda *seen: seen[-1] + torch.randn(4))",
+}
+
+
+def odd_learner(kind, **overrides):
+    mixed = "    def mixed(self, layer, inputs, output):\n        return output @ self.mix\n\n"
+    source = MY_NETS.replace("self.gain =", f"{ODD_LAYERS[kind]}; self.gain =")
+    Path("my_nets.py").write_text(source.replace("    def read", f"{mixed}    def read", 1))
+    return learner(OWN | overrides)
+
+
+@pytest.mark.parametrize("kind", ["unsaved", "lazy"])
+def test_each_thread_and_the_agent_have_the_network_that_is_trained(kind):
+    ppo = odd_learner(kind, threads=2, seed=3)
+    ppo.learn()
+    agent = own_agent(ppo.model(), name="saved")
+    assert ppo.learn()["approx_kl"] < 1e-9  # One batch, before which nothing has changed.
+    seen = {name: part[0] for name, part in ppo.rollout.observations.items()}
+    values = agent.score(seen, ppo.rollout.masks[0])[1]
+    np.testing.assert_allclose(values, ppo.rollout.values[0], atol=1e-5)
+
+
+def test_a_restored_optimiser_takes_the_step_that_the_first_would():
+    first, second = odd_learner("transposed"), odd_learner("transposed")
+    first.learn()
+    second.restore(first.state())
+    for ppo in first, second:
+        for weights in ppo.network.parameters():
+            weights.grad = torch.ones_like(weights)
+        ppo.optimiser.param_groups[0]["lr"] = 0.01
+        ppo.optimiser.step()
+    np.testing.assert_equal(second.state(), first.state())
+
+
+def test_a_network_that_draws_in_play_follows_its_agents_seed():
+    agent, before = own_agent(odd_learner("noisy").model(), name="noisy"), torch.get_rng_state()
+
+    def value(seed):
+        agent.seed(seed)
+        return agent.explain(Game(rules=agent.rules, seed=0)).value
+
+    assert value(1) == value(1) != value(2) and torch.get_rng_state().equal(before)
+
+
 def test_actions_are_sampled_by_their_probabilities():
     ppo = learner({"ppo.n_envs": 512})
     ppo.network.policy[-1].bias.data = torch.linspace(-3, 3, 92)
@@ -156,7 +205,7 @@ def test_a_reward_function_replaces_the_rewards_of_each_seat_that_learns():
         ),
         ("lambda steps: None", "must give 7 numbers, one a row, not None"),
         ("lambda steps: steps.rewards * float('nan')", "NaN"),
-        ("lambda steps: steps.before['lead']", "failed: KeyError: 'lead'"),
+        ("lambda steps: steps.before['lead']", r"failed: KeyError: 'lead' \(.*pay.py, line 1\)"),
         ("lambda before, after: 0", "must take one argument"),
     ],
 )

@@ -109,6 +109,24 @@ def test_files_that_it_imports_are_found_beside_it_and_pointed_out(own):
         train(own("nets/top.py:Mine"), overrides={"total_steps": 1}, progress=False)
 
 
+def test_a_critic_that_would_not_be_called_is_refused(own):
+    Path("my_nets.py").write_text(MY_NETS.replace("observation, full_state", "full_state"))
+    with pytest.raises(InputError, match="critic must take two arguments"):
+        train(own("my_nets.py:Peeking"))
+
+
+def test_a_mask_of_infinities_is_not_taken_for_divergence(own):
+    mask = "self.register_buffer('causal', torch.tensor(-torch.inf)); self.gain ="
+    Path("my_nets.py").write_text(MY_NETS.replace("self.gain =", mask))
+    assert Model.load(train(own(), progress=False)).weights["causal"] == -np.inf
+
+
+def test_a_misspelt_option_stops_a_sweep_before_it_starts(own):
+    with pytest.raises(InputError, match="did you mean 'width'"):
+        sweep(own(), grid={"ppo.network_options.widht": [2, 3]}, out="sweep")
+    assert not Path("sweep").exists()
+
+
 def test_the_attention_example_trains(own):
     config = own(f"{ROOT / 'examples/attention_network.py'}:Attention", width=8)
     folder = train(
@@ -130,6 +148,11 @@ def test_the_attention_example_trains(own):
         ("self.gain * logits", "logits / 0", "NaN or infinity"),
         ("self.gain * logits", "logits.detach()", "no gradient"),
         ("class Mine(nn.Module)", "class Mine(object)", "must be a torch.nn.Module"),
+        ('["table"]), observation)', '["table"].mul_(2)), observation)', "its input in place"),
+        ("self.gain * logits", "logits.tanh().add_(1)", "backward pass of my_nets.py:Mine failed"),
+        ("self.gain * logits", "id(self) % 9973 * logits", "answer differently"),
+        ("self.gain * logits", "logits[self.training * 9 :]", r"gave \[0, 51\]"),
+        ("self.gain * logits", "self.grain", r"no attribute 'grain' \(.*my_nets.py, line 19\)"),
         ("width=4", "size=4", "no option 'width'"),
         ("self, encoding, width=4", "self, encoding, depth, width=4", "missing.*'depth'"),
         ("Mine", "Minee", "has no 'Mine': did you mean 'Minee'"),

@@ -52,3 +52,6 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, arrays: dict[str, np.nda
         if (moments := under_prefix(f"adam/{index}", arrays))
     }
     optimiser.load_state_dict(saved)
+    for weights, moments in optimiser.state.items():
+        for name in moments.keys() - {"step"}:  # Fused Adam takes the layout for granted.
+            moments[name] = torch.empty_like(weights).copy_(moments[name])

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
+from spite_agents.user_code import is_code_trusted
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import numbered, write_atomically
 from spite_env.render.text import shell_line
@@ -50,7 +51,9 @@ class RunFolder:
         path = str(self.path)
         if not os.path.dirname(path):  # noqa: PTH120 (a bare name could mean a shipped config)
             path = f".{os.sep}{path}"
-        return shell_line(["spite", "train", path, "--resume"])
+        return shell_line(
+            ["spite", "train", path, "--resume", *["--trust-code"] * is_code_trusted()]
+        )
 
     def check(self, *, resume: bool) -> None:
         """Refuse a folder in which this run would overwrite something.

@@ -25,7 +25,10 @@ def kept_code(runs: Mapping[Path, Config]) -> dict[str, Code]:
                 kept[spec] = Code.read(spec, path / name)
                 with contextlib.suppress(InputError):  # The original may have gone.
                     if code_of(spec).source != kept[spec].source:
-                        warn(f"{spec} has changed since the run began; {path / name} is used")
+                        warn(
+                            f"{spec} has changed since the run began, and {path / name} is used; "
+                            "to go on with the new code, copy it there"
+                        )
     for config in runs.values():
         kept |= {spec: code_of(spec) for spec in _specs(config).values() if spec not in kept}
     return kept

@@ -174,7 +174,9 @@ class Run:
 
     def _model(self) -> Model:
         model = self._algorithm.model()
-        if not all(np.isfinite(array).all() for array in model.weights.values()):
+        # A user's network may hold infinities by design, as an attention mask does.
+        is_sound = (lambda array: ~np.isnan(array)) if model.code else np.isfinite
+        if not all(is_sound(array).all() for array in model.weights.values()):
             raise FloatingPointError(
                 f"the weights became NaN or infinite by step {self._algorithm.steps:,}"
             )

@@ -2,12 +2,13 @@
 
 import contextlib
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, as_completed
 from pathlib import Path
 from typing import Any
 
 from spite_agents.evaluation.executor import MAX_WORKERS, make_executor
+from spite_agents.extras import needs_extra
 from spite_agents.user_agent import UserAgent
 from spite_agents.user_code import is_code_trusted, trusting_code
 from spite_env.errors import InputError, warn
@@ -20,7 +21,7 @@ from spite_train.run.best_effort import locked, try_to_write
 from spite_train.run.display import Display
 from spite_train.run.folder import RunFolder
 from spite_train.run.kept_agents import KeptAgents
-from spite_train.run.kept_code import kept_code
+from spite_train.run.kept_code import kept_code, using_code
 from spite_train.sweeps import remote
 from spite_train.sweeps.plan import Grid, Setting, plan
 from spite_train.sweeps.plot import draw_sweep
@@ -73,6 +74,8 @@ def sweep(
         loaded = dict(kept.copies)
         agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
     code = kept_code(runs) if to_do else {}
+    with using_code(code):
+        _check_own_options(to_do.values())
     if address is None:  # Local workers import users' code for themselves, so it need not pickle.
         for each in agents.values():
             for spec in [spec for spec in each if isinstance(each[spec], UserAgent)]:
@@ -110,6 +113,15 @@ def _check_folder(folder: Path) -> None:
         check_version("sweep", version, FORMAT_VERSION)
     elif folder.is_file() or any(folder.glob("[!.]*")):
         raise InputError(f"{folder} exists and is not a sweep's folder; choose another --out")
+
+
+def _check_own_options(configs: Iterable[Config]) -> None:
+    """A misspelt one would fail every run, and only the network itself can tell."""
+    named = (each for each in configs if each.ppo.network_options)
+    for config in {(c.network, c.env.encoding, *c.ppo.network_options): c for c in named}.values():
+        with needs_extra("algorithm: ppo"):
+            from spite_train.algorithms.ppo.recipe import Recipe
+        Recipe(config).check_options()
 
 
 def _is_finished(path: Path, config: Config) -> bool:

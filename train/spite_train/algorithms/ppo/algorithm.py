@@ -52,7 +52,8 @@ class PPO:
         helpers = config.threads - 1 if self._device.type == "cpu" else 0
         with torch_learning.torch_threads(1):
             self.network = self._recipe.start(initial).to(self._device)
-            self._team = Team(self.network, [self._recipe.build() for _ in range(helpers)])
+            replicas = [self._recipe.copy(weights_of(self.network)) for _ in range(helpers)]
+        self._team = Team(self.network, replicas)
         self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
         games, options = config.ppo.n_envs, config.env.keywords()
         self.table = Table(games, options, self._recipe.reward, threads=config.threads)

@@ -5,8 +5,9 @@ from torch import nn
 
 from spite_agents.model import Model
 from spite_agents.networks.architecture import ACTION_FEATURES, SHIPPED
-from spite_agents.networks.building import build, load_weights
-from spite_agents.networks.contract import check_network, is_recurrent
+from spite_agents.networks.building import build, find_class, load_weights, weights_of
+from spite_agents.networks.checks import check_learning, check_network, check_twins
+from spite_agents.networks.contract import is_recurrent
 from spite_agents.networks.generator import OwnGenerator
 from spite_agents.ppo import features
 from spite_agents.user_code import Code
@@ -38,16 +39,25 @@ class Recipe:
             self._try_reward()
             _warn_of_other_files(code_of(settings.reward))
 
-    def build(self) -> nn.Module:
-        seed = derive_seed(self._config.seed, AGENT)
-        return build(self._code or self._name, self._encoding, self._options, seed)
+    def check_options(self) -> None:
+        find_class(self._code or self._name, self._options)
+
+    def copy(self, weights: dict[str, np.ndarray]) -> nn.Module:
+        """As its agent will make it, so that what lies outside the weights is the same too."""
+        network = build(self._code or self._name, self._encoding, self._options)
+        load_weights(network, weights)
+        return network
 
     def start(self, initial: Model | None) -> nn.Module:
         """The network, checked, with the weights of `start_from` if there are any."""
-        network, settings = self.build(), self._config.ppo
+        seed, settings = derive_seed(self._config.seed, AGENT), self._config.ppo
+        trial = build(self._code or self._name, self._encoding, self._options, seed)
         with OwnGenerator(derive_seed(self._config.seed, AGENT, 1)):  # Lazy layers draw now.
-            check_network(network, self._encoding, self._name)
+            check_network(trial, self._encoding, self._name)
+        network = self.copy(weights := weights_of(trial))
         if self._code:
+            check_twins(self.copy(weights), self.copy(weights), self._encoding, self._name)
+            check_learning(trial, self._encoding, self._name)
             _warn_of_other_files(self._code)
         if is_recurrent(network) and settings.batch_size % settings.n_steps:
             raise InputError(

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spite_agents.user_code import Code
+from spite_agents.user_code import Code, describe_own_error
 from spite_env.encodings.state import STATE
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError, brief
-from spite_env.play.adapters import describe_error, takes
+from spite_env.play.adapters import takes
 from spite_env.play.encoder_kernels import state_rows
 
 _FEATURES = STATE.features()
@@ -59,7 +59,7 @@ class RewardFunction:
         try:
             answer = self._function(steps)
         except Exception as error:
-            raise InputError(f"{self._name} failed: {describe_error(error)}") from error
+            raise InputError(f"{self._name} failed: {describe_own_error(error)}") from error
         rewards[rows, seats] = self._checked(answer, len(rows))
 
     def _checked(self, answer: object, count: int) -> np.ndarray:
