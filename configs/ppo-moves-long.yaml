@@ -1,4 +1,4 @@
-# As ppo-moves, with a wider network and larger batches, for some minutes.
+# A wider move scorer against greedy, with larger batches, for some minutes.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
@@ -9,7 +9,7 @@ env:
   encoding: moves
   opponent: greedy
   progress_reward: 0.15
-  draw_reward: -2  # With a lead, a draw would otherwise be a tempting way out.
+  draw_reward: -2  # Else a learner that is behind would stall, to stop losing lead_reward.
 ppo:
   net_arch: {pi: [48], vf: [128]}
   n_envs: 2048

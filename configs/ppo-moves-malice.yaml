@@ -1,4 +1,4 @@
-# As ppo-moves, under the malice rules.
+# The network of ppo-moves, against greedy under the malice rules.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0

@@ -9,7 +9,7 @@ env:
   encoding: moves
   opponent: self
   progress_reward: 0.15
-  draw_reward: -2  # With a lead, a draw would otherwise be a tempting way out.
+  draw_reward: -2  # Else a learner that is behind would stall, to stop losing lead_reward.
 ppo:
   n_envs: 1024
   n_steps: 8

@@ -2,19 +2,20 @@
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 3_500_000
+total_steps: 3_000_000
 threads: 2
 env:
   rules: standard
   encoding: moves
   opponent: greedy
-  progress_reward: 0.15
-  draw_reward: -2  # With a lead, a draw would otherwise be a tempting way out.
+  progress_reward: 0.1
+  draw_reward: -3  # Else a learner that is behind would stall, to stop losing lead_reward.
 ppo:
   n_envs: 512
   n_steps: 8
   batch_size: 1024
   learning_rate: 1e-2
-  gae_lambda: 0.6
+  gamma: 0.99
+  gae_lambda: 0.75
   ent_coef: 0.02
-  lead_reward: 0.1
+  lead_reward: 0.2

@@ -1,4 +1,4 @@
-# As ppo-moves, with a GRU that remembers the game so far.
+# A move scorer with a GRU that remembers the game so far, against greedy.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
@@ -9,7 +9,7 @@ env:
   encoding: moves
   opponent: greedy
   progress_reward: 0.15
-  draw_reward: -2  # With a lead, a draw would otherwise be a tempting way out.
+  draw_reward: -2  # Else a learner that is behind would stall, to stop losing lead_reward.
 ppo:
   network: Recurrent
   n_envs: 1024
