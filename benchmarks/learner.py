@@ -32,7 +32,9 @@ from spite_train.config.loading import load_config
 TARGET, GAMES, EVALUATION_SEED = 0.75, 4000, 2026
 RACE_MODELS = 30  # How many of a run's models, evenly spaced, are tried against the target.
 SPEED_STEPS = 400_000
+COMPILING_STEPS = 60_000  # Enough for games to end, so that every kernel has been called.
 UNRACED = ("ppo", "ppo-malice", "ppo-self-play", "ppo-best-response", "ppo-relative", "sb3")
+UNRACED += ("td", "td-self-play", "td-best-response")
 
 
 class Job(NamedTuple):
@@ -70,7 +72,8 @@ def run(job: Job) -> Outcome:
         return metrics
 
     with tempfile.TemporaryDirectory() as folder:
-        brief = {"total_steps": 1, "evaluation.games": 2, "evaluation.final_games": 2}
+        brief = {"total_steps": COMPILING_STEPS, "evaluation.every": COMPILING_STEPS}
+        brief |= {"evaluation.games": 2, "evaluation.final_games": 2}
         train(config, out=f"{folder}/compiling", overrides=brief, progress=False)
         with patch.object(algorithm, "learn", timed):
             path = train(config, out=f"{folder}/timed", progress=False)

@@ -119,6 +119,17 @@ def test_each_thread_and_the_agent_have_the_network_that_is_trained(kind):
     np.testing.assert_allclose(values, ppo.rollout.values[0], atol=1e-5)
 
 
+def test_a_network_that_masks_with_minus_infinity_learns_as_one_that_does_not():
+    plain = learner(OWN)
+    masking = 'logits, values = self.read(self.table(observation["table"]), observation)\n'
+    masking += "        return logits.masked_fill(~mask, -torch.inf), values"
+    old = 'return self.read(self.table(observation["table"]), observation)'
+    Path("my_nets.py").write_text(MY_NETS.replace(old, masking))
+    masked = learner(OWN)
+    assert masked.learn() == pytest.approx(plain.learn()) and old in MY_NETS
+    np.testing.assert_equal(masked.model().weights, plain.model().weights)
+
+
 def test_a_restored_optimiser_takes_the_step_that_the_first_would():
     first, second = odd_learner("transposed"), odd_learner("transposed")
     first.learn()

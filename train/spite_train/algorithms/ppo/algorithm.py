@@ -126,8 +126,8 @@ class PPO:
             if rollout.full_states.size:
                 values = state_critic(network)(seen, take(rollout.full_states[step]))
             scores = logits.float().contiguous().numpy(force=True)
-            chosen = rollout.actions[step, part], rollout.log_probs[step, part]
-            sample_moves(scores, rollout.masks[step, part], draws[part], *chosen)
+            chosen = sample_moves(scores, rollout.masks[step, part], draws[part])
+            rollout.actions[step, part], rollout.log_probs[step, part] = chosen
             rollout.values[step, part] = values.cpu().numpy()
 
         self._team.map(choose, games, games)
@@ -204,7 +204,7 @@ class PPO:
         else:
             logits, values = network(seen, old.masks)
 
-        logits = mask_logits(logits.float(), old.masks)
+        logits = _masked(logits.float(), old.masks)
         log_probs = logits.log_softmax(1)
         log_ratios = log_probs.gather(1, old.actions[:, None])[:, 0] - old.log_probs
         ratios, clip = log_ratios.exp(), settings.clip_range
@@ -254,6 +254,13 @@ class PPO:
 
     def _flat(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).flatten(0, 1).to(self._device)
+
+
+def _masked(logits: Tensor, masks: Tensor) -> Tensor:
+    """Adding is several times quicker than selecting, but would let an infinity through."""
+    if logits.detach().sum().isfinite():
+        return logits + masks.view(torch.uint8).float().sub_(1).mul_(1e9)
+    return mask_logits(logits, masks)
 
 
 def _unroll(
