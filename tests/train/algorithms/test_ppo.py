@@ -53,7 +53,7 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
     """With every value 1 and a draw worth gamma, every advantage is gamma - 1."""
     rules = {"rules": "standard,payoff_size=26", "progress_reward": 0, "draw_reward": 0.997}
     sizes = {"ppo.mirror_share": share, "ppo.n_steps": 128}
-    ppo = learner({"env": rules} | sizes)
+    ppo = learner({"env": rules | {"illegal_action": "raise"}} | sizes)
     ppo.network.value[-1].weight.data.zero_()
     ppo.network.value[-1].bias.data.fill_(1)
     ppo._start()

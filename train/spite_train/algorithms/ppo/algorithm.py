@@ -149,9 +149,9 @@ class PPO:
             movers = places, look.seats[0]
             worth[movers] += self._settings.gamma * look.values[0] * waits[movers]
             waits[movers] = False
-            if not waits.any():
+            if not len(rows := np.flatnonzero(waits[places].any(1))):
                 return worth
-            rewards, terminated, _ = table.play(look.actions[0])
+            rewards, terminated, _ = table.play(look.actions[0], rows)
             worth[places] += rewards * waits[places]
             waits[places[terminated]] = False
             if not len(rows := np.flatnonzero(waits[places].any(1))):

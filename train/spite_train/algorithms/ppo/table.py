@@ -70,13 +70,13 @@ class Table(Duel):
         sight = Sight(observations, masks.view(np.int8), self._slots)
         self.encoder.show(self.games, self.games.all_rows, LEARNER, sight)
 
-    def play(self, chosen: np.ndarray) -> Payment:
-        """A slot of the last `show` in each game, and the opponent's reply."""
+    def play(self, chosen: np.ndarray, rows: np.ndarray | None = None) -> Payment:
+        """A slot of the last `show` in each game, or in those `rows`, and the opponent's reply."""
         games, size = self.games, len(self.games)
         movers = games.all_rows, self.seats
         self.has_moved[movers] = True
         before = games.records.copy() if self._reward.function else games.records
-        self.step(games.all_rows, chosen)
+        self.step(games.all_rows if rows is None else rows, chosen)
         paid = Payment(np.empty((size, PLAYERS), np.float32), *np.empty((2, size), np.bool_))
         pay_seats(games.records, self._reward.for_lead, *paid)
         if self._reward.function:
