@@ -110,11 +110,10 @@ def _load(spec: Any, rules: RulesLike | None = None, seed: int | None = None) ->
 
 def load_model(spec: str, rules: Rules) -> Model | None:
     """The weights behind a spec, if they are in our format. A run's own code is not run."""
-    folder = (
-        as_path(spec).parent if as_path(spec).name in (DESCRIPTION_FILE, WEIGHTS_FILE) else spec
-    )
+    path = as_path(spec)
+    folder = path.parent if path.name in (DESCRIPTION_FILE, WEIGHTS_FILE) else path
     is_named = is_built_in(spec) or spec in _STAND_INS.get({})
-    if not is_named and os.path.isfile(as_path(folder) / DESCRIPTION_FILE):  # noqa: PTH113
+    if not is_named and os.path.isfile(folder / DESCRIPTION_FILE):  # noqa: PTH113
         return Model.load(folder)
     model = getattr(load_agent(spec, rules), "model", None)
     return model if isinstance(model, Model) else None

@@ -37,15 +37,18 @@ class RebuiltAgent(ScoringAgent):
 
     @torch.no_grad()
     def score(self, observations: Observation, masks: np.ndarray, *states: np.ndarray) -> Any:
-        question = (each_part(torch.tensor, each) for each in (observations, masks, *states))
         with self._own_draws(observations, masks, *states):
-            return tuple(each.float().numpy() for each in self.scores_of(self.module, *question))
+            return self._run(observations, masks, *states)
+
+    def _run(self, *question: Any) -> Any:
+        tensors = (each_part(torch.tensor, each) for each in question)
+        return tuple(each.float().numpy() for each in self.scores_of(self.module, *tensors))
 
     def _own_draws(self, *question: Any) -> contextlib.AbstractContextManager[Any]:
         """A network that draws in play, as a noisy one does, follows the agent's seed."""
         if self._draws is None:
             with OwnGenerator(0) as trial:
-                self.scores_of(self.module, *(each_part(torch.tensor, each) for each in question))
+                self._run(*question)
             self._draws = trial.has_drawn
         if self._draws:
             return OwnGenerator(int(self._generator.integers(1 << 63)))

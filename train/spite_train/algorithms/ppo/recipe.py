@@ -35,9 +35,10 @@ class Recipe:
             }
         self.reward = Reward(settings.lead_reward)
         if settings.reward is not None:
-            self.reward = Reward(settings.lead_reward, RewardFunction(code_of(settings.reward)))
+            code = code_of(settings.reward)
+            self.reward = self.reward._replace(function=RewardFunction(code))
             self._try_reward()
-            _warn_of_other_files(code_of(settings.reward))
+            _warn_of_other_files(code)
 
     def check_options(self) -> None:
         find_class(self._code or self._name, self._options)
