@@ -25,8 +25,10 @@ RETURNED = {
     "spite_env.table.actions": "Action",
     "spite_env.encodings.layout": "Feature",
     "spite_agents.evaluation.ratings": "Rating",
+    "spite_agents.evaluation.replay.records": "Note Turn",
+    "spite_agents.evaluation.review.findings": "Example Gain Kind",
 }
-COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep", "export"]
+COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep", "export", "review"]
 
 
 def signature(function):
@@ -82,8 +84,9 @@ def public_interface():
             yield from lines_of(f"{module.__name__}.{name}", getattr(module, name))
     for module in GLUE:
         yield from lines_in_source(module)
-    for module, name in RETURNED.items():
-        yield from lines_of(name, getattr(importlib.import_module(module), name))
+    for module, names in RETURNED.items():
+        for name in names.split():
+            yield from lines_of(name, getattr(importlib.import_module(module), name))
     _constructor, *members = lines_of("Encoding", Encoding)  # Only we make them.
     yield from members
     yield from (f"gym.make {keyword}" for keyword in DuelOptions.__annotations__)

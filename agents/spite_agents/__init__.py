@@ -2,7 +2,11 @@
 
 from spite_agents.demonstrating import Demonstrations, demonstrations
 from spite_agents.evaluation.evaluate import evaluate
+from spite_agents.evaluation.replay.annotate import annotate
+from spite_agents.evaluation.replay.records import Replay
 from spite_agents.evaluation.results import Comparison, Evaluation, compare
+from spite_agents.evaluation.review.findings import Review
+from spite_agents.evaluation.review.review import review
 from spite_agents.evaluation.standings import Standings, rate
 from spite_agents.evaluation.tournament import tournament
 from spite_agents.explanation import Explanation
@@ -14,12 +18,16 @@ __all__ = [
     "Demonstrations",
     "Evaluation",
     "Explanation",
+    "Replay",
+    "Review",
     "Standings",
+    "annotate",
     "compare",
     "demonstrations",
     "evaluate",
     "export",
     "load_agent",
     "rate",
+    "review",
     "tournament",
 ]

@@ -1,18 +1,21 @@
 """What an agent thinks of a position, for replays and hints."""
 
+import contextlib
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from spite_agents.memory import Follower
 from spite_env.errors import InputError, brief
-from spite_env.play.adapters import AgentError, adapt, describe_error, takes
+from spite_env.play.adapters import Adapter, AgentError, adapt, describe_error, takes
+from spite_env.play.agent import Agent
 from spite_env.play.game import Game
-from spite_env.table.actions import check_action
 
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
-    """From an agent's optional `explain(game)`: a score for each action that it considered.
+    """From an agent's optional `explain(game)`: a score for each legal action.
 
     Higher is better. The value is its estimate for the player to move, in its own `unit`. So are
     the scores, unless they are probabilities.
@@ -30,44 +33,61 @@ def ask_to_explain(agent: Any, game: Game, *state: Any) -> Any:
 
 
 class Opinion(NamedTuple):
-    """`ranked` has the agent's best actions first. Without scores, it holds just its choice."""
+    """The agent's best action, and its finite scores for legal ones, best first."""
 
-    ranked: list[int]
+    choice: int
     explanation: Explanation
 
-    def regret(self, action: int) -> float | None:
-        """By how much the agent scores its best action above this one."""
-        scores = self.explanation.scores
-        if self.explanation.are_probabilities or action not in scores:
-            return None
-        return scores[self.ranked[0]] - scores[action]
 
-
-class Judge:
+class Commentator:
     """Any agent, asked what it thinks of positions."""
 
     def __init__(self, name: str, agent: Any) -> None:
         self.name, self.agent, self._follower = name, agent, Follower(adapt(agent))
 
+    @classmethod
+    def of(cls, name: str, agent: Agent) -> "Commentator":
+        """For an agent that has been adapted to play."""
+        return cls(name, agent.agent if isinstance(agent, Adapter) else agent)
+
     def opinion(self, game: Game, step: int) -> Opinion:
-        try:
+        with self._blamed(step):
             explanation, has_memory = Explanation(scores={}), self._follower.agent.has_memory
             state = [self._follower.state_at(game)] if has_memory else []
             if hasattr(self.agent, "explain"):
-                explanation = ask_to_explain(self.agent, game.copy(), *state)
-            if not isinstance(explanation, Explanation):
-                raise TypeError(
-                    f"explain gave {brief(explanation)}, not a spite_agents.Explanation"
-                )
-            scores, legal = explanation.scores, game.legal_actions()
-            ranked = sorted((a for a in legal if a in scores), key=lambda a: -float(scores[a]))
-            if has_memory and not ranked:
-                ranked = [self._follower.agent.act_with_state(game, *state)[0]]
-            return Opinion(ranked or [check_action(self.agent.act(game.copy()))], explanation)
+                explanation = _tidied(ask_to_explain(self.agent, game.copy(), *state), game)
+            if explanation.scores:
+                return Opinion(next(iter(explanation.scores)), explanation)
+            if has_memory:
+                return Opinion(self._follower.agent.act_with_state(game, *state)[0], explanation)
+        return Opinion(self.act(game, step), explanation)
+
+    def act(self, game: Game, step: int) -> int:
+        with self._blamed(step):
+            return self._follower.agent.act(game)
+
+    @contextlib.contextmanager
+    def _blamed(self, step: int) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:
-            problem = (
-                error.problem + error.note
-                if isinstance(error, AgentError)
-                else describe_error(error)
-            )
+            problem = describe_error(error)
+            if isinstance(error, AgentError):
+                problem = error.problem + error.note
             raise InputError(f"agent {self.name} failed at step {step}: {problem}") from error
+
+
+def _tidied(explanation: Any, game: Game) -> Explanation:
+    if not isinstance(explanation, Explanation):
+        raise TypeError(f"explain gave {brief(explanation)}, not a spite_agents.Explanation")
+    given, value = explanation.scores, explanation.value
+    scores = {action: float(given[action]) for action in game.legal_actions() if action in given}
+    if any(math.isnan(score) or score == math.inf for score in scores.values()):
+        raise InputError("explain gave a score that is NaN or infinite")
+    ranked = sorted((a for a in scores if scores[a] > -math.inf), key=lambda a: -scores[a])
+    return Explanation(
+        scores={action: scores[action] for action in ranked},
+        value=float(value) if value is not None and math.isfinite(value) else None,
+        are_probabilities=bool(explanation.are_probabilities),
+        unit=str(explanation.unit),
+    )

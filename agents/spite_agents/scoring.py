@@ -19,7 +19,7 @@ from spite_env.errors import InputError, warn
 from spite_env.inputs.checks import check_flag
 from spite_env.play.agent import RulesWatch, live_copy
 from spite_env.play.encoders import Sight, find_encoder
-from spite_env.play.game import Game
+from spite_env.play.game import Game, first_twins
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules
 
@@ -100,9 +100,12 @@ class ScoringAgent(ABC):
             scores = np.exp(scores - np.logaddexp.reduce(scores))
         else:
             value = float(scores.max())
-        actions = sight.legal_actions()[masks]
+        by_action = dict(zip(sight.legal_actions()[masks].tolist(), scores.tolist(), strict=True))
+        # Where twin moves share a slot, the others are worth as much, and are never played.
+        for action, twin in first_twins(game).items():
+            by_action.setdefault(action, 0.0 if self.scores_are_logits else by_action[twin])
         return Explanation(
-            scores=dict(zip(actions.tolist(), scores.tolist(), strict=True)),
+            scores=by_action,
             value=value,
             are_probabilities=self.scores_are_logits,
             unit="reward",

@@ -18,6 +18,7 @@ from spite_cli.terminal.messages import silence, tell
 COMMANDS = {
     "train": "train an agent from a YAML config",
     "eval": "measure an agent against an opponent",
+    "review": "measure what each kind of mistake costs an agent",
     "tournament": "play a round robin, and rate the agents",
     "watch": "print one game between two agents",
     "replay": "look through a saved game",

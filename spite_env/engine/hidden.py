@@ -37,17 +37,22 @@ def _deepest_seen(game: GameState, player: PlayerState) -> int:
 
 
 @jit
+def _gather_unseen_payoffs(game: GameState) -> None:
+    for seat in range(PLAYERS):
+        card = game.beneath[_deepest_seen(game, game.players[seat])]
+        while card != NO_CARD:
+            add_to_stock(game, card)
+            card = game.beneath[card]
+
+
+@jit
 def _gather_hidden_cards(game: GameState, opponent: PlayerState) -> None:
     """Put every hidden card in the stock, in an order that keeps no trace of where it was."""
     for rank in range(ACE, KING + 1):
         for suit in range(SUITS):
             while of_rank(hand_cards(game, opponent), rank) >> suit & 1:
                 add_to_stock(game, release(game, opponent, rank, suit))
-    for seat in range(PLAYERS):
-        card = game.beneath[_deepest_seen(game, game.players[seat])]
-        while card != NO_CARD:
-            add_to_stock(game, card)
-            card = game.beneath[card]
+    _gather_unseen_payoffs(game)
     first_deck = second_deck = 0
     while game.stock_size > 0:
         card = take_from_stock(game)
@@ -82,6 +87,25 @@ def resample(game: GameState, seat: int, seed: np.uint64) -> None:
             game.beneath[card] = take_from_stock(game)
             card = game.beneath[card]
         game.beneath[card] = NO_CARD
+
+
+@jit
+def redeal_face_down(game: GameState, recycled: np.ndarray, seed: np.uint64) -> None:
+    """Deal anew what neither player has seen. Cards flagged as recycled stay in the stock."""
+    _gather_unseen_payoffs(game)
+    game.generator = derive(seed, RESAMPLE, 0)
+    for owner in range(PLAYERS):
+        player = game.players[owner]
+        card = _deepest_seen(game, player)
+        for _ in range(player.payoff.size - player.payoff_seen):
+            place = random_below(game, game.stock_size)
+            while recycled[game.stock[place]]:
+                place = random_below(game, game.stock_size)
+            game.beneath[card] = game.stock[place]
+            game.stock[place] = take_from_stock(game)
+            card = game.beneath[card]
+        game.beneath[card] = NO_CARD
+    shuffle_stock(game)
 
 
 @jit

@@ -14,6 +14,7 @@ from spite_env.inputs.numerals import as_whole_number
 from spite_env.inputs.versions import ENVIRONMENT, check_version
 from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
+from spite_env.render.text import printable
 from spite_env.switches import Rules
 from spite_env.table.actions import check_action
 from spite_env.table.positions import SEAT_NAMES, Position, parse_position
@@ -23,7 +24,7 @@ _REQUIRED = ["version", "rules", "seed", "actions"]
 _OPTIONAL = ["environment", "players", "position", "final_crc32"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Episode:
     """A game as its rules, its seed, its actions and, unless it was dealt, its start position."""
 
@@ -61,17 +62,7 @@ class Episode:
         return game
 
     def save(self, path: PathLike) -> None:
-        content = {
-            "version": FORMAT_VERSION,
-            "environment": ENVIRONMENT,
-            "players": self.players,
-            "rules": self.rules.to_dict(),
-            "seed": self.seed,
-            "position": self.position,
-            "actions": self.actions,
-            "final_crc32": self._final_crc32(),
-        }
-        write_json(path, content)
+        write_json(path, episode_content(self))
 
     @classmethod
     def load(cls, path: PathLike) -> "Episode":
@@ -108,9 +99,32 @@ class Episode:
             )
         return episode
 
+    def __repr__(self) -> str:
+        players, actions = printable(" against ".join(self.players)), len(self.actions)
+        return f"<Episode of {players}: rules='{self.rules}' seed={self.seed}, {actions} actions>"
+
+    def _repr_html_(self) -> str:
+        from spite_env.render.page.document import episode_page, in_notebook
+
+        return in_notebook(episode_page(self))
+
     def _final_crc32(self) -> int:
         """Catches the damage that leaves every action legal, such as a lost last one."""
         return zlib.crc32(json.dumps(self.game().position(), sort_keys=True).encode())
+
+
+def episode_content(episode: Episode) -> dict[str, Any]:
+    """What its file holds."""
+    return {
+        "version": FORMAT_VERSION,
+        "environment": ENVIRONMENT,
+        "players": episode.players,
+        "rules": episode.rules.to_dict(),
+        "seed": episode.seed,
+        "position": episode.position,
+        "actions": episode.actions,
+        "final_crc32": episode._final_crc32(),
+    }
 
 
 def episode_of(games: GameRows, row: int, players: tuple[str, str] = SEAT_NAMES) -> Episode:

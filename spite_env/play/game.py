@@ -145,6 +145,11 @@ class Game:
     def __repr__(self) -> str:
         return f"<Game rules='{self.rules}' seed={self.seed}: {status_line(self)}>"
 
+    def _repr_html_(self) -> str:
+        from spite_env.render.page.document import game_page, in_notebook
+
+        return in_notebook(game_page(self))
+
     def _why_illegal(self, action: int) -> str:
         over = f"action {action} is illegal: the game is over"
         return over if self.is_over else self._games.why_illegal(0, action)
@@ -171,6 +176,11 @@ def move_of(game: Game, action: int) -> Move:
     covers = position["players"][1 - seat]["payoff"][-1] if kind == "malice" else None
     is_bonus = source == KING and game.rules.bonus_kings
     return Move(seat, kind, cards, source, target, counts_as, covers, is_bonus)
+
+
+def first_twins(game: Game) -> dict[int, int]:
+    """For each legal action, the first that differs only in its equal stack or empty pile."""
+    return {a: kernels.first_twin_of(game._games.records, a) for a in game.legal_actions()}
 
 
 def copy_of_row(game: Game) -> GameRows:

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from spite_env.encodings.twins import first_twin
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.deal import deal, seed_generator
 from spite_env.engine.generator import AGENT, NEXT_GAME, SEAT, derive, pick
@@ -123,6 +124,11 @@ def resample_row(records: np.ndarray, row: int, seat: int, seed: np.uint64) -> N
 def take_card(records: np.ndarray, source: int, as_malice: bool) -> int:
     """Lift a card out of a lone game, which is spoilt by it."""
     return take(records[0].game, source, as_malice)
+
+
+@jit
+def first_twin_of(records: np.ndarray, action: int) -> int:
+    return first_twin(records[0].game, action)
 
 
 @jit.small

@@ -18,12 +18,14 @@ FRAME_MS, LAST_FRAME_MS, COLOURS = 900, 3000, 64
 
 
 def animate(episode: Episode, player: int | None, last: int | None) -> bytes:
-    """Each frame shows the table after an action, and says what that was."""
-    first = narration.first_step(episode, last)
+    """Each frame shows the table after an action, with the step that `replay --step` gives it."""
+    first = narration.last_turns(episode, last).start
     if len(episode.actions) - first >= MAX_FRAMES:
         raise InputError(f"a GIF holds up to {MAX_FRAMES:,} frames; shorten it with --last N")
     game = episode.game(first)
-    start, end = picture_of(game, player), picture_of(episode.game(), player)
+    labels = narration.labels(episode.players)
+    start = picture_of(game, player, None, labels, first)
+    end = picture_of(episode.game(), player, None, labels, len(episode.actions))
     # With one palette for all, a frame stores only what has changed.
     palette = Image.fromarray(np.vstack([start, end])).quantize(COLOURS, Image.Quantize.FASTOCTREE)
 
@@ -31,10 +33,10 @@ def animate(episode: Episode, player: int | None, last: int | None) -> bytes:
         return Image.fromarray(picture).quantize(palette=palette, dither=Image.Dither.NONE)
 
     frames = [frame(start)]
-    for action in episode.actions[first:]:
+    for step, action in enumerate(episode.actions[first:], first + 1):
         caption = sentence(move_of(game, action), show=card_in_words)
         game.step(action)
-        frames.append(frame(picture_of(game, player, caption)))
+        frames.append(frame(picture_of(game, player, caption, labels, step)))
     frames.append(frame(end))
     durations = [FRAME_MS] * (len(frames) - 1) + [LAST_FRAME_MS]
     gif = io.BytesIO()

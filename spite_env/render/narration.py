@@ -1,5 +1,7 @@
 """A whole game in words: its heading, its turns, its tables and its ending."""
 
+import bisect
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -22,28 +24,35 @@ class Step(NamedTuple):
         return notation(move_of(self.game, self.action if action is None else action))
 
 
-def turns(episode: Episode, last: int | None = None) -> Iterator[list[Step]]:
-    """The steps of each turn, or of only the last few turns."""
-    first = first_step(episode, last)
-    game, turn = episode.game(first), []
-    for number, action in enumerate(episode.actions[first:], start=first):
-        turn.append(Step(number, action, game.copy()))
-        game.step(action)
-        if _ends_turn(action):
-            yield turn
-            turn = []
-    if turn:
-        yield turn
+def steps_of(episode: Episode, numbers: range) -> Iterator[Step]:
+    game = episode.game(numbers.start)
+    for number in numbers:
+        yield Step(number, episode.actions[number], game.copy())
+        game.step(episode.actions[number])
 
 
-def first_step(episode: Episode, last: int | None) -> int:
-    """The step at which the last few turns begin."""
-    starts = [step + 1 for step, action in enumerate(episode.actions[:-1]) if _ends_turn(action)]
-    return [0, *starts][-last:][0] if last else 0
+def turns(episode: Episode, numbers: range) -> Iterator[list[Step]]:
+    for _, turn in itertools.groupby(steps_of(episode, numbers), lambda step: step.game.to_move):
+        yield list(turn)
+
+
+def last_turns(episode: Episode, last: int | None) -> range:
+    """The steps of the last few turns, or else of all."""
+    return range(_turn_starts(episode)[-last:][0] if last else 0, len(episode.actions))
+
+
+def whole_turns(episode: Episode, numbers: range, margin: int = 0) -> range:
+    """The steps of the turns that hold these, and of `margin` more turns on each side."""
+    if not numbers:
+        return numbers
+    edges = [*_turn_starts(episode), len(episode.actions)]
+    first = bisect.bisect_right(edges, numbers.start) - 1 - margin
+    last = bisect.bisect_left(edges, numbers.stop) + margin
+    return range(edges[max(first, 0)], edges[min(last, len(edges) - 1)])
 
 
 def heading(episode: Episode) -> str:
-    first, second = _labels(episode.players)
+    first, second = labels(episode.players)
     return f"{first} against {second}\nrules {episode.rules}, seed {episode.seed}"
 
 
@@ -54,7 +63,7 @@ def ending(episode: Episode) -> str:
     sizes = [len(player["payoff"]) for player in game.position()["players"]]
     left, wins = max(sizes) - min(sizes), "wins a stalemate" if is_stalemate(game) else "wins"
     margin = f"{left} payoff card{'s' * (left != 1)}"
-    return f"{_labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
+    return f"{labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
 
 
 def table(
@@ -63,7 +72,7 @@ def table(
     """The lines of `game.render`, with each seat's player named."""
     position = game.position() if player is None else game.view(player)
     status = ["", status_line(game)] if has_status else []
-    return table_lines(position, game.rules, _labels(names)) + status
+    return table_lines(position, game.rules, labels(names)) + status
 
 
 def glance(game: Game, player: int | None) -> tuple[str, str, str]:
@@ -77,10 +86,11 @@ def glance(game: Game, player: int | None) -> tuple[str, str, str]:
     )
 
 
-def _labels(names: Sequence[str]) -> list[str]:
+def labels(names: Sequence[str]) -> list[str]:
     pairs = zip(SEAT_NAMES, names, strict=True)
     return [seat if name == seat else f"{seat} ({printable(name)})" for seat, name in pairs]
 
 
-def _ends_turn(action: int) -> bool:
-    return decode_action(action).kind == "discard"
+def _turn_starts(episode: Episode) -> list[int]:
+    kinds = (decode_action(action).kind for action in episode.actions[:-1])
+    return [0, *(step + 1 for step, kind in enumerate(kinds) if kind == "discard")]

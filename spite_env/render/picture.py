@@ -1,6 +1,7 @@
 """The table as a picture. Suits are drawn as shapes, so that no font need have them."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,22 +20,24 @@ FELT, SLOT, BACK, PAPER = "#1d5c3f", "#174a33", "#2f4f8f", "#fbfaf5"
 INK, RED, LABEL, GOLD = "#1b1b1b", "#c62828", "#cfe5d8", "#ffd866"
 
 
-def draw_table(position: Position, rules: Rules, caption: str) -> np.ndarray:
+def draw_table(
+    position: Position, rules: Rules, caption: str, labels: Sequence[str], step: int | None
+) -> np.ndarray:
     """An RGB array. The position may have hidden cards, as None."""
     image = Image.new("RGB", (WIDTH, HEIGHT), FELT)
     for seat, top in enumerate((12, 340)):
-        _draw_player(image, top, seat, position, rules)
+        colour = GOLD if position["to_move"] == seat else LABEL
+        _write(image, 25, top + 8, _shortened(labels[seat], 18, WIDTH - 150), colour, 18, "lm")
+        _draw_player(image, top + 44, position["players"][seat], rules)
+    if step is not None:
+        _write(image, WIDTH - 25, 20, f"step {step}", PAPER, 18, "rm")
     _draw_middle(image, 226, position, rules)
     ImageDraw.Draw(image).rectangle((0, HEIGHT - 36, WIDTH, HEIGHT), SLOT)
     _write(image, WIDTH // 2, HEIGHT - 18, caption, PAPER, 16)
     return np.array(image)
 
 
-def _draw_player(image: Image.Image, top: int, seat: int, position: Position, rules: Rules) -> None:
-    player = position["players"][seat]
-    colour = GOLD if position["to_move"] == seat else LABEL
-    _write(image, 60, top + 8, f"player_{seat}", colour, 18)
-    top += 44
+def _draw_player(image: Image.Image, top: int, player: dict[str, Any], rules: Rules) -> None:
     seen = player["payoff"][len(player["payoff"]) - player["payoff_seen"] :]
     _draw_pile(image, 35, top, f"payoff {len(player['payoff'])}", seen)
     for index, pile in enumerate(player["discards"]):
@@ -68,8 +71,18 @@ def _draw_pile(image: Image.Image, left: int, top: int, label: str, cards: list[
         image.paste(face, (left, top + depth * FAN), face)
 
 
-def _write(image: Image.Image, x: int, y: int, text: str, colour: str, size: int) -> None:
-    ImageDraw.Draw(image).text((x, y), text, colour, _font(size), anchor="mm")
+def _write(
+    image: Image.Image, x: int, y: int, text: str, colour: str, size: int, anchor: str = "mm"
+) -> None:
+    ImageDraw.Draw(image).text((x, y), text, colour, _font(size), anchor=anchor)
+
+
+def _shortened(text: str, size: int, width: int) -> str:
+    """Pillow's own font has little more than ASCII, so any other letter is spelt out."""
+    text = text[:200].encode("ascii", "backslashreplace").decode()
+    while _font(size).getlength(text) > width:
+        text = f"{text.removesuffix('...')[:-1]}..."
+    return text
 
 
 @functools.cache

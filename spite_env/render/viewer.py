@@ -1,5 +1,6 @@
 """The render modes that the environments share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,16 +8,23 @@ import numpy as np
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_choice
 from spite_env.play.game import Game, status_line
+from spite_env.table.positions import SEAT_NAMES
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 2
 
 
-def picture_of(game: Game, player: int | None = None, caption: str | None = None) -> np.ndarray:
+def picture_of(
+    game: Game,
+    player: int | None = None,
+    caption: str | None = None,
+    labels: Sequence[str] = SEAT_NAMES,
+    step: int | None = None,
+) -> np.ndarray:
     from spite_env.render.picture import draw_table  # Pillow loads only when a picture is wanted.
 
     position = game.position() if player is None else game.view(player)
-    return draw_table(position, game.rules, caption or status_line(game))
+    return draw_table(position, game.rules, caption or status_line(game), labels, step)
 
 
 class Viewer:

@@ -109,5 +109,5 @@ def test_a_saved_model_records_its_encoding_and_plays_as_recorded(encoding):
     assert [agent.act(game) for game in games] == recorded
     for game in games[::10]:
         scores = agent.explain(game).scores
-        assert scores.keys() == set(agent.encoding.actions(game)) - {-1}
+        assert sorted(scores) == game.legal_actions() and sum(scores.values()) == pytest.approx(1)
         assert max(scores, key=scores.get) == pickle_and_back(agent).act(game)

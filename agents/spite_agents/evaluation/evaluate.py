@@ -6,7 +6,8 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
-from spite_agents.evaluation.match import Chunk, Match
+from spite_agents.evaluation.habits import Chunk
+from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import load_players

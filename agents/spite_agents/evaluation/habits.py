@@ -1,6 +1,6 @@
 """Replays finished games, and counts the habits that expose a bad policy."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,6 +49,19 @@ TALLY = np.dtype(
 )
 
 
+class Chunk(NamedTuple):
+    """Finished games: a tally for each, and all their actions end to end."""
+
+    records: np.ndarray
+    actions: np.ndarray
+
+
+def tallied(records: np.ndarray, log: np.ndarray) -> Chunk:
+    played = Chunk(np.zeros(len(records), TALLY), np.empty(records["length"].sum(), np.uint8))
+    _tally(records, log, *played)
+    return played
+
+
 @jit.small
 def _count_discard(game: GameState, side: Any) -> None:
     wanted, theirs = openings(game), waiting_player(game).payoff.top
@@ -73,8 +86,7 @@ def _count_action(game: GameState, action: int, side: Any) -> None:
 
 
 @jit
-def tally(records: np.ndarray, log: np.ndarray, tallies: np.ndarray, actions: np.ndarray) -> None:
-    """Fill in each game's zeroed tally, and lay all the games' actions end to end."""
+def _tally(records: np.ndarray, log: np.ndarray, tallies: np.ndarray, actions: np.ndarray) -> None:
     written = 0
     for row in range(len(records)):
         record, counts = records[row], tallies[row]

@@ -5,6 +5,7 @@ So the deal is the unit of sampling. As in the adjusted Wald interval for paired
 made-up deal at each extreme joins the sample, which keeps it honest for few games and for no wins.
 """
 
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -30,6 +31,22 @@ def difference_interval(hits: np.ndarray, other_hits: np.ndarray) -> Interval:
     """For one share less another, both measured on the same deals."""
     gains = per_deal(hits) - per_deal(other_hits)
     return _ratio_interval(gains, np.full_like(gains, GAMES_A_DEAL), lowest=-1)
+
+
+def games_to_show(difference: float, interval: Interval, games: int) -> int:
+    """How many it takes for a true difference of that size to show, four times in five."""
+    error = (interval[1] - interval[0]) / (2 * Z95)
+    needed = games * ((Z95 + NormalDist().inv_cdf(0.8)) * error / difference) ** 2
+    step = max(10 ** (int(math.log10(needed)) - 1), 10)  # Two figures are more than is known.
+    return step * math.ceil(needed / step)
+
+
+def mean_interval(amounts: np.ndarray, extreme: float) -> Interval:
+    """For the mean of an amount that each game has, and that seldom passes ±`extreme`."""
+    deals = amounts.reshape(-1, GAMES_A_DEAL).mean(axis=1)
+    deals = np.append(deals, [-extreme, extreme])
+    margin = Z95 * deals.std() / np.sqrt(len(deals))
+    return float(deals.mean() - margin), float(deals.mean() + margin)
 
 
 def _ratio_interval(scores: np.ndarray, games: np.ndarray, *, lowest: int) -> Interval:

@@ -3,11 +3,11 @@
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from spite_agents.evaluation.habits import TALLY, tally
+from spite_agents.evaluation.habits import Chunk, tallied
 from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import Player
@@ -45,11 +45,6 @@ class AgentFailure(AgentError):
         )
         failure.episode = episode
         return failure
-
-
-class Chunk(NamedTuple):
-    records: np.ndarray
-    actions: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,7 +88,13 @@ class Match:
             agent.play_turns(games, games.all_rows[:0])
 
     def play(self, chunk: range) -> Chunk:
-        numbers = np.arange(chunk.start, chunk.stop)
+        games = self.deal(chunk)
+        play_to_the_end(games, self.player, self.opponent, first_number=chunk.start)
+        return tallied(games.records, games.log)
+
+    def deal(self, chunk: range, copies: int = 1) -> GameRows:
+        """The chunk's games, or several copies of them end to end. It seeds the agents too."""
+        numbers = np.tile(np.arange(chunk.start, chunk.stop), copies)
         games = GameRows(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
         # Not the deal's own, or two agents that roll dice would roll alike in both its games.
         noise = derive_seed(derive_seed(self.seed, AGENT), self.stream)
@@ -105,12 +106,7 @@ class Match:
         for side, (_, agent) in enumerate((self.player, self.opponent)):
             if not agent.is_stateless:
                 agent.seed(derive_seed(noise, self.stream, chunk.start + side))
-        play_to_the_end(games, self.player, self.opponent, first_number=chunk.start)
-        played = Chunk(
-            np.zeros(len(games), TALLY), np.empty(games.records["length"].sum(), np.uint8)
-        )
-        tally(games.records, games.log, *played)
-        return played
+        return games
 
     def result(self, chunks: list[Chunk]) -> Evaluation:
         return Evaluation(
@@ -161,6 +157,10 @@ def play_to_the_end(
     try:
         play_out(games, player.agent, opponent.agent)
     except AgentError as error:
-        seat, names = games.records["seat"][error.row], (player.name, opponent.name)
-        episode = episode_of(games, error.row, (names[seat], names[1 - seat]))
+        episode = seated_episode(games, error.row, player.name, opponent.name)
         raise AgentFailure.of(error, first_number + error.row, episode) from error.__cause__
+
+
+def seated_episode(games: GameRows, row: int, agent: str, opponent: str) -> Episode:
+    is_first = games.records["seat"][row] == 0
+    return episode_of(games, row, (agent, opponent) if is_first else (opponent, agent))

@@ -7,11 +7,19 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from spite_agents.evaluation.intervals import Interval, difference_interval, share_interval
+from spite_agents.evaluation.intervals import (
+    Interval,
+    difference_interval,
+    games_to_show,
+    share_interval,
+)
+from spite_agents.evaluation.sheets import points, points_range, to_html
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer, is_sequence
+from spite_env.inputs.files import PathLike
 from spite_env.inputs.versions import ENVIRONMENT
 from spite_env.play.episode import Episode
+from spite_env.render.text import printable
 from spite_env.switches import Rules
 
 FORMAT_VERSION = 1
@@ -134,6 +142,28 @@ class Evaluation:
         fields = {name: getattr(self, name) for name in names}
         return provenance() | fields | {"rules": self.rules.to_dict()}
 
+    def to_columns(self) -> dict[str, np.ndarray]:
+        """The records as flat columns, for `pandas.DataFrame` or any other frame."""
+        columns = {"game": np.arange(self.games)}
+        for name in self.records.dtype.names or ():
+            column = self.records[name]
+            parts = {f"{name}_{part}": column[part] for part in column.dtype.names or ()}
+            columns |= parts or {name: column}
+        return {name: column.copy() for name, column in columns.items()}
+
+    def save(self, path: PathLike) -> None:
+        """Write it with all its games, for `Evaluation.load`."""
+        from spite_agents.evaluation.storage import save_evaluation
+
+        save_evaluation(self, self._actions, path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Evaluation":
+        """Read a file and check each action. A damaged one raises, with the game and the reason."""
+        from spite_agents.evaluation.storage import load_evaluation
+
+        return load_evaluation(path)
+
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Evaluation)
@@ -144,10 +174,15 @@ class Evaluation:
 
     def __repr__(self) -> str:
         low, high = self.ci95
-        return (
+        return printable(
             f"<{self.agent} against {self.opponent}: {self.wins} wins, {self.losses} losses, "
             f"{self.draws} draws; win rate {self.win_rate:.1%} ({low:.1%} to {high:.1%})>"
         )
+
+    def _repr_html_(self) -> str:
+        from spite_agents.evaluation.reports import evaluation_report
+
+        return to_html(evaluation_report(self))
 
     @functools.cached_property
     def _ends(self) -> np.ndarray:
@@ -170,7 +205,7 @@ class Evaluation:
         }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison:
     """Two agents on the same deals. `difference` is the first's win rate less the second's."""
 
@@ -179,9 +214,26 @@ class Comparison:
     difference: float
     ci95: Interval
 
+    @property
+    def games_needed(self) -> int | None:
+        """To show a true difference of this size four times in five. None if it is zero."""
+        return (
+            games_to_show(self.difference, self.ci95, self.first.games) if self.difference else None
+        )
+
     def to_dict(self) -> dict[str, Any]:
+        figures = {name: getattr(self, name) for name in ("difference", "ci95", "games_needed")}
         sides = {"first": self.first.to_dict(), "second": self.second.to_dict()}
-        return provenance() | {"difference": self.difference, "ci95": self.ci95} | sides
+        return provenance() | figures | sides
+
+    def __repr__(self) -> str:
+        names = printable(f"{self.first.agent} less {self.second.agent}")
+        return f"<{names}: {points(self.difference)} points ({points_range(self.ci95)})>"
+
+    def _repr_html_(self) -> str:
+        from spite_agents.evaluation.reports import comparison_report
+
+        return to_html(comparison_report(self))
 
 
 def compare(first: Evaluation, second: Evaluation) -> Comparison:

@@ -1,6 +1,7 @@
-"""Sheets of results as Markdown and CSV, in which the names that users chose stay text."""
+"""Sheets of results as Markdown, CSV and HTML, in which the names that users chose stay text."""
 
 import csv
+import html
 import io
 import re
 from collections.abc import Iterable, Sequence
@@ -29,6 +30,32 @@ class Sheet(NamedTuple):
         return f"{self.title}\n\n{lines}\n"
 
 
+# Paragraphs and sheets, in the order in which they are read.
+Report = list[str | Sheet]
+
+
+def to_html(report: Report) -> str:
+    """For a notebook, which brings its own styles, and would take a name's $ for mathematics."""
+    parts = (_paragraph(part) if isinstance(part, str) else _table(part) for part in report)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def _paragraph(text: str) -> str:
+    lines = (html.escape(printable(line)) for line in text.split("\n"))
+    return f"<p>{'<br>'.join(lines)}</p>" if text else ""
+
+
+def _table(sheet: Sheet) -> str:
+    def row(tag: str, cells: list[str]) -> str:
+        sides = ("left" if index < sheet.text_columns else "right" for index in range(len(cells)))
+        shown = zip(sides, map(html.escape, map(printable, cells)), strict=True)
+        return "".join(f'<{tag} style="text-align: {side}">{cell}</{tag}>' for side, cell in shown)
+
+    head, body = row("th", sheet.header), "".join(f"<tr>{row('td', r)}</tr>" for r in sheet.rows)
+    table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+    return _paragraph(sheet.title) + table
+
+
 def to_csv(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -42,6 +69,14 @@ def percent(share: float | None) -> str:
 
 def percent_range(interval: Interval) -> str:
     return " to ".join(map(percent, interval))
+
+
+def points(change: float) -> str:
+    return f"{100 * change:+z.1f}"
+
+
+def points_range(interval: Interval) -> str:
+    return " to ".join(map(points, interval))
 
 
 def _for_markdown(cell: str) -> str:

@@ -6,12 +6,13 @@ from typing import Any
 
 from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
 from spite_agents.evaluation.results import Evaluation, check_evaluations, provenance
-from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv
+from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv, to_html
 from spite_env.errors import InputError
+from spite_env.render.text import printable
 from spite_env.switches import Rules
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Standings:
     """`ratings` has the strongest agent first."""
 
@@ -48,6 +49,13 @@ class Standings:
 
     def to_markdown(self) -> str:
         return "\n".join(sheet.to_markdown() for sheet in sheets_of(self))
+
+    def __repr__(self) -> str:
+        ratings = ", ".join(f"{rating.agent} {rating.elo:+z.0f}" for rating in self.ratings)
+        return printable(f"<Standings: {ratings}>")
+
+    def _repr_html_(self) -> str:
+        return to_html([*sheets_of(self)])
 
 
 def rate(results: Sequence[Evaluation]) -> Standings:

@@ -8,6 +8,8 @@ AGENT_HELP = (
     "random, greedy, planner, champion, search, a run folder, an .onnx file, an SB3 .zip or "
     "module:name (the last two run code)"
 )
+SAVED_HELP = "an evaluation from `spite eval --save`"
+DEFAULT_JUDGE = "champion"
 
 
 def whole_number(text: str) -> int:
@@ -29,9 +31,29 @@ def _turn_count(text: str) -> int:
     return count
 
 
+class _Term(argparse.Action):
+    """Also notes in `given` that it was typed, since a saved evaluation brings its own terms."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        setattr(args, self.dest, value)
+        args.given = getattr(args, "given", {}) | {self.dest: value}
+
+
+def add_opponent(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--opponent", action=_Term, default="greedy", metavar="AGENT", help="(default: greedy)"
+    )
+
+
+def add_judge(parser: argparse.ArgumentParser) -> None:
+    meaning = "whose moves count as better: an agent that gives values (default: champion)"
+    parser.add_argument("--judge", default=DEFAULT_JUDGE, metavar="AGENT", help=meaning)
+
+
 def add_rules(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rules",
+        action=_Term,
         metavar="R",
         help="standard, malice, or one with changes, such as malice,payoff_size=10 "
         "(default: those that the agent was trained on, else standard)",
@@ -62,10 +84,15 @@ def add_match(parser: argparse.ArgumentParser) -> None:
         ("--games", "N", 2000, "games for each pair of agents, two to a deal"),
         ("--seed", "S", 0, "chooses the deals"),
         ("--max-actions", "N", 2000, "a game of this length is cut short, and counts as a draw"),
-        ("--threads", "N", _usable_cores(), "for compiled agents; results do not depend on it"),
     ):
         meaning += " (default: %(default)s)"
-        parser.add_argument(flag, type=whole_number, default=default, metavar=metavar, help=meaning)
+        reading: dict[str, Any] = {"action": _Term, "type": whole_number, "default": default}
+        parser.add_argument(flag, **reading, metavar=metavar, help=meaning)
+    meaning = "for compiled agents; results do not depend on it (default: %(default)s)"
+    parser.add_argument(
+        "--threads", type=whole_number, default=usable_cores(), metavar="N", help=meaning
+    )
+    parser.set_defaults(given={})
     add_sample(parser)
 
 
@@ -75,6 +102,6 @@ def match_terms(args: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names} | {"progress": True}
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, 64)

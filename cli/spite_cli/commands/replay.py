@@ -1,8 +1,14 @@
-"""`spite replay`: a saved game turn by turn, at one step, or as a picture."""
+"""`spite replay`: a saved game turn by turn, at one step, as JSON, as a page or as a GIF."""
 
 import argparse
+import json
+from typing import TYPE_CHECKING
 
 from spite_cli.commands import options
+from spite_cli.terminal.messages import tell
+
+if TYPE_CHECKING:
+    from spite_env import Episode
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,15 +20,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_last(part)
     parser.add_argument("--player", type=int, choices=[0, 1], help="show only what that one saw")
     parser.add_argument("--agent", help=f"show what this agent thinks: {options.AGENT_HELP}")
+    options.add_judge(parser)
+    parser.add_argument("--json", action="store_true", help="print the records as one JSON object")
+    parser.add_argument("--html", metavar="FILE", help="also write a page that steps through it")
     parser.add_argument("--position", metavar="FILE", help="write the position at --step as JSON")
     parser.add_argument("--gif", metavar="FILE", help="write the game as an animated GIF")
 
 
 def run(args: argparse.Namespace) -> None:
-    from spite_agents import load_agent
-    from spite_agents.explanation import Judge
-    from spite_cli.terminal import replay
-    from spite_cli.terminal.saving import output_file
+    from spite_cli.terminal.saving import check_outputs
     from spite_cli.terminal.screen import show
     from spite_env import Episode, InputError
     from spite_env.inputs.files import as_path, write_atomically
@@ -30,24 +36,57 @@ def run(args: argparse.Namespace) -> None:
 
     if args.position is not None and args.step is None:
         raise InputError("--position needs --step N, to say which position")
-    if args.gif is not None and (args.step is not None or args.agent is not None):
-        raise InputError("--gif goes with --last and --player, not with --step or --agent")
-    episode = Episode.load(args.file)
-    output = args.gif if args.position is None else args.position
-    if output is not None and output_file(output).resolve() == as_path(args.file).resolve():
-        raise InputError(f"{output} is the episode itself; name another file to write")
+    is_analysed = args.json or args.judge != options.DEFAULT_JUDGE
+    if args.gif is not None and (is_analysed or {args.step, args.agent, args.html} != {None}):
+        raise InputError(
+            "--gif goes with --last and --player, not with --step, --agent, --judge, --json "
+            "or --html"
+        )
+    episode, outputs = Episode.load(args.file), [args.gif, args.position, args.html]
+    for output in filter(None, outputs):
+        if as_path(output).resolve() == as_path(args.file).resolve():
+            raise InputError(f"{output} is the episode itself; name another file to write")
+    check_outputs(outputs)
     if args.gif is not None:
         from spite_env.render.animation import animate
 
         write_atomically(args.gif, animate(episode, args.player, args.last))
         return show(f"Saved {args.gif}")
+    game = episode.game(args.step)
     if args.position is not None:  # First, since a closed pipe ends the command.
-        save_position(args.position, episode.game(args.step).position(), episode.rules)
-    agent = None if args.agent is None else load_agent(args.agent, episode.rules, seed=0)
-    judge = None if agent is None else Judge(args.agent, agent)
-    if args.step is None:
-        return replay.show_game(episode, args.player, args.last, judge)
-    replay.show_step(episode, args.step, args.player, judge)
+        save_position(args.position, game.position(), episode.rules)
+    _analyse(episode, game.to_move, args)
     if args.position is not None:
-        show("", f"Saved the position in {args.position}")
+        (tell if args.json else show)(f"\nSaved the position in {args.position}")
     return None
+
+
+def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
+    from spite_agents.evaluation.replay.annotate import Annotator
+    from spite_agents.evaluation.replay.page import replay_page
+    from spite_cli.terminal import replay as terminal
+    from spite_env.inputs.files import write_atomically
+    from spite_env.render import narration
+
+    annotator = Annotator.load(episode.rules, args.agent, args.judge, options.usable_cores())
+    steps, seats = (
+        narration.last_turns(episode, args.last),
+        annotator.seats_to_ask(episode, args.player),
+    )
+    if args.step is not None:
+        seats = [mover] if args.player is None else seats
+        if args.html is None:  # The page has the whole game, and opens at the step.
+            steps = steps[args.step : args.step + 1]
+    replay = annotator.annotate(episode, steps, seats, progress=True)
+    try:
+        if args.html is not None:
+            write_atomically(args.html, replay_page(replay, step=args.step, player=args.player))
+    finally:
+        if args.json:
+            print(json.dumps(replay.to_dict(), indent=2))
+        elif args.step is None:
+            terminal.show_game(replay, args.player)
+        else:
+            terminal.show_step(replay, args.step, args.player, annotator.agent)
+    if args.html is not None:
+        tell(f"\nSaved the page in {args.html}")

@@ -23,12 +23,13 @@ def run(args: argparse.Namespace) -> None:
     save_to = None if args.save is None else output_file(args.save)
     with saving_failures():
         episode = play_one_game(first, second, rules, args.seed)
-    start = episode.game(narration.first_step(episode, args.last))
+    steps = narration.last_turns(episode, args.last)
+    start = episode.game(steps.start)
     try:
         if save_to is not None:
             episode.save(save_to)
     finally:
         show(narration.heading(episode), "", *narration.table(start, episode.players))
-        for turn in narration.turns(episode, args.last):
+        for turn in narration.turns(episode, steps):
             show("", *(f"{step:4}  {game.describe(action)}" for step, action, game in turn))
         show("", *narration.table(episode.game(), episode.players), "", narration.ending(episode))

@@ -12,7 +12,7 @@ from typing import Any
 
 from spite_agents import load_agent
 from spite_agents.evaluation.match import play_turn, seed_for_game
-from spite_agents.explanation import Judge
+from spite_agents.explanation import Commentator
 from spite_agents.loading import Player
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.saving import (
@@ -155,13 +155,13 @@ class TerminalGame:
             show(f"{number:3}  {order(move_of(self._game, action))}")
 
     @functools.cached_property
-    def _judge(self) -> Judge:
-        return Judge(HINTS_FROM, load_agent(HINTS_FROM, self._game.rules, seed=0))
+    def _adviser(self) -> Commentator:
+        return Commentator(HINTS_FROM, load_agent(HINTS_FROM, self._game.rules, seed=0))
 
     def _hint(self) -> None:
         game = self._game
         with thinking():
-            best = self._judge.opinion(game, len(game.episode().actions)).ranked[0]
+            best = self._adviser.opinion(game, len(game.episode().actions)).choice
         show(f"{HINTS_FROM} would {order(move_of(game, best))}")
 
     def _save_as_it_goes(self) -> None:

@@ -3,16 +3,20 @@
 import contextlib
 import dataclasses
 import os
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from spite_agents import Evaluation
 from spite_agents.evaluation.match import AgentFailure
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import LOSS
+from spite_agents.loading import is_built_in
+from spite_agents.model import DESCRIPTION_FILE
 from spite_cli.terminal.screen import command_line
 from spite_env import Episode, InputError
 from spite_env.inputs.files import PathLike, as_path, is_plain_file, numbered, write_atomically
+from spite_env.play.episode import episode_content
 
 
 def output_file(name: str) -> Path:
@@ -24,10 +28,24 @@ def output_file(name: str) -> Path:
     return path
 
 
-def output_folder(name: PathLike) -> Path:
-    folder = as_path(name)
-    if folder.is_file():
+def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None] = ()) -> None:
+    """`output_file` for each that was named. None may replace an input, or another output."""
+    taken = {as_path(name).resolve() for name in inputs if name is not None}
+    for name in outputs:
+        if name is not None:
+            if (path := output_file(name).resolve()) in taken:
+                raise InputError(f"{name} is also read or written here; name another file to write")
+            taken.add(path)
+
+
+def check_folder(name: PathLike) -> Path:
+    if (folder := as_path(name)).is_file():
         raise InputError(f"{folder} is a file, where a folder is needed")
+    return folder
+
+
+def output_folder(name: PathLike) -> Path:
+    folder = check_folder(name)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -72,6 +90,21 @@ def saving_failures(folder: Path = Path()) -> Iterator[None]:
         else:
             advice = f"That game is saved: {command_line('replay', path, '--step', failure.step)}"
         raise InputError(f"{failure}\n{advice}") from None
+
+
+def saved_evaluation(spec: str) -> Evaluation | None:
+    """None unless the spec names a file that can only be one."""
+    path = as_path(spec)
+    is_results = path.suffix.lower() in (".json", "") and path.name != DESCRIPTION_FILE
+    is_file = not is_built_in(spec) and os.path.isfile(path)  # noqa: PTH113
+    return Evaluation.load(path) if is_results and is_file else None
+
+
+def save_example(episode: Episode, folder: Path, stem: str) -> Path:
+    """Under a name that no other game takes, so that a command printed earlier still holds."""
+    path = folder / f"{stem}-{zlib.crc32(repr(episode_content(episode)).encode()):08x}.json"
+    save_with_backup(episode, path)
+    return path
 
 
 def save_losses(result: Evaluation, folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from spite_agents.evaluation.sheets import Sheet
+from spite_agents.evaluation.sheets import Report, Sheet
 from spite_env.render.text import printable, shell_line
 
 CARD_STYLES = {
@@ -45,6 +45,14 @@ def show_sheet(sheet: Sheet) -> None:
     if sheet.title:
         console.print(Text(sheet.title))
     console.print(grid)
+
+
+def show_report(report: Report) -> None:
+    for index, part in enumerate(report):
+        if isinstance(part, Sheet):
+            show_sheet(part)
+        else:
+            print(f"\n{part}" if index else part)
 
 
 def thinking() -> contextlib.AbstractContextManager:

@@ -93,12 +93,12 @@ def test_training_beats_the_untrained_network(tmp_path):
     assert evaluate(run, games=400, seed=1).win_rate > 0.5  # Untrained, it wins about a quarter.
 
 
-def test_explanations_cover_the_weighed_actions_and_agree_with_the_choice():
+def test_explanations_cover_every_legal_action_and_agree_with_the_choice():
     champion, regrets = load_agent("champion", "malice"), []
     for game in positions_of_a_game("malice", seed=6, every=4):
         explanation = champion.explain(game)
-        legal = game.legal_actions()
-        assert sorted(explanation.scores) == [a for a in legal if legal[0] > 3 or not 3 < a < 124]
+        assert sorted(explanation.scores) == game.legal_actions()
+        assert max(explanation.scores.values()) == explanation.value
         regrets.append(explanation.value - explanation.scores[champion.act(game)])
     # Each action is explained by a plan of its own, which now and then sees past the pruning.
     assert np.mean(np.array(regrets) < 1e-3) > 0.9

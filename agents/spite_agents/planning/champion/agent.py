@@ -9,29 +9,29 @@ import numpy as np
 from spite_agents.explanation import Explanation
 from spite_agents.model import Model
 from spite_agents.planning.champion.endings import (
-    CERTAIN,
     PLANS,
     Valuer,
     champion_turns,
+    is_weighed,
     score_actions,
 )
 from spite_agents.planning.champion.network import (
     LANES,
     MAX_FIRST_LAYER,
     MAX_SECOND_LAYER,
-    WIN_BONUS,
     Weights,
     weight_shapes,
 )
-from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_integer
+from spite_env.jit.threads import for_chunks
 from spite_env.play.agent import CompiledAgent, RulesWatch, live_copy
 from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
 from spite_env.switches import Rules, shortest_form
 
 SHIPPED = Path(__file__).parents[2] / "weights"
+SCORES_A_CALL = 512
 
 _per_thread = threading.local()
 
@@ -60,14 +60,26 @@ class Champion(CompiledAgent):
         super().play_turns(games, rows)
 
     def explain(self, game: Game) -> Explanation:
-        """The value of each action that it weighs, with the rest of the turn played at its best."""
-        scores, games = np.full(NUM_ACTIONS, np.nan), live_copy(game)
+        """The value of each legal action, with the rest of the turn played at its best.
+
+        It never holds back its payoff card, so it scores no such action above its own choice.
+        """
+        games, legal = live_copy(game), game.legal_actions()
         self._rules_watch.check(self.name, games.rules)
-        score_actions(games.records, self.valuer(), scores)
-        cards_left = len(game.view(game.to_move)["players"][1 - game.to_move]["payoff"])
-        scores[scores == CERTAIN] = cards_left + WIN_BONUS
-        known = {int(action): float(scores[action]) for action in np.isfinite(scores).nonzero()[0]}
-        return Explanation(scores=known, value=max(known.values(), default=None), unit="cards")
+        values = self.score(games, np.zeros(len(legal), np.int64), np.array(legal, np.int64))
+        best = max(v for a, v in zip(legal, values, strict=True) if is_weighed(games.records, a))
+        scores = dict(zip(legal, np.minimum(values, best).tolist(), strict=True))
+        return Explanation(scores=scores, value=float(best), unit="cards")
+
+    def score(self, games: GameRows, rows: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """As `explain` does, for one legal action in each of the rows."""
+        scores = np.empty(len(rows))
+
+        def work(part: slice) -> None:
+            score_actions(games.records, rows[part], actions[part], self.valuer(), scores[part])
+
+        for_chunks(work, len(rows), SCORES_A_CALL, games.threads)
+        return scores
 
     def valuer(self) -> Valuer:
         if not hasattr(_per_thread, "plans"):

@@ -25,12 +25,12 @@ from spite_agents.planning.tree import (
     write_line,
 )
 from spite_env.encodings.twins import distinct_discards
-from spite_env.engine.actions import FIRST_DISCARD, NUM_ACTIONS, is_discard
+from spite_env.engine.actions import FIRST_DISCARD, is_discard
 from spite_env.engine.greedy import greedy_action, greedy_discard
 from spite_env.engine.hidden import blind
 from spite_env.engine.legal import contains
 from spite_env.engine.moves import move_card, stalemate_result
-from spite_env.engine.state import GAME_STATE, HAND_SIZE, PILES, GameState, mover
+from spite_env.engine.state import GAME_STATE, HAND_SIZE, PILES, GameState, mover, waiting_player
 from spite_env.jit import jit
 from spite_env.jit.bits import lowest
 from spite_env.play.turns import play_turns
@@ -137,21 +137,37 @@ def champion_turns(
 
 
 @jit
-def score_actions(records: np.ndarray, valuer: Valuer, scores: np.ndarray) -> None:
-    """For each action that a plan may start with, the value of the best ending that follows."""
-    game, plans = records[0].game, valuer.plans[0]
-    for action in range(NUM_ACTIONS):
-        if not contains(actions_to_weigh(game), action):
-            continue
-        plans.trial[1] = game
-        after = plans.trial[1]
-        blind(after)
-        move_card(after, action)
-        forget(valuer.weights, plans.activations)
-        if is_discard(action):
-            scores[action] = value_of(after, True, valuer.weights, plans.activations)
-        elif kind_of(after) == REVEALS:
-            scores[action] = _value_without_discard(after, REVEALS, valuer.weights, plans)
-        else:
-            value_endings(after, valuer)
-            scores[action] = plans.values[plans.best] if plans.size else np.nan
+def score_action(game: GameState, action: int, valuer: Valuer) -> float:
+    """The value of the best ending that follows a legal action."""
+    plans = valuer.plans[0]
+    plans.trial[1] = game
+    after = plans.trial[1]
+    blind(after)
+    move_card(after, action)
+    forget(valuer.weights, plans.activations)
+    if is_discard(action):
+        return value_of(after, True, valuer.weights, plans.activations)
+    if kind_of(after) == REVEALS:
+        return _value_without_discard(after, REVEALS, valuer.weights, plans)
+    value_endings(after, valuer)
+    if plans.size == 0:  # The cap fell among forced plays.
+        return value_of(after, False, valuer.weights, plans.activations)
+    return plans.values[plans.best]
+
+
+@jit
+def score_actions(
+    records: np.ndarray, rows: np.ndarray, actions: np.ndarray, valuer: Valuer, scores: np.ndarray
+) -> None:
+    """Score one legal action in each of the rows, in cards."""
+    for index in range(len(rows)):
+        game = records[rows[index]].game
+        score = score_action(game, actions[index], valuer)
+        is_won = score == CERTAIN
+        scores[index] = result_value(waiting_player(game).payoff.size, 1) if is_won else score
+
+
+@jit
+def is_weighed(records: np.ndarray, action: int) -> bool:
+    """Whether a plan for a lone game may start with the action."""
+    return contains(actions_to_weigh(records[0].game), action)

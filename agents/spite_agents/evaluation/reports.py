@@ -1,9 +1,15 @@
-"""Evaluations as tables for the terminal."""
+"""An evaluation or a comparison in words and sheets, for the terminal and for notebooks."""
 
-from spite_agents import Comparison, Evaluation
-from spite_agents.evaluation.sheets import Sheet, percent, percent_range
+from spite_agents.evaluation.results import Comparison, Evaluation
+from spite_agents.evaluation.sheets import (
+    Report,
+    Sheet,
+    percent,
+    percent_range,
+    points,
+    points_range,
+)
 from spite_agents.evaluation.standings import decided_cells
-from spite_cli.terminal.screen import show_sheet
 from spite_env.render.text import printable
 
 HABITS = {
@@ -16,25 +22,24 @@ HABITS = {
 }
 
 
-def show_evaluation(result: Evaluation) -> None:
-    _show_heading(result.agent, result)
-    show_sheet(_outcomes(result))
-    show_sheet(_habits([result.agent, result.opponent], list(result.habits.values())))
+def evaluation_report(result: Evaluation) -> Report:
     length = result.length
-    print(
-        f"\nActions a game: median {length['median']:.0f}, 99th percentile {length['p99']:.0f}, "
-        f"longest {length['max']:.0f}.\nThe stock ran dry in {result.stock_ran_dry:.1%} of games."
-    )
+    lines = [
+        f"Actions a game: median {length['median']:.0f}, 99th percentile {length['p99']:.0f}, "
+        f"longest {length['max']:.0f}.",
+        f"The stock ran dry in {result.stock_ran_dry:.1%} of games.",
+    ]
     if result.truncated:
-        print(
+        lines.append(
             f"{result.truncated:,} of the draws were cut short at {result.max_actions:,} actions."
         )
+    habits = _habits([result.agent, result.opponent], list(result.habits.values()))
+    return [heading(result.agent, result), _outcomes(result), habits, "\n".join(lines)]
 
 
-def show_comparison(comparison: Comparison) -> None:
+def comparison_report(comparison: Comparison) -> Report:
     results = comparison.first, comparison.second
     names = [result.agent for result in results]
-    _show_heading(" and ".join(names), comparison.first)
     rows = [
         [
             r.agent,
@@ -46,18 +51,27 @@ def show_comparison(comparison: Comparison) -> None:
         ]
         for r in results
     ]
-    show_sheet(Sheet("", ["", "wins", "losses", "draws", "win rate", "95% interval"], rows))
-    show_sheet(_habits(names, [result.habits["agent"] for result in results]))
-    low, high = comparison.ci95
-    print(
-        f"\nDifference in win rate: {100 * comparison.difference:+.1f} points "
-        f"(95% interval {100 * low:+.1f} to {100 * high:+.1f})."
+    return [
+        heading(" and ".join(names), comparison.first),
+        Sheet("", ["", "wins", "losses", "draws", "win rate", "95% interval"], rows),
+        _habits(names, [result.habits["agent"] for result in results]),
+        f"Difference in win rate: {points(comparison.difference)} points "
+        f"(95% interval {points_range(comparison.ci95)}).\n{_games_needed(comparison)}",
+    ]
+
+
+def heading(agents: str, result: Evaluation) -> str:
+    terms = f"{result.games:,} games, rules {result.rules}, seed {result.seed}"
+    return printable(f"{agents} against {result.opponent}") + f"\n{terms}, {result.environment}"
+
+
+def _games_needed(comparison: Comparison) -> str:
+    if comparison.games_needed is None:
+        return "No number of games would show a difference of zero."
+    return (
+        f"A true difference of that size needs about {comparison.games_needed:,} games to show "
+        "four times in five."
     )
-
-
-def _show_heading(agents: str, result: Evaluation) -> None:
-    print(printable(f"{agents} against {result.opponent}"))
-    print(f"{result.games:,} games, rules {result.rules}, seed {result.seed}, {result.environment}")
 
 
 def _outcomes(result: Evaluation) -> Sheet:

@@ -1,0 +1,80 @@
+"""The judge: an agent that chooses a move, and gives each move a value."""
+
+import math
+
+import numpy as np
+
+from spite_agents.evaluation.kinds import NO_KIND, write_kinds
+from spite_agents.explanation import Commentator, Explanation
+from spite_agents.loading import Player
+from spite_agents.planning.champion.agent import Champion
+from spite_env.errors import InputError
+from spite_env.play.agent import live_copy
+from spite_env.play.game import Game, game_from_row
+from spite_env.play.rows import GameRows
+from spite_env.switches import Rules
+
+SAME = 1e-3  # Values this near are those of one plan in another order.
+SLIGHT = 0.2  # In cards: less is within a value network's own error.
+
+
+class Judge:
+    def __init__(self, player: Player, rules: Rules) -> None:
+        self.player, (self.name, self.agent) = player, player
+        self._commentator = Commentator.of(player.name, player.agent)
+        self._network = self.agent if isinstance(self.agent, Champion) else None
+        # A loss below this is not worth rollouts. Another judge's unit is unknown.
+        self.slight = SLIGHT if self._network else SAME
+        if self.agent.has_memory:
+            raise self._refusal("it has memory")
+        self.values(Game(rules, seed=0), 0)
+
+    def values(self, game: Game, step: int) -> Explanation:
+        explanation = self._commentator.opinion(game, step).explanation
+        if explanation.are_probabilities:
+            raise self._refusal("it gives probabilities, and no values for its moves")
+        if not explanation.scores:
+            raise self._refusal("it gives no values for its moves")
+        return explanation
+
+    def choice(self, game: Game, step: int) -> int:
+        return self._commentator.act(game, step)
+
+    def kind_of(self, game: Game, played: int, better: int) -> int:
+        lone = live_copy(game)
+        return int(kinds_of(lone, lone.all_rows, np.array([played]), np.array([better]))[0])
+
+    def regrets(
+        self, games: GameRows, rows: np.ndarray, played: np.ndarray, better: np.ndarray
+    ) -> np.ndarray:
+        """By how much it values its own move above the one played, in each row."""
+        if self._network:
+            scores = self._network.score(games, np.tile(rows, 2), np.append(better, played))
+            return scores[: len(rows)] - scores[len(rows) :]
+        steps = games.records["length"][rows].tolist()
+        return np.array(
+            [
+                regret(self.values(game_from_row(games.extract(row)), step), *moves)
+                for row, step, *moves in zip(rows, steps, played, better, strict=True)
+            ]
+        )
+
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(
+            f"{self.name} cannot be the judge: {reason}. Name champion, search, a run of "
+            "`algorithm: td`, or an agent whose explain(game) gives a value for each action"
+        )
+
+
+def regret(values: Explanation, played: int, better: int) -> float:
+    """An action without a value is one that the judge has ruled out."""
+    scores = values.scores
+    return scores[better] - scores.get(played, -math.inf) if better in scores else 0.0
+
+
+def kinds_of(
+    games: GameRows, rows: np.ndarray, played: np.ndarray, better: np.ndarray
+) -> np.ndarray:
+    kinds = np.full(len(rows), NO_KIND)
+    write_kinds(games.records, rows, played, better, kinds)
+    return kinds

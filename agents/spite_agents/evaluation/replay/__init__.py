@@ -1,0 +1,1 @@
+"""One game, move by move: the chance of winning, the luck, and the mistakes."""

@@ -1,0 +1,176 @@
+"""Goes through a game, and splits each change in the chance of winning into luck and play."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from spite_agents.evaluation.judge import SAME, Judge, regret
+from spite_agents.evaluation.kinds import NAMES, NO_KIND
+from spite_agents.evaluation.progress import progress_bar
+from spite_agents.evaluation.replay.chance import Chance
+from spite_agents.evaluation.replay.luck import chance_before_the_cards, course_of
+from spite_agents.evaluation.replay.records import Note, Replay, Turn
+from spite_agents.evaluation.replay.rollouts import confirmed_cost
+from spite_agents.explanation import Commentator
+from spite_agents.loading import load_players
+from spite_env.engine.actions import FIRST_PILE, PAYOFF
+from spite_env.engine.generator import CONFIRMATION
+from spite_env.engine.state import PLAYERS
+from spite_env.inputs.checks import check_flag, check_integer
+from spite_env.inputs.files import PathLike
+from spite_env.inputs.limits import MAX_THREADS
+from spite_env.play.episode import Episode
+from spite_env.play.game import Game, copy_of_row, move_of
+from spite_env.play.seeds import derive_seed
+from spite_env.render import narration
+from spite_env.render.narration import Step
+from spite_env.render.sentences import order
+from spite_env.switches import Rules
+
+
+def annotate(
+    episode: Episode | PathLike,
+    agent: Any = None,
+    judge: Any = "champion",
+    *,
+    player: int | None = None,
+    threads: int = 1,
+    progress: bool = False,
+    trust_code: bool = False,
+) -> Replay:
+    """An episode, or its file, with each turn's chance of winning, its luck and its mistakes.
+
+    An `agent` adds its opinion of `player`'s moves; else of its own, else of the loser's.
+    """
+    episode = episode if isinstance(episode, Episode) else Episode.load(episode)
+    annotator = Annotator.load(episode.rules, agent, judge, threads, trust_code=trust_code)
+    seats = annotator.seats_to_ask(episode, player)
+    return annotator.annotate(episode, range(len(episode.actions)), seats, progress=progress)
+
+
+class Annotator:
+    def __init__(self, chance: Chance, judge: Judge, agent: Commentator | None) -> None:
+        self.chance, self.judge, self.agent = chance, judge, agent
+
+    @classmethod
+    def load(
+        cls, rules: Rules, agent: Any, judge: Any, threads: int, *, trust_code: bool = False
+    ) -> "Annotator":
+        chance = Chance(rules, check_integer("threads", threads, 1, MAX_THREADS))
+        specs = [judge] if agent is None else [judge, agent]
+        players, _ = load_players(specs, rules, trust_code=trust_code)
+        for player in players:
+            player.agent.seed(0)
+        commentator = None if agent is None else Commentator.of(*players[1])
+        return cls(chance, Judge(players[0], rules), commentator)
+
+    def seats_to_ask(self, episode: Episode, player: int | None) -> list[int]:
+        """The agent's own moves, unless it is the judge, who has nothing to say of those."""
+        if player is not None:
+            return [check_integer("player", player, 0, PLAYERS - 1)]
+        name = self.agent and self.agent.name
+        own = [seat for seat in range(PLAYERS) if episode.players[seat] == name != self.judge.name]
+        winner = episode.game().winner
+        return own or ([0, 1] if winner is None else [1 - winner])
+
+    def annotate(
+        self, episode: Episode, steps: range, seats: Collection[int], *, progress: bool = False
+    ) -> Replay:
+        """Every turn that holds one of the steps. Its figures do not depend on the others."""
+        steps = narration.whole_turns(episode, steps)
+        course = course_of(episode)
+        outlooks = self.chance.outlooks(course.states[steps.start : steps.stop + 1])
+        # Seat 0's chance by step, with the newest cards known, and before they were.
+        known = dict(enumerate(self.chance.of_winning(outlooks, 0).tolist(), steps.start))
+        unknown, notes, previous = dict(known), [], None
+        with progress_bar(
+            "moves", len(steps), is_shown=check_flag("progress", progress)
+        ) as advance:
+            for step in narration.steps_of(episode, range(max(steps.start - 1, 0), steps.stop)):
+                if course.reveals[step.number]:
+                    after = chance_before_the_cards(self.chance, course, step.number)
+                    unknown[step.number + 1] = after
+                if step.number in steps:
+                    fields = _move(step, previous) | _figures(step, known, unknown)
+                    notes.append(Note(**fields, **self.verdict(step), **self._opinion(step, seats)))
+                    advance(1)
+                previous = step
+        end = known[steps.stop]
+        return Replay(
+            episode=episode,
+            judge=self.judge.name,
+            agent=self.agent.name if self.agent else None,
+            steps=steps,
+            turns=_turns(notes, end if steps.stop == len(episode.actions) else None),
+            moves=tuple(notes),
+            final_chances=(end, 1 - end),
+        )
+
+    def verdict(self, step: Step) -> dict[str, Any]:
+        """The fields of a `Note` that the judge and the rollouts decide."""
+        number, played, game = step
+        values, better = self.judge.values(game, number), self.judge.choice(game, number)
+        fields = {"judge_action": better, "judge_move": order(move_of(game, better))}
+        fields |= {"judge_scores": values, "verdict": "agreed"}
+        kind, loss = self.judge.kind_of(game, played, better), regret(values, played, better)
+        if kind == NO_KIND or loss <= SAME:
+            return fields
+        fields |= {"verdict": "opinion", "kind": NAMES[kind]}
+        if loss > self.judge.slight:
+            seed = derive_seed(game.seed, CONFIRMATION, number)
+            state = copy_of_row(game).records["game"].copy()
+            if cost := confirmed_cost(self.chance, state, played, better, seed):
+                fields |= {"verdict": "mistake", "cost": cost.chance}
+                fields |= {"cost_ci95": cost.ci95, "cost_in_cards": cost.cards}
+        return fields
+
+    def _opinion(self, step: Step, seats: Collection[int]) -> dict[str, Any]:
+        if self.agent is None or step.game.to_move not in seats:
+            return {}
+        choice, explanation = self.agent.opinion(step.game, step.number)
+        return {"agent_action": choice, "agent_scores": explanation}
+
+
+def _for(seat: int, chance: float) -> float:
+    return chance if seat == 0 else 1 - chance
+
+
+def _move(step: Step, previous: Step | None) -> dict[str, Any]:
+    number, action, game = step
+    words = {"move": order(move_of(game, action)), "new_cards": _new_cards(previous, game)}
+    return {"step": number, "seat": game.to_move, "action": action, **words}
+
+
+def _figures(step: Step, known: dict[int, float], unknown: dict[int, float]) -> dict[str, Any]:
+    chances = unknown[step.number], known[step.number], unknown[step.number + 1]
+    before, chance, after = (_for(step.game.to_move, each) for each in chances)
+    return {"luck": chance - before, "chance": chance, "play": after - chance}
+
+
+def _turns(notes: Sequence[Note], end: float | None) -> tuple[Turn, ...]:
+    """With `end`, the episode stops here, and its last cards are the last turn's luck."""
+    turns = []
+    for seat, group in itertools.groupby(notes, lambda note: note.seat):
+        first, *_, last = (moves := list(group)) * 2
+        before, after = first.chance - first.luck, last.chance + last.play
+        if last is notes[-1] and end is not None:
+            after = _for(seat, end)
+        play = sum(note.play for note in moves)
+        figures = {"chance_before": before, "play": play, "chance_after": after}
+        turns.append(Turn(step=first.step, seat=seat, luck=after - before - play, **figures))
+    return tuple(turns)
+
+
+def _new_cards(previous: Step | None, game: Game) -> tuple[str, ...]:
+    """What the player to move has drawn or turned up since the last action."""
+    if previous is None:
+        return ()
+    before, now = (each.position()["players"][game.to_move] for each in (previous.game, game))
+    kept, move = Counter(before["hand"] + before["bonus"]), move_of(previous.game, previous.action)
+    turned_up: list[str] = []
+    if move.seat == game.to_move and move.source == PAYOFF:
+        turned_up = now["payoff"][-1:] if before["payoff_seen"] == 1 else []
+    elif move.seat == game.to_move and move.source < FIRST_PILE:
+        kept -= Counter(move.cards)
+    return (*turned_up, *(Counter(now["hand"] + now["bonus"]) - kept).elements())

@@ -1,0 +1,75 @@
+"""What each move was worth before the cards that it revealed were known."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spite_agents.evaluation.replay.chance import Chance
+from spite_env.engine.actions import is_discard
+from spite_env.engine.generator import LUCK, derive
+from spite_env.engine.hidden import redeal_face_down
+from spite_env.engine.moves import move_card, settle, settling_reveals, step
+from spite_env.engine.state import CARD_NUMBERS, GAME_STATE, NO_CARD
+from spite_env.jit import jit
+from spite_env.play.episode import Episode
+from spite_env.play.game import copy_of_row
+from spite_env.play.seeds import derive_seed
+
+DEALS = 96
+
+
+class Course(NamedTuple):
+    """A game before each of its actions, and at its end."""
+
+    seed: int
+    actions: np.ndarray
+    states: np.ndarray
+    recycled: np.ndarray  # For each state and card: whether it has been in a completed stack.
+    reveals: np.ndarray  # For each action: whether a card may be drawn or turned up after it.
+
+
+def course_of(episode: Episode) -> Course:
+    size = len(episode.actions) + 1
+    states = np.repeat(copy_of_row(episode.game(0)).records["game"], size).view(GAME_STATE)
+    flags = np.zeros((size, CARD_NUMBERS), np.bool_), np.zeros(size - 1, np.bool_)
+    arrays = np.array(episode.actions, np.int64), states, *flags
+    _follow(*arrays)
+    return Course(episode.seed, *arrays)
+
+
+@jit
+def _follow(
+    actions: np.ndarray, states: np.ndarray, recycled: np.ndarray, reveals: np.ndarray
+) -> None:
+    for index in range(len(actions)):
+        states[index + 1] = states[index]
+        game, action = states[index + 1], actions[index]
+        move_card(game, action)
+        reveals[index] = is_discard(action) or settling_reveals(game)
+        for card in range(CARD_NUMBERS):
+            recycled[index + 1, card] = recycled[index, card]
+        card = game.cleared.top
+        while card != NO_CARD:
+            recycled[index + 1, card] = True
+            card = game.beneath[card]
+        settle(game, action)
+
+
+def chance_before_the_cards(chance: Chance, course: Course, number: int) -> float:
+    """Seat 0's chance after that step, averaged over other deals of the face-down cards.
+
+    The real deal is one more of the same kind, which is why luck averages zero for any player.
+    """
+    state, seed = course.states[number : number + 1], derive_seed(course.seed, LUCK, number)
+    worlds = np.repeat(state, DEALS).view(GAME_STATE)
+    _play_on_other_deals(worlds, course.recycled[number], course.actions[number], np.uint64(seed))
+    return float(chance.of_winning(chance.outlooks(worlds), 0).mean())
+
+
+@jit
+def _play_on_other_deals(
+    worlds: np.ndarray, recycled: np.ndarray, action: int, seed: np.uint64
+) -> None:
+    for index in range(len(worlds)):
+        redeal_face_down(worlds[index], recycled, derive(seed, LUCK, index))
+        step(worlds[index], action)

@@ -1,0 +1,89 @@
+"""What `champion` makes of a position with both hands open: the inputs of the chance of winning."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from spite_agents.planning.champion.afterstates import lead
+from spite_agents.planning.champion.endings import CERTAIN, Valuer, value_endings
+from spite_agents.planning.champion.network import value_of
+from spite_agents.planning.tree import ROOT
+from spite_env.encodings.runs import steps
+from spite_env.engine.hidden import cut_off
+from spite_env.engine.moves import result
+from spite_env.engine.state import (
+    DECKS,
+    NO_CARD,
+    PILES,
+    PLAYERS,
+    PLAYING,
+    GameState,
+    mover,
+    rank_of,
+    waiting_player,
+)
+from spite_env.jit import jit
+
+OUTLOOK = np.dtype(
+    [
+        ("seat", np.int8),  # Who is to move. All the rest is from that side.
+        ("is_settled", np.bool_),  # The game is over, or can be won at once.
+        ("result", np.int8),
+        ("lead", np.int8),
+        # At the ending of the best plan.
+        ("own_left", np.int8),
+        ("other_left", np.int8),
+        ("drawable", np.int8),
+        ("buried", np.int8),  # Cards of either player under one that will not be played first.
+        ("value", np.float32),
+        ("other_value", np.float32),
+    ],
+    align=True,
+)
+Outlook: TypeAlias = Any
+
+
+@jit.small
+def _count_buried(game: GameState) -> int:
+    buried = 0
+    for seat in range(PLAYERS):
+        for pile in range(PILES):
+            card = game.players[seat].discards[pile].top
+            while card != NO_CARD and game.beneath[card] != NO_CARD:
+                buried += steps(rank_of(card), rank_of(game.beneath[card])) > 1
+                card = game.beneath[card]
+    return buried
+
+
+@jit
+def appraise(game: GameState, valuer: Valuer, outlook: Outlook) -> None:
+    """The mover's best plan, and how its ending looks to the other player, who knows their hand."""
+    outlook.seat, outlook.is_settled = game.to_move, game.status != PLAYING
+    outlook.result, outlook.lead = result(game, game.to_move), lead(game)
+    if outlook.is_settled:
+        return
+    plans = valuer.plans[0]
+    value_endings(game, valuer)
+    has_plan = plans.size > 0  # Else the cap fell among forced plays.
+    outlook.value = plans.values[plans.best] if has_plan else lead(game)
+    if outlook.value == CERTAIN:
+        outlook.is_settled, outlook.result = True, 1
+        outlook.lead = waiting_player(game).payoff.size
+        return
+    plans.trial[0] = plans.tree.games[plans.nodes[plans.best] if has_plan else ROOT]
+    ending = plans.trial[0]
+    outlook.own_left = mover(ending).payoff.size
+    outlook.other_left = waiting_player(ending).payoff.size
+    outlook.drawable = ending.stock_size + ending.cleared.size
+    outlook.buried = _count_buried(ending)
+    for deck in range(DECKS):
+        waiting_player(ending).held[deck] = waiting_player(game).held[deck]
+    ending.to_move = 1 - game.to_move
+    cut_off(ending)
+    outlook.other_value = value_of(ending, True, valuer.weights, plans.activations)
+
+
+@jit
+def appraise_games(states: np.ndarray, valuer: Valuer, outlooks: np.ndarray) -> None:
+    for index in range(len(states)):
+        appraise(states[index], valuer, outlooks[index])

@@ -1,0 +1,1 @@
+"""What each kind of mistake costs an agent, measured over many games."""

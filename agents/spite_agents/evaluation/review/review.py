@@ -1,0 +1,103 @@
+"""Measures what each kind of mistake costs an agent."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from spite_agents.evaluation.evaluate import DEFAULT_GAMES, play_matches
+from spite_agents.evaluation.judge import Judge
+from spite_agents.evaluation.kinds import KINDS
+from spite_agents.evaluation.match import Match
+from spite_agents.evaluation.progress import progress_bar
+from spite_agents.evaluation.replay.annotate import Annotator
+from spite_agents.evaluation.replay.chance import Chance
+from spite_agents.evaluation.results import Evaluation
+from spite_agents.evaluation.review.examples import clearest
+from spite_agents.evaluation.review.findings import Gain, Kind, Review, gain_over
+from spite_agents.evaluation.review.overruling import COPIES, Overruling
+from spite_agents.evaluation.storage import agent_named_in, terms_of
+from spite_agents.explanation import Commentator
+from spite_agents.loading import load_players
+from spite_agents.user_code import trusting_code
+from spite_env.errors import warn
+from spite_env.inputs.checks import check_flag, check_integer
+from spite_env.inputs.limits import MAX_THREADS
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS
+from spite_env.play.seeds import resolve_seed
+from spite_env.switches import RulesLike
+
+CHUNK = 256  # Games, each of which has `COPIES` rows.
+_DEFAULTS = {"opponent": "greedy", "games": DEFAULT_GAMES, "rules": None, "seed": 0}
+_DEFAULTS["max_actions"] = DEFAULT_MAX_ACTIONS
+
+
+def review(
+    agent: Any,
+    opponent: Any = "greedy",
+    judge: Any = "champion",
+    games: int = DEFAULT_GAMES,
+    rules: RulesLike | None = None,
+    seed: int | None = 0,
+    *,
+    max_actions: int = DEFAULT_MAX_ACTIONS,
+    sample: bool = False,
+    threads: int = 1,
+    progress: bool = False,
+    trust_code: bool = False,
+) -> Review:
+    """Play the deals of `evaluate`, and again for each kind with the judge overruling only that.
+
+    `agent` may be an `Evaluation`, whose agents are then loaded by name to play its deals again.
+    The judge is any agent whose `explain` gives values. The result is the same for any `threads`.
+    """
+    threads, progress = (
+        check_integer("threads", threads, 1, MAX_THREADS),
+        check_flag("progress", progress),
+    )
+    terms: dict[str, Any] = {"opponent": opponent, "games": games, "rules": rules, "seed": seed}
+    terms["max_actions"] = max_actions
+    earlier = agent if isinstance(agent, Evaluation) else None
+    with trusting_code(trust_code):
+        if earlier is not None:
+            terms = terms_of(earlier, {k: v for k, v in terms.items() if v != _DEFAULTS[k]})
+            agent, terms["opponent"] = map(agent_named_in, (earlier.agent, earlier.opponent))
+        specs = [agent, terms.pop("opponent")]
+        (player, rival), terms["rules"] = load_players(specs, terms["rules"], sample=sample)
+        (referee,), _ = load_players([judge], terms["rules"])
+    terms["seed"] = resolve_seed(terms["seed"])
+    match = Match(player=player, opponent=rival, **terms)
+    found = _review(match, Judge(referee, match.rules), threads, progress)
+    if earlier is not None and earlier != found.evaluation:
+        warn(
+            f"{earlier.agent} and {earlier.opponent} do not play these deals as they did in the "
+            f"evaluation ({found.evaluation.wins:,} wins now, {earlier.wins:,} then): one of them "
+            "has changed, or samples. The review is of how they play now"
+        )
+    return found
+
+
+def _review(match: Match, judge: Judge, threads: int, progress: bool) -> Review:
+    with progress_bar("games", match.games * COPIES, is_shown=progress) as advance:
+        chunks = (range(match.games)[at : at + CHUNK] for at in range(0, match.games, CHUNK))
+        played = [Overruling(match, judge, chunk, threads).play(advance) for chunk in chunks]
+    own = match.result([each.own for each in played])
+    judges_match = dataclasses.replace(match, player=judge.player)
+    (judges_own,) = play_matches([judges_match], threads=threads, progress=progress)
+    disputes, kinds = np.concatenate([each.disputes for each in played]), []
+    annotator = Annotator(Chance(match.rules, threads), judge, Commentator.of(*match.player))
+    with progress_bar("examples", len(KINDS), is_shown=progress) as advance:
+        for index, (name, explanation) in enumerate(KINDS.items()):
+            moves = disputes[disputes["kind"] == index]
+            kind = Kind(
+                **gain_over(own, match.result([each.by_kind[index] for each in played])),
+                name=name,
+                explanation=explanation,
+                per_game=len(moves) / match.games,
+                examples=clearest(name, moves, own, annotator),
+            )
+            kinds.append(kind)
+            advance(1)
+    kinds.sort(key=lambda kind: (kind.per_game == 0, -kind.gain, -kind.cards))
+    total = Gain(**gain_over(own, judges_own))
+    return Review(evaluation=own, judge=judge.name, total=total, kinds=tuple(kinds))

@@ -1,0 +1,49 @@
+"""A review in words and a sheet."""
+
+import textwrap
+from collections.abc import Mapping
+
+from spite_agents import Review
+from spite_agents.evaluation.reports import heading
+from spite_agents.evaluation.review.findings import PARTS_AND_WHOLE, Gain, Kind, kinds_to_show
+from spite_agents.evaluation.sheets import Report, Sheet, percent, points, points_range
+from spite_env.render.text import WIDTH, printable
+
+
+def review_report(review: Review, commands: Mapping[tuple[int, int], str]) -> Report:
+    """`commands` open the examples, by game and step."""
+    own, kinds, judge = review.evaluation, kinds_to_show(review), printable(review.judge)
+    wins = (
+        f"It wins {percent(own.win_rate)}. On the same deals {judge} wins "
+        f"{percent(own.win_rate + review.total.gain)}."
+    )
+    if not kinds:
+        return [heading(own.agent, own), f"{wins}\nThe judge would have changed none of its moves."]
+    gains = Sheet(
+        f"What it gains when {judge} overrules only one kind of move:",
+        ["kind", "a game", "win rate", "95% interval", "cards", "95% interval"],
+        [
+            *([kind.name, f"{kind.per_game:.2f}", *_cells(kind)] for kind in kinds),
+            ["the whole gap", "", *_cells(review.total)],
+        ],
+    )
+    details = (_details(kind, commands) for kind in kinds)
+    return [heading(own.agent, own), wins, gains, textwrap.fill(PARTS_AND_WHOLE, WIDTH), *details]
+
+
+def _cells(gain: Gain) -> list[str]:
+    in_cards = " to ".join(f"{end:+z.2f}" for end in gain.cards_ci95)
+    return [points(gain.gain), points_range(gain.ci95), f"{gain.cards:+z.2f}", in_cards]
+
+
+def _details(kind: Kind, commands: Mapping[tuple[int, int], str]) -> str:
+    lines = [textwrap.fill(f"{kind.name}: {kind.explanation}", WIDTH)]
+    for example in kind.examples:
+        text = (
+            f"Game {example.game}: it cost {100 * example.cost:.0f} points to {example.move}, and "
+            f"not to {example.judge_move}."
+        )
+        lines.append(textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="  "))
+        if command := commands.get((example.game, example.step)):
+            lines.append(f"    {command}")
+    return "\n".join(lines if kind.examples else [*lines, "  Rollouts confirmed no example."])

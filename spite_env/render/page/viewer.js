@@ -1,0 +1,167 @@
+// One game: its table, the controls that step through it, and the notes and graph if it has them.
+
+const PLAYING_DELAY_MS = 900;
+const ICONS = {
+  start: "M3 3h2v10H3zM13 3v10L6 8z",
+  turn: "M8 3v10L1 8zM15 3v10L8 8z",
+  move: "M10.5 2.5L5 8l5.5 5.5L12 12 8 8l4-4z",
+};
+
+class Viewer {
+  constructor(game) {
+    this.game = game;
+    this.tables = tablesOf(game.frames);
+    this.seats = this.tables.map((table) => table.to_move);
+    this.last = game.moves.length;
+    this.analysis = this.last > 0 ? game.analysis : undefined;
+    this.table = new Table(game);
+    this.graph = this.analysis && new Graph(game, this.seats, (index) => this.jump(index));
+    this.story = html("div", { class: "story" });
+    this.status = html("div", { class: "status", "aria-live": "polite" });
+    this.node = html("div", { class: this.last > 0 ? "viewer" : "viewer still" },
+      this.drawHeading(),
+      html("div", { class: "stage" }, this.table.node),
+      this.last > 0 && this.drawControls(),
+      this.graph?.node,
+      html("aside", { class: "panel" }, this.status, this.story),
+      this.analysis && drawTotals(game, this.seats, (index) => this.jump(index)),
+      this.last > 0 && html("p", { class: "keys quiet" },
+        "Keys: ← → a move, with Shift a turn; Home and End; space plays; V changes the view",
+        this.analysis && "; M finds the next mistake, with Shift the last", "."));
+  }
+
+  /** Call it once the viewer is in the document, as arrows need the places of the cards. */
+  start() {
+    this.index = (this.game.opens_at ?? this.game.first) - this.game.first;
+    this.setView(this.game.view ?? null);
+  }
+
+  drawHeading() {
+    const { players, rules_name, seed } = this.game;
+    this.views = html("select", { "aria-label": "View", onchange: () => this.setView(JSON.parse(this.views.value)) },
+      html("option", { value: "null" }, "Open table"),
+      players.map((player, seat) => html("option", { value: seat }, `As player ${seat} sees it`)));
+    return html("header", {},
+      html("div", {},
+        html("h1", {}, name(players[0]), " against ", name(players[1])),
+        html("p", { class: "quiet" }, `rules ${rules_name}, seed ${seed}`)),
+      html("div", { class: "buttons" }, this.views, button("Save position", () => this.savePosition())));
+  }
+
+  drawControls() {
+    const step = (label, icon, isForward, target) => button(
+      svg("svg", { viewBox: "0 0 16 16", class: isForward ? "icon mirrored" : "icon" }, svg("path", { d: ICONS[icon] })),
+      () => this.jump(target()), { "aria-label": label, title: label });
+    this.playButton = button("Play", () => this.togglePlaying(), { class: "play" });
+    this.slider = html("input", {
+      type: "range", max: this.last, "aria-label": "Step", oninput: () => this.jump(Number(this.slider.value)),
+    });
+    return html("nav", { class: "controls", "aria-label": "Steps" },
+      step("Start", "start", false, () => 0),
+      step("Previous turn", "turn", false, () => this.turnStart(-1)),
+      step("Previous move", "move", false, () => this.index - 1),
+      this.playButton,
+      step("Next move", "move", true, () => this.index + 1),
+      step("Next turn", "turn", true, () => this.turnStart(1)),
+      step("End", "start", true, () => this.last),
+      this.slider);
+  }
+
+  /** The nearest index in a direction that passes the test, or else `otherwise`. */
+  seek(direction, test, otherwise) {
+    for (let index = this.index + direction; index >= 0 && index <= this.last; index += direction) {
+      if (test(index)) return index;
+    }
+    return otherwise;
+  }
+
+  turnStart(direction) {
+    return this.seek(direction, (index) => this.seats[index] !== this.seats[index - 1], direction > 0 ? this.last : 0);
+  }
+
+  mistake(direction) {
+    return this.seek(direction, (index) => this.analysis?.notes[index]?.verdict === "mistake", this.index);
+  }
+
+  press(event) {
+    const direction = event.shiftKey ? -1 : 1;
+    const go = (way) => () => this.jump(event.shiftKey ? this.turnStart(way) : this.index + way);
+    const action = {
+      arrowleft: go(-1),
+      arrowright: go(1),
+      home: () => this.jump(0),
+      end: () => this.jump(this.last),
+      m: () => this.jump(this.mistake(direction)),
+      v: () => this.setView({ null: 0, 0: 1, 1: null }[this.view]),
+      " ": this.last > 0 && !event.target.matches("button") && (() => this.togglePlaying()),
+    }[event.key.toLowerCase()];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target === this.views) return;
+    event.preventDefault();
+    action();
+  }
+
+  setView(view) {
+    this.view = view;
+    this.views.value = String(view);
+    this.graph?.draw(this.near());
+    this.show();
+  }
+
+  /** Who sits at the bottom: the player whose view it is, else the one that is being looked at. */
+  near() {
+    return this.view ?? this.game.near ?? 0;
+  }
+
+  jump(index) {
+    this.pause();
+    this.goTo(index);
+  }
+
+  goTo(wanted) {
+    const index = Math.max(0, Math.min(wanted, this.last));
+    const move = index === this.index + 1 && this.game.moves[this.index];
+    const from = move && this.table.origin(move);
+    this.index = index;
+    this.show();
+    if (move) this.table.slide(move, from);
+  }
+
+  togglePlaying() {
+    if (this.timer) return this.pause();
+    if (this.index === this.last) this.goTo(0);
+    this.playButton.textContent = "Pause";
+    this.timer = setInterval(() => {
+      this.goTo(this.index + 1);
+      if (this.index === this.last) this.pause();
+    }, PLAYING_DELAY_MS);
+  }
+
+  pause() {
+    this.timer = clearInterval(this.timer);
+    if (this.playButton) this.playButton.textContent = "Play";
+  }
+
+  show() {
+    const { game, index, view } = this;
+    const [move, seat, note] = [game.moves[index], this.seats[index], this.analysis?.notes[index]];
+    const isHidden = view !== null && view !== seat;
+    const better = !isHidden && note?.verdict === "mistake" && note.better;
+    this.table.show(this.tables[index], view, this.near(), { better, played: move }, game.moves[index - 1]);
+    this.graph?.pointAt(index);
+    if (this.slider) this.slider.value = index;
+    refill(this.status,
+      this.last > 0 && html("p", { class: "quiet" }, "Step ", html("span", { class: "step" }, game.first + index)),
+      html("p", { class: "move" }, move
+        ? [html("span", { class: `seat seat-${seat}` }, seat), name(game.players[seat]), ": ", withCards(move.text)]
+        : game.ending));
+    const turn = note && this.analysis.turns.findLast((each) => each.step <= game.first + index);
+    refill(this.story, note && drawNote(note, turn, this.analysis, isHidden));
+  }
+
+  savePosition() {
+    const content = JSON.stringify(positionOf(this.tables[this.index], this.game));
+    const href = URL.createObjectURL(new Blob([content, "\n"], { type: "application/json" }));
+    html("a", { href, download: `position-${this.game.seed}-${this.game.first + this.index}.json` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+}
