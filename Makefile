@@ -6,7 +6,7 @@ PYTHON ?= $(if $(wildcard $(BIN)/python*),$(BIN)/python,python3)
 PINS ?= constraints.txt
 DEMO_RUN := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 
-.PHONY: demo install test test-bounds test-installs test-integrations lint
+.PHONY: demo install test test-bounds test-installs test-integrations test-page lint
 
 demo: install
 	$(BIN)/spite train ppo-moves --out $(DEMO_RUN)
@@ -22,10 +22,16 @@ test: install
 # Compiled code checks no bounds unless asked, so this runs the tests that feed it bad input again.
 # Those of the compiler's cache and of playing strength are slow, and feed it nothing new.
 BOUNDS_TESTS := tests/env tests/agents/planning tests/agents/evaluation/test_evaluation.py \
-	tests/agents/test_loading.py tests/agents/test_demonstrations.py tests/agents/ppo/test_features.py
+	tests/agents/evaluation/test_review.py tests/agents/evaluation/test_annotation.py \
+	tests/agents/evaluation/test_storage.py tests/agents/test_loading.py \
+	tests/agents/test_demonstrations.py tests/agents/ppo/test_features.py
 test-bounds: install
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile $(BOUNDS_TESTS) \
 		-k "not (test_compiling or test_each_rung_beats or test_training_beats) or checks_bounds_when_asked"
+
+# Needs `chromium` on the PATH, or CHROMIUM set to a Chromium or a Chrome.
+test-page: install
+	$(BIN)/python -m pytest -q tests/page
 
 test-installs: install
 	$(BIN)/python tests/check_installs.py $(OTHER_PYTHONS)

@@ -39,7 +39,8 @@ class Environment:
 
     def check_base(self):
         assert "wins" in self.spite("eval", "champion", "--games", "20")
-        assert "discards" in self.spite("watch", "planner", "greedy", "--seed", "1")
+        assert "discards" in self.spite("watch", "planner", "greedy", "--save", "game.json")
+        assert "luck" in self.spite("replay", "game.json", "--html", "game.html")
         self.spite("train", "td", *SHORT_RUN)
         assert "[train]" in self.spite("train", "ppo", status=2)
         for package in "spite_env", "spite_agents", "spite_train", "spite_cli":

@@ -23,6 +23,8 @@ def cut_down(words):
         return words + [word for setting in SHORT_RUN for word in ("--set", setting)]
     if words[0] in ("eval", "tournament") and "--save-losses" not in words:
         return [*words, "--games", "4"]
+    if words[0] == "review" and not words[1].endswith(".json"):
+        return [*words, "--games", "2"]
     return words
 
 

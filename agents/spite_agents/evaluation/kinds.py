@@ -24,7 +24,7 @@ KINDS = {
     "missed_malice": "Passed up a card that it could have put on the opponent's payoff pile.",
     "left_stack_ready": "Opened a stack for the opponent's payoff card, or did not close one.",
     "stopped_early": "Discarded, and so ended its turn, while a play was still worth making.",
-    "played_on": "Made one more play where the judge would have kept the card and discarded.",
+    "played_on": "Made one more play where the judge would have ended its turn.",
     "wrong_discard": "Ended its turn at the right time, but with the wrong card or pile.",
     "wrong_play": "Played when it should, but the wrong card, or to the wrong place.",
 }

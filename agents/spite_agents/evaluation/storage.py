@@ -58,11 +58,8 @@ def _from_json(content: Any) -> Evaluation:
         raise InputError("its agent and its opponent must be names")
     if "actions" not in content:
         raise InputError("it holds only a summary; `spite eval --save FILE` keeps the games")
-    seeds, actions, games = (
-        content.get("seeds"),
-        content["actions"],
-        as_whole_number(content["games"]),
-    )
+    seeds, actions = content.get("seeds"), content["actions"]
+    games = as_whole_number(content["games"])
     is_whole = all(isinstance(each, list) and len(each) == games for each in (seeds, actions))
     if not is_whole or not games or games % GAMES_A_DEAL:
         raise InputError(f"it does not hold the seeds and the actions of {brief(games)} games")

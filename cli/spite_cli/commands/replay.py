@@ -2,12 +2,13 @@
 
 import argparse
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spite_cli.commands import options
 from spite_cli.terminal.messages import tell
 
 if TYPE_CHECKING:
+    from spite_agents import Replay
     from spite_env import Episode
 
 
@@ -65,14 +66,14 @@ def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
     from spite_agents.evaluation.replay.annotate import Annotator
     from spite_agents.evaluation.replay.page import replay_page
     from spite_cli.terminal import replay as terminal
+    from spite_cli.terminal.screen import thinking
     from spite_env.inputs.files import write_atomically
     from spite_env.render import narration
 
-    annotator = Annotator.load(episode.rules, args.agent, args.judge, options.usable_cores())
-    steps, seats = (
-        narration.last_turns(episode, args.last),
-        annotator.seats_to_ask(episode, args.player),
-    )
+    with thinking():
+        annotator = Annotator.load(episode.rules, args.agent, args.judge, options.usable_cores())
+    steps = narration.last_turns(episode, args.last)
+    seats = annotator.seats_to_ask(episode, args.player)
     if args.step is not None:
         seats = [mover] if args.player is None else seats
         if args.html is None:  # The page has the whole game, and opens at the step.
@@ -83,10 +84,17 @@ def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
             write_atomically(args.html, replay_page(replay, step=args.step, player=args.player))
     finally:
         if args.json:
-            print(json.dumps(replay.to_dict(), indent=2))
+            print(json.dumps(_records(replay, args.player), indent=2))
         elif args.step is None:
             terminal.show_game(replay, args.player)
         else:
             terminal.show_step(replay, args.step, args.player, annotator.agent)
     if args.html is not None:
         tell(f"\nSaved the page in {args.html}")
+
+
+def _records(replay: "Replay", player: int | None) -> dict[str, Any]:
+    content = replay.to_dict()
+    for part in "turns", "moves":
+        content[part] = [each for each in content[part] if player in (None, each["seat"])]
+    return content

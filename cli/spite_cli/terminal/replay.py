@@ -16,8 +16,8 @@ from spite_env.table.cards import show_card
 COLUMNS = "{:>4}  {:<3}  {:<6}  {:<14}  {:<7} {:>4} {:>4} {:>4}  "
 LEGEND = (
     "p: payoff pile, d0-d3: discard piles, s0-s3: stacks, opp: the other's payoff",
-    "win: the mover's chance as the turn begins; luck, play: the points that the cards",
-    "and the moves then added; ?: a mistake that rollouts confirm",
+    "win: the mover's chance as the turn begins; luck, play: the points that the",
+    "cards and the moves then added; ?: a mistake that rollouts confirm",
 )
 SHOWN_MISTAKES = 3
 

@@ -40,8 +40,8 @@ def _details(kind: Kind, commands: Mapping[tuple[int, int], str]) -> str:
     lines = [textwrap.fill(f"{kind.name}: {kind.explanation}", WIDTH)]
     for example in kind.examples:
         text = (
-            f"Game {example.game}: it cost {100 * example.cost:.0f} points to {example.move}, and "
-            f"not to {example.judge_move}."
+            f"Game {example.game}, {points(-example.cost)} points: it chose to {example.move}. "
+            f"Better: {example.judge_move}."
         )
         lines.append(textwrap.fill(text, WIDTH, initial_indent="  ", subsequent_indent="  "))
         if command := commands.get((example.game, example.step)):

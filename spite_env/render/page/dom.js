@@ -31,6 +31,10 @@ function name(text) {
   return html("bdi", { class: "name" }, text);
 }
 
+function drawSeat(game, seat) {
+  return [html("span", { class: `seat seat-${seat}` }, seat), name(game.players[seat])];
+}
+
 function signed(number, digits = 1) {
   const size = Math.abs(number).toFixed(digits);
   return (number < 0 && Number(size) > 0 ? "−" : "+") + size;

@@ -15,15 +15,15 @@ class Graph {
     this.node = html("figure", { class: "graph panel" }, this.caption, this.plot);
   }
 
-  /** Up is good for the player at the near side of the table. */
-  draw(near) {
+  /** Up is good for the player at the near side of the table. `mistakes` are indices. */
+  draw(near, mistakes) {
     const chances = this.notes.map((note, index) => forSeat(this.seats[index], note.chance));
     this.chances = [...chances, this.game.analysis.final_chance].map((each) => forSeat(near, each));
     const line = this.chances.map((chance, index) => `${index},${1 - chance}`).join(" ");
     const last = this.notes.length;
     const key = (kind, text) => html("span", { class: "key" }, html("i", { class: `mark ${kind}` }), text);
     refill(this.caption,
-      html("span", {}, "Chance of winning for ", html("span", { class: `seat seat-${near}` }, near), name(this.game.players[near])),
+      html("span", {}, "Chance of winning for ", drawSeat(this.game, near)),
       html("span", {}, key(`mistake seat-${near}`, "its mistakes"), key(`mistake seat-${1 - near}`, "the other's"), key("luck", "luck")));
     refill(this.plot,
       svg("svg", { viewBox: `0 0 ${last} 1`, preserveAspectRatio: "none", "aria-hidden": "true" },
@@ -33,9 +33,13 @@ class Graph {
       [1, 0.5, 0].map((level) => html("span", { class: "level", style: `bottom: ${percent(level)}` }, percent(level))),
       this.cursor,
       this.luckMarks(),
-      this.notes.map((note, index) => note.verdict === "mistake" && this.mark(index,
-        `mistake seat-${this.seats[index]}`, `a mistake by player ${this.seats[index]}, ${points(-note.cost)} points`,
-        `--size: ${Math.min(8 + 70 * note.cost, 16)}px`)));
+      mistakes.map((index) => this.mistakeMark(index)));
+  }
+
+  mistakeMark(index) {
+    const [seat, { cost }] = [this.seats[index], this.notes[index]];
+    const meaning = `a mistake by player ${seat}, ${points(-cost)} points`;
+    return this.mark(index, `mistake seat-${seat}`, meaning, `--size: ${Math.min(8 + 70 * cost, 16)}px`);
   }
 
   luckMarks() {

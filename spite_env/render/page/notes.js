@@ -1,5 +1,6 @@
 // What there is to say about a move: the verdict, the chances, and who would have played what.
 
+const SHOWN_MISTAKES = 6;
 const SUIT_SIGNS = { C: "♣", D: "♦", H: "♥", S: "♠" };
 
 /** Our own sentence about a move, with its cards set in their colours. */
@@ -69,20 +70,17 @@ function drawNote(note, turn, analysis, isHidden) {
   ];
 }
 
-/** Each player's luck and mistakes, with a button for the costliest few. */
-function drawTotals(game, seats, goTo) {
-  const SHOWN = 6;
+/** A player's luck and mistakes, with a button for the costliest few. */
+function drawAccount(game, seat, mistakes, goTo) {
   const { notes, totals } = game.analysis;
-  return html("section", { class: "totals" }, totals.map((total, seat) => {
-    const mistakes = [...notes.entries()]
-      .filter(([index, note]) => note.verdict === "mistake" && seats[index] === seat)
-      .sort(([, one], [, other]) => other.cost - one.cost);
-    const count = `${total.mistakes || "no"} mistake${total.mistakes === 1 ? "" : "s"}`;
-    return html("div", { class: "panel" },
-      html("h2", {}, html("span", { class: `seat seat-${seat}` }, seat), name(game.players[seat])),
-      html("p", { class: "quiet" }, `In these turns: luck ${points(total.luck, 0)} points, and ${count}`,
-        total.mistakes > 0 && ` that cost ${(100 * total.cost).toFixed(0)}`, "."),
-      html("div", { class: "buttons" }, mistakes.slice(0, SHOWN).map(([index, note]) =>
-        button(`${game.first + index}: ${inWords(note.kind)} ${points(-note.cost, 0)}`, () => goTo(index)))));
-  }));
+  const total = totals[seat];
+  const costliest = mistakes.toSorted((one, other) => notes[other].cost - notes[one].cost);
+  const count = `${total.mistakes || "no"} mistake${total.mistakes === 1 ? "" : "s"}`;
+  const label = (index) => `${game.first + index}: ${inWords(notes[index].kind)} ${points(-notes[index].cost, 0)}`;
+  return html("div", { class: "panel" },
+    html("h2", {}, drawSeat(game, seat)),
+    html("p", { class: "quiet" }, `Luck ${points(total.luck, 0)} points, and ${count}`,
+      total.mistakes > 0 && ` that cost ${(100 * total.cost).toFixed(0)}`, "."),
+    html("div", { class: "buttons" },
+      costliest.slice(0, SHOWN_MISTAKES).map((index) => button(label(index), () => goTo(index)))));
 }

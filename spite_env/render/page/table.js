@@ -45,7 +45,7 @@ function drawPlayer(game, table, seat, view) {
   const isOpen = view === null || view === seat;
   const count = (cards) => html("b", {}, cards.length);
   return html("section", { class: table.to_move === seat ? "player to-move" : "player" },
-    html("h2", {}, html("span", { class: `seat seat-${seat}` }, seat), name(game.players[seat])),
+    html("h2", {}, drawSeat(game, seat)),
     html("div", { class: "piles" },
       drawPlace(`${own}.payoff`, "fan payoff", seen, "payoff ", count(payoff)),
       FOUR.map((pile) => {

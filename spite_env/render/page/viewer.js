@@ -17,6 +17,7 @@ class Viewer {
     this.table = new Table(game);
     this.graph = this.analysis && new Graph(game, this.seats, (index) => this.jump(index));
     this.story = html("div", { class: "story" });
+    this.totals = html("section", { class: "totals" });
     this.status = html("div", { class: "status", "aria-live": "polite" });
     this.node = html("div", { class: this.last > 0 ? "viewer" : "viewer still" },
       this.drawHeading(),
@@ -24,7 +25,7 @@ class Viewer {
       this.last > 0 && this.drawControls(),
       this.graph?.node,
       html("aside", { class: "panel" }, this.status, this.story),
-      this.analysis && drawTotals(game, this.seats, (index) => this.jump(index)),
+      this.analysis && this.totals,
       this.last > 0 && html("p", { class: "keys quiet" },
         "Keys: ← → a move, with Shift a turn; Home and End; space plays; V changes the view",
         this.analysis && "; M finds the next mistake, with Shift the last", "."));
@@ -79,8 +80,14 @@ class Viewer {
     return this.seek(direction, (index) => this.seats[index] !== this.seats[index - 1], direction > 0 ? this.last : 0);
   }
 
-  mistake(direction) {
-    return this.seek(direction, (index) => this.analysis?.notes[index]?.verdict === "mistake", this.index);
+  nextMistake(direction) {
+    return this.seek(direction, (index) => this.mistakes().includes(index), this.index);
+  }
+
+  /** The indices of one player's, or for null of both. */
+  mistakes(seat = this.view) {
+    const notes = this.analysis?.notes ?? [];
+    return [...notes.keys()].filter((index) => notes[index].verdict === "mistake" && [null, this.seats[index]].includes(seat));
   }
 
   press(event) {
@@ -91,7 +98,7 @@ class Viewer {
       arrowright: go(1),
       home: () => this.jump(0),
       end: () => this.jump(this.last),
-      m: () => this.jump(this.mistake(direction)),
+      m: () => this.jump(this.nextMistake(direction)),
       v: () => this.setView({ null: 0, 0: 1, 1: null }[this.view]),
       " ": this.last > 0 && !event.target.matches("button") && (() => this.togglePlaying()),
     }[event.key.toLowerCase()];
@@ -103,7 +110,12 @@ class Viewer {
   setView(view) {
     this.view = view;
     this.views.value = String(view);
-    this.graph?.draw(this.near());
+    if (this.analysis) {
+      // The other's mistakes would tell of the cards that it held.
+      const seats = view === null ? [0, 1] : [view];
+      this.graph.draw(this.near(), this.mistakes());
+      refill(this.totals, seats.map((seat) => drawAccount(this.game, seat, this.mistakes(seat), (index) => this.jump(index))));
+    }
     this.show();
   }
 
@@ -152,7 +164,7 @@ class Viewer {
     refill(this.status,
       this.last > 0 && html("p", { class: "quiet" }, "Step ", html("span", { class: "step" }, game.first + index)),
       html("p", { class: "move" }, move
-        ? [html("span", { class: `seat seat-${seat}` }, seat), name(game.players[seat]), ": ", withCards(move.text)]
+        ? [drawSeat(game, seat), ": ", withCards(move.text)]
         : game.ending));
     const turn = note && this.analysis.turns.findLast((each) => each.step <= game.first + index);
     refill(this.story, note && drawNote(note, turn, this.analysis, isHidden));

@@ -141,3 +141,24 @@ def test_what_was_found_is_printed_even_if_it_cannot_be_saved(spite, monkeypatch
     monkeypatch.setattr("os.fsync", full)
     result = spite(*line.split(), status=2)
     assert shown in result.out and "No space left" in result.err
+
+
+def test_a_comparison_says_how_many_games_its_difference_needs(spite):
+    line = "eval planner --compare champion --games 200 --seed 3"
+    found = json.loads(spite(*line.split(), "--json").out)
+    low, high = found["ci95"]
+    # A difference shows four times in five where it is 2.8 standard errors.
+    expected = 200 * (2.8 * (high - low) / 3.92 / found["difference"]) ** 2
+    assert expected <= found["games_needed"] < 1.11 * expected
+    assert f"about {found['games_needed']:,} games" in spite(*line.split()).out
+    assert "No number of games" in spite("eval", "greedy", "--compare", "greedy").out
+
+
+def test_a_saved_evaluation_stands_for_its_games(spite):
+    terms = "--rules", "malice", "--opponent", "random", "--games", 10, "--seed", 4
+    shown = spite("eval", "greedy", *terms, "--save", "old.json").out
+    assert spite("eval", "old.json").out == shown
+    fresh = spite("eval", "random", "--compare", "greedy", *terms).out
+    assert spite("eval", "random", "--compare", "old.json").out == fresh
+    assert "has games 10, not 20" in spite("eval", "old.json", "--games", 20, status=2).err
+    assert "also read" in spite("eval", "old.json", "--save", "old.json", status=2).err

@@ -13,6 +13,13 @@ from spite_env.render.viewer import picture_of
 from spite_env.table.cards import show_card
 
 
+@pytest.fixture(autouse=True)
+def few_rollouts(monkeypatch):
+    for name, value in {"LOOKS": [4], "COSTING_PAIRS": 4}.items():
+        monkeypatch.setattr(f"spite_agents.evaluation.replay.rollouts.{name}", value)
+    monkeypatch.setattr("spite_agents.evaluation.replay.luck.DEALS", 4)
+
+
 @pytest.fixture
 def episode(spite):
     spite("watch", "greedy", "random", "--rules", "malice", "--seed", 4, "--save", "game.json")
@@ -45,7 +52,7 @@ def test_watch_can_show_only_the_last_turns(spite):
 def test_replay_has_every_move_within_80_columns(spite, episode):
     out = spite("replay", "game.json").out
     assert out.count(">") == len(episode.actions)
-    assert len(out.splitlines()) < len(episode.actions) / 2
+    assert sum(">" in line for line in out.splitlines()) < len(episode.actions) * 0.6
     judged = spite("replay", "game.json", "--agent", "my_agents:Thinker").out
     assert max(map(len, (out + judged).splitlines())) <= 80
 
@@ -70,7 +77,11 @@ def test_an_agents_probabilities_and_value_are_shown(spite, episode):
 
 def test_the_costliest_move_and_the_sharpest_fall_are_pointed_out(spite, episode):
     out = spite("replay", "game.json", "--agent", "my_agents:Thinker").out
-    regrets = [a - episode.game(step).legal_actions()[0] for step, a in enumerate(episode.actions)]
+    games, winner = list(map(episode.game, range(len(episode.actions)))), episode.game().winner
+    regrets = [
+        (action - game.legal_actions()[0]) * (game.to_move != winner)
+        for game, action in zip(games, episode.actions, strict=True)
+    ]
     step, cost = re.search(r"likes least:\n *(\d+) .*, (\S+) worse", out).groups()
     assert regrets[int(step)] == max(regrets) == round(100 * float(cost))
     step, before, after, later = re.search(
@@ -147,3 +158,22 @@ def test_a_position_is_written_even_into_a_closed_pipe(spite, episode, monkeypat
     monkeypatch.setattr("os.dup2", lambda *_: None)
     spite("replay", "game.json", "--step", 30, "--position", "p.json", status=141)
     assert Game.from_position("p.json", "malice").position() == episode.game(30).position()
+
+
+def test_json_has_the_records_that_the_text_shows(spite, episode):
+    words = ["replay", "game.json", "--last", 9]
+    records, out = json.loads(spite(*words, "--json").out), spite(*words).out
+    rows = re.findall(r"^ *(\d+)  (\d) .* (\d+)% +(\S+) +(\S+)  ", out, re.M)
+    names = "chance_before", "luck", "play"
+    assert [list(map(int, row)) for row in rows] == [
+        [turn["step"], turn["seat"], *(round(100 * turn[name]) for name in names)]
+        for turn in records["turns"]
+    ]
+    mistakes = [move for move in records["moves"] if move["verdict"] == "mistake"]
+    assert len(re.findall(r">\w+\?", out)) == len(mistakes)
+    own = json.loads(spite(*words, "--json", "--player", 1).out)["moves"]
+    assert own == [move for move in records["moves"] if move["seat"] == 1]
+
+
+def test_a_judge_without_values_is_refused(spite, episode):
+    assert "gives no values" in spite("replay", "game.json", "--judge", "planner", status=2).err

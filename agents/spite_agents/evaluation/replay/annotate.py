@@ -45,7 +45,7 @@ def annotate(
     """
     episode = episode if isinstance(episode, Episode) else Episode.load(episode)
     annotator = Annotator.load(episode.rules, agent, judge, threads, trust_code=trust_code)
-    seats = annotator.seats_to_ask(episode, player)
+    seats, progress = annotator.seats_to_ask(episode, player), check_flag("progress", progress)
     return annotator.annotate(episode, range(len(episode.actions)), seats, progress=progress)
 
 
@@ -79,14 +79,12 @@ class Annotator:
     ) -> Replay:
         """Every turn that holds one of the steps. Its figures do not depend on the others."""
         steps = narration.whole_turns(episode, steps)
-        course = course_of(episode)
-        outlooks = self.chance.outlooks(course.states[steps.start : steps.stop + 1])
-        # Seat 0's chance by step, with the newest cards known, and before they were.
-        known = dict(enumerate(self.chance.of_winning(outlooks, 0).tolist(), steps.start))
-        unknown, notes, previous = dict(known), [], None
-        with progress_bar(
-            "moves", len(steps), is_shown=check_flag("progress", progress)
-        ) as advance:
+        with progress_bar("moves", len(steps), is_shown=progress) as advance:
+            course = course_of(episode)
+            outlooks = self.chance.outlooks(course.states[steps.start : steps.stop + 1])
+            # Seat 0's chance by step, with the newest cards known, and before they were.
+            known = dict(enumerate(self.chance.of_winning(outlooks, 0).tolist(), steps.start))
+            unknown, notes, previous = dict(known), [], None
             for step in narration.steps_of(episode, range(max(steps.start - 1, 0), steps.stop)):
                 if course.reveals[step.number]:
                     after = chance_before_the_cards(self.chance, course, step.number)

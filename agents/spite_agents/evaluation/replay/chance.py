@@ -44,6 +44,7 @@ class Chance:
         def work(part: slice) -> None:
             appraise_games(states[part], self.champion.valuer(), outlooks[part])
 
+        work(slice(0))  # Ctrl-C can stop the compiler only in the main thread.
         for_chunks(work, len(states), POSITIONS_A_CALL, self.threads)
         return outlooks
 

@@ -82,4 +82,4 @@ def _rounded(data: Any) -> Any:
         return {key: _rounded(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
         return list(map(_rounded, data))
-    return round(data, 3) if isinstance(data, float) else data
+    return round(data, 5) if isinstance(data, float) else data

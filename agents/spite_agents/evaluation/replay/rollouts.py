@@ -107,6 +107,7 @@ def _outlooks_after(
         first = pairs.start + part.start
         _roll_out(state, moves, np.uint64(seed), first, valuer, quick, *scratch, outlooks[part])
 
+    work(slice(0, 0))  # Ctrl-C can stop the compiler only in the main thread.
     for_chunks(work, len(pairs), PAIRS_A_CALL, chance.threads)
     return outlooks
 

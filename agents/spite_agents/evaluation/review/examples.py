@@ -3,11 +3,15 @@
 import numpy as np
 
 from spite_agents.evaluation.replay.annotate import Annotator
+from spite_agents.evaluation.replay.chance import Chance
+from spite_agents.evaluation.replay.luck import course_of
 from spite_agents.evaluation.results import WIN, Evaluation
 from spite_agents.evaluation.review.findings import Example
 from spite_env.render import narration
 
 EXAMPLES, TRIES = 3, 12
+GAMES_SEARCHED, MOVES_SEARCHED = 100, 20
+LARGE_REGRET = 1e6  # Stands for that of a move which the judge rules out.
 TURNS_AROUND = 2
 
 
@@ -15,10 +19,8 @@ def clearest(
     name: str, disputes: np.ndarray, own: Evaluation, annotator: Annotator
 ) -> tuple[Example, ...]:
     """The judge's strongest objections that rollouts confirm, from games not won if it can."""
-    is_won = own.records["outcome"][disputes["game"]] == WIN
-    disputes, examples = disputes[np.lexsort((-disputes["regret"], is_won))], []
-    _, first_of_each_game = np.unique(disputes["game"], return_index=True)
-    for game, number, *_ in disputes[np.sort(first_of_each_game)[:TRIES]].tolist():
+    examples = []
+    for game, number in _promising(disputes, own, annotator.chance):
         episode, moment = own.episode(game), range(number, number + 1)
         (step,) = narration.steps_of(episode, moment)
         verdict = annotator.verdict(step)
@@ -32,3 +34,18 @@ def clearest(
         if len(examples) == EXAMPLES:
             break
     return tuple(sorted(examples, key=lambda example: -example.cost))
+
+
+def _promising(disputes: np.ndarray, own: Evaluation, chance: Chance) -> list[tuple[int, int]]:
+    """Games, each with the step of its best move to try, best first."""
+    disputes = disputes[np.argsort(-disputes["regret"], kind="stable")]
+    is_won, found = own.records["outcome"] == WIN, []
+    games = sorted(dict.fromkeys(disputes["game"].tolist()), key=lambda game: is_won[game])
+    for game in games[:GAMES_SEARCHED]:
+        moves = disputes[disputes["game"] == game][:MOVES_SEARCHED]
+        states = course_of(own.episode(game)).states[moves["step"]]
+        chances = chance.of_winning(chance.outlooks(states), 0)
+        # The largest regrets come in games that are decided anyway, where they cost nothing.
+        stakes = np.minimum(moves["regret"], LARGE_REGRET) * chances * (1 - chances)
+        found.append((is_won[game], -stakes.max(), game, int(moves["step"][stakes.argmax()])))
+    return [(game, step) for *_, game, step in sorted(found)[:TRIES]]

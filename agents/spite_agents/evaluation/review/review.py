@@ -51,10 +51,8 @@ def review(
     `agent` may be an `Evaluation`, whose agents are then loaded by name to play its deals again.
     The judge is any agent whose `explain` gives values. The result is the same for any `threads`.
     """
-    threads, progress = (
-        check_integer("threads", threads, 1, MAX_THREADS),
-        check_flag("progress", progress),
-    )
+    threads = check_integer("threads", threads, 1, MAX_THREADS)
+    progress = check_flag("progress", progress)
     terms: dict[str, Any] = {"opponent": opponent, "games": games, "rules": rules, "seed": seed}
     terms["max_actions"] = max_actions
     earlier = agent if isinstance(agent, Evaluation) else None
@@ -78,11 +76,13 @@ def review(
 
 
 def _review(match: Match, judge: Judge, threads: int, progress: bool) -> Review:
+    judges_match = dataclasses.replace(match, player=judge.player)
     with progress_bar("games", match.games * COPIES, is_shown=progress) as advance:
+        match.compile()
+        judges_match.compile()
         chunks = (range(match.games)[at : at + CHUNK] for at in range(0, match.games, CHUNK))
         played = [Overruling(match, judge, chunk, threads).play(advance) for chunk in chunks]
     own = match.result([each.own for each in played])
-    judges_match = dataclasses.replace(match, player=judge.player)
     (judges_own,) = play_matches([judges_match], threads=threads, progress=progress)
     disputes, kinds = np.concatenate([each.disputes for each in played]), []
     annotator = Annotator(Chance(match.rules, threads), judge, Commentator.of(*match.player))
