@@ -15,7 +15,7 @@ from spite_env.table.cards import show_card
 
 @pytest.fixture(autouse=True)
 def few_rollouts(monkeypatch):
-    for name, value in {"LOOKS": [4], "COSTING_PAIRS": 4}.items():
+    for name, value in {"LOOKS": [4], "FEWEST_PAIRS": 4, "MOST_PAIRS": 4}.items():
         monkeypatch.setattr(f"spite_agents.evaluation.replay.rollouts.{name}", value)
     monkeypatch.setattr("spite_agents.evaluation.replay.luck.DEALS", 4)
 

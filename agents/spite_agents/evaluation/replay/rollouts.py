@@ -13,9 +13,10 @@ from spite_agents.evaluation.replay.chance import Chance
 from spite_agents.evaluation.replay.outlook import OUTLOOK, appraise
 from spite_agents.planning.champion.endings import Valuer, best_line
 from spite_agents.planning.search import play_line
+from spite_env.engine.actions import is_discard
 from spite_env.engine.generator import CONFIRMATION, COSTING, RESAMPLE, derive
 from spite_env.engine.hidden import resample
-from spite_env.engine.moves import step
+from spite_env.engine.moves import move_card, settle, settling_reveals
 from spite_env.engine.state import GAME_STATE, PLAYING, GameState
 from spite_env.jit import jit
 from spite_env.jit.threads import for_chunks
@@ -23,12 +24,15 @@ from spite_env.play.seeds import derive_seed
 from spite_env.play.turns import MAX_LINE
 
 TURNS = 3  # After the one in which the move was made.
-QUICK_NODES, QUICK_WIDTH = 48, 2  # For those turns.
-LOOKS = 32, 96, 256  # The evidence is weighed after this many pairs.
+QUICK_NODES, QUICK_WIDTH = 48, 2  # For all but the plan that the move begins.
+LOOKS = 24, 64, 128  # The evidence is weighed after this many pairs.
 SURE = 2.5  # Standard errors.
-LEAST_COST = 0.01
-COSTING_PAIRS = 192
+LEAST_COST = 0.02
+PRECISION = 0.25  # Wanted of a cost: its standard error, as a share of it.
+FEWEST_PAIRS, MOST_PAIRS = 32, 160  # That measure a cost.
 PAIRS_A_CALL = 64
+
+PLAN = np.dtype([("length", np.int64), ("line", np.int64, (1 + MAX_LINE,))])
 
 
 class Cost(NamedTuple):
@@ -44,13 +48,25 @@ def _finish_turn(game: GameState, seat: int, valuer: Valuer, line: np.ndarray) -
 
 
 @jit
+def _plan_from(worlds: np.ndarray, moves: np.ndarray, valuer: Valuer, plans: np.ndarray) -> None:
+    """Each move, and the best line after it up to an unknown card, which every deal shares."""
+    for side in range(len(moves)):
+        game, plan = worlds[side], plans[side]
+        plan.line[0], plan.length = moves[side], 1
+        move_card(game, moves[side])
+        if not is_discard(moves[side]) and not settling_reveals(game):
+            settle(game, moves[side])
+            if game.status == PLAYING:
+                plan.length += best_line(game, valuer, np.uint64(0), plan.line[1:])
+
+
+@jit
 def _roll_out(
     state: np.ndarray,
-    moves: np.ndarray,
+    plans: np.ndarray,
     seed: np.uint64,
     first: int,
     valuer: Valuer,
-    quick: Valuer,
     worlds: np.ndarray,
     line: np.ndarray,
     outlooks: np.ndarray,
@@ -59,13 +75,13 @@ def _roll_out(
     for pair in range(len(outlooks)):
         worlds[0] = state[0]
         resample(worlds[0], seat, derive(seed, RESAMPLE, first + pair))
-        for side in range(len(moves)):
+        for side in range(len(plans)):
             worlds[1] = worlds[0]
             game = worlds[1]
-            step(game, moves[side])
+            play_line(game, plans[side].line, plans[side].length)
             _finish_turn(game, seat, valuer, line)
             for _ in range(TURNS):
-                _finish_turn(game, game.to_move, quick, line)
+                _finish_turn(game, game.to_move, valuer, line)
             appraise(game, valuer, outlooks[pair, side])
 
 
@@ -73,10 +89,12 @@ def confirmed_cost(
     chance: Chance, state: np.ndarray, played: int, better: int, seed: int
 ) -> Cost | None:
     """What `played` loses beside `better`, or None unless the rollouts are sure that it does."""
-    moves, seat = np.array([better, played], np.int64), int(state["to_move"][0])
+    plans, seat = np.zeros(2, PLAN), int(state["to_move"][0])
+    worlds = state.repeat(2).view(GAME_STATE)
+    _plan_from(worlds, np.array([better, played], np.int64), chance.champion.valuer(), plans)
 
     def losses(purpose: int, pairs: range) -> tuple[np.ndarray, np.ndarray]:
-        outlooks = _outlooks_after(chance, state, moves, derive_seed(seed, purpose), pairs)
+        outlooks = _outlooks_after(chance, state, plans, derive_seed(seed, purpose), pairs)
         both = chance.of_winning(outlooks, seat), chance.final_lead(outlooks, seat)
         return both[0] @ [1, -1], both[1] @ [1, -1]
 
@@ -86,26 +104,26 @@ def confirmed_cost(
         mean, error = _mean_and_error(seen)
         if mean > max(SURE * error, LEAST_COST):
             # The rollouts that picked a move out flatter its cost, so new ones measure it.
-            lost, cards = losses(COSTING, range(COSTING_PAIRS))
+            needed = np.clip(pairs * (error / mean / PRECISION) ** 2, FEWEST_PAIRS, MOST_PAIRS)
+            lost, cards = losses(COSTING, range(int(needed)))
             mean, error = _mean_and_error(lost)
             interval = mean - Z95 * error, mean + Z95 * error
             return Cost(mean, interval, float(cards.mean())) if interval[0] > 0 else None
-        if mean <= 0 or mean + error < LEAST_COST:
+        if mean + error < LEAST_COST:
             break
     return None
 
 
 def _outlooks_after(
-    chance: Chance, state: np.ndarray, moves: np.ndarray, seed: int, pairs: range
+    chance: Chance, state: np.ndarray, plans: np.ndarray, seed: int, pairs: range
 ) -> np.ndarray:
-    outlooks = np.zeros((len(pairs), len(moves)), OUTLOOK)
+    outlooks = np.zeros((len(pairs), len(plans)), OUTLOOK)
 
     def work(part: slice) -> None:
-        valuer = chance.champion.valuer()
-        quick = valuer._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH)
+        quick = chance.champion.valuer()._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH)
         scratch = np.zeros(2, GAME_STATE), np.empty(MAX_LINE, np.int64)
         first = pairs.start + part.start
-        _roll_out(state, moves, np.uint64(seed), first, valuer, quick, *scratch, outlooks[part])
+        _roll_out(state, plans, np.uint64(seed), first, quick, *scratch, outlooks[part])
 
     work(slice(0, 0))  # Ctrl-C can stop the compiler only in the main thread.
     for_chunks(work, len(pairs), PAIRS_A_CALL, chance.threads)

@@ -9,9 +9,8 @@ from spite_agents.evaluation.results import WIN, Evaluation
 from spite_agents.evaluation.review.findings import Example
 from spite_env.render import narration
 
-EXAMPLES, TRIES = 3, 12
+EXAMPLES, TRIES = 3, 20
 GAMES_SEARCHED, MOVES_SEARCHED = 100, 20
-LARGE_REGRET = 1e6  # Stands for that of a move which the judge rules out.
 TURNS_AROUND = 2
 
 
@@ -39,13 +38,15 @@ def clearest(
 def _promising(disputes: np.ndarray, own: Evaluation, chance: Chance) -> list[tuple[int, int]]:
     """Games, each with the step of its best move to try, best first."""
     disputes = disputes[np.argsort(-disputes["regret"], kind="stable")]
+    # The very largest regrets are mostly the judge's own errors, or moves that it rules out.
+    cap = np.quantile(np.append(disputes["regret"].clip(max=1e6), 0), 0.99, method="higher")
     is_won, found = own.records["outcome"] == WIN, []
     games = sorted(dict.fromkeys(disputes["game"].tolist()), key=lambda game: is_won[game])
     for game in games[:GAMES_SEARCHED]:
         moves = disputes[disputes["game"] == game][:MOVES_SEARCHED]
         states = course_of(own.episode(game)).states[moves["step"]]
         chances = chance.of_winning(chance.outlooks(states), 0)
-        # The largest regrets come in games that are decided anyway, where they cost nothing.
-        stakes = np.minimum(moves["regret"], LARGE_REGRET) * chances * (1 - chances)
+        # In a game that is decided anyway, a mistake costs nothing.
+        stakes = np.minimum(moves["regret"], cap) * chances * (1 - chances)
         found.append((is_won[game], -stakes.max(), game, int(moves["step"][stakes.argmax()])))
     return [(game, step) for *_, game, step in sorted(found)[:TRIES]]
