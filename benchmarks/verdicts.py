@@ -84,8 +84,8 @@ def main() -> None:
     parser.add_argument("--agent", default="planner", help="it plays greedy")
     parser.add_argument("--rules", nargs="+", default=PRESETS)
     parser.add_argument("--replays", type=int, default=40, help="whose mistakes are checked")
-    parser.add_argument("--rollouts", type=int, default=100, help="pairs for each mistake")
-    parser.add_argument("--deals", type=int, default=500, help="whose luck is checked")
+    parser.add_argument("--rollouts", type=int, default=50, help="pairs for each mistake")
+    parser.add_argument("--deals", type=int, default=200, help="whose luck is checked")
     parser.add_argument("--seed", type=int, default=2026)
     args = parser.parse_args()
     costs, lucks = [], []
@@ -99,8 +99,10 @@ def main() -> None:
             result = evaluate(args.agent, games=2 * args.deals, **terms)
             lucks.append([f"`{rules}`", *check_luck(result, annotator)])
     each = "played out", "ratio"
-    print_table(["rules", "mistakes", "claimed, points", *each, "claimed, cards", *each], costs)
-    print_table(["rules", f"luck of `{args.agent}`, points a game", "of `greedy`"], lucks)
+    if costs:
+        print_table(["rules", "mistakes", "claimed, points", *each, "claimed, cards", *each], costs)
+    if lucks:
+        print_table(["rules", "the agent's luck, points a game", "its opponent's"], lucks)
 
 
 if __name__ == "__main__":

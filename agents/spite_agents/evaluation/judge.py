@@ -8,6 +8,7 @@ from spite_agents.evaluation.kinds import NO_KIND, write_kinds
 from spite_agents.explanation import Commentator, Explanation
 from spite_agents.loading import Player
 from spite_agents.planning.champion.agent import Champion
+from spite_agents.planning.search import Search
 from spite_env.errors import InputError
 from spite_env.play.agent import live_copy
 from spite_env.play.game import Game, game_from_row
@@ -27,6 +28,9 @@ class Judge:
         self.slight = SLIGHT if self._network else SAME
         if self.agent.has_memory:
             raise self._refusal("it has memory")
+        if isinstance(self.agent, Search):
+            raise self._refusal("its values are champion's, from before it looks ahead")
+        self.agent.seed(0)
         self.values(Game(rules, seed=0), 0)
 
     def values(self, game: Game, step: int) -> Explanation:
@@ -61,7 +65,7 @@ class Judge:
 
     def _refusal(self, reason: str) -> InputError:
         return InputError(
-            f"{self.name} cannot be the judge: {reason}. Name champion, search, a run of "
+            f"{self.name} cannot be the judge: {reason}. Name champion, a run of "
             "`algorithm: td`, or an agent whose explain(game) gives a value for each action"
         )
 

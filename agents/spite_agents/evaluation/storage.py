@@ -12,6 +12,7 @@ from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.match import MAX_CHUNK
 from spite_agents.evaluation.results import FORMAT_VERSION, Evaluation
 from spite_agents.loading import is_built_in
+from spite_agents.model import DESCRIPTION_FILE
 from spite_agents.user_code import TRUST_VARIABLE, is_code_trusted
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError, brief
@@ -109,6 +110,20 @@ def _read_game(content: Mapping[str, Any], game: int) -> tuple[int, bytes]:
         return seed, base64.b64decode(content["actions"][game], validate=True)
     except (TypeError, ValueError):
         raise InputError(f"the actions of game {game} are not base64 text") from None
+
+
+def names_an_evaluation(spec: PathLike) -> bool:
+    """Whether a file of this name, where an agent is expected, is read as an evaluation."""
+    path = as_path(spec)
+    is_results = path.suffix.lower() in (".json", "") and path.name != DESCRIPTION_FILE
+    return is_results and not is_built_in(spec)
+
+
+def saved_evaluation(spec: Any) -> Evaluation | None:
+    """None unless the spec is one, or names a file that can only be one."""
+    if isinstance(spec, str | os.PathLike) and names_an_evaluation(spec):
+        return Evaluation.load(spec) if os.path.isfile(as_path(spec)) else None  # noqa: PTH113
+    return spec if isinstance(spec, Evaluation) else None
 
 
 def terms_of(result: Evaluation, given: Mapping[str, Any]) -> dict[str, Any]:

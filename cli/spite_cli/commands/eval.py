@@ -28,11 +28,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from spite_agents import compare
     from spite_agents.evaluation.reports import comparison_report, evaluation_report
+    from spite_agents.evaluation.storage import names_an_evaluation
     from spite_cli.terminal.saving import check_outputs, output_folder, save_losses, saving_failures
     from spite_cli.terminal.screen import show_report
+    from spite_env import InputError
 
     agents = [args.agent] if args.compare is None else [args.agent, args.compare]
-    check_outputs([args.save], agents)
+    check_outputs([args.save], [*agents, args.opponent])
+    if args.save is not None and not names_an_evaluation(args.save):
+        raise InputError(f"{args.save} would later be read as an agent; name a file like eval.json")
     folder = output_folder(args.save_losses or ".")
     with saving_failures(folder):
         first, *others = _evaluations(agents, args)
@@ -58,8 +62,7 @@ def run(args: argparse.Namespace) -> None:
 def _evaluations(agents: list[str], args: argparse.Namespace) -> list["Evaluation"]:
     """Beside a saved evaluation, an agent plays on its terms."""
     from spite_agents.evaluation.evaluate import evaluate_each
-    from spite_agents.evaluation.storage import agent_named_in, terms_of
-    from spite_cli.terminal.saving import saved_evaluation
+    from spite_agents.evaluation.storage import agent_named_in, saved_evaluation, terms_of
     from spite_env import InputError
 
     saved, terms = list(map(saved_evaluation, agents)), options.match_terms(args)

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     for output in filter(None, outputs):
         if as_path(output).resolve() == as_path(args.file).resolve():
             raise InputError(f"{output} is the episode itself; name another file to write")
-    check_outputs(outputs)
+    check_outputs(outputs, [args.agent, args.judge])
     if args.gif is not None:
         from spite_env.render.animation import animate
 
@@ -74,14 +74,17 @@ def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
         annotator = Annotator.load(episode.rules, args.agent, args.judge, options.usable_cores())
     steps = narration.last_turns(episode, args.last)
     seats = annotator.seats_to_ask(episode, args.player)
+    part = steps
     if args.step is not None:
         seats = [mover] if args.player is None else seats
-        if args.html is None:  # The page has the whole game, and opens at the step.
-            steps = steps[args.step : args.step + 1]
-    replay = annotator.annotate(episode, steps, seats, progress=True)
+        part = steps[args.step : args.step + 1]
+    replay = annotator.annotate(episode, part, seats, progress=True)
     try:
-        if args.html is not None:
-            write_atomically(args.html, replay_page(replay, step=args.step, player=args.player))
+        if args.html is not None:  # The page has the whole game, and opens at the step.
+            whole = replay
+            if part != steps:
+                whole = annotator.annotate(episode, steps, seats, progress=True)
+            write_atomically(args.html, replay_page(whole, step=args.step, player=args.player))
     finally:
         if args.json:
             print(json.dumps(_records(replay, args.player), indent=2))
@@ -97,4 +100,6 @@ def _records(replay: "Replay", player: int | None) -> dict[str, Any]:
     content = replay.to_dict()
     for part in "turns", "moves":
         content[part] = [each for each in content[part] if player in (None, each["seat"])]
+    if player is not None:  # The other's mistakes tell of the cards that it held.
+        content["totals"][1 - player] = None
     return content

@@ -26,22 +26,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_agents import review
-    from spite_agents.evaluation.storage import terms_of
     from spite_cli.terminal.review import review_report
     from spite_cli.terminal.saving import (
         check_folder,
         check_outputs,
-        saved_evaluation,
         saving_failures,
     )
     from spite_cli.terminal.screen import show_report
 
-    check_outputs([args.html], [args.agent])
+    check_outputs([args.html], [args.agent, args.opponent, args.judge])
     check_folder(args.examples)
-    if saved := saved_evaluation(args.agent):
-        terms_of(saved, args.given)
+    terms = {"threads": args.threads, "sample": args.sample, "progress": True} | args.given
     with saving_failures():
-        found = review(saved or args.agent, args.opponent, args.judge, **options.match_terms(args))
+        found = review(args.agent, judge=args.judge, **terms)
     commands: dict[tuple[int, int], str] = {}
     try:  # Saved before anything is printed, since a closed pipe ends the command.
         try:

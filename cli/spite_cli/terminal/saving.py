@@ -11,12 +11,12 @@ from spite_agents import Evaluation
 from spite_agents.evaluation.match import AgentFailure
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import LOSS
-from spite_agents.loading import is_built_in
-from spite_agents.model import DESCRIPTION_FILE
 from spite_cli.terminal.screen import command_line
 from spite_env import Episode, InputError
 from spite_env.inputs.files import PathLike, as_path, is_plain_file, numbered, write_atomically
 from spite_env.play.episode import episode_content
+
+RUN_FILES = "model", "network", "reward", "checkpoint", "config", "metrics", "result"
 
 
 def output_file(name: str) -> Path:
@@ -31,6 +31,8 @@ def output_file(name: str) -> Path:
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None] = ()) -> None:
     """`output_file` for each that was named. None may replace an input, or another output."""
     taken = {as_path(name).resolve() for name in inputs if name is not None}
+    kept = (path for folder in taken for stem in RUN_FILES for path in folder.glob(f"{stem}.*"))
+    taken |= {path for path in kept if path.suffix != ".html"}
     for name in outputs:
         if name is not None:
             if (path := output_file(name).resolve()) in taken:
@@ -90,14 +92,6 @@ def saving_failures(folder: Path = Path()) -> Iterator[None]:
         else:
             advice = f"That game is saved: {command_line('replay', path, '--step', failure.step)}"
         raise InputError(f"{failure}\n{advice}") from None
-
-
-def saved_evaluation(spec: str) -> Evaluation | None:
-    """None unless the spec names a file that can only be one."""
-    path = as_path(spec)
-    is_results = path.suffix.lower() in (".json", "") and path.name != DESCRIPTION_FILE
-    is_file = not is_built_in(spec) and os.path.isfile(path)  # noqa: PTH113
-    return Evaluation.load(path) if is_results and is_file else None
 
 
 def save_example(episode: Episode, folder: Path, stem: str) -> Path:

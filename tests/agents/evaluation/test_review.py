@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from types import SimpleNamespace
 
@@ -68,7 +69,8 @@ class Overruled:
         return better if regret(self.judge.values(game, 0), played, better) > SAME else played
 
 
-def test_a_planted_fault_comes_first_with_examples_that_a_replay_confirms():
+def test_a_planted_fault_comes_first_with_examples_that_a_replay_confirms(monkeypatch):
+    monkeypatch.setattr("spite_agents.evaluation.review.examples.TRIES", 20)
     found = review(Careless(), games=60, seed=1)
     first = found.kinds[0]
     assert first.name == "wrong_discard" and first.ci95[0] > 0 and first.cards_ci95[0] > 0
@@ -84,6 +86,7 @@ def test_the_judge_finds_nothing_in_its_own_play(rules):
     found = review("champion", rules=rules, games=20)
     assert found.total.gain == 0 and all(kind.ci95[0] < 0 for kind in found.kinds)
     assert sum(kind.per_game for kind in found.kinds) < 0.5
+    assert ("first" in repr(found)) == any(kind.per_game for kind in found.kinds)
 
 
 @pytest.mark.parametrize("rules", ["standard", "malice"])
@@ -122,8 +125,21 @@ def test_an_agents_memory_follows_each_copy_of_a_game():
 def test_an_evaluation_is_reviewed_on_its_own_terms():
     result = evaluate("greedy", "planner", rules="malice", games=2, seed=9, max_actions=40)
     assert review(result).evaluation == result
-    with pytest.raises(InputError, match="has games 2, not 4"):
-        review(result, games=4)
+    for name, value in {"games": 4, "seed": 0, "opponent": "greedy"}.items():
+        with pytest.raises(InputError, match=f"has {name} .*, not {value}"):
+            review(result, **{name: value})
+
+
+def test_an_agent_that_has_changed_since_its_evaluation_is_pointed_out():
+    result = dataclasses.replace(evaluate("greedy", games=2, max_actions=40), agent="planner")
+    with pytest.warns(UserWarning, match="do not play these deals as they did"):
+        review(result)
+
+
+def test_a_broken_explain_fails_before_the_games():
+    agent = SimpleNamespace(act=lambda _: pytest.fail("it played"), explain=lambda _: 1 / 0)
+    with pytest.raises(InputError, match="ZeroDivisionError"):
+        review(agent, games=2)
 
 
 def test_any_agent_that_gives_values_can_judge():
@@ -144,6 +160,7 @@ def test_any_agent_that_gives_values_can_judge():
     [
         ({"judge": "greedy"}, "greedy cannot be the judge: it gives no values"),
         ({"judge": "my_agents:Gambler"}, "it gives probabilities, and no values"),
+        ({"judge": "search"}, "from before it looks ahead"),
         ({"judge": Counter()}, "it has memory"),
         ({"opponent": "my_agents:raises"}, "my_agents:raises failed at step . of game .: KeyError"),
         ({"games": 3}, "games must be even"),

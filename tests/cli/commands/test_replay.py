@@ -161,7 +161,7 @@ def test_a_position_is_written_even_into_a_closed_pipe(spite, episode, monkeypat
 
 
 def test_json_has_the_records_that_the_text_shows(spite, episode):
-    words = ["replay", "game.json", "--last", 9]
+    words = ["replay", "game.json"]
     records, out = json.loads(spite(*words, "--json").out), spite(*words).out
     rows = re.findall(r"^ *(\d+)  (\d) .* (\d+)% +(\S+) +(\S+)  ", out, re.M)
     names = "chance_before", "luck", "play"
@@ -170,9 +170,15 @@ def test_json_has_the_records_that_the_text_shows(spite, episode):
         for turn in records["turns"]
     ]
     mistakes = [move for move in records["moves"] if move["verdict"] == "mistake"]
-    assert len(re.findall(r">\w+\?", out)) == len(mistakes)
-    own = json.loads(spite(*words, "--json", "--player", 1).out)["moves"]
-    assert own == [move for move in records["moves"] if move["seat"] == 1]
+    assert len(re.findall(r">\w+\?", out)) == len(mistakes) > 0
+    own = json.loads(spite(*words, "--json", "--player", 1).out)
+    assert own["moves"] == [move for move in records["moves"] if move["seat"] == 1]
+    assert own["totals"] == [None, records["totals"][1]]
+
+
+def test_the_page_does_not_change_what_is_printed(spite, episode):
+    words = ["replay", "game.json", "--step", 9, "--json"]
+    assert spite(*words, "--html", "game.html").out == spite(*words).out
 
 
 def test_a_judge_without_values_is_refused(spite, episode):

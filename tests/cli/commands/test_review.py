@@ -1,10 +1,12 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
+from paths import FIXTURES
 from spite_agents import review
 from spite_env import Episode
 
@@ -50,3 +52,19 @@ def test_ctrl_c_stops_it_and_leaves_nothing(spite):
     Path("impatient.py").write_text("def act(*_): raise KeyboardInterrupt")
     spite("review", "impatient:act", *TERMS, "--html", "r.html", status=130)
     assert not Path("r.html").exists() and not Path("review-examples").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("eval run --save run/model.json", "also read"),
+        ("eval greedy --opponent run --save run/model.json", "also read"),
+        ("review greedy --judge run --html run/model.safetensors", "also read"),
+        ("replay game.json --agent run --step 1 --position run/model.json", "also read"),
+        ("eval greedy --save results.eval", "read as an agent"),
+    ],
+)
+def test_an_output_that_would_harm_a_model_or_not_be_read_back_is_refused(spite, line, message):
+    shutil.copytree(FIXTURES / "value-model-v1", "run")
+    shutil.copy(FIXTURES / "episode-v1.json", "game.json")
+    assert message in spite(*line.split(), status=2).err

@@ -60,8 +60,7 @@ class Annotator:
         chance = Chance(rules, check_integer("threads", threads, 1, MAX_THREADS))
         specs = [judge] if agent is None else [judge, agent]
         players, _ = load_players(specs, rules, trust_code=trust_code)
-        for player in players:
-            player.agent.seed(0)
+        players[-1].agent.seed(0)
         commentator = None if agent is None else Commentator.of(*players[1])
         return cls(chance, Judge(players[0], rules), commentator)
 

@@ -27,9 +27,12 @@ TURNS = 3  # After the one in which the move was made.
 QUICK_NODES, QUICK_WIDTH = 48, 2  # For all but the plan that the move begins.
 LOOKS = 24, 64, 128  # The evidence is weighed after this many pairs.
 SURE = 2.5  # Standard errors.
+# The network that proposes a move also scores its rollouts, and its errors outlast a few turns.
+# So a loss comes out this much above that of whole games, in chance and in cards.
+FLATTERY = 0.02, 0.4
 LEAST_COST = 0.02
 PRECISION = 0.25  # Wanted of a cost: its standard error, as a share of it.
-FEWEST_PAIRS, MOST_PAIRS = 32, 160  # That measure a cost.
+FEWEST_PAIRS, MOST_PAIRS = 32, 256  # That measure a cost.
 PAIRS_A_CALL = 64
 
 PLAN = np.dtype([("length", np.int64), ("line", np.int64, (1 + MAX_LINE,))])
@@ -93,10 +96,11 @@ def confirmed_cost(
     worlds = state.repeat(2).view(GAME_STATE)
     _plan_from(worlds, np.array([better, played], np.int64), chance.champion.valuer(), plans)
 
-    def losses(purpose: int, pairs: range) -> tuple[np.ndarray, np.ndarray]:
+    def losses(purpose: int, pairs: range) -> np.ndarray:
         outlooks = _outlooks_after(chance, state, plans, derive_seed(seed, purpose), pairs)
-        both = chance.of_winning(outlooks, seat), chance.final_lead(outlooks, seat)
-        return both[0] @ [1, -1], both[1] @ [1, -1]
+        both = np.stack([chance.of_winning(outlooks, seat), chance.final_lead(outlooks, seat)])
+        is_guess = ~outlooks["is_settled"].all(axis=1)
+        return both @ np.array([1, -1]) - np.outer(FLATTERY, is_guess)
 
     seen = np.empty(0)
     for pairs in LOOKS:

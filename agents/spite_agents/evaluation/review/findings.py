@@ -89,11 +89,14 @@ class Review:
         return in_notebook(self._page())
 
     def __repr__(self) -> str:
-        own, costliest = self.evaluation, self.kinds[0]
+        own = self.evaluation
+        first = "".join(
+            f"; first {kind.name}, {points(kind.gain)} ({points_range(kind.ci95)})"
+            for kind in kinds_to_show(self)[:1]
+        )
         return printable(
             f"<Review of {own.agent} against {own.opponent}: wins {percent(own.win_rate)}, "
-            f"{self.judge} {points(self.total.gain)} points; first {costliest.name}, "
-            f"{points(costliest.gain)} ({points_range(costliest.ci95)})>"
+            f"{self.judge} {points(self.total.gain)} points{first}>"
         )
 
     def _page(self) -> str:

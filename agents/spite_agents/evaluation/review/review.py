@@ -1,6 +1,7 @@
 """Measures what each kind of mistake costs an agent."""
 
 import dataclasses
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
@@ -12,35 +13,35 @@ from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.replay.annotate import Annotator
 from spite_agents.evaluation.replay.chance import Chance
-from spite_agents.evaluation.results import Evaluation
 from spite_agents.evaluation.review.examples import clearest
 from spite_agents.evaluation.review.findings import Gain, Kind, Review, gain_over
 from spite_agents.evaluation.review.overruling import COPIES, Overruling
-from spite_agents.evaluation.storage import agent_named_in, terms_of
+from spite_agents.evaluation.storage import agent_named_in, saved_evaluation, terms_of
 from spite_agents.explanation import Commentator
 from spite_agents.loading import load_players
 from spite_agents.user_code import trusting_code
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_flag, check_integer
 from spite_env.inputs.limits import MAX_THREADS
+from spite_env.play.game import Game
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import RulesLike
 
 CHUNK = 256  # Games, each of which has `COPIES` rows.
-_DEFAULTS = {"opponent": "greedy", "games": DEFAULT_GAMES, "rules": None, "seed": 0}
-_DEFAULTS["max_actions"] = DEFAULT_MAX_ACTIONS
+_DEFAULTS: dict[str, Any] = {"opponent": "greedy", "games": DEFAULT_GAMES, "seed": 0}
+_DEFAULTS |= {"rules": None, "max_actions": DEFAULT_MAX_ACTIONS}
 
 
 def review(
     agent: Any,
-    opponent: Any = "greedy",
+    opponent: Any = ...,
     judge: Any = "champion",
-    games: int = DEFAULT_GAMES,
+    games: int | EllipsisType = ...,
     rules: RulesLike | None = None,
-    seed: int | None = 0,
+    seed: int | EllipsisType | None = ...,
     *,
-    max_actions: int = DEFAULT_MAX_ACTIONS,
+    max_actions: int | EllipsisType = ...,
     sample: bool = False,
     threads: int = 1,
     progress: bool = False,
@@ -48,17 +49,19 @@ def review(
 ) -> Review:
     """Play the deals of `evaluate`, and again for each kind with the judge overruling only that.
 
-    `agent` may be an `Evaluation`, whose agents are then loaded by name to play its deals again.
+    What is left out is as for `evaluate`. Or `agent` is an `Evaluation` or its file, which brings
+    its own terms, and whose agents are loaded by name to play its deals again.
     The judge is any agent whose `explain` gives values. The result is the same for any `threads`.
     """
     threads = check_integer("threads", threads, 1, MAX_THREADS)
     progress = check_flag("progress", progress)
-    terms: dict[str, Any] = {"opponent": opponent, "games": games, "rules": rules, "seed": seed}
-    terms["max_actions"] = max_actions
-    earlier = agent if isinstance(agent, Evaluation) else None
+    said = {"opponent": opponent, "games": games, "seed": seed, "max_actions": max_actions}
+    said["rules"] = ... if rules is None else rules
+    given = {name: value for name, value in said.items() if value is not ...}
+    terms, earlier = _DEFAULTS | given, saved_evaluation(agent)
     with trusting_code(trust_code):
         if earlier is not None:
-            terms = terms_of(earlier, {k: v for k, v in terms.items() if v != _DEFAULTS[k]})
+            terms = terms_of(earlier, given)
             agent, terms["opponent"] = map(agent_named_in, (earlier.agent, earlier.opponent))
         specs = [agent, terms.pop("opponent")]
         (player, rival), terms["rules"] = load_players(specs, terms["rules"], sample=sample)
@@ -76,7 +79,12 @@ def review(
 
 
 def _review(match: Match, judge: Judge, threads: int, progress: bool) -> Review:
-    judges_match = dataclasses.replace(match, player=judge.player)
+    judges_match, agent = (
+        dataclasses.replace(match, player=judge.player),
+        Commentator.of(*match.player),
+    )
+    if hasattr(agent.agent, "explain"):  # The examples need it: better to fail before the games.
+        agent.opinion(Game(match.rules, seed=0), 0)
     with progress_bar("games", match.games * COPIES, is_shown=progress) as advance:
         match.compile()
         judges_match.compile()
@@ -85,7 +93,7 @@ def _review(match: Match, judge: Judge, threads: int, progress: bool) -> Review:
     own = match.result([each.own for each in played])
     (judges_own,) = play_matches([judges_match], threads=threads, progress=progress)
     disputes, kinds = np.concatenate([each.disputes for each in played]), []
-    annotator = Annotator(Chance(match.rules, threads), judge, Commentator.of(*match.player))
+    annotator = Annotator(Chance(match.rules, threads), judge, agent)
     with progress_bar("examples", len(KINDS), is_shown=progress) as advance:
         for index, (name, explanation) in enumerate(KINDS.items()):
             moves = disputes[disputes["kind"] == index]
