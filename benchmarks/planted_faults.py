@@ -109,7 +109,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", nargs="+", default=PRESETS)
     parser.add_argument("--kinds", nargs="*", default=FAULTS, choices=FAULTS)
-    parser.add_argument("--games", type=int, default=300, help="for each planted fault")
+    parser.add_argument("--games", type=int, default=200, help="for each planted fault")
     parser.add_argument("--seed", type=int, default=2026)
     args = parser.parse_args()
     for rules in args.rules:

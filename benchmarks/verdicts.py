@@ -83,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--agent", default="planner", help="it plays greedy")
     parser.add_argument("--rules", nargs="+", default=PRESETS)
-    parser.add_argument("--replays", type=int, default=40, help="whose mistakes are checked")
+    parser.add_argument("--replays", type=int, default=60, help="whose mistakes are checked")
     parser.add_argument("--rollouts", type=int, default=50, help="pairs for each mistake")
     parser.add_argument("--deals", type=int, default=200, help="whose luck is checked")
     parser.add_argument("--seed", type=int, default=2026)

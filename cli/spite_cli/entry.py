@@ -5,12 +5,13 @@ before `run`, so that help is instant.
 """
 
 import argparse
+import contextlib
 import difflib
 import importlib
 import io
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from spite_cli.terminal.messages import silence, tell
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _keeping_interrupts():
             warnings.showwarning = _show_warning
             _run(_parse(words))
         sys.stdout.flush()
@@ -62,6 +63,24 @@ def main(argv: Sequence[str] | None = None) -> int:
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     meaning = "load run folders that hold a network of their own, which runs its code"
     parser.add_argument("--trust-code", action="store_true", help=meaning)
+
+
+@contextlib.contextmanager
+def _keeping_interrupts() -> Iterator[None]:
+    """Python drops a Ctrl-C that lands in a callback of the compiler, which then fails."""
+    report = sys.unraisablehook
+    dropped: list[Any] = []
+
+    def note(event: Any) -> None:
+        (dropped.append if event.exc_type is KeyboardInterrupt else report)(event)
+
+    sys.unraisablehook = note
+    try:
+        yield
+    finally:
+        sys.unraisablehook = report
+        if dropped:
+            raise KeyboardInterrupt
 
 
 def _run(args: argparse.Namespace) -> None:

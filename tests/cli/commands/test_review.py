@@ -68,3 +68,14 @@ def test_an_output_that_would_harm_a_model_or_not_be_read_back_is_refused(spite,
     shutil.copytree(FIXTURES / "value-model-v1", "run")
     shutil.copy(FIXTURES / "episode-v1.json", "game.json")
     assert message in spite(*line.split(), status=2).err
+
+
+def test_a_ctrl_c_that_a_compilers_callback_drops_still_counts(spite):
+    Path("compiling.py").write_text(
+        "import ctypes\n"
+        "def pressed(): raise KeyboardInterrupt\n"
+        "def act(*_):\n"
+        "    ctypes.CFUNCTYPE(None)(pressed)()\n"
+        "    raise RuntimeError('no compiled object yet')\n"
+    )
+    assert "interrupted" in spite("review", "compiling:act", *TERMS, status=130).err

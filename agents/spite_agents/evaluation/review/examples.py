@@ -9,8 +9,8 @@ from spite_agents.evaluation.results import WIN, Evaluation
 from spite_agents.evaluation.review.findings import Example
 from spite_env.render import narration
 
-EXAMPLES, TRIES = 3, 20
-GAMES_SEARCHED, MOVES_SEARCHED = 100, 20
+EXAMPLES, TRIES = 3, 100
+GAMES_SEARCHED, MOVES_SEARCHED = 200, 20
 TURNS_AROUND = 2
 
 

@@ -18,7 +18,7 @@ from spite_agents.evaluation.review.findings import Gain, Kind, Review, gain_ove
 from spite_agents.evaluation.review.overruling import COPIES, Overruling
 from spite_agents.evaluation.storage import agent_named_in, saved_evaluation, terms_of
 from spite_agents.explanation import Commentator
-from spite_agents.loading import load_players
+from spite_agents.loading import Player, load_players
 from spite_agents.user_code import trusting_code
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_flag, check_integer
@@ -68,7 +68,7 @@ def review(
         (referee,), _ = load_players([judge], terms["rules"])
     terms["seed"] = resolve_seed(terms["seed"])
     match = Match(player=player, opponent=rival, **terms)
-    found = _review(match, Judge(referee, match.rules), threads, progress)
+    found = _review(match, referee, threads, progress)
     if earlier is not None and earlier != found.evaluation:
         warn(
             f"{earlier.agent} and {earlier.opponent} do not play these deals as they did in the "
@@ -78,14 +78,12 @@ def review(
     return found
 
 
-def _review(match: Match, judge: Judge, threads: int, progress: bool) -> Review:
-    judges_match, agent = (
-        dataclasses.replace(match, player=judge.player),
-        Commentator.of(*match.player),
-    )
-    if hasattr(agent.agent, "explain"):  # The examples need it: better to fail before the games.
-        agent.opinion(Game(match.rules, seed=0), 0)
+def _review(match: Match, referee: Player, threads: int, progress: bool) -> Review:
+    judges_match, agent = dataclasses.replace(match, player=referee), Commentator.of(*match.player)
     with progress_bar("games", match.games * COPIES, is_shown=progress) as advance:
+        judge = Judge(referee, match.rules)
+        if hasattr(agent.agent, "explain"):  # The examples need it: better to fail at once.
+            agent.opinion(Game(match.rules, seed=0), 0)
         match.compile()
         judges_match.compile()
         chunks = (range(match.games)[at : at + CHUNK] for at in range(0, match.games, CHUNK))
