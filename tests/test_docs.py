@@ -19,11 +19,12 @@ SHORT_RUN = ["total_steps=1", "evaluation.games=2", "evaluation.final_games=2"]
 
 def cut_down(words):
     """The same command, with less training and fewer games. Of two flags the later one counts."""
+    is_saved = "planner.json" in words and "--save" not in words
     if words[0] in ("train", "sweep") and "--resume" not in words:
         return words + [word for setting in SHORT_RUN for word in ("--set", setting)]
-    if words[0] in ("eval", "tournament") and "--save-losses" not in words:
+    if words[0] in ("eval", "tournament") and "--save-losses" not in words and not is_saved:
         return [*words, "--games", "4"]
-    if words[0] == "review" and not words[1].endswith(".json"):
+    if words[0] == "review" and not is_saved:
         return [*words, "--games", "2"]
     return words
 
