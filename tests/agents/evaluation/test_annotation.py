@@ -77,6 +77,16 @@ def test_throwing_away_a_won_game_costs_most_of_it():
     assert (note.kind, note.judge_action) == ("left_stack_ready", encode_action("build", 5, 0))
 
 
+@pytest.mark.parametrize("step", [8, 23, 28])
+def test_a_discard_that_only_the_network_dislikes_is_no_mistake(step):
+    # In 1,500 pairs of whole games, each of these costs nothing that can be measured.
+    episode = evaluate("greedy", games=8, seed=777).episode(0)
+    annotator = Annotator.load(episode.rules, None, "champion", 1)
+    part = annotator.annotate(episode, range(step, step + 1), [])
+    (note,) = (note for note in part.moves if note.step == step)
+    assert (note.kind, note.verdict) == ("wrong_discard", "opinion")
+
+
 @pytest.mark.parametrize("rules", RULE_SETS)
 def test_another_deal_moves_only_cards_that_nobody_has_seen(rules):
     episode = evaluate("greedy", rules=rules, games=2, seed=3).episode(0)

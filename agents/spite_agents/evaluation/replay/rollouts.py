@@ -28,8 +28,10 @@ QUICK_NODES, QUICK_WIDTH = 48, 2  # For all but the plan that the move begins.
 LOOKS = 24, 64, 128  # The evidence is weighed after this many pairs.
 SURE = 2.5  # Standard errors.
 # The network that proposes a move also scores its rollouts, and its errors outlast a few turns.
-# So a loss comes out this much above that of whole games, in chance and in cards.
+# Beside whole games a loss is too high by this much, in chance and in cards, and then by a share.
 FLATTERY = 0.02, 0.4
+FLATTERY_OF_A_DISCARD = 0.04, 0.8  # Against another: the piles that it misjudges stay on the table.
+REAL_SHARE = 0.8
 LEAST_COST = 0.02
 PRECISION = 0.25  # Wanted of a cost: its standard error, as a share of it.
 FEWEST_PAIRS, MOST_PAIRS = 32, 256  # That measure a cost.
@@ -95,12 +97,13 @@ def confirmed_cost(
     plans, seat = np.zeros(2, PLAN), int(state["to_move"][0])
     worlds = state.repeat(2).view(GAME_STATE)
     _plan_from(worlds, np.array([better, played], np.int64), chance.champion.valuer(), plans)
+    flattery = FLATTERY_OF_A_DISCARD if is_discard(played) and is_discard(better) else FLATTERY
 
     def losses(purpose: int, pairs: range) -> np.ndarray:
         outlooks = _outlooks_after(chance, state, plans, derive_seed(seed, purpose), pairs)
         both = np.stack([chance.of_winning(outlooks, seat), chance.final_lead(outlooks, seat)])
-        is_guess = ~outlooks["is_settled"].all(axis=1)
-        return both @ np.array([1, -1]) - np.outer(FLATTERY, is_guess)
+        lost, is_settled = both @ np.array([1, -1]), outlooks["is_settled"].all(axis=1)
+        return np.where(is_settled, lost, REAL_SHARE * (lost - np.reshape(flattery, (2, 1))))
 
     seen = np.empty(0)
     for pairs in LOOKS:
