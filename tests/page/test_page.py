@@ -26,7 +26,6 @@ class Doubter:
 
 @pytest.fixture(scope="module")
 def replay():
-
     game, greedy = Game("malice,payoff_size=6", SEED), load_agent("greedy")
     while not game.is_over:
         game.step(greedy.act(game))
@@ -166,6 +165,14 @@ def test_the_review_leads_to_its_examples_and_back_by_keyboard_alone(visit, foun
     assert step_of(page) == max(example.step - 1, 0)
     page.keyboard.press("Escape")
     expect(page.locator(".example").first).to_be_focused()
+
+
+def test_a_figure_is_rounded_as_in_the_text(visit, found):
+    amounts = 0.125, 0.375, -0.625, 1.005, 2.675, -0.001
+    kinds = [dataclasses.replace(found.kinds[0], cards=amount) for amount in amounts]
+    dataclasses.replace(found, kinds=tuple(kinds)).save_html("review.html")
+    shown = visit(Path("review.html")).locator('tbody [data-label="cards"] b').all_inner_texts()
+    assert shown == [f"{amount:+z.2f}".replace("-", "\N{MINUS SIGN}") for amount in amounts]
 
 
 @pytest.mark.parametrize("width", [320, 390, 1280])

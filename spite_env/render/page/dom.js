@@ -35,12 +35,17 @@ function drawSeat(game, seat) {
   return [html("span", { class: `seat seat-${seat}` }, seat), name(game.players[seat])];
 }
 
+/** Rounds as Python does, so that the page and the text agree: the exact value, and a tie to even. */
+const fixed = (number, digits) => new Intl.NumberFormat("en", {
+  minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven", useGrouping: false,
+}).format(number.toFixed(30));
+
 function signed(number, digits = 1) {
-  const size = Math.abs(number).toFixed(digits);
+  const size = fixed(Math.abs(number), digits);
   return (number < 0 && Number(size) > 0 ? "−" : "+") + size;
 }
 
 const points = (share, digits = 1) => signed(100 * share, digits);
-const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+const percent = (share, digits = 0) => `${fixed(100 * share, digits)}%`;
 const range = ([low, high], format) => `${format(low)} to ${format(high)}`;
 const inWords = (kind) => kind.replaceAll("_", " ");

@@ -19,12 +19,12 @@ function drawVerdict(note, analysis) {
   if (note.verdict === "opinion") {
     return html("p", { class: "verdict" }, html("b", {}, "A difference of opinion. "), better);
   }
-  const cost = (share) => (100 * share).toFixed(1);
+  const cost = (share) => fixed(100 * share, 1);
   return html("div", { class: "verdict mistake" },
     html("p", {}, html("b", {}, `Mistake: ${inWords(note.kind)}. `), analysis.kinds[note.kind]),
     html("p", {}, better),
     html("p", {}, "Rollouts put the cost at ", html("b", {}, `${cost(note.cost)} points`),
-      ` (${range(note.cost_ci95, cost)}), and ${note.cost_in_cards.toFixed(1)} cards.`));
+      ` (${range(note.cost_ci95, cost)}), and ${fixed(note.cost_in_cards, 1)} cards.`));
 }
 
 function drawTurn(turn) {
@@ -80,7 +80,7 @@ function drawAccount(game, seat, mistakes, goTo) {
   return html("div", { class: "panel" },
     html("h2", {}, drawSeat(game, seat)),
     html("p", { class: "quiet" }, `Luck ${points(total.luck, 0)} points, and ${count}`,
-      total.mistakes > 0 && ` that cost ${(100 * total.cost).toFixed(0)}`, "."),
+      total.mistakes > 0 && ` that cost ${fixed(100 * total.cost, 0)}`, "."),
     html("div", { class: "buttons" },
       costliest.slice(0, SHOWN_MISTAKES).map((index) => button(label(index), () => goTo(index)))));
 }

@@ -47,7 +47,7 @@ function drawReview(review, open) {
         heading("win rate", "points, 95% interval"),
         html("td", { class: "chart" }),
         heading("cards", "of final lead"))),
-      html("tbody", {}, kinds.map((kind) => drawRow(kind, scale, kind.per_game.toFixed(2),
+      html("tbody", {}, kinds.map((kind) => drawRow(kind, scale, fixed(kind.per_game, 2),
         html("b", {}, inWords(kind.name)),
         html("p", {}, kind.explanation),
         html("div", { class: "buttons" }, kind.examples.length > 0
