@@ -316,8 +316,15 @@ def test_a_folder_that_cannot_be_made_is_named(tiny):
             train(tiny(), out=out)
 
 
-@pytest.mark.parametrize("part", ["loss", "weights"])
-def test_nan_stops_the_run_and_keeps_the_last_good_model(tiny, algorithm, upset, part):
+@pytest.mark.parametrize(
+    ("part", "validates"), [("loss", True), ("weights", True), ("weights", False)]
+)
+def test_nan_stops_the_run_and_keeps_the_last_good_model(
+    tiny, algorithm, upset, monkeypatch, part, validates
+):
+    # Any use of torch.compile turns these checks off for the whole process.
+    monkeypatch.setattr("torch.distributions.Distribution._validate_args", validates)
+
     def poison(learner, metrics):
         if part == "loss":
             metrics["loss"] = float("nan")

@@ -64,7 +64,7 @@ class SB3:
         try:
             with self._running():
                 ppo.learn(rollout, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
-        except ValueError:  # As torch's distributions refuse NaN.
+        except (ValueError, RuntimeError):  # How torch refuses NaN, with its checks on and off.
             if all(each.isfinite().all() for each in ppo.policy.parameters()):
                 raise
             raise FloatingPointError("the weights became NaN or infinite") from None
