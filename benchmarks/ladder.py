@@ -1,7 +1,6 @@
 """The ladder's ratings and cross table, as Markdown.
 
-Each rung plays the full number of games against greedy and against the rung below it, and a tenth
-as many against the others.
+Each rung plays greedy, each champion the rungs that came before it, and each search its champion.
 """
 
 import argparse
@@ -12,13 +11,16 @@ from measuring import PRESETS
 
 from spite_agents import Evaluation, evaluate, rate
 
-RUNGS = ["random", "greedy", "planner", "champion", "search"]
+QUICK = ["greedy", "planner-v1", "champion-v1", "champion-v2"]
+PAIRS = [
+    ("random", "greedy"),
+    *itertools.combinations(QUICK, 2),
+    *((lower, f"search-{v}") for v in ("v1", "v2") for lower in ("greedy", f"champion-{v}")),
+]
 
 
 def play(lower: str, higher: str, rules: str, args: argparse.Namespace) -> Evaluation:
-    games = args.search_games if higher == "search" else args.games
-    if lower != "greedy" and RUNGS.index(higher) - RUNGS.index(lower) > 1:
-        games = max(2, games // 20 * 2)
+    games = args.games if higher in QUICK else args.search_games
     return evaluate(
         higher, lower, rules=rules, games=games, seed=args.seed, threads=args.threads, progress=True
     )
@@ -33,7 +35,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     args = parser.parse_args()
     for rules in args.rules:
-        results = [play(*pair, rules, args) for pair in itertools.combinations(RUNGS, 2)]
+        results = [play(*pair, rules, args) for pair in PAIRS]
         print(f"### `{rules}`", rate(results).to_markdown(), sep="\n\n", flush=True)
 
 

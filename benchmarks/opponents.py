@@ -18,7 +18,14 @@ from workloads import seeded_games, vector_env
 from spite_agents import load_agent
 from spite_env.play.agent import play_out
 
-GAMES_A_CALL = {"greedy": 1024, "planner": 128, "champion": 16, "search": 1}
+GAMES_A_CALL = {
+    "greedy": 1024,
+    "planner-v1": 128,
+    "champion-v1": 16,
+    "champion-v2": 16,
+    "search-v1": 2,
+    "search-v2": 2,
+}
 
 
 def own_moves(name: str, rules: str) -> Workload:
@@ -41,7 +48,7 @@ def main() -> None:
     for rules in PRESETS:
         for name in GAMES_A_CALL:
             workloads[name, rules, "moves"] = own_moves(name, rules)
-            if name != "search":
+            if "search" not in name:
                 workloads[name, rules, "steps"] = vector_env(
                     rules, opponent=load_agent(name, rules)
                 )

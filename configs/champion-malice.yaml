@@ -1,13 +1,16 @@
-# Made the shipped champion for the malice rules.
+# Made champion-v2 for the malice rules.
 algorithm: td
 seed: 0
-total_steps: 14_000_000
+total_steps: 36_000_000
 env:
   rules: malice
-  opponent: {greedy: 1, planner: 1}
+  opponent: {greedy: 3, planner-v1: 1, staller: 1}
 td:
   mirror_share: 0.5
-  learning_rate: 2e-4
+  trace_decay: 0.3
+  learning_rate: 1e-3
+  games_per_round: 256
   replay_size: 1_000_000
-  batch_size: 512
-evaluation: {opponents: [greedy, planner], games: 200, keep: last, final_games: 1000}
+  reuse: 1.5
+  batch_size: 1536
+evaluation: {opponents: [greedy, planner-v1], games: 1000, keep: last, final_games: 2000}

@@ -34,8 +34,7 @@ def short_train(config, **options):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_snippets_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_the_snippets_run(page, scratch_folder, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(""))
     names = {"__name__": "snippet"}
     monkeypatch.setattr("spite_train.train", short_train)

@@ -1,7 +1,5 @@
 """A folder like a user's, with agents of their own in it."""
 
-import sys
-
 import pytest
 
 MY_AGENTS = """
@@ -98,16 +96,10 @@ def doubled(steps):
 
 
 @pytest.fixture(autouse=True)
-def user_folder(tmp_path, monkeypatch):
-    """The current folder and the home. What is imported from it is forgotten afterwards."""
-    (tmp_path / "my_agents.py").write_text(MY_AGENTS)
-    (tmp_path / "my_nets.py").write_text(MY_NETS)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("USERPROFILE", str(tmp_path))
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr("spite_agents.user_modules._FOLDERS", {})
-    yield tmp_path
-    for name, module in list(sys.modules.items()):
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
-            del sys.modules[name]
+def user_folder(scratch_folder, monkeypatch):
+    """The current folder and the home."""
+    (scratch_folder / "my_agents.py").write_text(MY_AGENTS)
+    (scratch_folder / "my_nets.py").write_text(MY_NETS)
+    monkeypatch.setenv("HOME", str(scratch_folder))
+    monkeypatch.setenv("USERPROFILE", str(scratch_folder))
+    return scratch_folder

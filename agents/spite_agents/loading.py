@@ -8,6 +8,14 @@ from contextvars import ContextVar
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+from spite_agents.built_in import (
+    BARE_NAMES,
+    NAMES,
+    built_in_agent,
+    is_built_in,
+    value_agent,
+    versioned,
+)
 from spite_agents.extras import needs_extra
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
@@ -15,9 +23,8 @@ from spite_agents.user_agent import Origin, UserAgent
 from spite_agents.user_code import require_trust, trusting_code
 from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
 from spite_env.errors import InputError, brief, suggestion
-from spite_env.inputs.checks import check_flag, check_keys
+from spite_env.inputs.checks import check_flag
 from spite_env.inputs.files import as_path
-from spite_env.inputs.numerals import as_whole_number
 from spite_env.play.adapters import (
     SEED_RANGE,
     Observer,
@@ -26,20 +33,12 @@ from spite_env.play.adapters import (
     encoding_of,
     is_sb3_model,
 )
-from spite_env.play.agent import BOTS, Agent
+from spite_env.play.agent import Agent
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
 
-# The built-in agents, and the options that may follow each name, as in `search,resamples=64`.
-BUILT_IN: dict[str, list[str]] = {
-    "random": [],
-    "greedy": [],
-    "planner": [],
-    "champion": [],
-    "search": ["resamples"],
-}
 _KINDS = (
-    f"an agent is one of {', '.join(BUILT_IN)}, a run folder, an .onnx file, an SB3 .zip or "
+    f"an agent is one of {', '.join(BARE_NAMES)}, a run folder, an .onnx file, an SB3 .zip or "
     "module:name"
 )
 _STAND_INS: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
@@ -92,13 +91,14 @@ def _load(spec: Any, rules: RulesLike | None = None, seed: int | None = None) ->
     seed = None if seed is None else resolve_seed(seed)
     if not isinstance(spec, str | os.PathLike):
         return _from_object(spec, seed)
-    if is_built_in(spec):
-        return _built_in(str(spec), rules, seed)
     path, name = as_path(spec), os.fspath(spec)
-    if name in _STAND_INS.get({}):
-        return copy.deepcopy(_STAND_INS.get()[name])
+    stand_in = _STAND_INS.get({}).get(name, name)
+    if not isinstance(stand_in, str):
+        return copy.deepcopy(stand_in)
+    if is_built_in(spec):
+        return built_in_agent(stand_in, rules, seed)
     if not name.strip():
-        raise InputError(f"the agent's name is empty: choose from {', '.join(BUILT_IN)}")
+        raise InputError(f"the agent's name is empty: choose from {', '.join(BARE_NAMES)}")
     for candidate in path, Path(f"{path}.zip"):  # SB3 adds the suffix when it saves.
         if os.path.exists(candidate):  # noqa: PTH110 (Path's raises for a name that is too long)
             return _from_path(candidate, name, seed)
@@ -123,9 +123,7 @@ def agent_from_model(
     model: Model, *, name: str, sample: bool = False, seed: int | None = None
 ) -> Any:
     if model.kind == "value":
-        from spite_agents.planning.champion.agent import Champion
-
-        return Champion(model, name=name)
+        return value_agent(model, name)
     if model.kind != "ppo":
         raise InputError(
             f"{name} is a model of the unknown kind {brief(model.kind)}; upgrade spite-env"
@@ -167,7 +165,7 @@ def load_players(
     agents = _sampling(agents) if check_flag("sample", sample) else agents
     for spec, opponent in zip(specs, map(adapt, agents), strict=True):
         name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else opponent.name
-        players.append(Player(name.strip().lower() if is_built_in(spec) else name, opponent))
+        players.append(Player(versioned(name) if is_built_in(spec) else name, opponent))
     return players, rules
 
 
@@ -191,36 +189,15 @@ def _policy_in(agent: Any) -> Any:
 
 @contextlib.contextmanager
 def standing_in(agents: Mapping[str, Any]) -> Iterator[None]:
-    """Within it, these specs give copies of agents that were loaded earlier, or elsewhere."""
+    """Within it, these specs give copies of agents that were loaded earlier, or elsewhere.
+
+    For a built-in agent's name, the stand-in is the name of one of its versions.
+    """
     token = _STAND_INS.set({**_STAND_INS.get({}), **agents})
     try:
         yield
     finally:
         _STAND_INS.reset(token)
-
-
-def is_built_in(spec: Any) -> bool:
-    return isinstance(spec, str) and spec.partition(",")[0].strip().lower() in BUILT_IN
-
-
-def _built_in(spec: str, rules: Rules, seed: int | None) -> Any:
-    name, *parts = (part.strip() for part in spec.lower().split(","))
-    if parts and not BUILT_IN[name]:
-        raise InputError(f"{name} takes no options, but {brief(spec)} gives some")
-    pairs = (part.partition("=") for part in parts)
-    options = {key.strip(): as_whole_number(value) for key, _, value in pairs}
-    check_keys(brief(spec), options, BUILT_IN[name])
-    if len(options) < len(parts):
-        raise InputError(f"{brief(spec)} gives an option twice")
-    if name in BOTS:
-        return BOTS[name](seed)
-    from spite_agents.planning import planner, search
-    from spite_agents.planning.champion.agent import Champion, shipped_model
-
-    if name == "planner":
-        return planner.Planner(seed=seed)
-    model = shipped_model(rules)
-    return Champion(model) if name == "champion" else search.Search(model, seed, **options)
 
 
 def _from_path(path: Path, name: str, seed: int | None) -> Any:
@@ -279,4 +256,4 @@ def _from_module(origin: Origin, spec: str, seed: int | None) -> UserAgent:
 def _why_unknown(spec: str) -> str:
     if len(PureWindowsPath(spec).parts) > 1 or PureWindowsPath(spec).suffix:
         return f"there is no file or folder {spec}: {_KINDS}"
-    return f"unknown agent {brief(spec)}: {suggestion(spec, BUILT_IN, _KINDS)}"
+    return f"unknown agent {brief(spec)}: {suggestion(spec, NAMES, _KINDS)}"

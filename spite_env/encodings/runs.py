@@ -73,12 +73,16 @@ def has_rank(ring: int, rank: int) -> bool:
 
 
 @jit.small
-def held_ranks(player: PlayerState) -> int:
-    # Every fourth bit counts. They are drawn together in twos, in fours, and then all.
-    ranks = ranks_in(held_cards(player)) >> 4
+def gathered(ranks: int) -> int:
+    """From every fourth bit to a set on the ring: together in twos, in fours, and then all."""
     ranks = (ranks | ranks >> 3) & 0x030303030303
     ranks = (ranks | ranks >> 6) & 0x000F000F000F
     return (ranks | ranks >> 12 | ranks >> 24) & WHOLE_RING
+
+
+@jit.small
+def held_ranks(player: PlayerState) -> int:
+    return gathered(ranks_in(held_cards(player)) >> 4)
 
 
 @jit.small

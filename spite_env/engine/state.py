@@ -135,6 +135,12 @@ def waiting_player(game: GameState) -> PlayerState:
 
 
 @jit.small
+def lead(game: GameState) -> int:
+    """The mover's, in payoff cards."""
+    return waiting_player(game).payoff.size - mover(game).payoff.size
+
+
+@jit.small
 def card_beneath(game: GameState, card: int) -> int:
     return game.beneath[unsigned(card)]
 

@@ -9,7 +9,7 @@ import pytest
 
 from spite_agents import evaluate, load_agent, tournament
 from spite_agents.model import Model
-from spite_agents.planning.champion.network import weight_shapes
+from spite_agents.planning.v1.network import weight_shapes
 from spite_env import Game, Rules
 from spite_env.errors import InputError
 

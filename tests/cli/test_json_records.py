@@ -22,7 +22,7 @@ def fields(value, path=""):
     ("name", "line"),
     [
         ("review", "review random --games 4 --seed 1 --max-actions 80"),
-        ("replay", "replay game.json --agent planner --last 4"),
+        ("replay", "replay game.json --agent planner"),
     ],
 )
 def test_json_keeps_every_field_of_version_1(spite, name, line):

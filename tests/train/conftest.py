@@ -18,7 +18,7 @@ TINY = {
     },
     "td": {
         "total_steps": 1536,
-        "td": {"first_layer": 8, "second_layer": 4, "games_per_round": 4, "replay_size": 4096},
+        "td": {"rank_units": 16, "games_per_round": 4, "replay_size": 4096},
     },
 }
 

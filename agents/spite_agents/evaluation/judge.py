@@ -7,8 +7,9 @@ import numpy as np
 from spite_agents.evaluation.kinds import NO_KIND, write_kinds
 from spite_agents.explanation import Commentator, Explanation
 from spite_agents.loading import Player
-from spite_agents.planning.champion.agent import Champion
 from spite_agents.planning.search import Search
+from spite_agents.planning.v1.search import SearchV1
+from spite_agents.planning.values import ValueAgent
 from spite_env.errors import InputError
 from spite_env.play.agent import live_copy
 from spite_env.play.game import Game, game_from_row
@@ -23,13 +24,15 @@ class Judge:
     def __init__(self, player: Player, rules: Rules) -> None:
         self.player, (self.name, self.agent) = player, player
         self._commentator = Commentator.of(player.name, player.agent)
-        self._network = self.agent if isinstance(self.agent, Champion) else None
+        has_network = isinstance(self.agent, ValueAgent)
+        is_quick = not isinstance(self.agent, Search)  # Whose values are more than its network's.
+        self._network = self.agent if isinstance(self.agent, ValueAgent) and is_quick else None
         # A loss below this is not worth rollouts. Another judge's unit is unknown.
-        self.slight = SLIGHT if self._network else SAME
+        self.slight = SLIGHT if has_network else SAME
         if self.agent.has_memory:
             raise self._refusal("it has memory")
-        if isinstance(self.agent, Search):
-            raise self._refusal("its values are champion's, from before it looks ahead")
+        if isinstance(self.agent, SearchV1):
+            raise self._refusal("its values are champion-v1's, from before it looks ahead")
         self.agent.seed(0)
         self.values(Game(rules, seed=0), 0)
 

@@ -4,12 +4,29 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from spite_agents.built_in import versioned
 from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
 from spite_agents.evaluation.results import Evaluation, check_evaluations, provenance
 from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv, to_html
 from spite_env.errors import InputError
 from spite_env.render.text import printable
 from spite_env.switches import Rules
+
+
+class _ByAgent(dict[str, Any]):
+    """Results record `champion-v2`, and a program may ask for the `champion` that it entered."""
+
+    def __missing__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        return self[versioned(name)]
+
+    def __contains__(self, name: object) -> bool:
+        has = super().__contains__
+        return has(name) or (isinstance(name, str) and has(versioned(name)))
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -23,23 +40,19 @@ class Standings:
     @property
     def cross_table(self) -> dict[str, dict[str, float]]:
         """`cross_table[a][b]` is the share of their games that `a` won."""
-        table: dict[str, dict[str, float]] = {rating.agent: {} for rating in self.ratings}
-        for match in self.matches:
-            table[match.agent][match.opponent] = match.win_rate
-            table[match.opponent][match.agent] = match.losses / match.games
-        return table
+        return _ByAgent({name: _ByAgent(row) for name, row in _shares_won(self).items()})
 
     def to_dict(self) -> dict[str, Any]:
         return provenance() | {
             "rules": self.rules.to_dict(),
             "ratings": [asdict(rating) for rating in self.ratings],
-            "cross_table": self.cross_table,
+            "cross_table": _shares_won(self),
             "matches": [match.to_dict() for match in self.matches],
         }
 
     def to_csv(self) -> str:
         """A row for each agent: its rating, its totals, and its win rate against each other."""
-        cross = self.cross_table
+        cross = _shares_won(self)
         header = ["agent", "elo", "elo_low", "elo_high", "wins", "losses", "draws"]
         rows = [
             [r.agent, r.elo, *r.ci95, r.wins, r.losses, r.draws, *map(cross[r.agent].get, cross)]
@@ -75,8 +88,16 @@ def rate(results: Sequence[Evaluation]) -> Standings:
     return Standings(rules=results[0].rules, ratings=ratings, matches=tuple(results))
 
 
+def _shares_won(standings: Standings) -> dict[str, dict[str, float]]:
+    table: dict[str, dict[str, float]] = {rating.agent: {} for rating in standings.ratings}
+    for match in standings.matches:
+        table[match.agent][match.opponent] = match.win_rate
+        table[match.opponent][match.agent] = match.losses / match.games
+    return table
+
+
 def sheets_of(standings: Standings) -> list[Sheet]:
-    cross = standings.cross_table
+    cross = _shares_won(standings)
     ratings = Sheet(
         f"Ratings from decided games, with {ANCHOR} at 0:",
         ["agent", "Elo", "95% interval", "wins", "losses", "draws"],

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from spite_agents.built_in import as_recorded, is_built_in, versioned
 from spite_agents.evaluation.habits import Chunk, tallied
 from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.match import MAX_CHUNK
 from spite_agents.evaluation.results import FORMAT_VERSION, Evaluation
-from spite_agents.loading import is_built_in
 from spite_agents.model import DESCRIPTION_FILE
 from spite_agents.user_code import TRUST_VARIABLE, is_code_trusted
 from spite_env.engine.state import PLAYERS
@@ -69,8 +69,8 @@ def _from_json(content: Any) -> Evaluation:
     numbers = (range(games)[first : first + MAX_CHUNK] for first in range(0, games, MAX_CHUNK))
     chunks = [_play_again(content, chunk, rules, limit) for chunk in numbers]
     result = Evaluation(
-        agent=content["agent"],
-        opponent=content["opponent"],
+        agent=as_recorded(content["agent"]),
+        opponent=as_recorded(content["opponent"]),
         rules=rules,
         seed=check_integer("seed", as_whole_number(content["seed"]), 0, MAX_SEED),
         max_actions=limit,
@@ -131,12 +131,16 @@ def terms_of(result: Evaluation, given: Mapping[str, Any]) -> dict[str, Any]:
     terms = {name: getattr(result, name) for name in TERMS}
     for name, value in given.items():
         value = Rules.parse(value) if name == "rules" else value
-        if (str(value).strip().lower() if is_built_in(value) else value) != terms[name]:
+        if _in_full(value) != _in_full(terms[name]):
             raise InputError(
                 f"the evaluation of {result.agent} has {name} {terms[name]}, not {value}: "
                 "leave that option out"
             )
     return terms
+
+
+def _in_full(term: Any) -> Any:
+    return versioned(term) if is_built_in(term) else term
 
 
 def agent_named_in(name: str) -> str:

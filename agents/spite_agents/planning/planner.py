@@ -1,6 +1,7 @@
-"""`planner`: fixed rules for what the end of a turn is worth, and what a discard costs.
+"""`planner-v1`: fixed rules for what the end of a turn is worth, and what a discard costs.
 
 The numbers were tuned by the cross-entropy method against greedy, under both presets at once.
+They are frozen.
 """
 
 import numpy as np
@@ -187,7 +188,7 @@ def planner_turns(
 
 
 class Planner(CompiledAgent):
-    name, chunk = "planner", 1024
+    name, chunk = "planner-v1", 1024
 
     def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
         planner_turns(games.records, games.log, rows, np.empty(1, TREE), line)

@@ -1,162 +1,180 @@
-"""`search`: where the champion's best endings are close, play each one round further.
+"""`search`: where the champion's best endings are close, race them over resampled cards.
 
-Every ending meets the same resampled cards, so luck cancels between them. The planner stands in for
-the opponent, at a twentieth of the champion's cost.
+Every ending meets the same cards, so luck cancels between them. One that falls clearly behind drops
+out, which leaves the time for the choices that are hard. The cards follow from what the player can
+see, so it always makes the same choice in a position, and `explain` can show why.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from spite_agents.explanation import Explanation
 from spite_agents.model import Model
-from spite_agents.planning.champion.agent import Champion
-from spite_agents.planning.champion.endings import CERTAIN, Valuer, best_line, value_endings
-from spite_agents.planning.champion.network import result_value
-from spite_agents.planning.planner import planner_line
-from spite_agents.planning.tree import TREE, write_line
+from spite_agents.planning.champion.agent import Champion, own_plans
+from spite_agents.planning.champion.endings import (
+    Plans,
+    Valuer,
+    appraise_turn,
+    best_line,
+    final_outlook,
+    line_to,
+    value_of,
+)
+from spite_agents.planning.tree import ROOT, play_line
+from spite_env.encodings.twins import first_twin
 from spite_env.engine.generator import RESAMPLE, derive
 from spite_env.engine.hidden import resample
-from spite_env.engine.moves import result, step
 from spite_env.engine.state import GAME_STATE, PLAYING, GameState
 from spite_env.inputs.checks import check_integer
 from spite_env.jit import jit
 from spite_env.jit.threads import raise_if_stopped
+from spite_env.play.agent import live_copy
+from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
 from spite_env.play.turns import MAX_LINE, play_turns
 
-MAX_NODES, WIDTH = 24, 1
-
-
-class Rollout(NamedTuple):
-    valuer: Valuer
-    trees: np.ndarray  # The planner's.
-    line: np.ndarray
-
-
-def rollout_with(valuer: Valuer) -> Rollout:
-    """It shares the valuer's scratch space, so a rollout overwrites that valuer's endings."""
-    quick = valuer._replace(max_nodes=MAX_NODES, width=WIDTH)
-    return Rollout(quick, np.empty(1, TREE), np.empty(MAX_LINE, np.int64))
-
-
-@jit
-def play_line(game: GameState, line: np.ndarray, length: int) -> None:
-    for index in range(length):
-        step(game, line[index])
-
-
-@jit
-def value_next_turn(game: GameState, seat: int, rollout: Rollout) -> float:
-    """Finish the seat's turn, let the opponent reply, and value the turn after that."""
-    valuer, line, no_noise = rollout.valuer, rollout.line, np.uint64(0)
-    while game.status == PLAYING and game.to_move == seat:
-        play_line(game, line, best_line(game, valuer, no_noise, line))
-    while game.status == PLAYING and game.to_move != seat:
-        play_line(game, line, planner_line(game, rollout.trees, no_noise, line))
-    other_size = game.players[1 - seat].payoff.size
-    lead = other_size - game.players[seat].payoff.size
-    if game.status != PLAYING:
-        return result_value(lead, result(game, seat))
-    value_endings(game, valuer)
-    plans = valuer.plans[0]
-    if plans.size == 0:
-        return lead
-    value = plans.values[plans.best]
-    return result_value(other_size, 1) if value == CERTAIN else value
-
-
-CANDIDATES = 4
-CLOSE = 0.3  # Endings that trail the best by more are not worth a look.
-SAME = 1e-4  # Endings this near in value are the same to the network.
-PRIOR = 8  # How many resamples the network's own opinion counts for.
+DEFAULT_RESAMPLES, MAX_RESAMPLES = 128, 100_000
 SAMPLES_A_CALL = 256  # About a twentieth of a second, after which Ctrl-C gets its chance.
 
-CANDIDATE = np.dtype(
-    [("total", np.float64), ("length", np.int64), ("line", np.int64, (MAX_LINE,))], align=True
-)
-SCRATCH = np.dtype(
+RUNNERS = 6
+CLOSE = 0.4  # An ending that trails the best by more is not worth a look.
+SAME = 1e-6  # Endings this near in value are the same to the network.
+PRIOR = 15  # How many resamples the network's own opinion counts for.
+FEWEST = 8  # Resamples before any runner drops out.
+SURE = 1.5  # Standard errors.
+QUICK_NODES, QUICK_WIDTH, QUICK_MARGIN = 24, 1, 0.3  # For the plans within a rollout.
+
+RUNNER = np.dtype(
     [
-        ("world", GAME_STATE, (2,)),
-        ("candidates", CANDIDATE, (CANDIDATES,)),
-        ("count", np.int64),  # Of the candidates still in the field.
-        ("sampled", np.int64),  # How far a decision had got when it paused; else 0.
-        ("allowance", np.int64),  # Samples left before the next pause.
+        ("line", np.int64, (MAX_LINE,)),
+        ("length", np.int64),
+        ("prior", np.float64),
+        ("total", np.float64),
+        ("latest", np.float64),
+        ("squares", np.float64, (RUNNERS,)),  # Of its differences from each of the others.
+        ("behind", np.float64),  # How far it trailed the leader when it was last compared.
+        ("is_running", np.bool_),
     ],
     align=True,
 )
+RACE = np.dtype(
+    [
+        ("worlds", GAME_STATE, (2,)),
+        ("runners", RUNNER, (RUNNERS,)),
+        ("size", np.int64),
+        ("leader", np.int64),
+        ("seed", np.uint64),
+        ("sampled", np.int64),
+        ("allowance", np.int64),  # Resamples left before the next pause.
+        ("is_paused", np.bool_),
+    ],
+    align=True,
+)
+Race: TypeAlias = Any
 
 
 class Searcher(NamedTuple):
     valuer: Valuer
-    rollout: Rollout
+    quick: Valuer  # It shares the valuer's scratch space.
     resamples: int
-    scratch: np.ndarray
+    race: np.ndarray  # One record.
 
 
 @jit
-def _list_candidates(plans: Any, candidates: Any) -> int:
-    """The best endings that are close and distinct, best first. Tells how many."""
-    ceiling = np.inf
-    for found in range(CANDIDATES):
-        chosen, value = -1, plans.values[plans.best] - CLOSE
-        for ending in range(plans.size):
-            if value < plans.values[ending] < ceiling:
-                chosen, value = ending, plans.values[ending]
+def _value_next_turn(game: GameState, seat: int, valuer: Valuer, line: np.ndarray) -> float:
+    """Finish the seat's turn, let the opponent reply, and value the turn after that."""
+    for player in seat, 1 - seat:
+        while game.status == PLAYING and game.to_move == player:
+            play_line(game, line, best_line(game, valuer, np.uint64(0), line))
+    is_over = game.status != PLAYING
+    final_lead, chance = final_outlook(game, seat) if is_over else appraise_turn(game, valuer)
+    return value_of(final_lead, chance)
+
+
+@jit
+def _line_up(race: Race, plans: Plans) -> None:
+    """The best endings that are close and distinct, best first."""
+    race.size = race.leader = race.sampled = 0
+    race.seed, ceiling = plans.tree.keys[ROOT], np.inf
+    while race.size < min(RUNNERS, plans.size):
+        chosen, value = -1, plans.endings[plans.best].value - CLOSE
+        for index in range(plans.size):
+            if value < plans.endings[index].value < ceiling:
+                chosen, value = index, plans.endings[index].value
         if chosen < 0:
-            return found
-        candidate, ceiling = candidates[found], value - SAME
-        candidate.total = PRIOR * value
-        node, discard = plans.nodes[chosen], plans.discards[chosen]
-        candidate.length = write_line(plans.tree, node, discard, candidate.line)
-    return CANDIDATES
+            return
+        runner, ceiling = race.runners[race.size], value - SAME
+        runner.length = line_to(plans, chosen, runner.line)
+        runner.prior, runner.total, runner.is_running = value, 0.0, True
+        for other in range(RUNNERS):
+            runner.squares[other] = 0.0
+        race.size += 1
 
 
 @jit
-def _leader(candidates: Any, count: int) -> int:
-    best = 0
-    for index in range(1, count):
-        best = index if candidates[index].total > candidates[best].total else best
-    return best
+def _run_once(race: Race, game: GameState, valuer: Valuer, line: np.ndarray) -> None:
+    worlds, runners = race.worlds, race.runners
+    worlds[0] = game
+    resample(worlds[0], game.to_move, derive(race.seed, RESAMPLE, race.sampled))
+    race.sampled += 1
+    for index in range(race.size):
+        runner = runners[index]
+        if runner.is_running:
+            worlds[1] = worlds[0]
+            play_line(worlds[1], runner.line, runner.length)
+            runner.latest = _value_next_turn(worlds[1], game.to_move, valuer, line)
+            runner.total += runner.latest
+    for index in range(race.size):
+        for other in range(race.size):
+            runners[index].squares[other] += (runners[index].latest - runners[other].latest) ** 2
+
+
+@jit.small
+def _estimate(race: Race, index: int) -> float:
+    runner = race.runners[index]
+    return (PRIOR * runner.prior + runner.total) / (PRIOR + race.sampled)
 
 
 @jit
-def _drop_worst(candidates: Any, count: int) -> None:
-    worst = 0
-    for index in range(1, count):
-        worst = index if candidates[index].total <= candidates[worst].total else worst
-    candidates[worst] = candidates[count - 1]
+def _drop_stragglers(race: Race) -> int:
+    """Tells how many are still running."""
+    for index in range(race.size):
+        if race.runners[index].is_running and _estimate(race, index) > _estimate(race, race.leader):
+            race.leader = index
+    leader, running = race.runners[race.leader], 0
+    for index in range(race.size):
+        runner = race.runners[index]
+        if runner.is_running:
+            runner.behind = _estimate(race, race.leader) - _estimate(race, index)
+            spread = runner.squares[race.leader] - (leader.total - runner.total) ** 2 / race.sampled
+            error = np.sqrt(max(spread, 0.0) / race.sampled / (PRIOR + race.sampled))
+            is_out = index != race.leader and race.sampled >= FEWEST
+            runner.is_running = not (is_out and runner.behind >= SURE * error)
+            running += runner.is_running
+    return running
 
 
 @jit
 def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: np.ndarray) -> int:
-    scratch = searcher.scratch[0]
-    candidates, world = scratch.candidates, scratch.world
-    if scratch.sampled == 0:
+    race = searcher.race[0]
+    if not race.is_paused:
         length = best_line(game, searcher.valuer, noise, line)
-        scratch.count = _list_candidates(searcher.valuer.plans[0], candidates)
-        if scratch.count < 2:
+        _line_up(race, searcher.valuer.plans[0])
+        if race.size < 2:
             return length
-    count = scratch.count
-    for sample in range(scratch.sampled, searcher.resamples):
-        if scratch.allowance <= 0 and sample > 0:
-            scratch.sampled, scratch.count = sample, count
+    while race.sampled < searcher.resamples:
+        race.is_paused = race.allowance <= 0
+        if race.is_paused:
             return 0
-        scratch.allowance -= 1
-        # The field narrows to three after a quarter of the budget, and to two after half.
-        if count > max(2, CANDIDATES - 4 * sample // searcher.resamples):
-            _drop_worst(candidates, count)
-            count -= 1
-        world[0] = game
-        resample(world[0], game.to_move, derive(noise, RESAMPLE, sample))
-        for index in range(count):
-            world[1] = world[0]
-            play_line(world[1], candidates[index].line, candidates[index].length)
-            candidates[index].total += value_next_turn(world[1], game.to_move, searcher.rollout)
-    scratch.sampled = 0
-    best = candidates[_leader(candidates, count)]
-    for index in range(best.length):
-        line[index] = best.line[index]
-    return best.length
+        race.allowance -= 1
+        _run_once(race, game, searcher.quick, line)
+        if _drop_stragglers(race) == 1:
+            break
+    winner = race.runners[race.leader]
+    for index in range(winner.length):
+        line[index] = winner.line[index]
+    return winner.length
 
 
 @jit
@@ -166,26 +184,53 @@ def search_turns(
     play_turns(searched_line, records, log, rows, searcher, line)
 
 
-DEFAULT_RESAMPLES, MAX_RESAMPLES = 32, 100_000
-
-
 class Search(Champion):
-    """Its `explain` is the champion's, from before the look-ahead."""
-
     chunk = 8
 
-    def __init__(self, model: Model, seed: int | None, resamples: int = DEFAULT_RESAMPLES) -> None:
+    def __init__(
+        self, model: Model, *, name: str, seed: int | None, resamples: int = DEFAULT_RESAMPLES
+    ) -> None:
         self.resamples = check_integer("resamples", resamples, 1, MAX_RESAMPLES)
-        name = "search" if resamples == DEFAULT_RESAMPLES else f"search,resamples={resamples}"
         super().__init__(model, name=name, seed=seed)
 
     def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
-        valuer, scratch = self.valuer(), np.zeros(1, SCRATCH)
-        searcher = Searcher(valuer, rollout_with(valuer), self.resamples, scratch)
+        race = np.zeros(1, RACE)
         for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
-            is_paused = True
-            while is_paused:
-                raise_if_stopped()
-                scratch["allowance"] = SAMPLES_A_CALL
-                search_turns(games.records, games.log, row, searcher, line)
-                is_paused = bool(scratch["sampled"][0])
+            self._play_row(games, row, line, race)
+
+    def explain(self, game: Game) -> Explanation:
+        """Each runner is as far from the champion's favourite as the race found it to be."""
+        opinion, race, games = super().explain(game), np.zeros(1, RACE), live_copy(game)
+        games.allow(1)
+        self._play_row(games, games.all_rows, np.empty(MAX_LINE, np.int64), race)
+        runners = race[0]["runners"][: race[0]["size"]]
+        if len(runners) < 2:
+            return opinion
+        favourite, scores = runners[0], {}
+        value = float(favourite["prior"] + favourite["behind"])
+        for action, score in opinion.scores.items():
+            met = runners[self._stay_open(live_copy(game), action, runners)]
+            found = value - met["behind"].min() if len(met) else min(score, favourite["prior"])
+            scores[action] = float(found)
+        return Explanation(scores=scores, value=value, unit=opinion.unit)
+
+    def _stay_open(self, lone: GameRows, action: int, runners: np.ndarray) -> np.ndarray:
+        """Which runners the action leads to, in any order of plays. Their values identify them."""
+        plans, score = own_plans()[0], np.empty(1)
+        plans["size"] = 0
+        self.score_rows(lone.records, lone.all_rows, np.array([action]), score)
+        values = np.append(plans["endings"]["value"][: plans["size"]], score)
+        is_reached = (abs(runners["prior"][:, None] - values) < SAME).any(axis=1)
+        return is_reached | (runners["line"][:, 0] == first_twin(lone.records[0]["game"], action))
+
+    def _play_row(
+        self, games: GameRows, row: np.ndarray, line: np.ndarray, race: np.ndarray
+    ) -> None:
+        valuer = self.valuer()
+        quick = valuer._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=QUICK_MARGIN)
+        searcher, is_paused = Searcher(valuer, quick, self.resamples, race), True
+        while is_paused:
+            raise_if_stopped()
+            race["allowance"] = SAMPLES_A_CALL
+            search_turns(games.records, games.log, row, searcher, line)
+            is_paused = bool(race["is_paused"][0])

@@ -13,7 +13,7 @@ from spite_env.engine.actions import FIRST_MALICE, FIRST_PILE_BUILD
 from spite_env.engine.generator import scramble
 from spite_env.engine.hidden import blind
 from spite_env.engine.legal import Actions, legal_actions
-from spite_env.engine.moves import move_card, settling_reveals
+from spite_env.engine.moves import move_card, settling_reveals, step
 from spite_env.engine.state import (
     ALL_FOUR,
     GAME_STATE,
@@ -145,3 +145,9 @@ def write_line(tree: Tree, node: int, discard: int, line: np.ndarray) -> int:
     for place in range(depth - 1, -1, -1):
         line[place], node = tree.actions[node], tree.parents[node]
     return depth + (discard != NO_ACTION)
+
+
+@jit
+def play_line(game: GameState, line: np.ndarray, length: int) -> None:
+    for index in range(length):
+        step(game, line[index])

@@ -5,8 +5,8 @@ import os
 from typing import Any
 
 AGENT_HELP = (
-    "random, greedy, planner, champion, search, a run folder, an .onnx file, an SB3 .zip or "
-    "module:name (the last two run code)"
+    "random, greedy, staller, planner, champion, search, a version such as champion-v1, a run "
+    "folder, an .onnx file, an SB3 .zip or module:name (the last two run code)"
 )
 SAVED_HELP = "an evaluation from `spite eval --save`"
 DEFAULT_JUDGE = "champion"

@@ -16,7 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from spite_agents.loading import is_built_in, load_players
+    from spite_agents.built_in import as_recorded, is_built_in
+    from spite_agents.loading import load_players
     from spite_cli.interactive.terminal_game import PERSON, TerminalGame
     from spite_cli.terminal.saving import output_file
     from spite_env import Episode, Game, InputError
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         seat = episode.players.index(PERSON) if PERSON in episode.players else game.to_move
         # Any other spec may run code, which opening a file must not do.
         if is_built_in(episode.players[1 - seat]):
-            opponent = episode.players[1 - seat]
+            opponent = as_recorded(episode.players[1 - seat])
     (player,), rules = load_players([opponent if args.opponent is None else args.opponent], rules)
     save_to = None if args.save is None else output_file(args.save)
     TerminalGame(game or Game(rules, args.seed), player, seat, save_to).play()

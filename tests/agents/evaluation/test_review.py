@@ -155,12 +155,18 @@ def test_any_agent_that_gives_values_can_judge():
     assert counts["wrong_discard"] > 0 == counts["played_on"]
 
 
+def test_search_judges_by_what_its_look_ahead_found():
+    terms = {"judge": "search,resamples=2", "games": 2, "max_actions": 60}
+    assert not any(kind.per_game for kind in review("search,resamples=2", **terms).kinds)
+    assert any(kind.per_game for kind in review("champion", **terms).kinds)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"judge": "greedy"}, "greedy cannot be the judge: it gives no values"),
         ({"judge": "my_agents:Gambler"}, "it gives probabilities, and no values"),
-        ({"judge": "search"}, "from before it looks ahead"),
+        ({"judge": "search-v1"}, "from before it looks ahead"),
         ({"judge": Counter()}, "it has memory"),
         ({"opponent": "my_agents:raises"}, "my_agents:raises failed at step . of game .: KeyError"),
         ({"games": 3}, "games must be even"),

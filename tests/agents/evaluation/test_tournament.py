@@ -27,7 +27,7 @@ def by_name(standings):
 
 def test_each_match_is_the_evaluation_of_its_pair():
     standings = tournament(["planner", "random", "greedy"], games=100, seed=3)
-    assert [rating.agent for rating in standings.ratings] == ["planner", "greedy", "random"]
+    assert [rating.agent for rating in standings.ratings] == ["planner-v1", "greedy", "random"]
     assert len(standings.matches) == 3
     for match in standings.matches:
         assert match == evaluate(match.agent, match.opponent, games=100, seed=3)
@@ -40,7 +40,7 @@ def test_greedy_joins_as_the_anchor_and_two_agents_give_the_closed_form():
     ratings, (match,) = by_name(standings), standings.matches
     assert (ratings["greedy"].elo, ratings["greedy"].ci95) == (0, (0, 0))
     odds = (match.wins + 0.5) / (match.losses + 0.5)
-    assert ratings["planner"].elo == pytest.approx(400 * math.log10(odds))
+    assert ratings["planner-v1"].elo == pytest.approx(400 * math.log10(odds))
 
 
 def test_an_agent_that_never_wins_has_a_rating_with_only_an_upper_bound():
@@ -60,7 +60,7 @@ def test_another_agent_cannot_take_the_anchors_name():
 def test_ratings_can_come_from_a_chain_of_unequal_matches():
     results = [evaluate("planner", "greedy", games=100), evaluate("random", "planner", games=20)]
     standings = rate(results)
-    assert list(by_name(standings)) == ["planner", "greedy", "random"]
+    assert list(by_name(standings)) == ["planner-v1", "greedy", "random"]
     assert "greedy" not in standings.cross_table["random"]
     assert "| random | 0.0% | - | - |" in standings.to_markdown()
 

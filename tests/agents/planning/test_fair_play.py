@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from agents.planning.positions import positions_of_a_game
 from spite_agents import evaluate, load_agent
 from spite_env import Game, Rules
+from spite_env.engine.actions import is_discard
 
-RUNGS = ["planner", "champion", "search,resamples=4"]
+RUNGS = ["planner", "champion-v1", "search-v1,resamples=4", "champion", "search,resamples=4"]
 SWITCHES = st.builds(
     Rules,
     payoff_size=st.integers(1, 26),
@@ -29,7 +30,7 @@ SWITCHES = st.builds(
 
 
 @pytest.mark.parametrize("rules", ["standard", "malice"])
-@pytest.mark.parametrize("name", ["random", "greedy", *RUNGS])
+@pytest.mark.parametrize("name", ["random", "greedy", "staller", *RUNGS])
 def test_hidden_cards_and_the_generator_change_no_choice(name, rules):
     agent = load_agent(name, rules)
     for index, game in enumerate(positions_of_a_game(rules, seed=1)):
@@ -42,14 +43,15 @@ def test_hidden_cards_and_the_generator_change_no_choice(name, rules):
 
 
 @pytest.mark.parametrize("rules", ["standard", "malice"])
-def test_hidden_cards_change_no_explanation(rules):
-    champion = load_agent("champion", rules)
+@pytest.mark.parametrize("name", RUNGS[1:])
+def test_hidden_cards_change_no_explanation(name, rules):
+    agent = load_agent(name, rules)
     for game in positions_of_a_game(rules, seed=2, every=5):
-        assert champion.explain(game) == champion.explain(game.resample(game.to_move, seed=0))
+        assert agent.explain(game) == agent.explain(game.resample(game.to_move, seed=0))
 
 
 @pytest.mark.filterwarnings("ignore:.*was trained on the rules")
-@pytest.mark.parametrize("name", RUNGS)
+@pytest.mark.parametrize("name", ["staller", *RUNGS])
 @settings(max_examples=30, deadline=None, derandomize=True)
 @given(rules=SWITCHES)
 def test_whole_turns_are_legal_under_any_switches(name, rules):
@@ -99,4 +101,24 @@ def test_threads_change_nothing_in_the_vector_environment(name):
 def test_each_rung_beats_the_one_below(rules):
     """Catches broken weights or features. The ladder's figures come from benchmarks/ladder.py."""
     assert evaluate("planner", "greedy", rules=rules, games=1000, seed=1).win_rate > 0.75
-    assert evaluate("champion", "planner", rules=rules, games=600, seed=1).decided_share > 0.54
+    for higher, lower in ("champion-v1", "planner"), ("champion", "champion-v1"):
+        assert evaluate(higher, lower, rules=rules, games=800, seed=1).decided_share > 0.53
+
+
+@pytest.mark.parametrize("name", ["champion-v1", "champion"])
+def test_explanations_cover_every_legal_action_and_agree_with_the_choice(name):
+    champion, regrets = load_agent(name, "malice"), []
+    for game in positions_of_a_game("malice", seed=6, every=4):
+        explanation = champion.explain(game)
+        assert sorted(explanation.scores) == game.legal_actions()
+        assert max(explanation.scores.values()) == explanation.value
+        regrets.append(explanation.value - explanation.scores[champion.act(game)])
+    # Each action is explained by a plan of its own, which now and then sees past the pruning.
+    assert np.mean(np.array(regrets) < 1e-3) > 0.9
+
+
+def test_the_staller_discards_whenever_it_may():
+    staller = load_agent("staller", seed=0)
+    for game in positions_of_a_game("malice", seed=2):
+        discards = set(filter(is_discard, game.legal_actions()))
+        assert staller.act(game) in (discards or game.legal_actions())

@@ -49,7 +49,7 @@ def test_wrong_entries_are_explained_and_asked_again(spite):
 def test_a_hint_is_the_champions_move_and_can_be_typed_back_in(spite):
     hint = re.search(r"champion would (.*)", spite("play", "--seed", 1, typed="hint\n").out)[1]
     out = spite("play", "--seed", 1, typed=f"{hint}\n").out
-    assert f"You {hint}" in out and "(champion)" in out
+    assert f"You {hint}" in out and "(champion-v2)" in out
 
 
 def test_a_saved_game_goes_on_as_if_unbroken(spite):
@@ -62,8 +62,13 @@ def test_a_saved_game_goes_on_as_if_unbroken(spite):
 def test_resuming_runs_no_code_that_the_file_names(spite):
     Path("trap.py").write_text("open('ran', 'w')")
     dataclasses.replace(Game(seed=1).episode(), players=("trap:agent", "you")).save("game.json")
-    assert "(champion)" in spite("play", "--resume", "game.json").out
+    assert "(champion-v2)" in spite("play", "--resume", "game.json").out
     assert not Path("ran").exists()
+
+
+def test_a_game_saved_by_the_first_release_goes_on_against_its_champion(spite):
+    dataclasses.replace(Game(seed=1).episode(), players=("champion", "you")).save("game.json")
+    assert "(champion-v1)" in spite("play", "--resume", "game.json").out
 
 
 @pytest.mark.parametrize("ending", [KeyboardInterrupt, EOFError])

@@ -150,7 +150,7 @@ def test_a_setting_without_effect_is_pointed_out(tiny, override):
 
 
 def test_td_goes_on_after_a_round_without_an_afterstate(tiny):
-    changes = ["td.games_per_round=1", "env.rules.payoff_size=1", "td.planner_steps=0"]
+    changes = ["td.games_per_round=1", "env.rules.payoff_size=1"]
     assert result_of(train(tiny("td"), overrides=changes))["steps"] >= 1536
 
 

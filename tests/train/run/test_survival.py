@@ -137,7 +137,7 @@ def test_each_seed_of_a_job_array_gets_a_folder_and_finds_it_again(tiny):
 
 @pytest.mark.parametrize("resume", [False, True])
 def test_a_model_without_its_checkpoint_is_never_replaced(resume):
-    shutil.copytree(Path(spite_agents.__file__).parent / "weights" / "standard", RUN)
+    shutil.copytree(Path(spite_agents.__file__).parent / "weights/champion-v2/standard", RUN)
     before = files()
     with pytest.raises(InputError, match="start_from=run") as caught:
         train(RUN, out=RUN, resume=resume)

@@ -1,18 +1,21 @@
 """Each algorithm's section of a config."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
     PlainValidator,
+    ValidationError,
     ValidationInfo,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
 from spite_agents.networks.architecture import ACTIVATIONS, SHIPPED
 from spite_agents.user_code import check_spec
+from spite_env.errors import InputError
 from spite_env.inputs.limits import MAX_BATCH, MAX_REWARD
 from spite_train.config.networks import NetArch, Options, ShippedOptions, name_among, read_network
 from spite_train.config.section import KeyProblem, Section
@@ -111,16 +114,66 @@ class SB3Settings(_SharedSettings):
     policy_kwargs: PolicyKeywords = PolicyKeywords()
 
 
+# The keys that only one version of the value features has.
+_SIZES = {"first_layer", "second_layer", "rank_units"}
+_KEYS_OF_FEATURES = {
+    1: ("first_layer", "second_layer", "planner_steps"),
+    2: ("rank_units", "sibling_weight", "exploration", "weight_decay"),
+}
+
+
 class TDSettings(Section):
     """A step is one afterstate that the learner reached."""
 
-    first_layer: int = Field(128, ge=8, le=1024)
-    second_layer: int = Field(32, ge=4, le=256, multiple_of=4)
+    features: Literal[1, 2] | None = None
     learning_rate: float = Field(3e-4, gt=0, le=1)
     trace_decay: float = Field(0.1, ge=0, le=1)
-    planner_steps: int = Field(300_000, ge=0)
     mirror_share: float = Field(0.0, ge=0, le=1)
     games_per_round: int = Field(128, ge=1, le=4096)
     replay_size: int = Field(300_000, ge=1, le=20_000_000)
     reuse: float = Field(3.0, gt=0, le=100)
     batch_size: int = Field(256, ge=1, le=100_000)
+    rank_units: int = Field(32, ge=16, le=64, multiple_of=16)
+    sibling_weight: float = Field(10.0, ge=0, le=1000)
+    exploration: float = Field(0.3, ge=0, le=100)
+    weight_decay: float = Field(0.1, ge=0, le=1000)
+    first_layer: int = Field(128, ge=8, le=1024)
+    second_layer: int = Field(32, ge=4, le=256, multiple_of=4)
+    planner_steps: int = Field(300_000, ge=0)
+
+    @model_validator(mode="after")
+    def _take_features_from_the_keys(self) -> Self:
+        """So the first release's run folders, which name none, go on with the network they had."""
+        features: Any = self.features
+        # No planner steps is what the later features do anyway.
+        given = self.model_fields_set - ({"planner_steps"} if self.planner_steps == 0 else set())
+        for version, keys in _KEYS_OF_FEATURES.items():
+            for key in sorted(given.intersection(keys)):
+                if (features := features or version) != version:
+                    raise KeyProblem(f"this is for features: {version}, not {features}", key)
+        self.__dict__["features"] = features
+        return self
+
+    @model_serializer(mode="wrap")
+    def _leave_out_idle_keys(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """Those of other features, and a size that is left to `start_from`."""
+        idle = [k for v, keys in _KEYS_OF_FEATURES.items() if v != self.features for k in keys]
+        left_out = {*idle, *_SIZES} - self.model_fields_set
+        return {key: each for key, each in dump(self).items() if key not in left_out}
+
+    @property
+    def shape(self) -> dict[str, Any]:
+        """The features, and the sizes that were given."""
+        return self.model_dump(include={"features", *_SIZES})
+
+    def completed(self, start: Mapping[str, Any], *, has_defaults: bool = True) -> "TDSettings":
+        """With the features and the sizes filled in: from `start`, or else the defaults."""
+        features = self.features or start.get("features", 2)
+        keys = _KEYS_OF_FEATURES[features]
+        defaults = {key: getattr(self, key) for key in keys if has_defaults}
+        taken = {key: start[key] for key in keys if key in start}
+        given = {key: getattr(self, key) for key in self.model_fields_set}
+        try:
+            return TDSettings(**defaults | taken | given | {"features": features})
+        except ValidationError:
+            raise InputError(f"start_from has a shape that cannot be trained: {start}") from None

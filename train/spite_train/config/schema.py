@@ -186,7 +186,10 @@ class Config(Section):
     @model_validator(mode="after")
     def _check_sections(self) -> "Config":
         for name in self._other_algorithms:
-            if getattr(self, name) != type(getattr(self, name))():
+            section = getattr(self, name)
+            if any(
+                getattr(section, k) != getattr(type(section)(), k) for k in section.model_fields_set
+            ):
                 raise KeyProblem(
                     f"these settings have no effect with algorithm: {self.algorithm}; "
                     f"remove them, or set algorithm: {name}",
@@ -238,6 +241,11 @@ class Config(Section):
             "evaluation": given.model_copy(update=evaluation),
             "self_play": self.self_play.model_copy(update=self_play),
         }
+        if self.algorithm == "td" and self.start_from is None:
+            features = begun and begun.td.features
+            sections["td"] = self.td.completed({"features": features} if features else {})
+        elif begun and begun.td.features:  # Any size that it lacks is that of `start_from`.
+            sections["td"] = self.td.completed(begun.td.shape, has_defaults=False)
         if self.algorithm == "ppo" and self.network in SHIPPED and self.ppo.net_arch is None:
             widths = default_widths(self.network, self.env.encoding)
             sections["ppo"] = self.ppo.model_copy(update={"net_arch": widths})

@@ -6,6 +6,7 @@ import math
 import os
 import sys
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from spite_agents.evaluation.ladder import wins_against
@@ -15,12 +16,16 @@ from spite_train.run.metrics import WIN_RATE, Row
 LONGEST_NAME = 24
 
 
-def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
+def draw_curve(
+    config: Config, names: Mapping[str, str], evaluations: list[Row], kept_step: int
+) -> bytes:
+    """`names` has each opponent's name by its spec."""
     figure = new_figure(figsize=(7, 4.6))
     axes = figure.subplots()
     steps = [row["step"] for row in evaluations]
     for spec in config.evaluation.opponents:
-        name = spec if len(spec) <= LONGEST_NAME else f"…{spec[-LONGEST_NAME:]}"
+        name = names[spec]
+        name = name if len(name) <= LONGEST_NAME else f"…{name[-LONGEST_NAME:]}"
         name = name.replace("$", r"\$")  # Else it would start a formula.
         wins = [row[f"{WIN_RATE}/{spec}"] for row in evaluations]
         draws = [row[f"draw_rate/{spec}"] for row in evaluations]
@@ -31,7 +36,7 @@ def draw_curve(config: Config, evaluations: list[Row], kept_step: int) -> bytes:
             for end in ("low", "high")
         )
         axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
-        _draw_ladder(axes, wins_against(spec, config.env.rules), line.get_color())
+        _draw_ladder(axes, wins_against(names[spec], config.env.rules), line.get_color())
     axes.axvline(kept_step, color="grey", linestyle="--", linewidth=1, label="the model kept")
     axes.set(
         title=f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}",

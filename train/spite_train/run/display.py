@@ -55,9 +55,9 @@ class Display:
 
     def show_result(self, result: Mapping[str, Any]) -> None:
         self.say(f"Kept the model of step {result['best_step']:,}. On unseen deals:")
-        for spec, score in result["evaluations"].items():
-            low, high = score["ci95"]
+        for score in result["evaluations"].values():
+            name, (low, high) = score["opponent"], score["ci95"]
             self.say(
-                f"  against {spec} it wins {score['win_rate']:.1%} (95%: {low:.1%} to {high:.1%}): "
+                f"  against {name} it wins {score['win_rate']:.1%} (95%: {low:.1%} to {high:.1%}): "
                 f"{score['wins']:,} wins, {score['losses']:,} losses, {score['draws']:,} draws"
             )

@@ -120,8 +120,8 @@ class RunFolder:
             self.path / TENSORBOARD_FOLDER, lambda _: self._extend_tensorboard_log(checkpoint)
         )
 
-    def draw(self, checkpoint: Checkpoint) -> None:
-        curve = self.config, checkpoint.metrics.evaluations, checkpoint.best_step
+    def draw(self, checkpoint: Checkpoint, names: Mapping[str, str]) -> None:
+        curve = self.config, names, checkpoint.metrics.evaluations, checkpoint.best_step
         try_to_write(
             self.path / CURVE_FILE, lambda path: write_atomically(path, draw_curve(*curve))
         )
@@ -168,6 +168,10 @@ class RunFolder:
                 f"cannot resume {self.path} with a changed config: {'; '.join(changes)}. "
                 f"Undo that, or {self._start_anew}"
             )
+
+
+def has_trained(path: Path) -> bool:
+    return any((path / name).exists() for name in (CHECKPOINT_FILE, RESULT_FILE))
 
 
 def new_folder(base: Path) -> Path:

@@ -3,11 +3,12 @@
 import contextlib
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
-from spite_agents.loading import agent_from_model, is_built_in, load_agent
+from spite_agents.built_in import as_recorded, is_bare, is_built_in, versioned
+from spite_agents.loading import agent_from_model, load_agent
 from spite_agents.model import Model
 from spite_agents.scoring import ScoringAgent
 from spite_agents.user_agent import UserAgent
@@ -21,15 +22,21 @@ FOLDER, INDEX_FILE = "agents", "index.json"
 
 
 class KeptAgents:
-    """A saved model is copied. Code and pickles are not, so only a change in them is noticed."""
+    """A saved model is copied. Code and pickles are not, so only a change in them is noticed.
 
-    def __init__(self, owner: Path | None, specs: Iterable[str]) -> None:
-        self.copies: dict[str, Any] = {}  # Agents by spec, for `standing_in`.
+    A built-in agent's version is noted. The first release noted none, so one that is missing here,
+    and that the folder has `met`, is of that release.
+    """
+
+    def __init__(self, owner: Path | None, specs: Iterable[str], met: Collection[str] = ()) -> None:
+        self.copies: dict[str, Any] = {}  # By spec, for `standing_in`.
         self._owner, self._index = owner, _read_index(owner) if owner else {}
         self._unsaved: dict[str, Model] = {}
         for spec in specs:
             if "copy" in self._index.get(spec, {}):
                 self._take_copy(spec)
+            elif is_bare(spec):
+                self._take_version(spec, spec in met)
             elif not is_built_in(spec):
                 self._take_original(spec)
 
@@ -40,6 +47,14 @@ class KeptAgents:
                 model.save(owner / FOLDER / name)
             index = json.dumps({"version": FORMAT_VERSION, "agents": self._index}, indent=2)
             write_atomically(owner / FOLDER / INDEX_FILE, index + "\n")
+
+    def _take_version(self, spec: str, was_met: bool) -> None:
+        if spec not in self._index:
+            name = as_recorded(spec) if was_met else load_agent(spec).name
+            if was_met and name != versioned(spec):
+                warn(f"{self._owner} notes no version of {spec}, so it goes on against {name}")
+            self._index[spec] = {"name": name}
+        self.copies[spec] = self._index[spec]["name"]
 
     def _take_copy(self, spec: str) -> None:
         entry = self._index[spec]
@@ -94,9 +109,14 @@ def _read_index(owner: Path) -> dict[str, dict[str, str]]:
     content = read_json(path)
     try:
         check_version("list of agents", content["version"], FORMAT_VERSION)
-        entries = content["agents"].values()
-        if all(entry["sha256"] and entry.get("copy", "0").isdecimal() for entry in entries):
+        if all(_is_sound(spec, entry) for spec, entry in content["agents"].items()):
             return content["agents"]
     except (KeyError, TypeError, AttributeError):
         pass
     raise InputError(f"{path} is damaged; delete it to go on with the agents as they are now")
+
+
+def _is_sound(spec: str, entry: dict[str, str]) -> bool:
+    if is_bare(spec):
+        return is_built_in(entry["name"])
+    return bool(entry["sha256"]) and entry.get("copy", "0").isdecimal()

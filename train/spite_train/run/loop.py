@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from spite_agents.built_in import is_built_in
 from spite_agents.evaluation.evaluate import evaluate_each
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import load_agent
@@ -38,6 +39,10 @@ class Run:
             spec: load_agent(spec, rules=config.env.rules)
             for spec in config.evaluation.opponents + config.evaluation.final_opponents
         }
+        self._names = {
+            spec: agent.name if is_built_in(spec) else spec
+            for spec, agent in self._evaluation_opponents.items()
+        }
 
     def complete(self, folder: RunFolder) -> None:
         """Go on from the folder's checkpoint, or else from the start, to `result.json`."""
@@ -54,7 +59,7 @@ class Run:
         if signals:
             raise Interrupted(f"Stopped at step {self._state.steps:,}.", signals[0])
         result = self._result()
-        folder.draw(self._state)
+        folder.draw(self._state, self._names)
         folder.finish(self._state, result)
         self._display.show_result(result)
 
@@ -102,7 +107,7 @@ class Run:
             self._evaluate()
             self._call_back()
             self._save()
-            self._folder.draw(state)
+            self._folder.draw(state, self._names)
             self._show_evaluation()
         elif self._seconds - state.seconds >= config.checkpoint_seconds:
             self._save()
@@ -139,7 +144,8 @@ class Run:
             played = self._play(
                 state.best, spec, EVALUATION, settings.final_games, settings.final_seed
             )
-            scores[spec] = {name: getattr(played, name) for name in _SCORE_FIELDS}
+            scores[spec] = {"opponent": self._names[spec]}
+            scores[spec] |= {name: getattr(played, name) for name in _SCORE_FIELDS}
         return {
             "environment": config.environment,
             "algorithm": config.algorithm,

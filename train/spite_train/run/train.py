@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from spite_agents.built_in import as_recorded
 from spite_agents.loading import load_model, standing_in
 from spite_agents.model import DESCRIPTION_FILE, Model
 from spite_agents.user_code import trusting_code
@@ -29,6 +30,7 @@ from spite_train.run.folder import (
     START_FOLDER,
     RunFolder,
     folder_to_resume,
+    has_trained,
     new_folder,
 )
 from spite_train.run.interrupts import Interrupted
@@ -89,7 +91,8 @@ def run_config(
             return path
     config = folder.config
     dump_config(config)  # It refuses one that could not be resumed.
-    initial, opponents = _initial_model(config, path), KeptAgents(path, config.opponent_specs)
+    initial, specs = _initial_model(config, path), config.opponent_specs
+    opponents = KeptAgents(path, specs, met=specs if path and has_trained(path) else ())
     code = kept_code({path: config}) if path else original_code(config)
     with standing_in(opponents.copies), using_code(code):
         run = Run(config, algorithm_class(config.algorithm)(config, initial), display, callback)
@@ -137,8 +140,10 @@ def _initial_model(config: Config, path: Path | None) -> Model | None:
         return None
     if path is not None and (path / START_FOLDER / DESCRIPTION_FILE).exists():
         return Model.load(path / START_FOLDER)
+    is_first_release = config.algorithm == "td" and config.td.features == 1
     try:
-        model = load_model(config.start_from, config.env.rules)
+        spec = as_recorded(config.start_from) if is_first_release else config.start_from
+        model = load_model(spec, config.env.rules)
     except InputError as error:
         raise InputError(f"start_from: {error}") from None
     if model is None:

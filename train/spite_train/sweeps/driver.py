@@ -19,7 +19,7 @@ from spite_train.config.loading import ConfigLike, Overrides, find_config, load_
 from spite_train.config.schema import Config
 from spite_train.run.best_effort import locked, try_to_write
 from spite_train.run.display import Display
-from spite_train.run.folder import RunFolder
+from spite_train.run.folder import RunFolder, has_trained
 from spite_train.run.kept_agents import KeptAgents
 from spite_train.run.kept_code import kept_code, using_code
 from spite_train.sweeps import remote
@@ -70,7 +70,8 @@ def sweep(
         warn(sentence)
     with trusting_code(trust_code):
         specs = {spec for each in to_do.values() for spec in remote.specs_of(each)}
-        kept, trust_code = KeptAgents(folder, sorted(specs)), is_code_trusted()
+        met = {s for path, each in runs.items() if has_trained(path) for s in remote.specs_of(each)}
+        kept, trust_code = KeptAgents(folder, sorted(specs), met), is_code_trusted()
         loaded = dict(kept.copies)
         agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
     code = kept_code(runs) if to_do else {}

@@ -4,13 +4,15 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spite_agents.loading import is_built_in, load_agent, standing_in
+from spite_agents.built_in import is_bare, is_built_in
+from spite_agents.loading import load_agent, standing_in
 from spite_agents.user_code import Code, trusting_code
 from spite_env.inputs.files import write_atomically
 from spite_train.config.loading import CONFIG_FILE
 from spite_train.config.schema import Config
 from spite_train.run.best_effort import locked
 from spite_train.run.folder import CHECKPOINT_FILE, EVENT_FILES, RESULT_FILE
+from spite_train.run.kept_agents import FOLDER, INDEX_FILE
 from spite_train.run.kept_code import using_code
 from spite_train.run.train import run_config
 
@@ -30,11 +32,14 @@ def specs_of(config: Config) -> list[str]:
 
 
 def named_agents(config: Config, loaded: dict[str, Any]) -> dict[str, Any]:
-    """The agents that the config takes from files. `loaded` spares loading any of them twice."""
+    """The config's agents from files, and the versions of its built-in ones, for `standing_in`.
+
+    `loaded` has those that the sweep keeps, and spares loading any other twice.
+    """
     for spec in specs_of(config):
         if spec not in loaded:
             loaded[spec] = load_agent(spec, rules=config.env.rules)
-    return {spec: loaded[spec] for spec in specs_of(config) if not is_built_in(spec)}
+    return {s: loaded[s] for s in specs_of(config) if is_bare(s) or not is_built_in(s)}
 
 
 def train_here(config: Config, luggage: Luggage, folder: Path) -> str | None:
@@ -79,7 +84,7 @@ def store_returned(files: Files, folder: Path) -> None:
 
 def _unpack(files: Files, folder: Path) -> None:
     """In the order of a run itself, so that a folder cut short can still be resumed."""
-    rank = {CONFIG_FILE: -2, CHECKPOINT_FILE: -1, RESULT_FILE: 1}
+    rank = {CONFIG_FILE: -3, f"{FOLDER}/{INDEX_FILE}": -2, CHECKPOINT_FILE: -1, RESULT_FILE: 1}
     for name in sorted(files, key=lambda name: rank.get(name, 0)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / name, files[name])

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from spite_agents.built_in import as_recorded
 from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import read_json, read_text, write_atomically
@@ -33,7 +34,9 @@ class FinishedRun:
         try:
             check_version("result", result["version"], RESULT_VERSION)
             rates = {
-                spec: [score[key] / score["games"] for key in ("wins", "losses", "draws")]
+                score.get("opponent", as_recorded(spec)): [
+                    score[key] / score["games"] for key in ("wins", "losses", "draws")
+                ]
                 for spec, score in result["evaluations"].items()
             }
         except (KeyError, TypeError, AttributeError, ZeroDivisionError, ValueError) as error:
@@ -98,17 +101,18 @@ def mean_and_margin(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
     rows = []
-    for opponent in runs[0].rates:
-        rates = np.array([run.rates[opponent] for run in runs])
+    # Seeds that were added under a later release may have met a later version.
+    for opponent in dict.fromkeys(name for run in runs for name in run.rates):
+        rates = np.array([run.rates[opponent] for run in runs if opponent in run.rates])
         (wins, losses, draws), (margin, _, _) = (part.tolist() for part in mean_and_margin(rates))
         interval = max(0.0, wins - margin), min(1.0, wins + margin)
         rows.append(
             SweepRow(
                 values=setting.values,
                 opponent=opponent,
-                seeds=len(runs),
+                seeds=len(rates),
                 win_rate=wins,
-                ci95=interval if len(runs) > 1 else None,
+                ci95=interval if len(rates) > 1 else None,
                 loss_rate=losses,
                 draw_rate=draws,
                 win_rates=rates[:, 0].tolist(),

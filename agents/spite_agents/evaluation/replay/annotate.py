@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from spite_agents.built_in import as_recorded, versioned
 from spite_agents.evaluation.judge import SAME, Judge, regret
 from spite_agents.evaluation.kinds import NAMES, NO_KIND
 from spite_agents.evaluation.progress import progress_bar
@@ -69,7 +70,8 @@ class Annotator:
         if player is not None:
             return [check_integer("player", player, 0, PLAYERS - 1)]
         name = self.agent and self.agent.name
-        own = [seat for seat in range(PLAYERS) if episode.players[seat] == name != self.judge.name]
+        names = [(each, as_recorded(each), versioned(each)) for each in episode.players]
+        own = [seat for seat in range(PLAYERS) if name in names[seat] and name != self.judge.name]
         winner = episode.game().winner
         return own or ([0, 1] if winner is None else [1 - winner])
 

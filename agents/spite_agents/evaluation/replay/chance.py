@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from spite_agents.built_in import NEWEST, built_in_agent
 from spite_agents.evaluation.replay.outlook import OUTLOOK, appraise_games
-from spite_agents.planning.champion.agent import SHIPPED, Champion, shipped_model
-from spite_agents.planning.champion.network import WIN_BONUS
+from spite_agents.planning.values import WIN_BONUS, shipped_folder
 from spite_env.inputs.files import read_json
 from spite_env.jit.threads import for_chunks
-from spite_env.switches import Rules, shortest_form
+from spite_env.switches import Rules
 
 POSITIONS_A_CALL = 512
 
 
 def curve_file(rules: Rules) -> Path:
-    return SHIPPED / shortest_form(rules)["base"] / "chance.json"
+    return shipped_folder(NEWEST["champion"], rules) / "chance.json"
 
 
 def curve_terms(outlooks: np.ndarray) -> np.ndarray:
@@ -35,7 +35,7 @@ def curve_terms(outlooks: np.ndarray) -> np.ndarray:
 
 class Chance:
     def __init__(self, rules: Rules, threads: int = 1) -> None:
-        self.champion, self.threads = Champion(shipped_model(rules)), threads
+        self.champion, self.threads = built_in_agent("champion", rules, None), threads
         self._coefficients = np.array(read_json(curve_file(rules))["coefficients"])
 
     def outlooks(self, states: np.ndarray) -> np.ndarray:

@@ -4,12 +4,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.champion.afterstates import lead
-from spite_agents.planning.champion.endings import CERTAIN, Valuer, value_endings
-from spite_agents.planning.champion.network import value_of
+from spite_agents.planning.champion.endings import (
+    Valuer,
+    appraise_afterstate,
+    appraise_turn,
+    value_of,
+)
 from spite_agents.planning.tree import ROOT
 from spite_env.encodings.runs import steps
-from spite_env.engine.hidden import cut_off
+from spite_env.engine.hidden import blind
 from spite_env.engine.moves import result
 from spite_env.engine.state import (
     DECKS,
@@ -18,6 +21,7 @@ from spite_env.engine.state import (
     PLAYERS,
     PLAYING,
     GameState,
+    lead,
     mover,
     rank_of,
     waiting_player,
@@ -63,15 +67,13 @@ def appraise(game: GameState, valuer: Valuer, outlook: Outlook) -> None:
     if outlook.is_settled:
         return
     plans = valuer.plans[0]
-    value_endings(game, valuer)
-    has_plan = plans.size > 0  # Else the cap fell among forced plays.
-    outlook.value = plans.values[plans.best] if has_plan else lead(game)
-    if outlook.value == CERTAIN:
-        outlook.is_settled, outlook.result = True, 1
-        outlook.lead = waiting_player(game).payoff.size
-        return
-    plans.trial[0] = plans.tree.games[plans.nodes[plans.best] if has_plan else ROOT]
+    final_lead, chance = appraise_turn(game, valuer)
+    outlook.value = value_of(final_lead, chance)
+    plans.trial[0] = plans.tree.games[plans.endings[plans.best].node if plans.size else ROOT]
     ending = plans.trial[0]
+    if mover(ending).payoff.size == 0:
+        outlook.is_settled, outlook.result, outlook.lead = True, 1, final_lead
+        return
     outlook.own_left = mover(ending).payoff.size
     outlook.other_left = waiting_player(ending).payoff.size
     outlook.drawable = ending.stock_size + ending.cleared.size
@@ -79,8 +81,9 @@ def appraise(game: GameState, valuer: Valuer, outlook: Outlook) -> None:
     for deck in range(DECKS):
         waiting_player(ending).held[deck] = waiting_player(game).held[deck]
     ending.to_move = 1 - game.to_move
-    cut_off(ending)
-    outlook.other_value = value_of(ending, True, valuer.weights, plans.activations)
+    blind(ending)
+    final_lead, chance = appraise_afterstate(ending, False, valuer)
+    outlook.other_value = value_of(final_lead, chance)
 
 
 @jit

@@ -12,7 +12,7 @@ from spite_agents.evaluation.intervals import Z95, Interval
 from spite_agents.evaluation.replay.chance import Chance
 from spite_agents.evaluation.replay.outlook import OUTLOOK, appraise
 from spite_agents.planning.champion.endings import Valuer, best_line
-from spite_agents.planning.search import play_line
+from spite_agents.planning.tree import play_line
 from spite_env.engine.actions import is_discard
 from spite_env.engine.generator import CONFIRMATION, COSTING, RESAMPLE, derive
 from spite_env.engine.hidden import resample

@@ -1,243 +1,391 @@
-"""What the value network sees of an afterstate: a short list of named features.
+"""Writes the features of an afterstate, each into a slot of its own.
 
 An afterstate is a blinded game after a discard, or after a play that would reveal a card. The
-player who made it is still `to_move`. Ranks are mostly given as steps round the ring, to a payoff
-card or from the nearest stack, since those decide what a card is good for.
+player who made it is still `to_move`. The endings of a turn share most of their features, so the
+`Inputs` are rewritten only where they may have changed.
 """
 
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from spite_agents.planning.champion.features import (
+    AT,
+    BREAKS,
+    COSTS,
+    FEW,
+    FLAG,
+    GAPS,
+    HANDS,
+    KINGS_HELD,
+    LEADS,
+    MISSING,
+    NOTHING,
+    OUTS,
+    PAYOFF_SIZES,
+    PILE_SIZES,
+    PLENTY,
+    SHARES,
+    SIDES,
+    STEPS,
+    STOCK_SIZES,
+    THREE,
+    TOTALS,
+    TWICE_ROUND,
+)
+from spite_agents.planning.champion.reach import (
+    Reach,
+    cost_of,
+    play_out_hand,
+    ranks_in_order,
+    reach_of,
+)
+from spite_agents.planning.champion.survey import (
+    SURVEY,
+    breaks_in,
+    cards_of,
+    count_among,
+    described,
+    layer_rank,
+    layer_size,
+    take_survey,
+    toggle_cards,
+)
 from spite_env.encodings.offsets import offsets
 from spite_env.encodings.runs import (
     RING,
     gap_to,
+    has_rank,
     held_ranks,
-    kings_at_hand,
-    missing_cards,
+    lacking_ranks,
     on_ring,
-    one_up,
-    reachable,
     steps,
     top_ranks,
     wanted_ranks,
 )
-from spite_env.engine.legal import malice_sources
+from spite_env.engine.legal import malice_cards, malice_sources
 from spite_env.engine.state import (
-    HAND_SIZE,
+    ACE,
+    ALL_FOUR,
+    CARDS,
+    DECKS,
     KING,
+    KINGS,
     NO_CARD,
     PILES,
     STACKS,
+    SUITS,
     GameState,
     PlayerState,
+    at_rank,
+    card_beneath,
     count_held,
     held_cards,
+    lead,
     mover,
     of_rank,
+    player_at,
     rank_of,
     suit_of,
+    unsigned,
     waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest
 
-OWN, OTHER = range(2)
-SIDES, FLAG = 2, 2
-DISCARDED, TURNS_UP, REFILLS, DOES_BOTH = range(4)  # How the afterstate came about.
-ENDINGS = 4
-HANDS = HAND_SIZE + 1
-# A relation between two cards is a number of steps, or else one of these.
-FROM_KING, TO_KING, TO_NOTHING = range(RING, RING + 3)
-RELATIONS = RING + 3
-DEPTH = 3
-# Counts are capped one below these.
-PAYOFF_SIZES, LEADS, STOCK_SIZES, PILE_SIZES, MISSING, FEW = 28, 21, 16, 10, 7, 4
+OWN, OTHER = range(SIDES)
+STALE = -1
 
-SHAPES = {
-    "ending_and_hand_size": (ENDINGS, HANDS),
-    "other_hand_size": (HANDS,),
-    "lead": (LEADS,),
-    "stock_size": (STOCK_SIZES,),
-    "payoff_to_payoff": (RELATIONS,),
-    "stack_height": (RING,),
-    "payoff_size": (SIDES, PAYOFF_SIZES),
-    "payoff_rank": (SIDES, KING + 1),
-    "payoff_to_next_seen": (SIDES, DEPTH, RELATIONS),
-    "nth_stack_to_payoff": (SIDES, STACKS, RING),
-    "gap_and_missing": (SIDES, RING, MISSING),
-    "missing_and_kings": (SIDES, FLAG, MISSING, FEW),
-    "missing_and_hand_size": (SIDES, MISSING, HANDS),
-    "kings_held": (SIDES, 2 * FEW),
-    "distinct_ranks": (SIDES, RING + 1),
-    "reach_with_kings": (SIDES, FLAG, DEPTH, RING + 1),
-    "malice_chances": (SIDES, FEW),
-    "pile_size_and_breaks": (SIDES, PILE_SIZES, FEW),
-    "pile_card_to_payoff": (SIDES, DEPTH, FLAG, RELATIONS),
-    "pile_card_to_next": (SIDES, DEPTH, RELATIONS),
-    "stack_to_pile_top": (SIDES, FLAG, RING),
-    "pile_top_to_rival_payoff": (SIDES, FLAG, RELATIONS),
-    "hand_rank": (FLAG, RING),
-    "hand_to_payoff": (FLAG, FLAG, FLAG, RELATIONS),
-    "stack_to_hand": (FLAG, RING),
-    "hand_to_rival_payoff": (FLAG, RELATIONS),
-}
-AT, FEATURE_COUNT = offsets(SHAPES)
+SLOT, _USED = offsets(
+    {
+        "unseen": RING + 1,
+        "frame": 4,
+        "other_piles": (PILES, 3),
+        "stacks": STACKS,
+        "table": 6,
+        "seen_payoffs": (SIDES, 2),
+        "suits": (SIDES, PILES),
+        "hand": RING,
+        "piles": (PILES, 5),
+        "own": 3,
+        "runs": (SIDES, 4),
+        "distinct": (SIDES, THREE),
+        "reach": (SIDES, 2),
+        "malice": SIDES,
+        "prospects": 5,
+    }
+)
+SLOTS = _USED + -_USED % 64
 
-MAX_ACTIVE = 9 + 4 * HAND_SIZE + SIDES * (18 + 9 * PILES)  # The table, the hand and each side.
-FEATURES = np.dtype([("size", np.int16), ("active", np.int16, (MAX_ACTIVE,))], align=True)
-Features: TypeAlias = Any
+INPUTS = np.dtype(
+    [
+        ("slots", np.int16, (SLOTS,)),
+        ("survey", SURVEY),
+        ("unseen", np.int64, (DECKS,)),  # With any stack that goes back into the stock at once.
+        ("unseen_count", np.int64),
+        ("turns", np.int16, (KING + 1,)),  # By rank: how far its rows turn.
+        ("other_cost", np.int64),  # Of the other player's payoff card.
+        ("first_cleared", np.int64),  # A stack that is completed later may hold any cards.
+        # What the slots were last written for.
+        ("frame", np.int64),
+        ("held", np.int64, (DECKS,)),
+        ("piles", np.int64, (PILES,)),
+        ("scratch", np.int64, (PILES,)),
+    ],
+    align=True,
+)
+Inputs: TypeAlias = Any
 
-
-@jit.small
-def _add(features: Features, feature: int) -> None:
-    features.active[np.uint64(features.size)] = feature
-    features.size += 1
+_PILE_SIZES = np.searchsorted([1, 2, 3, 4, 5, 6, 8, 11, 16], range(CARDS), "right").astype(np.int8)
 
 
 @jit.small
-def _relation(from_rank: int, to_rank: int) -> int:
-    if to_rank == 0:
-        return TO_NOTHING
-    if from_rank == KING:
-        return FROM_KING
-    return TO_KING if to_rank == KING else steps(from_rank, to_rank)
+def _below(number: int, limit: int) -> int:
+    return min(number, limit - 1)
 
 
 @jit.small
-def lead(game: GameState) -> int:
-    return waiting_player(game).payoff.size - mover(game).payoff.size
+def _fixed(first: int, row: int) -> int:
+    return first + row * RING
 
 
 @jit.small
-def _add_table(game: GameState, ending: int, features: Features) -> None:
-    player, other = mover(game), waiting_player(game)
-    _add(features, AT.ending_and_hand_size + ending * HANDS + player.hand_size)
-    _add(features, AT.other_hand_size + other.hand_size)
-    _add(features, AT.lead + min(max(lead(game) + LEADS // 2, 0), LEADS - 1))
-    _add(features, AT.stock_size + min((game.stock_size + game.cleared.size) // 3, STOCK_SIZES - 1))
-    between = _relation(rank_of(other.payoff.top), rank_of(player.payoff.top))
-    _add(features, AT.payoff_to_payoff + between)
-    for stack in range(game.rules.build_stacks):
-        _add(features, AT.stack_height + game.builds[stack].size)
+def _turning(inputs: Inputs, first: int, row: int, rank: int) -> int:
+    """`NOTHING` for a King, and for no card."""
+    return (first + row * TWICE_ROUND + inputs.turns[unsigned(rank)]) * on_ring(rank)
 
 
 @jit.small
-def _add_payoff(game: GameState, player: PlayerState, side: int, features: Features) -> None:
-    card = player.payoff.top
-    _add(features, AT.payoff_size + side * PAYOFF_SIZES + min(player.payoff.size, PAYOFF_SIZES - 1))
-    _add(features, AT.payoff_rank + side * (KING + 1) + rank_of(card))
-    for depth in range(min(player.payoff_seen - 1, DEPTH)):
-        relation = _relation(rank_of(card), rank_of(game.beneath[card]))
-        _add(features, AT.payoff_to_next_seen + (side * DEPTH + depth) * RELATIONS + relation)
-        card = game.beneath[card]
+def _step_down(pile: int, layer: int) -> int:
+    upper, lower = layer_rank(pile, layer), layer_rank(pile, layer + 1)
+    step = RING if (upper == KING) | (lower == KING) else steps(upper, lower)
+    return step * (lower != 0)
 
 
 @jit.small
-def _add_run(
-    game: GameState, player: PlayerState, side: int, goes_on: bool, features: Features
-) -> int:
-    """How near the payoff card is. Tells the gap, or 0 where there is no run to make."""
-    payoff = rank_of(player.payoff.top)
-    if not on_ring(payoff):
-        return 0
-    stacks_at = 0  # Four bits for each gap: how many stacks have it.
-    for stack in range(game.rules.build_stacks):
-        stacks_at += 1 << 4 * steps(game.builds[stack].size + 1, payoff)
-    gap = lowest(stacks_at) // 4
-    for nth in range(game.rules.build_stacks):
-        nearest = lowest(stacks_at) // 4
-        stacks_at -= 1 << 4 * nearest
-        _add(features, AT.nth_stack_to_payoff + (side * STACKS + nth) * RING + nearest)
-    missing = min(missing_cards(game, player, gap), MISSING - 1)
-    kings = min(kings_at_hand(player), FEW - 1)
-    _add(features, AT.gap_and_missing + (side * RING + gap) * MISSING + missing)
-    _add(
-        features, AT.missing_and_kings + ((side * FLAG + goes_on) * MISSING + missing) * FEW + kings
-    )
-    _add(features, AT.missing_and_hand_size + (side * MISSING + missing) * HANDS + player.hand_size)
-    return gap
+def _shape_of(side: int, size: int, pile: int) -> int:
+    row = side * PILE_SIZES + _PILE_SIZES[unsigned(size)]
+    return _fixed(AT.pile_size_and_breaks, row * BREAKS + _below(breaks_in(pile), BREAKS))
 
 
 @jit.small
-def _add_reach(
-    player: PlayerState, side: int, wanted: int, goes_on: bool, features: Features
-) -> None:
-    """How many ranks could be built now: the chance that a new payoff card goes at once."""
-    at_hand, kings = held_ranks(player) | top_ranks(player), kings_at_hand(player)
-    _add(features, AT.kings_held + side * 2 * FEW + min(count_held(player, KING), 2 * FEW - 1))
-    _add(features, AT.distinct_ranks + side * (RING + 1) + count(at_hand))
-    for spent in range(min(kings + 1, DEPTH)):
-        wanted = reachable(wanted, at_hand)
-        row = (side * FLAG + goes_on) * DEPTH + spent
-        _add(features, AT.reach_with_kings + row * (RING + 1) + count(wanted))
-        wanted |= one_up(wanted)
+def _top_or_kings(side: int, pile: int, feature: int) -> int:
+    kings = _fixed(AT.kings_on_top, side * THREE + min(layer_size(pile, 0), THREE) - 1)
+    return kings if layer_rank(pile, 0) == KING else feature
 
 
 @jit.small
-def _add_pile(
-    game: GameState, side: int, pile: int, wanted: int, gap: int, features: Features
-) -> None:
-    player, rival = game.players[game.to_move ^ side], game.players[1 - game.to_move ^ side]
-    top, size = player.discards[pile].top, player.discards[pile].size
-    card, breaks = top, 0
-    for depth in range(min(size, PILE_SIZES)):
-        rank, card = rank_of(card), game.beneath[card]
-        to_next = _relation(rank, rank_of(card))
-        breaks += (to_next > 1) & (to_next != TO_NOTHING)
-        if depth < DEPTH - side:  # One's own piles matter more.
-            to_payoff, row = _relation(rank, rank_of(player.payoff.top)), side * DEPTH + depth
-            in_run = (to_payoff > 0) & (to_payoff <= gap)
-            _add(features, AT.pile_card_to_payoff + (row * FLAG + in_run) * RELATIONS + to_payoff)
-            _add(features, AT.pile_card_to_next + row * RELATIONS + to_next)
-    row = side * PILE_SIZES + min(size, PILE_SIZES - 1)
-    _add(features, AT.pile_size_and_breaks + row * FEW + min(breaks, FEW - 1))
-    if on_ring(rank_of(top)):
-        row = side * FLAG + (breaks > 0)
-        _add(features, AT.stack_to_pile_top + row * RING + gap_to(wanted, rank_of(top)))
-        target = rival.payoff.top
-        in_suit = game.rules.malice_plays & (target != NO_CARD) & (suit_of(top) == suit_of(target))
-        relation = _relation(rank_of(top), rank_of(target))
-        _add(features, AT.pile_top_to_rival_payoff + (side * FLAG + in_suit) * RELATIONS + relation)
+def _write_unseen(inputs: Inputs, game: GameState) -> None:
+    for deck in range(DECKS):
+        inputs.unseen[deck] = inputs.survey.unseen[deck]
+    if game.rules.recycle_at_once:
+        toggle_cards(inputs.unseen, game, game.cleared.top)
+    inputs.unseen_count = total = max(count_among(inputs.unseen, -1), 1)
+    scale = (2 * KING << 16) // total  # A rank with its fair share comes to 2.
+    for rank in range(ACE, KING):
+        plenty = count_among(inputs.unseen, at_rank(ALL_FOUR, rank)) * scale + 0x8000 >> 16
+        feature = _turning(inputs, AT.unseen, _below(plenty, PLENTY), rank)
+        inputs.slots[SLOT.unseen + rank - ACE] = feature * (plenty != 2)
+    kings = count_among(inputs.unseen, KINGS) * 2 * scale + 0x8000 >> 16
+    inputs.slots[SLOT.unseen + RING] = _fixed(AT.kings_unseen, _below(kings, KINGS_HELD))
 
 
 @jit.small
-def _add_hand(game: GameState, wanted: int, gap: int, features: Features) -> None:
-    player, target = mover(game), waiting_player(game).payoff.top
-    ranks, tops = held_ranks(player), top_ranks(player)
-    while ranks:
-        rank = lowest(ranks) + 1
-        ranks &= ranks - 1
-        twice, on_a_pile = count_held(player, rank) > 1, tops >> rank - 1 & 1
-        to_payoff = _relation(rank, rank_of(player.payoff.top))
-        in_run = (to_payoff > 0) & (to_payoff <= gap)
-        in_suit = game.rules.malice_plays & of_rank(held_cards(player), rank) >> suit_of(target)
-        _add(features, AT.hand_rank + twice * RING + rank - 1)
-        row = (twice * FLAG + on_a_pile) * FLAG + in_run
-        _add(features, AT.hand_to_payoff + row * RELATIONS + to_payoff)
-        _add(features, AT.stack_to_hand + on_a_pile * RING + gap_to(wanted, rank))
-        _add(
-            features,
-            AT.hand_to_rival_payoff + in_suit * RELATIONS + _relation(rank, rank_of(target)),
-        )
+def _write_other_piles(inputs: Inputs, other: PlayerState) -> None:
+    slots, total = inputs.slots, 0
+    for index in range(PILES):
+        pile, size = described(inputs.survey, other.discards[index]), other.discards[index].size
+        at, is_thick = SLOT.other_piles + 3 * index, layer_size(pile, 0) > 1
+        row = is_thick * FEW + _below(_step_down(pile, 0), FEW)
+        top = _turning(inputs, AT.other_top_layer, row, layer_rank(pile, 0))
+        slots[at] = _top_or_kings(OTHER, pile, top)
+        slots[at + 1] = _turning(inputs, AT.other_second_layer, is_thick, layer_rank(pile, 1))
+        slots[at + 2] = _shape_of(OTHER, size, pile)
+        total += size
+    slots[SLOT.frame] = _fixed(AT.cards_in_piles, TOTALS + _below(total // 3, TOTALS))
 
 
 @jit
-def write_features(game: GameState, has_discarded: bool, features: Features) -> None:
-    goes_on, wanted = not has_discarded, wanted_ranks(game)
-    ending = TURNS_UP * (mover(game).payoff_seen == 0) + REFILLS * (mover(game).hand_size == 0)
-    features.size = 0
-    _add_table(game, ending if goes_on else DISCARDED, features)
-    for side in range(SIDES):
-        player, rival = game.players[game.to_move ^ side], game.players[1 - game.to_move ^ side]
-        _add_payoff(game, player, side, features)
-        gap = _add_run(game, player, side, goes_on, features)
-        _add_reach(player, side, wanted, goes_on, features)
+def _write_frame(inputs: Inputs, game: GameState) -> None:
+    """What changes only with a payoff card or a completed stack."""
+    slots, other = inputs.slots, waiting_player(game)
+    first = rank_of(mover(game).payoff.top)
+    first = first if on_ring(first) else rank_of(other.payoff.top)
+    for rank in range(ACE, KING):
+        inputs.turns[rank] = steps(rank, first if on_ring(first) else ACE)
+    for deck in range(DECKS):
+        inputs.held[deck] = STALE
+    for pile in range(PILES):
+        inputs.piles[pile] = STALE
+    _write_unseen(inputs, game)
+    _write_other_piles(inputs, other)
+    slots[SLOT.frame + 1] = _turning(inputs, AT.ace, 0, ACE)
+    if game.rules.bonus_kings:
+        kings = _below(count_held(other, KING), KINGS_HELD)
+        slots[SLOT.frame + 2] = _fixed(AT.kings_held, KINGS_HELD + kings)
+    if not game.rules.recycle_at_once:
+        card, kings = game.cleared.top, 0
+        while card != NO_CARD:
+            card, kings = card_beneath(game, card), kings + (rank_of(card) == KING)
+        row = _below(game.stock_size // 4, MISSING) * FEW + _below(kings, FEW)
+        slots[SLOT.frame + 3] = _fixed(AT.stock_and_cleared_kings, row)
+
+
+@jit.small
+def _write_run(inputs: Inputs, game: GameState, side: int, goes_on: bool, reach: Reach) -> None:
+    """How near the payoff card is, how likely the cards that it lacks, and what it would open."""
+    player, rival = player_at(game, game.to_move ^ side), player_at(game, 1 - game.to_move ^ side)
+    slots, at, payoff = inputs.slots, SLOT.runs + 4 * side, rank_of(player.payoff.top)
+    if not on_ring(payoff):
+        slots[at] = slots[at + 1] = slots[at + 2] = slots[at + 3] = NOTHING
+        return
+    gap, stage = gap_to(wanted_ranks(game), payoff), side * FLAG + goes_on
+    lacking = lacking_ranks(game, player, gap) & ~reach.at_hand
+    missing, need = _below(count(lacking), MISSING), count(lacking) - reach.kings
+    slots[at] = _fixed(AT.gap_and_missing, (side * RING + gap) * MISSING + missing)
+    row = (stage * MISSING + missing) * FEW + _below(reach.kings, FEW)
+    slots[at + 1] = _fixed(AT.missing_and_kings, row)
+    outs = count_among(inputs.unseen, cards_of(lacking) | KINGS)
+    share = np.uint32(3 * OUTS * outs) // np.uint32(inputs.unseen_count * max(need, 1))
+    row = (stage * THREE + need - 1) * OUTS + _below(int(share), OUTS)
+    slots[at + 2] = _fixed(AT.need_and_outs, row) * (0 < need <= THREE)
+    target, cost = rank_of(rival.payoff.top), max(cost_of(reach, payoff) - reach.kings, 0)
+    row = (side * RING + steps(payoff, target)) * COSTS + cost
+    slots[at + 3] = _fixed(AT.payoff_to_payoff, row) * on_ring(target)
+
+
+@jit.small
+def _write_side(inputs: Inputs, game: GameState, side: int, goes_on: bool) -> Reach:
+    player, rival = player_at(game, game.to_move ^ side), player_at(game, 1 - game.to_move ^ side)
+    slots, reach = inputs.slots, reach_of(inputs.survey, player, wanted_ranks(game))
+    _write_run(inputs, game, side, goes_on, reach)
+    held, in_order = held_ranks(player), ranks_in_order(inputs.survey, player)
+    for kind, ranks in enumerate((top_ranks(player), in_order, reach.at_hand)):
+        row = (side * THREE + kind) * (RING + 1) + count(held | ranks)
+        slots[SLOT.distinct + side * THREE + kind] = _fixed(AT.distinct_ranks, row)
+    at, row = SLOT.reach + 2 * side, (side * FLAG + goes_on) * THREE
+    slots[at] = _fixed(AT.ranks_in_reach, row * (RING + 1) + count(reach.free))
+    row += 1 + (reach.kings > 0)
+    slots[at + 1] = _fixed(AT.ranks_in_reach, row * (RING + 1) + count(reach.for_one))
+    if game.rules.malice_plays:
+        target = rival.payoff.top
+        plays = _below(count(malice_sources(player, target)), THREE)
+        outs = _below(count_among(inputs.unseen, malice_cards(target)), MISSING)
+        row = (side * THREE + plays) * MISSING + outs
+        slots[SLOT.malice + side] = _fixed(AT.malice_plays_and_outs, row)
         for pile in range(PILES):
-            _add_pile(game, side, pile, wanted, gap, features)
-        if game.rules.malice_plays:
-            chances = count(malice_sources(player, rival.payoff.top))
-            _add(features, AT.malice_chances + side * FEW + min(chances, FEW - 1))
-        if side == OWN:
-            _add_hand(game, wanted, gap, features)
+            top = player.discards[pile].top
+            is_in_suit = (suit_of(top) == suit_of(target)) & (target != NO_CARD)
+            feature = _turning(inputs, AT.top_in_payoff_suit, side, rank_of(top))
+            slots[SLOT.suits + side * PILES + pile] = feature * is_in_suit
+    return reach
+
+
+@jit.small
+def _write_hand(inputs: Inputs, game: GameState) -> None:
+    player, suit = mover(game), suit_of(waiting_player(game).payoff.top)
+    changed = (player.held[0] ^ inputs.held[0] | player.held[1] ^ inputs.held[1]) & cards_of(0xFFF)
+    inputs.held[0], inputs.held[1] = player.held[0], player.held[1]
+    while changed:
+        rank = lowest(changed) // SUITS
+        changed &= ~at_rank(ALL_FOUR, rank)
+        held = min(count_held(player, rank), THREE)
+        in_suit = game.rules.malice_plays & of_rank(held_cards(player), rank) >> suit
+        feature = _turning(inputs, AT.hand, (held - 1) * FLAG + in_suit, rank)
+        inputs.slots[unsigned(SLOT.hand + rank - ACE)] = feature * (held > 0)
+
+
+@jit.small
+def _write_pile(inputs: Inputs, index: int, pile: int, size: int) -> None:
+    slots, at = inputs.slots, SLOT.piles + 5 * index
+    thickness = min(layer_size(pile, 0), THREE)
+    row = (thickness - 1) * STEPS + _step_down(pile, 0)
+    slots[at] = _top_or_kings(OWN, pile, _turning(inputs, AT.top_layer, row, layer_rank(pile, 0)))
+    row = ((thickness > 1) * FLAG + (layer_size(pile, 1) > 1)) * FEW
+    row += _below(_step_down(pile, 1), FEW)
+    slots[at + 1] = _turning(inputs, AT.second_layer, row, layer_rank(pile, 1))
+    slots[at + 2] = _turning(inputs, AT.third_layer, layer_size(pile, 2) > 1, layer_rank(pile, 2))
+    slots[at + 3] = _turning(inputs, AT.fourth_layer, 0, layer_rank(pile, 3))
+    slots[at + 4] = _shape_of(OWN, size, pile)
+
+
+@jit.small
+def _write_prospects(inputs: Inputs, game: GameState, goes_on: bool, reach: Reach) -> None:
+    """The chances of playing the next payoff card, of passing the other's, and of a new hand."""
+    slots, at, player = inputs.slots, SLOT.prospects, mover(game)
+    kings = _below(reach.kings, THREE)
+    slots[at] = slots[at + 1] = NOTHING
+    if player.payoff_seen == 0:
+        with_kings = reach.free if kings == 0 else reach.for_one if kings == 1 else reach.for_two
+        for row, ranks in enumerate((reach.free, with_kings)):
+            share = (
+                count_among(inputs.unseen, cards_of(ranks) | KINGS) * SHARES // inputs.unseen_count
+            )
+            slots[at + row] = _fixed(AT.next_payoff_in_reach, row * SHARES + _below(share, SHARES))
+    target = rank_of(waiting_player(game).payoff.top)
+    row = (goes_on * (1 + (player.hand_size == 0)) * COSTS + inputs.other_cost) * THREE + kings
+    row = row * (COSTS + 1) + cost_of(reach, target) + (not has_rank(reach.at_hand, target))
+    slots[at + 2] = _fixed(AT.covering_the_other_payoff, row) * on_ring(target)
+    if goes_on:
+        gaps, left, dug = play_out_hand(inputs.survey, game, inputs.scratch)
+        row = (player.hand_size * GAPS + gaps) * FEW + _below(reach.kings, FEW)
+        slots[at + 3] = _fixed(AT.gaps_to_a_new_hand, row)
+        slots[at + 4] = _fixed(AT.cards_left_and_dug, left * GAPS + _below(dug, GAPS))
+    else:
+        hand = held_ranks(player)
+        row = (count(hand & ~reach.free) * HANDS + count(hand & ~reach.for_one)) * THREE + kings
+        slots[at + 3], slots[at + 4] = _fixed(AT.hand_out_of_reach, row), NOTHING
+
+
+@jit
+def begin_inputs(inputs: Inputs, game: GameState) -> None:
+    """For the afterstates that can follow a blinded game."""
+    take_survey(inputs.survey, game)
+    inputs.frame, inputs.first_cleared = STALE, game.cleared.size
+    for slot in range(SLOTS):
+        inputs.slots[slot] = NOTHING
+
+
+@jit
+def write_table(inputs: Inputs, game: GameState, goes_on: bool) -> None:
+    """The features that no discard changes. `write_own` follows it."""
+    slots, at, player, other = inputs.slots, SLOT.table, mover(game), waiting_player(game)
+    frame = (player.payoff.top << 8 | other.payoff.top) << 8 | game.cleared.size
+    if frame != inputs.frame or game.cleared.size > inputs.first_cleared:
+        inputs.frame = frame
+        _write_frame(inputs, game)
+    for stack in range(game.rules.build_stacks):
+        slots[SLOT.stacks + stack] = _turning(inputs, AT.stack, 0, game.builds[stack].size + 1)
+    target, drawable = rank_of(other.payoff.top), game.stock_size + game.cleared.size
+    slots[at] = _turning(inputs, AT.other_payoff, 0, target)
+    slots[at + 1] = _fixed(AT.other_hand, (target == KING) * HANDS + other.hand_size)
+    slots[at + 2] = _fixed(AT.lead, _below(max(lead(game) + LEADS // 2, 0), LEADS))
+    drawable = min(drawable, (drawable + 16) // 3)  # One by one up to 8, and then in threes.
+    slots[at + 3] = _fixed(AT.drawable, _below(drawable, STOCK_SIZES))
+    for side in range(SIDES):
+        payoff = player_at(game, game.to_move ^ side).payoff
+        size, card = _below(payoff.size, PAYOFF_SIZES), payoff.top
+        slots[at + 4 + side] = _fixed(AT.payoff_size, side * PAYOFF_SIZES + size)
+        for row in range(2 * side, 2 * side + 2):
+            card = card_beneath(game, card)
+            slots[SLOT.seen_payoffs + row] = _turning(inputs, AT.seen_payoff, row, rank_of(card))
+    inputs.other_cost = cost_of(_write_side(inputs, game, OTHER, goes_on), target) * on_ring(target)
+
+
+@jit
+def write_own(inputs: Inputs, game: GameState, goes_on: bool) -> None:
+    """The features of the mover's hand and piles."""
+    slots, player, total = inputs.slots, mover(game), 0
+    _write_hand(inputs, game)
+    for index in range(PILES):
+        pile, size = described(inputs.survey, player.discards[index]), player.discards[index].size
+        if pile << 8 | size != inputs.piles[index]:
+            inputs.piles[index] = pile << 8 | size
+            _write_pile(inputs, index, pile, size)
+        total += size
+    payoff = rank_of(player.payoff.top)
+    row = ((payoff == 0) + 2 * (payoff == KING)) * FLAG + goes_on
+    slots[SLOT.own] = _fixed(AT.ending, row * HANDS + player.hand_size)
+    slots[SLOT.own + 1] = _fixed(AT.kings_held, _below(count_held(player, KING), KINGS_HELD))
+    slots[SLOT.own + 2] = _fixed(AT.cards_in_piles, _below(total // 2, TOTALS))
+    _write_prospects(inputs, game, goes_on, _write_side(inputs, game, OWN, goes_on))

@@ -1,134 +1,165 @@
-"""The value network: a sum over the active features, then two rectified layers.
+"""The value network: a sum over the features, rectified and squared, and then two small layers.
 
-A value is the expected final lead in payoff cards, with a bonus for the win. The network predicts
-only what is still to come, so even an untrained one likes to play its payoff card.
+It gives the expected final lead in payoff cards, and the chance of winning. For the lead it
+predicts only what is still to come, so even an untrained one likes to play its payoff card. In play
+the two large layers are integers, so the order of the sums cannot change a value.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from spite_agents.planning.champion.afterstates import (
-    FEATURE_COUNT,
-    FEATURES,
-    MAX_ACTIVE,
-    Features,
-    lead,
-    write_features,
-)
-from spite_env.engine.state import GameState
+from spite_agents.planning.champion.afterstates import SLOTS
+from spite_agents.planning.champion.features import FIXED_ROWS, NOTHING, TURNING_ROWS
+from spite_env.encodings.runs import RING
+from spite_env.engine.state import unsigned
 from spite_env.jit import jit
+from spite_env.jit.bits import lowest
+from spite_env.jit.lanes import (
+    add_pairs,
+    add_scaled,
+    aligned_zeros,
+    as_floats,
+    clamped,
+    differing,
+    load2,
+    load32,
+    load64,
+    minus,
+    plus,
+    put,
+    small_square,
+    sum_of,
+    times,
+    where_positive,
+    zeros_like,
+)
 
-WIN_BONUS = 4.0
-MAX_FIRST_LAYER, MAX_SECOND_LAYER = 1024, 256
-LANES = 4  # Rows of weights that one pass takes. The second layer is a multiple of it.
-ZERO = np.float32(0)
+UNIT_STEP, MAX_RANK_UNITS = 16, 64  # Twelve ranks of these are a whole number of blocks.
+BLOCK, UPPER = 64, 32
+FIRST_SCALE, SECOND_SCALE = 1024, 4096  # Integers to a weight of one.
+MAX_WEIGHT, MAX_SUM = 7.5, 5.5  # Which keep a weight and a square within 16 bits.
+ODDS_A_CARD = 0.3  # The chance starts from the lead, and so has only a correction to learn.
 
 
 class Weights(NamedTuple):
+    """Flat, and in the order in which compiled code reads them."""
+
     first: np.ndarray
-    first_bias: np.ndarray
     second: np.ndarray
     second_bias: np.ndarray
+    third: np.ndarray
+    third_bias: np.ndarray
     output: np.ndarray
     output_bias: np.ndarray
 
 
-def weight_shapes(first_layer: int, second_layer: int) -> dict[str, tuple[int, ...]]:
+def weight_shapes(rank_units: int) -> dict[str, tuple[int, ...]]:
+    """As a model holds them."""
     return {
-        "first": (FEATURE_COUNT, first_layer),
-        "first_bias": (first_layer,),
-        "second": (second_layer, first_layer),
-        "second_bias": (second_layer,),
-        "output": (second_layer,),
-        "output_bias": (1,),
+        "turning": (TURNING_ROWS, RING * rank_units),
+        "fixed": (FIXED_ROWS, RING * rank_units),
+        "second": (UPPER, RING * rank_units),
+        "second_bias": (UPPER,),
+        "third": (UPPER, UPPER),
+        "third_bias": (UPPER,),
+        "output": (2, UPPER),
+        "output_bias": (2,),
     }
 
 
+def laid_out(arrays: Mapping[str, np.ndarray]) -> Weights:
+    turning, fixed = arrays["turning"], arrays["fixed"]
+    first = np.concatenate([np.zeros_like(fixed[:1]), turning.repeat(2, axis=0), fixed])
+    return Weights(first.ravel(), *(arrays[name].flatten() for name in Weights._fields[1:]))
+
+
+def for_play(weights: Weights) -> Weights:
+    first, second = (aligned_zeros(len(each), np.int16) for each in weights[:2])
+    first[:] = np.rint(weights.first * FIRST_SCALE)
+    by_pairs = weights.second.reshape(UPPER, -1, 2).transpose(1, 0, 2)
+    second[:] = np.rint(by_pairs.ravel() * SECOND_SCALE)
+    return Weights(first, second, *map(np.copy, weights[2:]))
+
+
+LAYERS = np.dtype([("second", np.float32, (UPPER,)), ("third", np.float32, (UPPER,))])
 ACTIVATIONS = np.dtype(
     [
-        ("sums", np.float32, (MAX_FIRST_LAYER,)),
-        ("first", np.float32, (MAX_FIRST_LAYER,)),
-        ("second", np.float32, (MAX_SECOND_LAYER,)),
-        ("changes", np.int8, (FEATURE_COUNT,)),  # All zero between calls.
-        ("changed", np.uint16, (2 * MAX_ACTIVE + LANES,)),
-        ("factors", np.float32, (2 * MAX_ACTIVE + LANES,)),
-        ("features", FEATURES, (2,)),  # Those that `sums` stands for, then the next ones.
-    ],
-    align=True,
+        ("sums", np.int16, (RING * MAX_RANK_UNITS,)),
+        ("squares", np.int16, (RING * MAX_RANK_UNITS,)),
+        ("summed", np.int16, (SLOTS,)),  # The features that `sums` stands for.
+        ("zeros", np.int32, (UPPER,)),
+        ("layers", LAYERS),
+    ]
 )
 Activations: TypeAlias = Any
 
 
 @jit.small
-def result_value(final_lead: int, outcome: int) -> float:
-    """A draw is worth no more than a narrow loss, or the leader would have no reason to go on."""
-    return final_lead + WIN_BONUS if outcome > 0 else min(final_lead, 0) - WIN_BONUS
+def width_of(weights: Weights) -> int:
+    return len(weights.second) // UPPER
 
 
-@jit.vectorised
+@jit.small
+def outputs(weights: Weights, sums: Any, layers: Any, lead: int) -> tuple[float, float]:
+    """The final lead and the chance, from the second layer's sums. The third adds to the second."""
+    second = where_positive(sums, sums)
+    put(layers.second, 0, second)
+    even, odd = load32(weights.third_bias, 0), zeros_like(second)
+    for unit in range(0, UPPER, 2):
+        even = add_scaled(even, layers.second[unit], load32(weights.third, unit * UPPER))
+        odd = add_scaled(odd, layers.second[unit + 1], load32(weights.third, (unit + 1) * UPPER))
+    third = where_positive(plus(even, odd), plus(even, odd))
+    put(layers.third, 0, third)
+    both, bias = plus(second, third), weights.output_bias
+    final = lead + bias[0] + sum_of(times(both, load32(weights.output, 0)))
+    odds = ODDS_A_CARD * final + bias[1] + sum_of(times(both, load32(weights.output, UPPER)))
+    return final, 0.5 + 0.5 * odds / np.sqrt(4 + odds * odds)  # Like the logistic, but exact.
+
+
+@jit.small
 def forget(weights: Weights, state: Activations) -> None:
-    """Start the sums afresh, so that rounding does not carry over from other positions."""
-    state.features[0].size = 0
-    for unit in range(len(weights.first_bias)):
-        state.sums[unit] = weights.first_bias[unit]
+    for unit in range(width_of(weights)):
+        state.sums[unit] = 0
+    for slot in range(SLOTS):
+        state.summed[slot] = NOTHING
 
 
 @jit.small
-def _list_changes(old: Features, new: Features, state: Activations) -> int:
-    for index in range(old.size):
-        state.changes[np.uint64(old.active[index])] -= 1
-    for index in range(new.size):
-        state.changes[np.uint64(new.active[index])] += 1
-    found = 0
-    for features in (old, new):
-        for index in range(features.size):
-            feature = np.uint64(features.active[index])
-            change, state.changes[feature] = state.changes[feature], 0
-            state.changed[np.uint64(found)], state.factors[np.uint64(found)] = feature, change
-            found += change != 0
-    return found
-
-
-@jit.vectorised
-def _update_sums(weights: Weights, features: Features, state: Activations) -> None:
-    """The endings of a turn share most of their features, so only the changes are summed."""
-    changes = _list_changes(state.features[0], features, state)
-    state.features[0] = features
-    for padding in range(changes, changes + LANES):
-        state.changed[padding] = state.factors[padding] = 0
-    rows, changed, factors, sums = weights.first, state.changed, state.factors, state.sums
-    for at in range(0, changes, LANES):
-        a, b, c, d = changed[at], changed[at + 1], changed[at + 2], changed[at + 3]
-        fa, fb, fc, fd = factors[at], factors[at + 1], factors[at + 2], factors[at + 3]
-        for unit in range(len(weights.first_bias)):
-            sums[unit] += (
-                fa * rows[a, unit] + fb * rows[b, unit] + fc * rows[c, unit] + fd * rows[d, unit]
-            )
-
-
-@jit.vectorised
-def predict(weights: Weights, features: Features, state: Activations) -> float:
-    _update_sums(weights, features, state)
-    rows, first, second = weights.second, state.first, state.second
-    for unit in range(len(weights.first_bias)):
-        first[unit] = max(state.sums[unit], ZERO)
-    for at in range(0, len(rows), LANES):
-        a = b = c = d = ZERO
-        for unit in range(len(weights.first_bias)):
-            a += rows[at, unit] * first[unit]
-            b += rows[at + 1, unit] * first[unit]
-            c += rows[at + 2, unit] * first[unit]
-            d += rows[at + 3, unit] * first[unit]
-        second[at], second[at + 1], second[at + 2], second[at + 3] = a, b, c, d
-    output = weights.output_bias[0]
-    for unit in range(len(rows)):
-        second[unit] = max(second[unit] + weights.second_bias[unit], ZERO)
-        output += weights.output[unit] * second[unit]
-    return output
+def _update_sums(weights: Weights, slots: np.ndarray, state: Activations) -> None:
+    """Only the features that have changed are summed."""
+    width, sums, rows = width_of(weights), state.sums, weights.first
+    rank_units = width // RING
+    for first in range(0, SLOTS, BLOCK):
+        changed = differing(load64(slots, first), load64(state.summed, first))
+        while changed:
+            slot = unsigned(first + lowest(changed))
+            changed &= changed - 1
+            new, old = slots[slot] * rank_units, state.summed[slot] * rank_units
+            for at in range(0, width, BLOCK):
+                change = minus(load64(rows, new + at), load64(rows, old + at))
+                put(sums, at, plus(load64(sums, at), change))
+        put(state.summed, first, load64(slots, first))
 
 
 @jit.small
-def value_of(game: GameState, has_discarded: bool, weights: Weights, state: Activations) -> float:
-    write_features(game, has_discarded, state.features[1])
-    return lead(game) + predict(weights, state.features[1], state)
+def _add_pair(total: Any, weights: Weights, squares: np.ndarray, unit: int) -> Any:
+    return add_pairs(total, load2(squares, unit), load64(weights.second, unit * UPPER))
+
+
+@jit.small
+def predict(
+    weights: Weights, slots: np.ndarray, lead: int, state: Activations
+) -> tuple[float, float]:
+    _update_sums(weights, slots, state)
+    squares, limit = state.squares, np.int16(MAX_SUM * FIRST_SCALE)
+    for at in range(0, width_of(weights), BLOCK):
+        put(squares, at, small_square(clamped(load64(state.sums, at), limit)))
+    a = b = c = d = load32(state.zeros, 0)  # Four sums, so that none waits for another.
+    for unit in range(0, width_of(weights), 8):
+        a, b = _add_pair(a, weights, squares, unit), _add_pair(b, weights, squares, unit + 2)
+        c, d = _add_pair(c, weights, squares, unit + 4), _add_pair(d, weights, squares, unit + 6)
+    sums, scale = as_floats(plus(plus(a, b), plus(c, d))), 1 / (FIRST_SCALE * SECOND_SCALE)
+    sums = add_scaled(load32(weights.second_bias, 0), np.float32(scale), sums)
+    return outputs(weights, sums, state.layers, lead)

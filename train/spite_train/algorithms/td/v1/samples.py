@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from spite_agents.planning.champion.afterstates import FEATURES, lead, write_features
-from spite_agents.planning.champion.network import Weights, forget, predict, result_value
+from spite_agents.planning.v1.afterstates import FEATURES, write_features
+from spite_agents.planning.v1.network import Weights, forget, predict
+from spite_agents.planning.values import result_value
 from spite_env.engine.actions import is_discard
 from spite_env.engine.deal import deal
 from spite_env.engine.hidden import blind
 from spite_env.engine.moves import move_card, settle, settling_reveals
-from spite_env.engine.state import mover
+from spite_env.engine.state import lead, mover
 from spite_env.jit import jit
 from spite_env.play.row_kernels import outcome
 
@@ -65,21 +66,3 @@ def write_samples(
             to_come = trace_decay * to_come + (1 - trace_decay) * estimate
         total += found
     return total
-
-
-class SampleBuffer:
-    """The latest samples, in a ring."""
-
-    def __init__(self, capacity: int) -> None:
-        self.samples = np.empty(capacity, SAMPLE)
-        self._added = 0
-
-    def __len__(self) -> int:
-        return min(self._added, len(self.samples))
-
-    def add(self, samples: np.ndarray) -> None:
-        samples = samples[-len(self.samples) :]
-        places = (self._added + np.arange(len(samples))) % len(self.samples)
-        as_bytes = np.dtype((np.void, SAMPLE.itemsize))  # NumPy copies records field by field.
-        self.samples.view(as_bytes)[places] = samples.view(as_bytes)
-        self._added += len(samples)

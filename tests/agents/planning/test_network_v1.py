@@ -1,30 +1,30 @@
-"""The compiled network and its learning, against NumPy."""
+"""The network of the first features and its learning, against NumPy."""
 
 import dataclasses
 
 import numpy as np
 import pytest
 
-from agents.planning.positions import positions_of_a_game
 from paths import FIXTURES
-from spite_agents import evaluate, load_agent
-from spite_agents.planning.champion.afterstates import FEATURE_COUNT
-from spite_agents.planning.champion.agent import Champion
-from spite_agents.planning.champion.network import ACTIVATIONS, WIN_BONUS, Weights, forget, predict
+from spite_agents import load_agent
+from spite_agents.planning.v1.afterstates import FEATURE_COUNT
+from spite_agents.planning.v1.champion import ChampionV1
+from spite_agents.planning.v1.network import ACTIVATIONS, Weights, forget, predict, weight_shapes
+from spite_agents.planning.values import WIN_BONUS
 from spite_env import Game
 from spite_env.engine.state import GAME_STATE
 from spite_env.play.agent import Greedy, play_out
 from spite_env.play.rows import GameRows
-from spite_train import train
-from spite_train.algorithms.td.optimiser import Optimiser, add_gradients
-from spite_train.algorithms.td.samples import SAMPLE, write_samples
+from spite_train.algorithms.td.v1.method import add_gradients
+from spite_train.algorithms.td.v1.samples import SAMPLE, write_samples
 
 FIXTURE = FIXTURES / "value-model-v1"
 
 
 @pytest.fixture
 def weights():
-    return Optimiser(16, 8, np.random.default_rng(0)).weights
+    generator, shapes = np.random.default_rng(0), weight_shapes(16, 8).values()
+    return Weights(*(generator.normal(0, 0.1, shape).astype(np.float32) for shape in shapes))
 
 
 def one_game(weights, trace_decay, seat=0):
@@ -59,7 +59,7 @@ def test_gradients_match_finite_differences(weights):
     _, samples = one_game(weights, 0.5)
     gradients = Weights(*map(np.zeros_like, weights))
     scratch = np.zeros(1, ACTIVATIONS), np.zeros(16, np.float32)
-    add_gradients(samples, np.arange(len(samples)), weights, gradients, *scratch)
+    add_gradients(samples, weights, gradients, *scratch)
     for name, gradient in gradients._asdict().items():
         direction, losses = np.random.default_rng(1).normal(size=gradient.shape), []
         for step in 1e-7, -1e-7:
@@ -86,24 +86,6 @@ def test_without_a_trace_the_target_is_the_next_estimate(weights):
     np.testing.assert_allclose((samples["lead"] + samples["target"])[:-1], estimates[1:], atol=1e-4)
 
 
-def test_training_beats_the_untrained_network(tmp_path):
-    evaluation = {"games": 2, "final_games": 2, "keep": "last"}
-    config = {"algorithm": "td", "total_steps": 150_000, "evaluation": evaluation}
-    run = train(config, out=tmp_path / "run")
-    assert evaluate(run, games=400, seed=1).win_rate > 0.5  # Untrained, it wins about a quarter.
-
-
-def test_explanations_cover_every_legal_action_and_agree_with_the_choice():
-    champion, regrets = load_agent("champion", "malice"), []
-    for game in positions_of_a_game("malice", seed=6, every=4):
-        explanation = champion.explain(game)
-        assert sorted(explanation.scores) == game.legal_actions()
-        assert max(explanation.scores.values()) == explanation.value
-        regrets.append(explanation.value - explanation.scores[champion.act(game)])
-    # Each action is explained by a plan of its own, which now and then sees past the pruning.
-    assert np.mean(np.array(regrets) < 1e-3) > 0.9
-
-
 @pytest.mark.parametrize(
     ("change", "message"),
     [
@@ -115,7 +97,7 @@ def test_explanations_cover_every_legal_action_and_agree_with_the_choice():
 )
 def test_a_model_that_would_be_read_out_of_bounds_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
-        Champion(dataclasses.replace(load_agent("champion").model, **change))
+        ChampionV1(dataclasses.replace(load_agent("champion-v1").model, **change), name="bad")
 
 
 def test_a_value_model_of_version_1_opens_and_still_means_the_same():

@@ -1,0 +1,84 @@
+"""The built-in agents, by name. A name with a version means the same play in every release."""
+
+from typing import Any
+
+from spite_agents.model import Model
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_keys
+from spite_env.inputs.numerals import as_whole_number
+from spite_env.play.agent import BOTS
+from spite_env.switches import Rules
+
+NEWEST = {"planner": "planner-v1", "champion": "champion-v2", "search": "search-v2"}
+# The options that may follow each name, as in `search,resamples=64`.
+OPTIONS: dict[str, list[str]] = {
+    "random": [],
+    "greedy": [],
+    "staller": [],
+    "planner-v1": [],
+    "champion-v1": [],
+    "champion-v2": [],
+    "search-v1": ["resamples"],
+    "search-v2": ["resamples"],
+}
+BARE_NAMES = list(dict.fromkeys(name.partition("-")[0] for name in OPTIONS))
+NAMES = [*NEWEST, *OPTIONS]
+
+
+def is_built_in(spec: Any) -> bool:
+    return isinstance(spec, str) and _parts(spec)[0] in NAMES
+
+
+def is_bare(spec: str) -> bool:
+    """Whether it means the newest version of a built-in agent, and so may change with a release."""
+    return _parts(spec)[0] in NEWEST
+
+
+def versioned(spec: str) -> str:
+    """A built-in agent's spec as results record it. Any other stays as it is."""
+    name, *options = _parts(spec)
+    return ",".join([NEWEST.get(name, name), *options]) if name in NAMES else spec
+
+
+def as_recorded(name: str) -> str:
+    """What a name in a stored file means. The first release wrote no versions."""
+    bare, *options = _parts(name)
+    return ",".join([f"{bare}-v1", *options]) if is_bare(name) else name
+
+
+def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Any:
+    name, *parts = _parts(versioned(spec))
+    if parts and not OPTIONS[name]:
+        raise InputError(f"{_parts(spec)[0]} takes no options, but {brief(spec)} gives some")
+    pairs = (part.partition("=") for part in parts)
+    options: dict[str, Any] = {key.strip(): as_whole_number(value) for key, _, value in pairs}
+    check_keys(brief(spec), options, OPTIONS[name])
+    if len(options) < len(parts):
+        raise InputError(f"{brief(spec)} gives an option twice")
+    if name in BOTS:
+        return BOTS[name](seed)
+    from spite_agents.planning import planner, search, values
+    from spite_agents.planning.v1.search import SearchV1
+    from spite_agents.staller import Staller
+
+    family, _, version = name.partition("-")
+    if family in ("staller", "planner"):
+        return (Staller if family == "staller" else planner.Planner)(seed)
+    model = Model.load(values.shipped_folder(f"champion-{version}", rules))
+    if family == "champion":
+        return value_agent(model, name)
+    searcher = SearchV1 if version == "v1" else search.Search
+    return searcher(model, name=versioned(spec), seed=seed, **options)
+
+
+def value_agent(model: Model, name: str) -> Any:
+    """The champion that reads this model's features."""
+    from spite_agents.planning.champion.agent import Champion
+    from spite_agents.planning.v1.champion import ChampionV1
+    from spite_agents.planning.values import features_of
+
+    return (ChampionV1 if features_of(model) == 1 else Champion)(model, name=name)
+
+
+def _parts(spec: str) -> list[str]:
+    return [part.strip() for part in spec.lower().split(",")]

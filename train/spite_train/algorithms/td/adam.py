@@ -1,0 +1,65 @@
+"""Adam, over one flat array that a network's weights are views of."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from spite_env.jit import jit
+from spite_env.jit.lanes import aligned_zeros
+
+MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-6
+
+
+class Adam:
+    def __init__(self, shapes: Iterable[tuple[int, ...]]) -> None:
+        shapes = list(shapes)
+        *ends, size = np.cumsum(list(map(math.prod, shapes))).tolist()
+        self._flat = [aligned_zeros(size, np.float32) for _ in range(4)]
+        self._updates = np.zeros(1, np.int64)
+        self.parameters, self.gradients = (
+            list(map(np.reshape, np.split(flat, ends), shapes)) for flat in self._flat[:2]
+        )
+
+    @property
+    def updates(self) -> int:
+        return self._updates.item()
+
+    def step(self, rate: float, weight_decay: float = 0.0, limit: float = math.inf) -> None:
+        """Apply the gradients, and clear them. No weight grows beyond the limit."""
+        self._updates += 1
+        parameters, gradients, means, squares = self._flat
+        kept_share = 1 - min(rate * weight_decay, 1.0)
+        _step(parameters, gradients, means, squares, rate, self.updates, kept_share, limit)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that a checkpoint needs. They are not copies: writing to them restores it."""
+        parameters, _, means, squares = self._flat
+        return {
+            "parameters": parameters,
+            "adam_means": means,
+            "adam_squares": squares,
+            "adam_updates": self._updates,
+        }
+
+
+@jit.vectorised
+def _step(
+    parameters: np.ndarray,
+    gradients: np.ndarray,
+    means: np.ndarray,
+    squares: np.ndarray,
+    learning_rate: float,
+    step: int,
+    kept_share: float,
+    limit: float,
+) -> None:
+    rate = np.float32(learning_rate * np.sqrt(1 - SQUARE_DECAY**step) / (1 - MEAN_DECAY**step))
+    for index in range(len(parameters)):
+        # The nudge keeps the averages of unused features from decaying into slow subnormals.
+        gradient, gradients[index] = gradients[index] + np.float32(1e-15), 0
+        means[index] += np.float32(1 - MEAN_DECAY) * (gradient - means[index])
+        squares[index] += np.float32(1 - SQUARE_DECAY) * (gradient * gradient - squares[index])
+        change = rate * means[index] / (np.sqrt(squares[index]) + np.float32(EPSILON))
+        weight, bound = parameters[index] * np.float32(kept_share) - change, np.float32(limit)
+        parameters[index] = bound if weight > bound else -bound if weight < -bound else weight

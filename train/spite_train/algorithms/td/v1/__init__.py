@@ -1,0 +1,1 @@
+"""Training on the first version of the value features, as it was released."""
