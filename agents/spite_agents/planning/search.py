@@ -21,7 +21,8 @@ from spite_agents.planning.champion.endings import (
     line_to,
     value_of,
 )
-from spite_agents.planning.tree import ROOT, play_line
+from spite_agents.planning.planner import planner_line
+from spite_agents.planning.tree import ROOT, TREE, play_line
 from spite_env.encodings.twins import first_twin
 from spite_env.engine.generator import RESAMPLE, derive
 from spite_env.engine.hidden import resample
@@ -34,13 +35,13 @@ from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
 from spite_env.play.turns import MAX_LINE, play_turns
 
-DEFAULT_RESAMPLES, MAX_RESAMPLES = 128, 100_000
-SAMPLES_A_CALL = 256  # About a twentieth of a second, after which Ctrl-C gets its chance.
+DEFAULT_RESAMPLES, MAX_RESAMPLES = 64, 100_000
+SAMPLES_A_CALL = 128  # About a twentieth of a second, after which Ctrl-C gets its chance.
 
-RUNNERS = 6
-CLOSE = 0.4  # An ending that trails the best by more is not worth a look.
+RUNNERS = 8
+CLOSE = 0.6  # An ending that trails the best by more is not worth a look.
 SAME = 1e-6  # Endings this near in value are the same to the network.
-PRIOR = 15  # How many resamples the network's own opinion counts for.
+PRIOR = 16  # How many resamples the network's own opinion counts for.
 FEWEST = 8  # Resamples before any runner drops out.
 SURE = 1.5  # Standard errors.
 QUICK_NODES, QUICK_WIDTH, QUICK_MARGIN = 24, 1, 0.3  # For the plans within a rollout.
@@ -77,16 +78,22 @@ Race: TypeAlias = Any
 class Searcher(NamedTuple):
     valuer: Valuer
     quick: Valuer  # It shares the valuer's scratch space.
+    trees: np.ndarray  # The planner's.
     resamples: int
     race: np.ndarray  # One record.
 
 
 @jit
-def _value_next_turn(game: GameState, seat: int, valuer: Valuer, line: np.ndarray) -> float:
-    """Finish the seat's turn, let the opponent reply, and value the turn after that."""
-    for player in seat, 1 - seat:
-        while game.status == PLAYING and game.to_move == player:
-            play_line(game, line, best_line(game, valuer, np.uint64(0), line))
+def _value_next_turn(game: GameState, seat: int, searcher: Searcher, line: np.ndarray) -> float:
+    """Finish the seat's turn, let the opponent reply, and value the turn after that.
+
+    The planner replies. The champion would cost more, and lead to choices that are no better.
+    """
+    valuer, no_noise = searcher.quick, np.uint64(0)
+    while game.status == PLAYING and game.to_move == seat:
+        play_line(game, line, best_line(game, valuer, no_noise, line))
+    while game.status == PLAYING and game.to_move != seat:
+        play_line(game, line, planner_line(game, searcher.trees, no_noise, line))
     is_over = game.status != PLAYING
     final_lead, chance = final_outlook(game, seat) if is_over else appraise_turn(game, valuer)
     return value_of(final_lead, chance)
@@ -113,7 +120,7 @@ def _line_up(race: Race, plans: Plans) -> None:
 
 
 @jit
-def _run_once(race: Race, game: GameState, valuer: Valuer, line: np.ndarray) -> None:
+def _run_once(race: Race, game: GameState, searcher: Searcher, line: np.ndarray) -> None:
     worlds, runners = race.worlds, race.runners
     worlds[0] = game
     resample(worlds[0], game.to_move, derive(race.seed, RESAMPLE, race.sampled))
@@ -123,7 +130,7 @@ def _run_once(race: Race, game: GameState, valuer: Valuer, line: np.ndarray) -> 
         if runner.is_running:
             worlds[1] = worlds[0]
             play_line(worlds[1], runner.line, runner.length)
-            runner.latest = _value_next_turn(worlds[1], game.to_move, valuer, line)
+            runner.latest = _value_next_turn(worlds[1], game.to_move, searcher, line)
             runner.total += runner.latest
     for index in range(race.size):
         for other in range(race.size):
@@ -168,7 +175,7 @@ def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: n
         if race.is_paused:
             return 0
         race.allowance -= 1
-        _run_once(race, game, searcher.quick, line)
+        _run_once(race, game, searcher, line)
         if _drop_stragglers(race) == 1:
             break
     winner = race.runners[race.leader]
@@ -228,7 +235,7 @@ class Search(Champion):
     ) -> None:
         valuer = self.valuer()
         quick = valuer._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=QUICK_MARGIN)
-        searcher, is_paused = Searcher(valuer, quick, self.resamples, race), True
+        searcher, is_paused = Searcher(valuer, quick, np.empty(1, TREE), self.resamples, race), True
         while is_paused:
             raise_if_stopped()
             race["allowance"] = SAMPLES_A_CALL

@@ -11,7 +11,7 @@ from spite_env.engine.actions import FIRST_DISCARD
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained on the rules")
 
 
-@pytest.mark.parametrize(("version", "deal", "step"), [("v1", 171, 11), ("v2", 171, 11)])
+@pytest.mark.parametrize(("version", "deal", "step"), [("v1", 171, 11), ("v2", 74, 12)])
 def test_search_departs_from_the_champion_where_that_wins_more_games(version, deal, step):
     champion, planner = load_agent(f"champion-{version}"), load_agent("planner")
     game = Game("standard,payoff_size=2", seed=deal)
