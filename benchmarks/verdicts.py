@@ -14,13 +14,13 @@ from spite_agents import Evaluation, evaluate
 from spite_agents.evaluation.intervals import Z95
 from spite_agents.evaluation.replay.annotate import Annotator
 from spite_agents.evaluation.replay.luck import chance_before_the_cards, course_of
-from spite_agents.evaluation.replay.records import Note
-from spite_env import Episode, Game, Rules
+from spite_env import Episode, Rules
 from spite_env.engine.state import PLAYERS
 from spite_env.play import row_kernels as kernels
 from spite_env.play.agent import play_out
 from spite_env.play.game import copy_of_row
 from spite_env.play.rows import GameRows
+from spite_env.render.narration import Step, steps_of
 
 
 def with_margin(amounts: np.ndarray, scale: float = 100, digits: int = 1) -> str:
@@ -28,17 +28,18 @@ def with_margin(amounts: np.ndarray, scale: float = 100, digits: int = 1) -> str
     return f"{scale * np.mean(amounts):+z.{digits}f} ± {scale * margin:.{digits}f}"
 
 
-def real_cost(game: Game, note: Note, annotator: Annotator, seeds: np.ndarray) -> np.ndarray:
+def real_cost(step: Step, better: int, annotator: Annotator, seeds: np.ndarray) -> np.ndarray:
     """In the chance of winning, and in cards."""
+    game, seat = step.game, step.game.to_move
     games = GameRows(2 * len(seeds), rules=game.rules).start(seeds.repeat(2))
     games.threads, games.records["game"] = os.cpu_count(), copy_of_row(game).records["game"]
     for row, seed in enumerate(seeds.repeat(2)):
-        kernels.resample_row(games.records, row, note.seat, seed)
-    moves = np.tile([note.judge_action, note.action], len(seeds))
+        kernels.resample_row(games.records, row, seat, seed)
+    moves = np.tile([better, step.action], len(seeds))
     kernels.try_actions(games.records, games.log, games.all_rows, moves)
     play_out(games, annotator.judge.agent, annotator.judge.agent)
     left = games.records["game"]["players"]["payoff"]["size"].astype(int)
-    own, other = left[:, note.seat], left[:, 1 - note.seat]
+    own, other = left[:, seat], left[:, 1 - seat]
     scores = np.stack([0.5 + 0.5 * (own == 0) - 0.5 * (other == 0), other - own], axis=1)
     return (scores[::2] - scores[1::2]).mean(axis=0)
 
@@ -47,10 +48,12 @@ def check_costs(result: Evaluation, annotator: Annotator, args: argparse.Namespa
     dice, claimed, real = np.random.default_rng(args.seed), [], []
     for number in range(args.replays):
         episode = result.episode(2 * number + number % PLAYERS)  # One game of each deal.
-        for note in annotator.annotate(episode, range(len(episode.actions)), []).mistakes:
-            seeds = dice.integers(2**62, size=args.rollouts, dtype=np.uint64)
-            claimed.append([note.cost, note.cost_in_cards])
-            real.append(real_cost(episode.game(note.step), note, annotator, seeds))
+        for step in steps_of(episode, range(len(episode.actions))):
+            verdict = annotator.verdict(step)
+            if verdict["verdict"] == "mistake":
+                seeds = dice.integers(2**62, size=args.rollouts, dtype=np.uint64)
+                claimed.append([verdict["cost"], verdict["cost_in_cards"]])
+                real.append(real_cost(step, verdict["judge_action"], annotator, seeds))
     cells = [len(claimed)]
     units = (100, 1), (1, 2)
     for claims, costs, (scale, digits) in zip(
