@@ -29,9 +29,9 @@ LOOKS = 24, 64, 128  # The evidence is weighed after this many pairs.
 SURE = 2.5  # Standard errors.
 # The network that proposes a move also scores its rollouts, and its errors outlast a few turns.
 # Beside whole games a loss is too high by this much, in chance and in cards, and then by a share.
-FLATTERY = 0.02, 0.4
-FLATTERY_OF_A_DISCARD = 0.04, 0.8  # Against another: the piles that it misjudges stay on the table.
-REAL_SHARE = 0.8
+FLATTERY = 0.01, 0.3
+FLATTERY_OF_A_DISCARD = 0.03, 0.8  # Against another: the piles that it misjudges stay on the table.
+REAL_SHARE = 0.75
 LEAST_COST = 0.02
 PRECISION = 0.25  # Wanted of a cost: its standard error, as a share of it.
 FEWEST_PAIRS, MOST_PAIRS = 32, 256  # That measure a cost.
