@@ -1,4 +1,4 @@
-# Made champion-v2 for the malice rules.
+# Made the first stage of champion-v2 for the malice rules. The second lies beside its weights.
 algorithm: td
 seed: 0
 total_steps: 36_000_000

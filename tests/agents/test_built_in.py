@@ -52,8 +52,10 @@ def test_an_unknown_version_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("rules", "name"), [("standard", "champion"), ("malice", "champion-malice")]
+    ("rules", "name", "kept"),
+    [("standard", "champion", "config.yaml"), ("malice", "champion-malice", "first-stage.yaml")],
 )
-def test_the_shipped_config_is_the_one_that_made_the_champion(rules, name):
+def test_the_shipped_config_is_the_one_that_made_the_champion(rules, name, kept):
     folder = shipped_folder(NEWEST["champion"], Rules.parse(rules))
-    assert load_config(folder) == load_config(name).resolved()
+    assert load_config(folder / kept) == load_config(name).resolved()
+    assert load_config(folder).env.rules == Rules.parse(rules)

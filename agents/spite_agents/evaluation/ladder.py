@@ -1,18 +1,21 @@
 """How often the ladder's rungs win, as `benchmarks/ladder.py` measured, for a curve to point to."""
 
+from spite_agents.built_in import versioned
 from spite_env.switches import Rules
 
 # By opponent and preset. The tests hold these to docs/agents.md, and to fresh games.
 _WINS = {
-    ("greedy", "standard"): {"planner": 0.846, "champion": 0.895},
-    ("greedy", "malice"): {"planner": 0.805, "champion": 0.895},
-    ("planner", "standard"): {"champion": 0.599},
-    ("planner", "malice"): {"champion": 0.707},
-    ("champion", "standard"): {"planner": 0.396},
-    ("champion", "malice"): {"planner": 0.266},
+    ("greedy", "standard"): {"planner-v1": 0.846, "champion-v2": 0.934},
+    ("greedy", "malice"): {"planner-v1": 0.805, "champion-v2": 0.917},
+    ("planner-v1", "standard"): {"champion-v2": 0.699},
+    ("planner-v1", "malice"): {"champion-v2": 0.744},
+    ("champion-v1", "standard"): {"planner-v1": 0.396, "champion-v2": 0.590},
+    ("champion-v1", "malice"): {"planner-v1": 0.266, "champion-v2": 0.525},
+    ("champion-v2", "standard"): {"planner-v1": 0.297},
+    ("champion-v2", "malice"): {"planner-v1": 0.230},
 }
 
 
 def wins_against(opponent: str, rules: Rules) -> dict[str, float]:
     """Empty for any other opponent or rules."""
-    return _WINS.get((opponent.strip().lower(), str(rules)), {})
+    return _WINS.get((versioned(opponent), str(rules)), {})

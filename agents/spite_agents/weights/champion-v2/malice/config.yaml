@@ -2,9 +2,9 @@
 version: 1
 environment: SpiteMalice-v0
 algorithm: td
-seed: 0
-total_steps: 36000000
-start_from: null
+seed: 1
+total_steps: 20000000
+start_from: runs/champion-malice  # What first-stage.yaml made.
 device: cpu
 threads: 1
 checkpoint_seconds: 30.0
@@ -21,8 +21,8 @@ env:
     recycle: when_empty
     stalemate: draw
   opponent:
-    greedy: 3.0
-    planner-v1: 1.0
+    greedy: 5.0
+    champion-v1: 3.0
     staller: 1.0
   seat: random
   max_actions: 2000
@@ -31,31 +31,25 @@ env:
   illegal_action: forfeit
   encoding: tensor
 self_play:
-  every: 720000
+  every: 400000
   snapshots: 5
 evaluation:
   opponents:
   - greedy
-  - planner-v1
-  every: 3600000
+  every: 2000000
   early: 4
   games: 1000
   keep: last
   final_opponents:
   - greedy
-  - planner-v1
   final_games: 2000
   final_seed: 0
 td:
-  features: 2
-  learning_rate: 0.001
+  features: null
+  learning_rate: 0.0005
   trace_decay: 0.3
-  mirror_share: 0.5
+  mirror_share: 0.25
   games_per_round: 256
   replay_size: 1000000
   reuse: 1.5
   batch_size: 1536
-  rank_units: 32
-  sibling_weight: 10.0
-  exploration: 0.3
-  weight_decay: 0.1
