@@ -117,6 +117,8 @@ def test_the_agents_probabilities_stand_beside_the_judges_choice(visit, file, re
     assert page.locator(".choices .likely").first.inner_text() == "75%"
     judges = page.locator(".choices tr:has(.tag.better) td").last.inner_text().replace("−", "-")
     assert float(judges) == pytest.approx(note.judge_scores.scores[note.judge_action], abs=0.006)
+    heading = page.locator(".choices th .name").last
+    assert heading.evaluate("name => name.scrollWidth <= name.clientWidth"), "the judge is cut off"
 
 
 def test_one_players_view_hides_all_that_tells_of_the_others_hand(visit, file, replay):
