@@ -1,6 +1,6 @@
 """The ladder's ratings and cross table, as Markdown.
 
-Each rung plays greedy, each champion the rungs that came before it, and each search its champion.
+Each rung plays greedy, each champion the rungs that came before it, and `search` its champion.
 """
 
 import argparse
@@ -15,7 +15,8 @@ QUICK = ["greedy", "planner-v1", "champion-v1", "champion-v2"]
 PAIRS = [
     ("random", "greedy"),
     *itertools.combinations(QUICK, 2),
-    *((lower, f"search-{v}") for v in ("v1", "v2") for lower in ("greedy", f"champion-{v}")),
+    ("greedy", "search-v2"),
+    ("champion-v2", "search-v2"),
 ]
 
 

@@ -6,13 +6,13 @@ from spite_env.switches import Rules
 # By opponent and preset. The tests hold these to docs/agents.md, and to fresh games.
 _WINS = {
     ("greedy", "standard"): {"planner-v1": 0.846, "champion-v2": 0.934},
-    ("greedy", "malice"): {"planner-v1": 0.805, "champion-v2": 0.917},
+    ("greedy", "malice"): {"planner-v1": 0.805, "champion-v2": 0.923},
     ("planner-v1", "standard"): {"champion-v2": 0.699},
-    ("planner-v1", "malice"): {"champion-v2": 0.744},
-    ("champion-v1", "standard"): {"planner-v1": 0.396, "champion-v2": 0.590},
-    ("champion-v1", "malice"): {"planner-v1": 0.266, "champion-v2": 0.525},
+    ("planner-v1", "malice"): {"champion-v2": 0.727},
+    ("champion-v1", "standard"): {"planner-v1": 0.395, "champion-v2": 0.589},
+    ("champion-v1", "malice"): {"planner-v1": 0.266, "champion-v2": 0.539},
     ("champion-v2", "standard"): {"planner-v1": 0.297},
-    ("champion-v2", "malice"): {"planner-v1": 0.230},
+    ("champion-v2", "malice"): {"planner-v1": 0.247},
 }
 
 
