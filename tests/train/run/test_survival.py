@@ -319,6 +319,7 @@ def test_a_folder_that_cannot_be_made_is_named(tiny):
 @pytest.mark.parametrize(
     ("part", "validates"), [("loss", True), ("weights", True), ("weights", False)]
 )
+@pytest.mark.filterwarnings("error:invalid value encountered in cast")
 def test_nan_stops_the_run_and_keeps_the_last_good_model(
     tiny, algorithm, upset, monkeypatch, part, validates
 ):
