@@ -89,6 +89,8 @@ class Run:
         for name, value in values.items():
             if not math.isfinite(value):
                 raise FloatingPointError(f"{name} became {value} at step {state.steps:,}")
+        if state.steps == before:
+            self._model()  # A broken network may choose nothing, and so give no loss to tell of it.
         state.metrics.note(values)
         self._display.advance(state.steps)
 

@@ -75,6 +75,7 @@ def laid_out(arrays: Mapping[str, np.ndarray]) -> Weights:
     return Weights(first.ravel(), *(arrays[name].flatten() for name in Weights._fields[1:]))
 
 
+@np.errstate(invalid="ignore")  # The run reports weights that have diverged.
 def for_play(weights: Weights) -> Weights:
     first, second = (aligned_zeros(len(each), np.int16) for each in weights[:2])
     first[:] = np.rint(weights.first * FIRST_SCALE)

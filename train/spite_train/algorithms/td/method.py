@@ -45,9 +45,6 @@ class Siblings:
         self._take(checked_weights(model))
 
     def play(self, games: GameRows, opponent: Agent | None, steps: int) -> np.ndarray:
-        # Such a network chooses no ending, so there would be no sample and no loss to tell of it.
-        if not all(np.isfinite(array).all() for array in self._weights):
-            raise FloatingPointError(f"the weights became NaN or infinite by step {steps:,}")
         learner = Learner(games, for_play(self._weights), self._settings.exploration)
         play_out(games, learner, opponent or learner)
         return learner.samples(self._settings.trace_decay)
