@@ -10,7 +10,7 @@ from spite_env.play.agent import BOTS
 from spite_env.switches import Rules
 
 NEWEST = {"planner": "planner-v1", "champion": "champion-v2", "search": "search-v2"}
-# The options that may follow each name, as in `search,resamples=64`.
+# The options that may follow each name, as in `search,resamples=16`.
 OPTIONS: dict[str, list[str]] = {
     "random": [],
     "greedy": [],

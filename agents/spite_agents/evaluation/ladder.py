@@ -3,7 +3,7 @@
 from spite_agents.built_in import versioned
 from spite_env.switches import Rules
 
-# By opponent and preset. The tests hold these to docs/agents.md, and to fresh games.
+# By opponent and preset. The tests hold these to docs/agents.md.
 _WINS = {
     ("greedy", "standard"): {"planner-v1": 0.846, "champion-v2": 0.934},
     ("greedy", "malice"): {"planner-v1": 0.805, "champion-v2": 0.923},

@@ -341,6 +341,18 @@ def test_nan_stops_the_run_and_keeps_the_last_good_model(
     assert evaluate(RUN, games=2).games == 2
 
 
+def test_a_diverged_run_that_makes_no_steps_stops_at_once(tiny, monkeypatch):
+    def spoil(learner):
+        assert all(np.isfinite(array).all() for array in learner.state().values()), "it went on"
+        state = learner.state().items()
+        learner.restore({k: v * np.nan if v.dtype == np.float32 else v for k, v in state})
+        return {}
+
+    monkeypatch.setattr(algorithm_class("td"), "learn", spoil)
+    with pytest.raises(InputError, match="diverged"):
+        train(tiny(), out=RUN)
+
+
 @pytest.mark.parametrize("batch_size", [64, 128])
 def test_an_absurd_learning_rate_stops_the_run(tiny, batch_size):
     changes = {"ppo.learning_rate": 1e30, "ppo.batch_size": batch_size}

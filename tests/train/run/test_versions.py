@@ -42,18 +42,19 @@ def test_a_td_run_of_the_first_release_serves_as_a_start(tiny):
         train(config, overrides={"td.features": 2})
 
 
-@pytest.mark.parametrize(
-    ("start", "settings", "champion"),
-    [
-        ("champion", {}, "champion-v2"),
-        ("champion-v1", {}, "champion-v1"),
-        ("champion", {"first_layer": 128}, "champion-v1"),  # As in a config of the first release.
-    ],
-)
-def test_a_run_takes_the_shape_of_the_champion_that_it_starts_from(tiny, start, settings, champion):
-    config = tiny() | {"td": {"games_per_round": 4, **settings}, "start_from": start}
-    trained = load_agent(train(config, overrides={"total_steps": 100}))
-    assert trained.model.architecture == load_agent(champion).model.architecture
+@pytest.mark.filterwarnings("error:.*starts from")
+@pytest.mark.parametrize("start", ["champion", "champion-v1"])
+def test_a_run_takes_the_shape_of_the_champion_that_it_starts_from(tiny, start):
+    config = tiny() | {"td": {"games_per_round": 4}, "start_from": start, "total_steps": 100}
+    assert load_agent(train(config)).model.architecture == load_agent(start).model.architecture
+
+
+@pytest.mark.parametrize("key", [{"first_layer": 128}, {"planner_steps": 300_000}, {"features": 1}])
+def test_a_key_of_the_first_features_starts_from_the_first_champion_and_says_so(tiny, key):
+    config = tiny() | {"td": {"games_per_round": 4, **key}, "start_from": "champion"}
+    with pytest.warns(UserWarning, match="features: 1, so this run starts from champion-v1"):
+        trained = load_agent(train(config, overrides={"total_steps": 100}))
+    assert trained.model.architecture == load_agent("champion-v1").model.architecture
 
 
 @pytest.mark.parametrize(

@@ -140,9 +140,10 @@ def _initial_model(config: Config, path: Path | None) -> Model | None:
         return None
     if path is not None and (path / START_FOLDER / DESCRIPTION_FILE).exists():
         return Model.load(path / START_FOLDER)
-    is_first_release = config.algorithm == "td" and config.td.features == 1
+    spec = config.start_from
+    if config.algorithm == "td" and config.td.features == 1:
+        spec = as_recorded(spec)  # The first release's configs go on meaning what they did.
     try:
-        spec = as_recorded(config.start_from) if is_first_release else config.start_from
         model = load_model(spec, config.env.rules)
     except InputError as error:
         raise InputError(f"start_from: {error}") from None
@@ -151,6 +152,8 @@ def _initial_model(config: Config, path: Path | None) -> Model | None:
             f"start_from: {config.start_from} has no network of ours to start from; "
             "give a run folder, or an SB3 .zip that uses ActionFeaturePolicy"
         )
+    if spec != config.start_from:
+        warn(f"the keys under td are for features: 1, so this run starts from {spec}")
     return model
 
 
