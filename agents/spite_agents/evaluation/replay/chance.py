@@ -12,7 +12,7 @@ from spite_agents.evaluation.replay.outlook import OUTLOOK, appraise_games
 from spite_agents.planning.values import WIN_BONUS, shipped_folder
 from spite_env.inputs.files import read_json
 from spite_env.jit.threads import for_chunks
-from spite_env.switches import Rules
+from spite_env.switches import Rules, shortest_form
 
 POSITIONS_A_CALL = 512
 
@@ -36,6 +36,7 @@ def curve_terms(outlooks: np.ndarray) -> np.ndarray:
 class Chance:
     def __init__(self, rules: Rules, threads: int = 1) -> None:
         self.champion, self.threads = built_in_agent("champion", rules, None), threads
+        self.preset = shortest_form(rules)["base"]  # Whose fitted figures serve.
         self._coefficients = np.array(read_json(curve_file(rules))["coefficients"])
 
     def outlooks(self, states: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ SURE = 2.5  # Standard errors.
 # Beside whole games a loss is too high by this much, in chance and in cards, and then by a share.
 FLATTERY = 0.01, 0.3
 FLATTERY_OF_A_DISCARD = 0.03, 0.8  # Against another: the piles that it misjudges stay on the table.
-REAL_SHARE = 0.75
+REAL_SHARE = {"standard": 0.75, "malice": 0.6}
 LEAST_COST = 0.02
 PRECISION = 0.25  # Wanted of a cost: its standard error, as a share of it.
 FEWEST_PAIRS, MOST_PAIRS = 32, 256  # That measure a cost.
@@ -98,12 +98,13 @@ def confirmed_cost(
     worlds = state.repeat(2).view(GAME_STATE)
     _plan_from(worlds, np.array([better, played], np.int64), chance.champion.valuer(), plans)
     flattery = FLATTERY_OF_A_DISCARD if is_discard(played) and is_discard(better) else FLATTERY
+    share = REAL_SHARE[chance.preset]
 
     def losses(purpose: int, pairs: range) -> np.ndarray:
         outlooks = _outlooks_after(chance, state, plans, derive_seed(seed, purpose), pairs)
         both = np.stack([chance.of_winning(outlooks, seat), chance.final_lead(outlooks, seat)])
         lost, is_settled = both @ np.array([1, -1]), outlooks["is_settled"].all(axis=1)
-        return np.where(is_settled, lost, REAL_SHARE * (lost - np.reshape(flattery, (2, 1))))
+        return np.where(is_settled, lost, share * (lost - np.reshape(flattery, (2, 1))))
 
     seen = np.empty(0)
     for pairs in LOOKS:
