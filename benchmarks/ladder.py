@@ -1,6 +1,6 @@
 """The ladder's ratings and cross table, as Markdown.
 
-Each rung plays greedy, each champion the rungs that came before it, and `search` its champion.
+Each rung plays greedy, each champion the rungs that came before it, and `search-v2` its champion.
 """
 
 import argparse
@@ -15,6 +15,7 @@ QUICK = ["greedy", "planner-v1", "champion-v1", "champion-v2"]
 PAIRS = [
     ("random", "greedy"),
     *itertools.combinations(QUICK, 2),
+    ("greedy", "search-v1"),
     ("greedy", "search-v2"),
     ("champion-v2", "search-v2"),
 ]
