@@ -266,8 +266,8 @@ class Config(Section):
             idle["env.draw_reward"] = env.draw_reward != EnvSettings().draw_reward and learns
             idle["device"] = self.device not in ("cpu", "auto") and "td runs on the CPU"
             is_set = self.td.planner_steps not in (0, TDSettings().planner_steps)
-            is_started = "start_from is given; it only selects features: 1"
-            idle["td.planner_steps"] = is_set and bool(self.start_from) and is_started
+            starts = "start_from is given; it only selects features: 1"
+            idle["td.planner_steps"] = is_set and bool(self.start_from) and starts
         # A run folder's config has `every` filled in, whoever the opponents were.
         has_every = self.self_play.every is not None and not self._is_resolved
         is_set = has_every or self.self_play.snapshots != SelfPlaySettings().snapshots
