@@ -12,7 +12,7 @@ def scratch_folder(tmp_path, monkeypatch):
     """The current folder. What is imported from it is forgotten afterwards."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    monkeypatch.setattr("spite_agents.user_modules._FOLDERS", {})
+    monkeypatch.setattr("spite_agents.user_code.folders._FOLDERS", {})
     yield tmp_path
     for name, module in list(sys.modules.items()):
         if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):

@@ -19,8 +19,8 @@ from spite_agents.built_in import (
 from spite_agents.extras import needs_extra
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
-from spite_agents.user_agent import Origin, UserAgent
-from spite_agents.user_code import require_trust, trusting_code
+from spite_agents.user_code.agent import Origin, UserAgent
+from spite_agents.user_code.trust import require_trust, trusting_code
 from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
 from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import check_flag
@@ -142,7 +142,7 @@ def _policy_class(model: Model, name: str) -> Any:
 
         return NetworkAgent
     if model.code is not None:
-        require_trust(name, model.code)
+        require_trust(f"{name} has a network of its own, and loading it runs {model.code.file}")
     elif network != "Recurrent":
         raise InputError(f"{name} has the unknown network {brief(network)}; upgrade spite-env")
     with needs_extra(f"the network {network}"):

@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from spite_agents.user_code import Code, check_spec
+from spite_agents.user_code.code import Code, check_spec
 from spite_env.encodings.encoding import ENCODINGS, Encoding, find_encoding, flat_size
 from spite_env.errors import InputError, brief
 from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically

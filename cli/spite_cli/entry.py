@@ -84,7 +84,7 @@ def _keeping_interrupts() -> Iterator[None]:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from spite_agents.user_code import trusting_code
+    from spite_agents.user_code.trust import trusting_code
 
     with trusting_code(args.trust_code):
         importlib.import_module(f"spite_cli.commands.{args.command}").run(args)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from spite_agents import load_agent, tournament
-from spite_agents.user_modules import modules_to_upload
+from spite_agents.user_code.folders import modules_to_upload
 from spite_env import Game
 from spite_env.errors import InputError
 

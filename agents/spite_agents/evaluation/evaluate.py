@@ -11,7 +11,7 @@ from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.loading import load_players
-from spite_agents.user_code import trusting_code
+from spite_agents.user_code.trust import trusting_code
 from spite_env.inputs.checks import check_flag, check_integer
 from spite_env.inputs.limits import MAX_THREADS
 from spite_env.jit.threads import Helpers

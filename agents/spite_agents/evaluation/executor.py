@@ -22,7 +22,7 @@ from typing import Any
 
 import cloudpickle
 
-from spite_agents.user_modules import modules_to_upload
+from spite_agents.user_code.folders import modules_to_upload
 from spite_env.errors import InputError, brief, warn
 from spite_env.inputs.checks import check_integer
 

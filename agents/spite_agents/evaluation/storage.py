@@ -13,7 +13,7 @@ from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.match import MAX_CHUNK
 from spite_agents.evaluation.results import FORMAT_VERSION, Evaluation
 from spite_agents.model import DESCRIPTION_FILE
-from spite_agents.user_code import TRUST_VARIABLE, is_code_trusted
+from spite_agents.user_code.trust import require_trust
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer
@@ -153,9 +153,5 @@ def agent_named_in(name: str) -> str:
             f"the evaluation names the agent {name}, which is no built-in one, file or folder "
             "here: give the agent itself, with the same opponent, rules, games and seed"
         )
-    if not is_code_trusted():
-        raise InputError(
-            f"the evaluation names the agent {name}, and loading that runs code. If you trust it, "
-            f"pass --trust-code or trust_code=True, or set {TRUST_VARIABLE}=1"
-        )
+    require_trust(f"the evaluation names the agent {name}, and loading that runs code")
     return name

@@ -14,7 +14,7 @@ from spite_agents.networks import modules
 from spite_agents.networks.architecture import ACTION_FEATURES, options_of
 from spite_agents.networks.generator import OwnGenerator
 from spite_agents.ppo.network import ActionFeatureNetwork
-from spite_agents.user_code import Code, describe_own_error
+from spite_agents.user_code.code import Code, describe_own_error
 from spite_env.encodings.encoding import Encoding, Observation
 from spite_env.errors import InputError, brief, suggestion
 

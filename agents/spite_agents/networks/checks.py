@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent, state_critic
 from spite_agents.networks.generator import OwnGenerator
-from spite_agents.user_code import describe_own_error
+from spite_agents.user_code.code import describe_own_error
 from spite_env.encodings.encoding import Encoding, each_part, parts_of
 from spite_env.errors import InputError, brief
 from spite_env.play.batch import GameBatch

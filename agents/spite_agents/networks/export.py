@@ -22,7 +22,7 @@ from spite_agents.networks.saved import NetworkAgent
 from spite_agents.ppo.agent import PolicyAgent
 from spite_agents.ppo.network import ActionFeatureNetwork
 from spite_agents.scoring import ScoringAgent
-from spite_agents.user_agent import UserAgent
+from spite_agents.user_code.agent import UserAgent
 from spite_env.encodings.encoding import check_observations, parts_of, pick, shapes_of
 from spite_env.errors import InputError
 from spite_env.inputs.versions import ENVIRONMENT

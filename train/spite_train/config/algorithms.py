@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from spite_agents.networks.architecture import ACTIVATIONS, SHIPPED
-from spite_agents.user_code import check_spec
+from spite_agents.user_code.code import check_spec
 from spite_env.errors import InputError
 from spite_env.inputs.limits import MAX_BATCH, MAX_REWARD
 from spite_train.config.networks import NetArch, Options, ShippedOptions, name_among, read_network

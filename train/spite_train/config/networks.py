@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from spite_agents.networks.architecture import ACTIVATIONS, SHIPPED
-from spite_agents.user_code import check_spec
+from spite_agents.user_code.code import check_spec
 from spite_env.errors import InputError, brief, suggestion
 from spite_train.config.section import Section
 

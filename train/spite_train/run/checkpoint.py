@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 
 from spite_agents.model import Model, read_arrays
-from spite_agents.user_code import Code
+from spite_agents.user_code.code import Code
 from spite_env.encodings.encoding import find_encoding
 from spite_env.errors import InputError
 from spite_env.inputs.files import write_atomically

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
-from spite_agents.user_code import is_code_trusted
+from spite_agents.user_code.trust import is_code_trusted
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import numbered, write_atomically
 from spite_env.render.text import shell_line

@@ -11,8 +11,8 @@ from spite_agents.built_in import as_recorded, is_bare, is_built_in, versioned
 from spite_agents.loading import agent_from_model, load_agent
 from spite_agents.model import Model
 from spite_agents.scoring import ScoringAgent
-from spite_agents.user_agent import UserAgent
-from spite_agents.user_modules import source_files
+from spite_agents.user_code.agent import UserAgent
+from spite_agents.user_code.folders import source_files
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import read_json, write_atomically
 from spite_env.inputs.versions import check_version

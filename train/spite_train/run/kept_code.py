@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spite_agents.model import CODE_FILE
 from spite_agents.networks.architecture import SHIPPED
-from spite_agents.user_code import Code
+from spite_agents.user_code.code import Code
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import write_atomically
 from spite_train.config.schema import Config

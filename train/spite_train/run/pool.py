@@ -7,7 +7,7 @@ import numpy as np
 
 from spite_agents.loading import agent_from_model, load_agent
 from spite_agents.model import Model
-from spite_agents.user_code import trusting_code
+from spite_agents.user_code.trust import trusting_code
 from spite_env.engine.generator import POOL
 from spite_env.play.adapters import adapt
 from spite_env.play.agent import Agent

@@ -8,7 +8,7 @@ from pathlib import Path
 from spite_agents.built_in import as_recorded
 from spite_agents.loading import load_model, standing_in
 from spite_agents.model import DESCRIPTION_FILE, Model
-from spite_agents.user_code import trusting_code
+from spite_agents.user_code.trust import trusting_code
 from spite_env.errors import InputError, brief, warn
 from spite_env.inputs.files import PathLike, as_path
 from spite_env.play.adapters import AgentError, takes

@@ -9,8 +9,8 @@ from typing import Any
 
 from spite_agents.evaluation.executor import MAX_WORKERS, make_executor
 from spite_agents.extras import needs_extra
-from spite_agents.user_agent import UserAgent
-from spite_agents.user_code import is_code_trusted, trusting_code
+from spite_agents.user_code.agent import UserAgent
+from spite_agents.user_code.trust import is_code_trusted, trusting_code
 from spite_env.errors import InputError, warn
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from spite_agents.built_in import is_bare, is_built_in
 from spite_agents.loading import load_agent, standing_in
-from spite_agents.user_code import Code, trusting_code
+from spite_agents.user_code.code import Code
+from spite_agents.user_code.trust import trusting_code
 from spite_env.inputs.files import write_atomically
 from spite_train.config.loading import CONFIG_FILE
 from spite_train.config.schema import Config

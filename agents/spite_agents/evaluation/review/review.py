@@ -19,7 +19,7 @@ from spite_agents.evaluation.review.overruling import COPIES, Overruling
 from spite_agents.evaluation.storage import agent_named_in, saved_evaluation, terms_of
 from spite_agents.explanation import Commentator
 from spite_agents.loading import Player, load_players
-from spite_agents.user_code import trusting_code
+from spite_agents.user_code.trust import trusting_code
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_flag, check_integer
 from spite_env.inputs.limits import MAX_THREADS

@@ -10,7 +10,7 @@ from spite_agents.networks.checks import check_learning, check_network, check_tw
 from spite_agents.networks.contract import is_recurrent
 from spite_agents.networks.generator import OwnGenerator
 from spite_agents.ppo import features
-from spite_agents.user_code import Code
+from spite_agents.user_code.code import Code
 from spite_env.encodings.encoding import find_encoding
 from spite_env.engine.generator import AGENT
 from spite_env.errors import InputError, warn

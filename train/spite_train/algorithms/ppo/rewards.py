@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spite_agents.user_code import Code, describe_own_error
+from spite_agents.user_code.code import Code, describe_own_error
 from spite_env.encodings.state import STATE
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError, brief

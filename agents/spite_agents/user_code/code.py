@@ -4,25 +4,19 @@ import contextlib
 import functools
 import hashlib
 import importlib.util
-import os
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
-from contextvars import ContextVar
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from spite_agents.user_modules import find_name, source_files, user_folder
+from spite_agents.user_code.folders import find_name, source_files, user_folder
 from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import check_flag
 from spite_env.inputs.files import as_path
 from spite_env.play.adapters import describe_error
 
-TRUST_VARIABLE = "SPITE_TRUST_CODE"
-_IS_TRUSTED: ContextVar[bool] = ContextVar("is_trusted", default=False)
 _MODULE_PREFIX = "_spite_"
 _MODULES_LOCK = threading.RLock()
 
@@ -120,25 +114,3 @@ def check_spec(spec: Any) -> str:
     if not all(word.isidentifier() for word in words):
         raise InputError(f"name it by its file or module, as in my_file.py:Name, not {brief(spec)}")
     return spec
-
-
-@contextlib.contextmanager
-def trusting_code(trust_code: bool) -> Iterator[None]:
-    """Within it, if `trust_code`, models that hold code may be loaded."""
-    token = _IS_TRUSTED.set(check_flag("trust_code", trust_code) or _IS_TRUSTED.get())
-    try:
-        yield
-    finally:
-        _IS_TRUSTED.reset(token)
-
-
-def is_code_trusted() -> bool:
-    return _IS_TRUSTED.get() or os.environ.get(TRUST_VARIABLE, "").strip().lower() in ("1", "true")
-
-
-def require_trust(name: str, code: Code) -> None:
-    if not is_code_trusted():
-        raise InputError(
-            f"{name} has a network of its own, and loading it runs {code.file}. If you trust that "
-            f"file, pass --trust-code or trust_code=True, or set {TRUST_VARIABLE}=1"
-        )

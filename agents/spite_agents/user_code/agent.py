@@ -14,7 +14,7 @@ import numpy as np
 
 from spite_agents.explanation import ask_to_explain
 from spite_agents.scoring import ScoringAgent
-from spite_agents.user_modules import find_name, user_folder
+from spite_agents.user_code.folders import find_name, user_folder
 from spite_env.encodings.encoding import Encoding
 from spite_env.errors import InputError
 from spite_env.inputs.files import as_path
