@@ -1,7 +1,7 @@
 """The PettingZoo AEC environment."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, Never
 
 import numpy as np
 from gymnasium.spaces import Dict, Discrete, Space
@@ -12,7 +12,7 @@ from spite_env.encodings.state import STATE
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import check_choice
+from spite_env.inputs.checks import check_choice, check_keywords
 from spite_env.play.encoder_kernels import MOVER, observe_one
 from spite_env.play.encoders import find_encoder, full_states
 from spite_env.play.episode import Episode
@@ -71,7 +71,9 @@ class SpiteMaliceAEC(AECEnv):
         progress_reward: float = 0.0,
         illegal_action: Literal["forfeit", "raise"] = "forfeit",
         encoding: EncodingLike = "tensor",
+        **unknown: Never,
     ) -> None:
+        check_keywords(SpiteMaliceAEC, unknown)
         super().__init__()
         self._encoder = find_encoder(encoding)
         self._games = GameRows(

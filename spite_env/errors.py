@@ -19,6 +19,13 @@ class PlayError(InputError):
     """Unlike its base, it comes after moves were made, so an environment then needs a reset."""
 
 
+def is_out_of_memory(error: BaseException) -> bool:
+    """Torch says so in the words of a RuntimeError."""
+    signs = "can't allocate memory", "not enough memory", "out of memory"
+    is_torchs = isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
+    return isinstance(error, MemoryError) or is_torchs
+
+
 def warn(message: str) -> None:
     """Warn at the user's own line, however many wrappers lie between."""
     frame, level = sys._getframe(), 1

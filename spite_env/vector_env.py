@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment. It behaves as `SyncVectorEnv` does."""
 
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Unpack
@@ -12,7 +13,7 @@ from gymnasium.vector.utils import batch_space
 from spite_env.encodings.encoding import Encoding, Observation, pick
 from spite_env.encodings.state import STATE
 from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import check_choice, check_flag, is_integer
+from spite_env.inputs.checks import check_choice, check_flag, check_integer, is_integer
 from spite_env.play.batch import select_rows
 from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
 from spite_env.play.episode import Episode
@@ -44,6 +45,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
     Ending: as in `SpiteMaliceEnv`, with `infos["outcome"]`. `autoreset_mode` says when it redeals.
     Keywords: those of `SpiteMaliceEnv` but `render_player`. With `copy=False`, each call returns
         the same arrays. `record` keeps the actions, for `episode`. `threads` changes only speed.
+        `max_episode_steps` truncates after that many of the learner's steps, as `TimeLimit` does.
 
     >>> import gymnasium
     >>> envs = gymnasium.make_vec("SpiteMalice-v0", num_envs=64)
@@ -66,6 +68,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         copy: bool = True,
         record: bool = False,
         threads: int = 1,
+        max_episode_steps: int | None = None,
         **options: Unpack[DuelOptions],
     ) -> None:
         self._mode = _AUTORESET_MODES[
@@ -75,6 +78,8 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self._duel = Duel(num_envs, options, record=record, threads=threads)
         self._guard = self._duel.games.guard
         self.num_envs, self.rules = len(self._duel.games), self._duel.games.rules
+        self._step_limit = _check_step_limit(max_episode_steps)
+        self._steps = np.zeros(self.num_envs, np.int64)  # Counted only under a limit.
         self._attributes: dict[str, list[Any]] = {}
         self._reused = None if check_flag("copy", copy) else self._duel.empty_report()
         self._ended = np.empty(0, np.int64)
@@ -88,7 +93,8 @@ class SpiteMaliceVectorEnv(VectorEnv):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
         reused = state["_reused"] and state["_duel"].empty_report()
-        self.__dict__.update(state, _reused=reused, _ended=state["_ended"].copy())
+        arrays = {name: state[name].copy() for name in ("_ended", "_steps")}
+        self.__dict__.update(state, **arrays, _reused=reused)
 
     @cached_property
     def observation_space(self) -> Space:  # type: ignore[override]
@@ -135,7 +141,9 @@ class SpiteMaliceVectorEnv(VectorEnv):
 
     def set_attr(self, name: str, values: Any) -> None:
         """Keep a value of your own for each row. The games' settings cannot be changed."""
-        refuse_setting(_check_name(name), "render_mode", "game", "autoreset_mode")
+        refuse_setting(
+            _check_name(name), "render_mode", "game", "autoreset_mode", "max_episode_steps"
+        )
         values = values if isinstance(values, list | tuple) else [values] * self.num_envs
         if len(values) != self.num_envs:
             raise InputError(f"expected one value or a list of {self.num_envs}, not {len(values)}")
@@ -180,7 +188,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self._duel.reset(rows, seeds, position)
         if is_integer(seed):
             super().reset(seed=resolve_seed(seed))
-        self._ended = np.setdiff1d(self._ended, rows)
+        self._ended, self._steps[rows] = np.setdiff1d(self._ended, rows), 0
         report = self._duel.report(self._reused)
         was_reset = np.isin(games.all_rows, rows)
         return report.observations, {"action_mask": report.masks, "_action_mask": was_reset}
@@ -196,11 +204,15 @@ class SpiteMaliceVectorEnv(VectorEnv):
         if self._mode is AutoresetMode.DISABLED and len(self._ended):
             for row in np.intersect1d(self._ended, rows)[:1]:
                 raise InputError(f"game {row} has ended: reset it with a reset_mask first")
+        if self._step_limit:  # A game that it has truncated is still live, and must not be stepped.
+            rows = np.setdiff1d(rows, self._ended, assume_unique=True)
         has_forfeits = self._duel.step(rows, check_actions(actions, self.num_envs))
         if self._mode is AutoresetMode.NEXT_STEP:
             self._duel.redeal(self._ended)
         report = self._duel.report(self._reused)
         infos = {"action_mask": report.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
+        if self._step_limit:
+            self._count_steps(rows, report.truncated)
         ended = report.terminated | report.truncated
         self._ended = ended.nonzero()[0]
         if len(self._ended):
@@ -210,6 +222,12 @@ class SpiteMaliceVectorEnv(VectorEnv):
     def render(self) -> Any:
         viewer = Viewer(self.render_mode)
         return tuple(viewer.render(self.game(row), None) for row in range(self.num_envs))
+
+    def _count_steps(self, rows: np.ndarray, truncated: np.ndarray) -> None:
+        if self._mode is AutoresetMode.NEXT_STEP:
+            self._steps[self._ended] = 0
+        self._steps[rows] += 1
+        truncated |= self._steps >= self._step_limit
 
     def _finish(self, ended: np.ndarray, has_forfeits: bool, report: Report) -> dict[str, Any]:
         """The infos of the rows that have just ended. In same-step mode it also redeals them."""
@@ -228,13 +246,20 @@ class SpiteMaliceVectorEnv(VectorEnv):
         for row in rows.tolist():
             final_observations[row] = pick(report.observations, row)
         self._duel.restart(rows, report)
-        self._ended = rows[:0]
+        self._ended, self._steps[rows] = rows[:0], 0
         return {
             "final_obs": final_observations,
             "_final_obs": ended.copy(),
             "final_info": infos | {"action_mask": final_masks, "_action_mask": ended.copy()},
             "_final_info": ended.copy(),
         }
+
+
+def _check_step_limit(limit: Any) -> int:
+    """0 for none, which `gym.make` also lets -1 say."""
+    if limit is None or (is_integer(limit) and limit == -1):
+        return 0
+    return check_integer("max_episode_steps", limit, 1, sys.maxsize)
 
 
 def _check_name(name: Any) -> str:

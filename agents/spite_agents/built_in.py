@@ -1,8 +1,9 @@
 """The built-in agents, by name. A name with a version means the same play in every release."""
 
+import os
 from typing import Any
 
-from spite_agents.model import Model
+from spite_agents.model import DESCRIPTION_FILE, Model
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_keys
 from spite_env.inputs.numerals import as_whole_number
@@ -23,6 +24,7 @@ OPTIONS: dict[str, list[str]] = {
 }
 BARE_NAMES = list(dict.fromkeys(name.partition("-")[0] for name in OPTIONS))
 NAMES = [*NEWEST, *OPTIONS]
+SURELY = "built-in:"  # Before a name, where a folder of the user's may have the same.
 
 
 def is_built_in(spec: Any) -> bool:
@@ -44,6 +46,18 @@ def as_recorded(name: str) -> str:
     """What a name in a stored file means. The first release wrote no versions."""
     bare, *options = _parts(name)
     return ",".join([f"{bare}-v1", *options]) if is_bare(name) else name
+
+
+def unmistakable(spec: str) -> str:
+    """A built-in agent's spec, unless the user may have meant a model of theirs."""
+    name = spec.strip()
+    if any(map(os.path.isfile, [f"{name}/{DESCRIPTION_FILE}", f"{name}.zip"])):
+        ours = versioned(name) if is_bare(name) else SURELY + name
+        raise InputError(
+            f"{name} is a built-in agent, and also a model here: write ./{name} for yours, or "
+            f"{ours} for the built-in one"
+        )
+    return spec
 
 
 def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Any:
@@ -81,4 +95,4 @@ def value_agent(model: Model, name: str) -> Any:
 
 
 def _parts(spec: str) -> list[str]:
-    return [part.strip() for part in spec.lower().split(",")]
+    return [part.strip() for part in spec.lower().strip().removeprefix(SURELY).split(",")]

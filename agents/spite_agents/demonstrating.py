@@ -19,6 +19,7 @@ from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
 
 MAX_BYTES = 8 << 30
+FEWEST_A_PAYOFF_CARD = 2  # Decisions in a game, on average. Real agents make about twice as many.
 
 
 class Demonstrations(NamedTuple):
@@ -33,7 +34,7 @@ class Demonstrations(NamedTuple):
 
 def demonstrations(
     agent: Any,
-    opponent: Any = "greedy",
+    opponent: Any = "built-in:greedy",
     *,
     games: int = 1000,
     encoding: EncodingLike = "tensor",
@@ -57,11 +58,16 @@ def demonstrations(
         stream=DEMONSTRATION,
         games_a_deal=1,
     )
-    chunks = [match.play(numbers) for numbers in match.chunks()]
-    counts = np.concatenate([_count_decisions(chunk, rules) for chunk in chunks])
+    _check_size(match.games * FEWEST_A_PAYOFF_CARD * rules.payoff_size, encoder)
+    chunks, counted = [], []
+    for numbers in match.chunks():
+        chunks.append(match.play(numbers))
+        counted.append(_count_decisions(chunks[-1], rules))
+        so_far = sum(int(each.sum()) for each in counted)
+        _check_size(so_far * match.games // numbers.stop, encoder)  # At this rate.
+    counts = np.concatenate(counted)
     outcomes = np.concatenate([chunk.records["outcome"] for chunk in chunks]).astype(np.int64)
     total = int(counts.sum())
-    _check_size(total, encoder)
     shown = Demonstrations(
         encoder.empty_observations(total),
         encoder.empty_masks(total).view(np.bool_),
@@ -113,7 +119,7 @@ def _check_size(decisions: int, encoder: Encoder) -> None:
     size = decisions * sum(part.nbytes for part in parts_of(encoder.empty_observations(1)))
     if size > MAX_BYTES:
         raise InputError(
-            f"these games' observations would take {size / 2**30:.1f} GiB, over the limit of "
+            f"these games' observations would take about {size / 2**30:.1f} GiB, over the limit of "
             f"{MAX_BYTES >> 30}; ask for fewer games at a time, with a new seed for each lot"
         )
 

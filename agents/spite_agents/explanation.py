@@ -8,8 +8,16 @@ from typing import Any, NamedTuple
 
 from spite_agents.memory import Follower
 from spite_env.errors import InputError, brief
-from spite_env.play.adapters import Adapter, AgentError, adapt, describe_error, takes
-from spite_env.play.agent import Agent
+from spite_env.play.adapters import (
+    Adapter,
+    AgentError,
+    adapt,
+    describe_error,
+    sees_hidden_cards,
+    takes,
+)
+from spite_env.play.agent import Agent, live_copy
+from spite_env.play.fair import game_to_decide_on
 from spite_env.play.game import Game
 
 
@@ -28,7 +36,11 @@ class Explanation:
 
 
 def ask_to_explain(agent: Any, game: Game, *state: Any) -> Any:
-    """An agent with memory gets its state too, if it takes it."""
+    """About the game that it would decide on. With memory it gets its state too, if it takes it."""
+    # An `Agent` of ours reads nothing hidden, and hides it from a user's within it.
+    game = game_to_decide_on(
+        live_copy(game), 0, isinstance(agent, Agent) or sees_hidden_cards(agent)
+    )
     return agent.explain(game, *state) if takes(agent.explain, 2) else agent.explain(game)
 
 
@@ -55,7 +67,7 @@ class Commentator:
             explanation, has_memory = Explanation(scores={}), self._follower.agent.has_memory
             state = [self._follower.state_at(game)] if has_memory else []
             if hasattr(self.agent, "explain"):
-                explanation = _tidied(ask_to_explain(self.agent, game.copy(), *state), game)
+                explanation = _tidied(ask_to_explain(self.agent, game, *state), game)
             if explanation.scores:
                 return Opinion(next(iter(explanation.scores)), explanation)
             if has_memory:

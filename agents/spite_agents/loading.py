@@ -1,10 +1,7 @@
 """From a spec to an agent. Each kind of agent is imported only when it is asked for."""
 
-import contextlib
-import copy
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -13,27 +10,31 @@ from spite_agents.built_in import (
     NAMES,
     built_in_agent,
     is_built_in,
+    unmistakable,
     value_agent,
     versioned,
 )
 from spite_agents.extras import needs_extra
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
-from spite_agents.scoring import ScoringAgent, warn_of_no_sampling
-from spite_agents.user_code.agent import Origin, UserAgent
+from spite_agents.scoring import ScoringAgent, cannot_sample
+from spite_agents.user_code.agent import Origin, UserAgent, agent_made_from
+from spite_agents.user_code.code import Code
 from spite_agents.user_code.trust import require_trust, trusting_code
 from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
 from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import check_flag
-from spite_env.inputs.files import as_path
+from spite_env.inputs.files import PathLike, as_path
 from spite_env.play.adapters import (
     SEED_RANGE,
+    Adapter,
     Observer,
     adapt,
     describe_error,
     encoding_of,
     is_sb3_model,
 )
-from spite_env.play.agent import Agent
+from spite_env.play.agent import Agent, CompiledAgent
+from spite_env.play.names import looks_built_in, with_notes
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
 
@@ -41,12 +42,30 @@ _KINDS = (
     f"an agent is one of {', '.join(BARE_NAMES)}, a run folder, an .onnx file, an SB3 .zip or "
     "module:name"
 )
-_STAND_INS: ContextVar[Mapping[str, Any]] = ContextVar("stand_ins")
 
 
 class Player(NamedTuple):
     name: str
     agent: Agent
+
+    @classmethod
+    def named(cls, name: str, agent: Agent) -> "Player":
+        """With the notes that every report must show."""
+        is_ours = isinstance(agent, CompiledAgent) and agent.name == versioned(name)
+        sees = agent.sees_hidden_cards
+        return cls(with_notes(name, is_built_in=is_ours, sees_hidden_cards=sees), agent)
+
+    @property
+    def can_sample(self) -> bool:
+        return _policy_in(self.agent) is not None
+
+    @property
+    def samples(self) -> bool:
+        return self.can_sample and _policy_in(self.agent).sample
+
+    def sampling(self) -> "Player":
+        """With a twin that samples, if it is a policy."""
+        return Player(self.name, adapt(_sampling_twin(self.agent)))
 
 
 def load_agent(
@@ -61,7 +80,7 @@ def load_agent(
     """An agent with `act(game)`, which also serves as any environment's `opponent`.
 
     `spec` is a built-in name, a run folder, a saved model, an `.onnx` file, an SB3 `.zip` or
-    `module:name`; the last two run code, and so does a run with a user's network, which needs
+    `module:name`, which runs that module. Code within a run or a `.zip` runs only with
     `trust_code`. It may also be a live SB3 model, a function or an agent. `rules` picks among a
     built-in agent's weights. A policy takes its likeliest action unless it is to `sample`.
     `encoding` is what a function or an `act_batch` is shown, if it does not name one itself.
@@ -70,17 +89,20 @@ def load_agent(
         agent = _load(spec, rules, seed)
     if encoding is not None:
         agent = _reading(agent, find_encoding(encoding))
-    return _sampling([agent])[0] if check_flag("sample", sample) else agent
+    if check_flag("sample", sample) and _policy_in(agent) is None:
+        raise cannot_sample([adapt(agent).name])
+    return _sampling_twin(agent) if sample else agent
 
 
 def _reading(agent: Any, encoding: Encoding) -> Any:
-    name, origin = adapt(agent).name, agent.origin if isinstance(agent, UserAgent) else None
-    inner = agent.agent if isinstance(agent, UserAgent) else agent
+    name, inner, origin, code = adapt(agent).name, agent, None, None
+    if isinstance(agent, UserAgent):
+        inner, origin, code = agent.agent, agent.origin, agent.code
     names = f"(the encodings are {', '.join(ENCODINGS)})"
     if not isinstance(adapt(inner), Observer):
         raise InputError(f"{name} is handed the game itself, and takes no encoding {names}")
     if (own := encoding_of(inner)) is None:
-        return UserAgent(inner, name=name, origin=origin, encoding=encoding)
+        return UserAgent(inner, name=name, origin=origin, encoding=encoding, code=code)
     if own is not encoding:
         raise InputError(f"{name} has the encoding {own.name}, not {encoding.name} {names}")
     return agent
@@ -91,32 +113,44 @@ def _load(spec: Any, rules: RulesLike | None = None, seed: int | None = None) ->
     seed = None if seed is None else resolve_seed(seed)
     if not isinstance(spec, str | os.PathLike):
         return _from_object(spec, seed)
-    path, name = as_path(spec), os.fspath(spec)
-    stand_in = _STAND_INS.get({}).get(name, name)
-    if not isinstance(stand_in, str):
-        return copy.deepcopy(stand_in)
     if is_built_in(spec):
-        return built_in_agent(stand_in, rules, seed)
+        return built_in_agent(unmistakable(os.fspath(spec)), rules, seed)
+    name = _name_of(spec)
     if not name.strip():
         raise InputError(f"the agent's name is empty: choose from {', '.join(BARE_NAMES)}")
-    for candidate in path, Path(f"{path}.zip"):  # SB3 adds the suffix when it saves.
-        if os.path.exists(candidate):  # noqa: PTH110 (Path's raises for a name that is too long)
-            return _from_path(candidate, name, seed)
+    if path := stored_agent(spec):
+        return agent_from_path(path, name, seed)
     origin = Origin.parse(name) if isinstance(spec, str) else None
     if origin is not None:
-        return _from_module(origin, name, seed)
+        return _from_module(name, seed, lambda: (origin.make(), origin.code()), origin)
     raise InputError(_why_unknown(name))
+
+
+def stored_agent(spec: PathLike) -> Path | None:
+    """The file or folder that a spec names. SB3 adds the suffix when it saves."""
+    paths = as_path(spec), Path(f"{as_path(spec)}.zip")
+    # Path's own method raises for a name that is too long.
+    return next((path for path in paths if os.path.exists(path)), None)  # noqa: PTH110
+
+
+def _name_of(spec: PathLike) -> str:
+    name = os.fspath(spec)
+    return f".{os.sep}{name}" if looks_built_in(name) and stored_agent(spec) else name
 
 
 def load_model(spec: str, rules: Rules) -> Model | None:
     """The weights behind a spec, if they are in our format. A run's own code is not run."""
     path = as_path(spec)
     folder = path.parent if path.name in (DESCRIPTION_FILE, WEIGHTS_FILE) else path
-    is_named = is_built_in(spec) or spec in _STAND_INS.get({})
-    if not is_named and os.path.isfile(folder / DESCRIPTION_FILE):  # noqa: PTH113
+    if not is_built_in(spec) and os.path.isfile(folder / DESCRIPTION_FILE):  # noqa: PTH113
         return Model.load(folder)
     model = getattr(load_agent(spec, rules), "model", None)
     return model if isinstance(model, Model) else None
+
+
+def agent_from_code(code: Code) -> UserAgent:
+    """From a copy of its files, which this runs."""
+    return _from_module(code.spec, None, lambda: (agent_made_from(code.load()), code))
 
 
 def agent_from_model(
@@ -162,47 +196,36 @@ def load_players(
         rules = next((found for found in trained_on if isinstance(found, Rules)), "standard")
     rules, players = Rules.parse(rules), []
     agents = [_load(s, rules) if a is None else a for s, a in zip(specs, own, strict=True)]
-    agents = _sampling(agents) if check_flag("sample", sample) else agents
-    for spec, opponent in zip(specs, map(adapt, agents), strict=True):
-        name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else opponent.name
-        players.append(Player(versioned(name) if is_built_in(spec) else name, opponent))
-    return players, rules
+    for spec, agent in zip(specs, map(adapt, agents), strict=True):
+        is_named = isinstance(spec, str | os.PathLike) and not is_built_in(spec)
+        players.append(Player.named(_name_of(spec) if is_named else agent.name, agent))
+    return with_sampling(players) if check_flag("sample", sample) else players, rules
 
 
-def _sampling(agents: list[Any]) -> list[Any]:
-    """With a twin that samples in the place of each policy, which itself stays as it is."""
-    twins, has_policy = [], False
-    for agent in agents:
-        if _policy_in(agent) is not None:
-            agent, has_policy = agent.with_own_generator(), True
-            _policy_in(agent).sample = True
-        twins.append(agent)
-    if not has_policy:
-        warn_of_no_sampling([adapt(agent).name for agent in agents])
-    return twins
+def with_sampling(players: Sequence[Player]) -> list[Player]:
+    if not any(player.can_sample for player in players):
+        raise cannot_sample([player.name for player in players])
+    return [player.sampling() for player in players]
+
+
+def _sampling_twin(agent: Any) -> Any:
+    """The policy itself stays as it is."""
+    if _policy_in(agent) is not None:
+        agent = (agent.agent if isinstance(agent, Adapter) else agent).with_own_generator()
+        _policy_in(agent).sample = True
+    return agent
 
 
 def _policy_in(agent: Any) -> Any:
-    inner = agent.agent if isinstance(agent, UserAgent) else agent
+    inner = agent.agent if isinstance(agent, UserAgent | Adapter) else agent
     return inner if isinstance(inner, ScoringAgent) and inner.scores_are_logits else None
 
 
-@contextlib.contextmanager
-def standing_in(agents: Mapping[str, Any]) -> Iterator[None]:
-    """Within it, these specs give copies of agents that were loaded earlier, or elsewhere.
-
-    For a built-in agent's name, the stand-in is the name of one of its versions.
-    """
-    token = _STAND_INS.set({**_STAND_INS.get({}), **agents})
-    try:
-        yield
-    finally:
-        _STAND_INS.reset(token)
-
-
-def _from_path(path: Path, name: str, seed: int | None) -> Any:
+def agent_from_path(path: Path, name: str, seed: int | None) -> Any:
     if path.is_file() and path.suffix.lower() == ".zip":
-        return _from_sb3(path, seed)
+        agent = _from_sb3(path, seed)
+        agent.name = name
+        return agent
     if path.is_file() and path.suffix.lower() == ".onnx":
         with needs_extra("an .onnx file", "onnx"):
             from spite_agents.networks.onnx_agent import OnnxAgent
@@ -236,15 +259,17 @@ def _from_object(thing: Any, seed: int | None) -> Any:
     return agent
 
 
-def _from_module(origin: Origin, spec: str, seed: int | None) -> UserAgent:
+def _from_module(
+    spec: str, seed: int | None, make: Callable[[], tuple[Any, Code]], origin: Origin | None = None
+) -> UserAgent:
     try:
         with needs_extra("it"):
-            thing = origin.make()
+            thing, code = make()
         if isinstance(thing, str):
             raise InputError(f"it is the text {brief(thing)}, not an agent")
         if is_sb3_model(thing) or isinstance(thing, Model):
             thing = _from_object(thing, seed)
-        agent = UserAgent(thing, name=spec, origin=origin)
+        agent = UserAgent(thing, name=spec, origin=origin, code=code)
         if seed is not None:
             agent.seed(seed)
     except Exception as error:

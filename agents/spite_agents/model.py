@@ -55,7 +55,7 @@ class Model:
         }
         weights = {name: np.asarray(array, order="C") for name, array in self.weights.items()}
         if self.code is not None:
-            write_atomically(folder / CODE_FILE, self.code.source)
+            self.code.save(folder / CODE_FILE)
         write_atomically(folder / WEIGHTS_FILE, safetensors.numpy.save(weights))
         write_atomically(folder / DESCRIPTION_FILE, json.dumps(description, indent=2) + "\n")
 

@@ -15,7 +15,7 @@ from spite_env.encodings.encoding import (
     find_encoding,
     parts_of,
 )
-from spite_env.errors import InputError, warn
+from spite_env.errors import InputError
 from spite_env.inputs.checks import check_flag
 from spite_env.play.agent import RulesWatch, live_copy
 from spite_env.play.encoders import Sight, find_encoder
@@ -45,7 +45,7 @@ class ScoringAgent(ABC):
         self._rules_watch = RulesWatch(rules)
         self.seed(seed)
         if sample and not scores_are_logits:
-            warn_of_no_sampling([name])
+            raise cannot_sample([name])
 
     @abstractmethod
     def score(self, observations: Observation, masks: np.ndarray) -> tuple[Any, ...]:
@@ -141,5 +141,6 @@ class ScoringAgent(ABC):
         return find_encoder(self.encoding).show(games, games.all_rows)
 
 
-def warn_of_no_sampling(names: list[str]) -> None:
-    warn(f"sample has no effect on {' or '.join(dict.fromkeys(names))}: only a policy can sample")
+def cannot_sample(names: list[str]) -> InputError:
+    agents = " or ".join(dict.fromkeys(names))
+    return InputError(f"sample would have no effect on {agents}: only a policy can sample")

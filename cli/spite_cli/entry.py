@@ -51,9 +51,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         return _refuse(f"{place}{error.strerror or error}")
-    except ValueError as error:
-        from spite_env import InputError
+    except (ValueError, MemoryError, RuntimeError) as error:
+        from spite_env.errors import InputError, is_out_of_memory
 
+        if is_out_of_memory(error):
+            advice = "Ask for fewer games or steps at once, or a smaller network"
+            return _refuse(f"out of memory. {advice}. {error}".strip())
         if not isinstance(error, InputError):
             raise
         return _refuse(str(error))
@@ -61,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
-    meaning = "load run folders that hold a network of their own, which runs its code"
+    meaning = "let code run that is stored in a run folder, a saved evaluation or a .zip"
     parser.add_argument("--trust-code", action="store_true", help=meaning)
 
 

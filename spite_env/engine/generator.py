@@ -9,7 +9,7 @@ _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 
 # What a derived seed is for. Seeds for different purposes are unrelated.
 DEAL, NEXT_GAME, ROW, SEAT, AGENT, RESAMPLE, EVALUATION, VALIDATION, TRAINING, POOL = range(10)
-DEMONSTRATION, LUCK, CONFIRMATION, COSTING = range(10, 14)
+DEMONSTRATION, LUCK, CONFIRMATION, COSTING, FAIR = range(10, 15)
 
 
 @jit.small

@@ -1,7 +1,8 @@
 """Checks of users' values. Compiled code checks nothing, so every value passes one first."""
 
+import inspect
 import numbers
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
@@ -15,6 +16,14 @@ def check_keys(what: str, given: Iterable[object], known: Collection[str]) -> No
     for key in given:
         if key not in known:
             raise InputError(f"unknown key {brief(key)} in {what}: {suggestion(key, known)}")
+
+
+def check_keywords(function: Callable[..., Any], unknown: Collection[str]) -> None:
+    """For the keywords that `function` has gathered as none of its own."""
+    if unknown:
+        parameters = inspect.signature(function).parameters.values()
+        known = [each.name for each in parameters if each.kind != each.VAR_KEYWORD]
+        check_keys("the environment's keywords", unknown, known)
 
 
 def scalar(value: Any) -> Any:

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding, pick
-from spite_env.errors import InputError, PlayError, brief, warn
+from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
+from spite_env.errors import InputError, PlayError, brief
+from spite_env.inputs.checks import check_flag
 from spite_env.play import row_kernels as kernels
 from spite_env.play.agent import BOTS, Agent, RulesWatch
 from spite_env.play.encoders import Encoder, find_encoder
-from spite_env.play.game import game_from_row
+from spite_env.play.fair import game_to_decide_on
+from spite_env.play.names import with_notes
 from spite_env.play.rows import GameRows
 from spite_env.table.actions import check_action, check_actions
 
@@ -50,7 +52,7 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
         return BOTS[agent.lower()]()
     if inspect.isclass(agent):
         raise InputError(f"the agent {agent.__name__} is a class; pass an instance of it")
-    if hasattr(agent, "act_batch"):
+    if hasattr(agent, "act_batch") and not (sees_hidden_cards(agent) and hasattr(agent, "act")):
         return _BatchAdapter(agent, encoding)
     if hasattr(agent, "act"):
         return _GameAdapter(agent)
@@ -76,6 +78,10 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
 def is_sb3_model(thing: Any) -> bool:
     kinds = type(getattr(thing, "_orig_mod", thing)).__mro__  # torch.compile wraps a policy.
     return any(kind.__module__.startswith("stable_baselines3.") for kind in kinds)
+
+
+def sees_hidden_cards(agent: Any) -> bool:
+    return check_flag("sees_hidden_cards", getattr(agent, "sees_hidden_cards", False))
 
 
 def encoding_of(agent: Any) -> Encoding | None:
@@ -104,50 +110,25 @@ class Adapter(Agent):
     def __init__(self, agent: Any, method: Callable[..., Any], arguments: int) -> None:
         self.agent = agent
         name = getattr(agent, "name", None) or getattr(agent, "__name__", None)
-        self.name = name if isinstance(name, str) else type(agent).__name__
+        self.sees_hidden_cards = sees_hidden_cards(agent)
+        self.name = with_notes(
+            name if isinstance(name, str) else type(agent).__name__,
+            sees_hidden_cards=self.sees_hidden_cards,
+        )
         self._rules_watch = RulesWatch(getattr(agent, "rules", None))
         if callable(getattr(agent, "seed", None)):
             self.seeded_object = agent
         if callable(getattr(agent, "initial_state", None)):
-            self.has_memory = takes(method, arguments + 1)
-            if self.has_memory:
-                self.initial_state = agent.initial_state
-            else:
-                warn(f"{self.name} has initial_state(), but takes no state; it plays without one")
-
-    @abstractmethod
-    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The slots that were open, and the one that it chose in each row."""
+            if not takes(method, arguments + 1):
+                raise InputError(
+                    f"{self.name} has initial_state(), but takes no state: add one as the last "
+                    "argument and return the new one too, or rename that method"
+                )
+            self.has_memory, self.initial_state = True, agent.initial_state
 
     def seed(self, seed: int) -> None:
         if self.seeded_object is not None:
             self.agent.seed(seed % SEED_RANGE)
-
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
-        self._rules_watch.check(self.name, games.rules)
-        rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
-        while len(rows):
-            slots, chosen = self._choose(games, rows)
-            actions = self.encoder.actions(slots, chosen)
-            played = kernels.try_actions(games.records, games.log, rows, actions)
-            if played < len(rows):
-                row, choice = rows[played], int(chosen[played])
-                problem = f"{choice} is no action"
-                if 0 <= choice < self.encoder.slots:
-                    problem = self.encoder.why_illegal(games, row, choice)
-                raise self._failure(games, row, problem)
-            rows = rows[: kernels.keep_rows_in_turn(games.records, rows, seats)]
-
-    def _ask(self, games: GameRows, row: int, question: Callable[..., Any], *arguments: Any) -> int:
-        try:
-            if not self.has_memory:
-                return check_action(question(*arguments), self.encoder.slots)
-            (state,) = self._recall(games, [row])
-            choice, state = _choice_and_state(question(*arguments, state))
-            _remember(games, [row], [state])
-            return check_action(choice, self.encoder.slots)
-        except Exception as error:
-            raise self._failure(games, row, describe_error(error)) from error
 
     def _recall(self, games: GameRows, rows: list[int]) -> list[Any]:
         kept = (games.memories.get(row, {}) for row in rows)
@@ -161,8 +142,44 @@ class Adapter(Agent):
             self.name, int(row), int(games.records["length"][row]), problem, self._note
         )
 
+    def _illegal(self, games: GameRows, row: int, choice: int) -> AgentError:
+        if 0 <= choice < self.encoder.slots:
+            return self._failure(games, row, self.encoder.why_illegal(games, row, choice))
+        return self._failure(games, row, f"{choice} is no action")
 
-class _GameAdapter(Adapter):
+
+class _SequentialAdapter(Adapter):
+    """People keep a plan in `self`, so such an agent ends one turn before it sees another game."""
+
+    is_sequential = True
+
+    @abstractmethod
+    def _choose(self, games: GameRows, row: int) -> tuple[int, int]:
+        """The slot that it chose, and the action in it."""
+
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
+        self._rules_watch.check(self.name, games.rules)
+        for row in rows.tolist():
+            outcome = kernels.TURN_GOES_ON
+            while outcome == kernels.TURN_GOES_ON:
+                choice, action = self._choose(games, row)
+                outcome = kernels.try_in_turn(games.records, games.log, row, action)
+            if outcome == kernels.ILLEGAL:
+                raise self._illegal(games, row, choice)
+
+    def _ask(self, games: GameRows, row: int, question: Callable[..., Any], *arguments: Any) -> int:
+        try:
+            if not self.has_memory:
+                return check_action(question(*arguments), self.encoder.slots)
+            (state,) = self._recall(games, [row])
+            choice, state = _choice_and_state(question(*arguments, state))
+            _remember(games, [row], [state])
+            return check_action(choice, self.encoder.slots)
+        except Exception as error:
+            raise self._failure(games, row, describe_error(error)) from error
+
+
+class _GameAdapter(_SequentialAdapter):
     needs_history = True
 
     def __init__(self, agent: Any) -> None:
@@ -170,10 +187,10 @@ class _GameAdapter(Adapter):
         if isinstance(getattr(agent, "encoding", None), str | Encoding):
             self._note = ". act(game) must give an action, such as encoding.actions(game)[slot]"
 
-    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        copies = ((row, game_from_row(games.extract(row))) for row in rows.tolist())
-        chosen = [self._ask(games, row, self.agent.act, game) for row, game in copies]
-        return self.encoder.list_slots(games, rows), np.array(chosen)
+    def _choose(self, games: GameRows, row: int) -> tuple[int, int]:
+        game = game_to_decide_on(games, row, self.sees_hidden_cards)
+        action = self._ask(games, row, self.agent.act, game)
+        return action, action
 
 
 class Observer(Adapter):
@@ -181,6 +198,8 @@ class Observer(Adapter):
 
     def __init__(self, agent: Any, method: Callable[..., Any], encoding: Any) -> None:
         super().__init__(agent, method, 2)
+        if self.sees_hidden_cards:
+            raise InputError(f"{self.name} reads observations, which hide them: give it act(game)")
         self.encoder = find_encoder(encoding or encoding_of(agent) or "tensor")
         if self.has_memory or takes(method, 2):
             names = ", ".join(ENCODINGS)
@@ -189,30 +208,37 @@ class Observer(Adapter):
             self._note = ". To be given a state, it needs initial_state()"
 
 
-class _FunctionAdapter(Observer):
+class _FunctionAdapter(Observer, _SequentialAdapter):
     def __init__(self, agent: Any, encoding: Any) -> None:
         super().__init__(agent, agent, encoding)
 
-    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        observations, masks, slots = self.encoder.show(games, rows)
-        chosen = [
-            self._ask(games, row, self.agent, pick(observations, index), masks[index].astype(bool))
-            for index, row in enumerate(rows.tolist())
-        ]
-        return slots, np.array(chosen)
+    def _choose(self, games: GameRows, row: int) -> tuple[int, int]:
+        observation, mask, actions = self.encoder.show_one(games, row)
+        choice = self._ask(games, row, self.agent, observation, mask)
+        return choice, actions[choice]
 
 
 class _BatchAdapter(Observer):
     def __init__(self, agent: Any, encoding: Any) -> None:
         super().__init__(agent, agent.act_batch, encoding)
 
-    def _choose(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        try:
-            return self._ask_batch(games, rows)
-        except Exception as error:
-            raise self._failure(games, self._culprit(games, rows), describe_error(error)) from error
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
+        self._rules_watch.check(self.name, games.rules)
+        rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
+        while len(rows):
+            try:
+                slots, chosen = self._ask_batch(games, rows)
+            except Exception as error:
+                row = self._culprit(games, rows)
+                raise self._failure(games, row, describe_error(error)) from error
+            actions = self.encoder.actions(slots, chosen)
+            played = kernels.try_actions(games.records, games.log, rows, actions)
+            if played < len(rows):
+                raise self._illegal(games, rows[played], int(chosen[played]))
+            rows = rows[: kernels.keep_rows_in_turn(games.records, rows, seats)]
 
     def _ask_batch(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The slots that were open, and the one that it chose in each row."""
         observations, masks, slots = self.encoder.show(games, rows)
         question = observations, masks.view(np.bool_)
         if not self.has_memory:
@@ -259,5 +285,5 @@ def _choice_and_state(answer: Any) -> tuple[Any, Any]:
     return answer[0], answer[1]
 
 
-def describe_error(error: Exception) -> str:
+def describe_error(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

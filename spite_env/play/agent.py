@@ -28,6 +28,10 @@ class Agent(ABC):
     seeded_object: object = None
     # Whether it is handed a `Game`, and so may ask for the episode.
     needs_history = False
+    # Whether it is asked about one position at a time, and so may keep a plan in itself.
+    is_sequential = False
+    # Whether the `Game` that it is handed is the true one.
+    sees_hidden_cards = False
     # Whether it keeps a state for each game and seat, in `GameRows.memories`.
     has_memory = False
     initial_state: Callable[[], Any]  # Only with memory, since users test for it.
@@ -136,7 +140,10 @@ def live_copy(game: Game) -> GameRows:
 def play_out(games: GameRows, learner: Agent, opponent: Agent) -> None:
     """Play every row to its end, with the first agent in each row's `seat`."""
     is_stateless = learner.is_stateless and opponent.is_stateless
-    if games.threads > 1 and is_stateless and not games.log_may_grow:
+    if learner.is_sequential or opponent.is_sequential:
+        for row in games.all_rows[:, None]:
+            _take_turns(games, row, learner, opponent)
+    elif games.threads > 1 and is_stateless and not games.log_may_grow:
         shared, chunk = games.on_one_thread(), min(learner.chunk, opponent.chunk)
         for_chunks(
             lambda part: _take_turns(shared, games.all_rows[part], learner, opponent),

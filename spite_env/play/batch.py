@@ -1,7 +1,7 @@
 """Many games at once, with both players in the caller's hands."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Never
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -10,6 +10,7 @@ from spite_env.encodings.encoding import Encoding, EncodingLike, Observation
 from spite_env.encodings.state import STATE
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError
+from spite_env.inputs.checks import check_keywords
 from spite_env.play import row_kernels as kernels
 from spite_env.play.encoder_kernels import MOVER
 from spite_env.play.encoders import find_encoder, full_states
@@ -50,7 +51,9 @@ class GameBatch:
         record: bool = False,
         threads: int = 1,
         encoding: EncodingLike = "tensor",
+        **unknown: Never,
     ) -> None:
+        check_keywords(GameBatch, unknown)
         self._encoder = find_encoder(encoding)
         self._games = games = GameRows(
             size,

@@ -13,7 +13,7 @@ from spite_env.encodings.tensor import OBSERVATION_SIZE, write_tensor
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import AGENT
 from spite_env.engine.state import unsigned
-from spite_env.errors import InputError, PlayError, warn
+from spite_env.errors import InputError, PlayError
 from spite_env.inputs.checks import check_choice, check_keys
 from spite_env.jit import jit
 from spite_env.play.adapters import adapt
@@ -95,7 +95,7 @@ class Duel:
         self._slots = self.encoder.empty_slots(size)  # As they were last reported.
         self._former_opponents: list[tuple[Agent, np.ndarray]] = []  # With the rows still theirs.
         self._scratch = np.empty(size, np.int64)
-        self._is_seeded = self._has_warned_of_sharing = False
+        self._is_seeded = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
@@ -122,8 +122,10 @@ class Duel:
         if len(rows) < len(games):
             self.require_started()
         require_unfinished(position, games.rules)
-        games.begin_reset(rows)
         seeded = [row for row in rows.tolist() if seeds[row] is not None or not self._is_seeded]
+        if not seeded:
+            self._refuse_if_shared()
+        games.begin_reset(rows)
         if seeded:
             games.seed(np.array(seeded), [resolve_seed(seeds[row]) for row in seeded])
             self._seed_opponent()
@@ -146,6 +148,8 @@ class Duel:
             self.require_started()
         if games.guard.needs_reset:
             raise cut_short()
+        if self._opponent.seeded_object is not None:
+            self._refuse_if_shared()
         is_plain = len(chosen) == 1 and 0 <= chosen.item() < NUM_ACTIONS
         if games.raises or encoder.has_own_slots or not is_plain:
             actions = encoder.checked_actions(games, rows, self._slots, chosen)
@@ -233,13 +237,12 @@ class Duel:
         if self._opponent.seeded_object is not None:
             _seeded_by[id(self._opponent.seeded_object)] = self
 
-    def _warn_if_shared(self) -> None:
-        is_shared = _seeded_by.get(id(self._opponent.seeded_object), self) is not self
-        if is_shared and not self._has_warned_of_sharing:
-            self._has_warned_of_sharing = True
-            warn(
+    def _refuse_if_shared(self) -> None:
+        if _seeded_by.get(id(self._opponent.seeded_object), self) is not self:
+            raise InputError(
                 f"another environment has seeded the opponent {self._opponent.name} since this one "
-                "did, so each changes the other's games; give each its own copy.deepcopy(agent)"
+                "did, so each would change the other's games; give each its own "
+                "copy.deepcopy(agent)"
             )
 
     def _start_from(self, rows: np.ndarray, position: Position) -> None:
@@ -263,8 +266,6 @@ class Duel:
         return ended[: start_rewards(self.games.records, rows, ended)]
 
     def _reply(self, rows: np.ndarray) -> None:
-        if self._opponent.seeded_object is not None:
-            self._warn_if_shared()
         for old, taken in self._former_opponents:
             old.play_turns(self.games, rows[taken[rows]])
             rows = rows[~taken[rows]]

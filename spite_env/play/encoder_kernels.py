@@ -41,9 +41,11 @@ def write_action_mask(record: Record, viewer: int, mask: np.ndarray) -> None:
 
 
 @jit.atomic
-def observe_one(records: np.ndarray, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
-    write_tensor(records[0].game, seat, observation)
-    write_action_mask(records[0], seat, mask)
+def observe_one(
+    records: np.ndarray, viewer: int, observation: np.ndarray, mask: np.ndarray
+) -> None:
+    write_tensor(records[0].game, _seat(records[0], viewer), observation)
+    write_action_mask(records[0], viewer, mask)
 
 
 @jit

@@ -16,12 +16,13 @@ from spite_env.encodings.encoding import (
 )
 from spite_env.encodings.layout import Layout
 from spite_env.encodings.state import STATE
+from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.errors import InputError, warn
 from spite_env.jit.threads import LIGHT_CHUNK, for_chunks
 from spite_env.play import encoder_kernels as kernels
 from spite_env.play.encoder_kernels import MOVER
 from spite_env.play.row_kernels import NO_ROW, first_illegal
-from spite_env.play.rows import INT8, GameRows
+from spite_env.play.rows import FLOAT32, INT8, GameRows
 from spite_env.table.actions import check_action
 
 
@@ -88,6 +89,12 @@ class Encoder(ABC):
             self.write_masks(games, rows, viewer, sight.slots, sight.masks)
         return sight
 
+    def show_one(self, games: GameRows, row: int) -> tuple[Observation, np.ndarray, Any]:
+        """For the player to move: the observation, a bool mask, and the action in each slot."""
+        observations, masks, slots = self.show(games, games.all_rows[row : row + 1])
+        observation = each_part(lambda part: part[0], observations)
+        return observation, masks[0].view(np.bool_), slots[0].tolist()
+
     def observe(self, games: GameRows, rows: np.ndarray, out: Any = None) -> Observation:
         """What the player to move sees in each row, in fresh arrays or in a user's."""
         size = len(rows)
@@ -139,6 +146,11 @@ class Encoder(ABC):
 
 class _TensorEncoder(Encoder):
     has_own_slots = False
+
+    def show_one(self, games: GameRows, row: int) -> tuple[Observation, np.ndarray, Any]:
+        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(self.slots, INT8)
+        kernels.observe_one(games.records[row : row + 1], MOVER, observation, mask)
+        return observation, mask.view(np.bool_), range(self.slots)
 
     def list_slots(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
         return self.empty_slots(len(rows))

@@ -113,6 +113,17 @@ class Episode:
         return zlib.crc32(json.dumps(self.game().position(), sort_keys=True).encode())
 
 
+class History(Episode):
+    """The episode of a game that an agent is handed: the true actions, without the true deal."""
+
+    def game(self, step: int | None = None) -> Game:
+        raise InputError(
+            "an agent is not told the deal, so the episode of its game cannot be played again or "
+            "saved. Read its actions, or keep each game.view(player) as it comes; an agent with "
+            "sees_hidden_cards = True is handed the true game"
+        )
+
+
 def episode_content(episode: Episode) -> dict[str, Any]:
     """What its file holds."""
     return {
@@ -133,7 +144,7 @@ def episode_of(games: GameRows, row: int, players: tuple[str, str] = SEAT_NAMES)
         position = games.starts.get(row)
     if actions is None:
         raise InputError("this batch does not keep its actions; make it with record=True")
-    return Episode(
+    return (History if games.hides_deal else Episode)(
         rules=games.rules,
         seed=seed,
         actions=tuple(actions),

@@ -120,7 +120,7 @@ class Game:
         return "\n".join([*table_lines(position, self.rules), "", status_line(self)])
 
     def copy(self) -> "Game":
-        """An exact copy. It keeps the hidden cards and the generator: searches want `resample`."""
+        """An exact copy, with the same hidden cards and generator. `resample` guesses them anew."""
         return game_from_row(self._games.extract(0))
 
     def resample(self, player: int, seed: int | None = None) -> "Game":

@@ -12,6 +12,7 @@ from spite_env.engine.hidden import resample
 from spite_env.engine.legal import allows, legal_actions, write_mask
 from spite_env.engine.moves import end_if_over, result, step, take
 from spite_env.engine.state import GAME_STATE, PLAYERS, PLAYING, unsigned
+from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.jit import jit
 
 NOBODY = -1
@@ -116,6 +117,14 @@ def begin_from_position(records: np.ndarray, row: int) -> None:
 
 
 @jit
+def extract_row(records: np.ndarray, row: int, lone: np.ndarray) -> int:
+    """Copy it, free of its limit on actions and of any forfeit. Tells its length."""
+    lone[0] = records[row]
+    lone[0].max_actions, lone[0].forfeiter = MAX_ACTIONS, NOBODY
+    return lone[0].length
+
+
+@jit
 def resample_row(records: np.ndarray, row: int, seat: int, seed: np.uint64) -> None:
     resample(records[row].game, seat, seed)
 
@@ -153,6 +162,18 @@ def try_action(records: np.ndarray, log: np.ndarray, row: int, action: int) -> b
         return False
     advance(records, log, row, action)
     return True
+
+
+ILLEGAL, TURN_IS_OVER, TURN_GOES_ON = range(3)
+
+
+@jit
+def try_in_turn(records: np.ndarray, log: np.ndarray, row: int, action: int) -> int:
+    record = records[row]
+    seat = record.game.to_move
+    if not try_action(records, log, row, action):
+        return ILLEGAL
+    return TURN_GOES_ON if is_live(record) and record.game.to_move == seat else TURN_IS_OVER
 
 
 @jit

@@ -66,6 +66,7 @@ class GameRows:
         self.log, self.log_may_grow = np.zeros((size, 0), np.uint8), False
         self.guard = Guard()
         self.starts: dict[int, Position] = {}
+        self.hides_deal = False  # In an agent's copy, whose seed does not lead to its cards.
         self.memories: dict[int, dict[int, Any]] = {}  # Agents' states, by row and then by seat.
         self.records = np.zeros(size, kernels.RECORD)
         self.records["game"]["rules"] = switches(self.rules)
@@ -156,7 +157,7 @@ class GameRows:
         write_position(laid[0]["game"], position)
         kernels.begin_from_position(laid, 0)
         self.records[row] = laid[0]
-        self.starts[row] = position
+        self.starts[row], self.hides_deal = position, False
         self.memories.pop(row, None)
 
     def position(self, row: int) -> Position:
@@ -192,11 +193,11 @@ class GameRows:
     def extract(self, row: int) -> "GameRows":
         """A copy of one row, free of its limit on actions and of any forfeit."""
         lone = self.on_one_thread()
+        lone.records = np.empty(1, kernels.RECORD)
         with self.guard.lock:
-            lone.records = self.records[row : row + 1].copy()
-            lone.log = self.log[row : row + 1, : lone.records["length"][0]].copy()
+            length = kernels.extract_row(self.records, row, lone.records)
+            lone.log = self.log[row : row + 1, :length].copy()
             lone.starts = {0: copy.deepcopy(self.starts[row])} if row in self.starts else {}
-        lone.records["max_actions"], lone.records["forfeiter"] = MAX_ACTIONS, kernels.NOBODY
         lone.memories = {}
         lone.all_rows, lone.guard, lone.log_may_grow = self.all_rows[:1], Guard(), False
         return lone

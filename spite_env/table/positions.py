@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from spite_env.engine.state import CARDS, DECKS, HAND_SIZE, KING, PILES, PLAYERS, QUEEN, STACKS
-from spite_env.errors import InputError, brief, closest, warn
+from spite_env.errors import InputError, brief, closest
 from spite_env.inputs.checks import check_integer, check_keys, is_sequence
 from spite_env.inputs.files import PathLike, read_json, write_json
 from spite_env.inputs.numerals import as_whole_number
@@ -57,7 +57,7 @@ def start_position(options: object, rules: Rules) -> Position | None:
         raise InputError(f"options must be a mapping, not {brief(options)}")
     for key in options.keys() - _RESET_OPTIONS:
         if meant := closest(key, _RESET_OPTIONS, likeness=0.85):
-            warn(f"reset ignores the option {brief(key)}: did you mean {meant!r}?")
+            raise InputError(f"reset has no option {brief(key)}: did you mean {meant!r}?")
     position = options.get("position")
     return None if position is None else load_position(position, rules)
 

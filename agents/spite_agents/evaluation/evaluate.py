@@ -25,7 +25,7 @@ MAX_PENDING_CHUNKS = 512  # Each may hold a copy of both agents.
 
 def evaluate(
     agent: Any,
-    opponent: Any = "greedy",
+    opponent: Any = "built-in:greedy",
     *,
     rules: RulesLike | None = None,
     games: int = DEFAULT_GAMES,

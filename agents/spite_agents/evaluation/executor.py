@@ -23,7 +23,7 @@ from typing import Any
 import cloudpickle
 
 from spite_agents.user_code.folders import modules_to_upload
-from spite_env.errors import InputError, brief, warn
+from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer
 
 MAX_WORKERS = 1024
@@ -38,12 +38,15 @@ class WorkerLost(OSError):
 
 def make_executor(*, workers: int = 1, address: str | None = None, cpus: int = 1) -> Executor:
     """`workers` local processes, or all of the Ray cluster at `address`. A task takes `cpus`."""
+    workers = check_workers(workers, address)
+    return _LocalExecutor(workers, cpus) if address is None else _RayExecutor(address, cpus)
+
+
+def check_workers(workers: int, address: str | None) -> int:
     workers = check_integer("workers", workers, 1, MAX_WORKERS)
-    if address is None:
-        return _LocalExecutor(workers, cpus)
-    if workers > 1:
-        warn("workers has no effect with an address: Ray uses all of the cluster")
-    return _RayExecutor(address, cpus)
+    if workers > 1 and address is not None:
+        raise InputError("give workers or an address, not both: Ray uses all of the cluster")
+    return workers
 
 
 def pickled(thing: Any) -> bytes:

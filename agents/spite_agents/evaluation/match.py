@@ -1,8 +1,6 @@
 """Two agents on a numbered run of deals, cut into chunks that can be played anywhere."""
 
-import traceback
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,8 +8,10 @@ import numpy as np
 from spite_agents.evaluation.habits import Chunk, tallied
 from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.results import Evaluation
+from spite_agents.fingerprints import fingerprint
 from spite_agents.loading import Player
 from spite_agents.memory import Follower
+from spite_agents.user_code.code import own_line
 from spite_env.engine.generator import AGENT, EVALUATION
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError
@@ -38,8 +38,7 @@ class AgentFailure(AgentError):
     def of(cls, error: AgentError, game: int, episode: Episode) -> "AgentFailure":
         problem, cause = error.problem, error.__cause__
         if cause is not None and not isinstance(cause, InputError):
-            frame = traceback.extract_tb(cause.__traceback__)[-1]
-            problem += f" ({Path(frame.filename).name}, line {frame.lineno})"
+            problem += own_line(cause)
         failure = cls(
             episode.players[episode.game().to_move], game, error.step, problem, error.note
         )
@@ -57,6 +56,7 @@ class Match:
     max_actions: int = DEFAULT_MAX_ACTIONS
     stream: int = EVALUATION  # Training has its own, so that it never sees the deals of a report.
     games_a_deal: int = GAMES_A_DEAL
+    fingerprints: tuple[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
         limits = {
@@ -70,10 +70,16 @@ class Match:
             raise InputError(
                 f"games must be even, as each deal is played from both seats: try {self.games + 1}"
             )
+        both = fingerprint(self.player.agent), fingerprint(self.opponent.agent)
+        object.__setattr__(self, "fingerprints", both)
 
     @property
     def is_stateless(self) -> bool:
         return self.player.agent.is_stateless and self.opponent.agent.is_stateless
+
+    @property
+    def is_sequential(self) -> bool:
+        return self.player.agent.is_sequential or self.opponent.agent.is_sequential
 
     def chunks(self) -> list[range]:
         """Runs of game numbers. The agents alone decide them, never the threads or workers."""
@@ -115,6 +121,8 @@ class Match:
             rules=self.rules,
             seed=self.seed,
             max_actions=self.max_actions,
+            fingerprints=self.fingerprints,
+            samples=(self.player.samples, self.opponent.samples),
             records=np.concatenate([chunk.records for chunk in chunks]),
             _actions=np.concatenate([chunk.actions for chunk in chunks]),
         )

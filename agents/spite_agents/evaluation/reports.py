@@ -52,7 +52,7 @@ def comparison_report(comparison: Comparison) -> Report:
         for r in results
     ]
     return [
-        heading(" and ".join(names), comparison.first),
+        heading(" and ".join(names), *results),
         Sheet("", ["", "wins", "losses", "draws", "win rate", "95% interval"], rows),
         _habits(names, [result.habits["agent"] for result in results]),
         f"Difference in win rate: {points(comparison.difference)} points "
@@ -60,9 +60,16 @@ def comparison_report(comparison: Comparison) -> Report:
     ]
 
 
-def heading(agents: str, result: Evaluation) -> str:
+def heading(agents: str, result: Evaluation, second: Evaluation | None = None) -> str:
     terms = f"{result.games:,} games, rules {result.rules}, seed {result.seed}"
-    return printable(f"{agents} against {result.opponent}") + f"\n{terms}, {result.environment}"
+    sides = {"the first" if second else "the agent": result.samples[0]}
+    sides |= {
+        "the second": second.samples[0] if second else None,
+        "the opponent": result.samples[1],
+    }
+    sampling = " and ".join(side for side, samples in sides.items() if samples)
+    terms += f", {result.environment}" + (f"\nSampling: {sampling}" if sampling else "")
+    return printable(f"{agents} against {result.opponent}") + f"\n{terms}"
 
 
 def _games_needed(comparison: Comparison) -> str:

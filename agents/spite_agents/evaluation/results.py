@@ -2,11 +2,13 @@
 
 import functools
 import importlib.metadata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
+from spite_agents.built_in import is_built_in
 from spite_agents.evaluation.intervals import (
     Interval,
     difference_interval,
@@ -14,7 +16,7 @@ from spite_agents.evaluation.intervals import (
     share_interval,
 )
 from spite_agents.evaluation.sheets import points, points_range, to_html
-from spite_env.errors import InputError, brief
+from spite_env.errors import InputError, brief, warn
 from spite_env.inputs.checks import check_integer, is_sequence
 from spite_env.inputs.files import PathLike
 from spite_env.inputs.versions import ENVIRONMENT
@@ -24,6 +26,8 @@ from spite_env.switches import Rules
 
 FORMAT_VERSION = 1
 WIN, DRAW, LOSS = 1, 0, -1
+SIDES = "agent", "opponent"
+TERMS = "opponent", "rules", "seed", "games", "max_actions"
 
 
 def provenance() -> dict[str, Any]:
@@ -36,7 +40,8 @@ def provenance() -> dict[str, Any]:
 class Evaluation:
     """An agent's games against one opponent. Games 2n and 2n + 1 are deal n, from seats 0 and 1.
 
-    `records` is a structured array with a row for each game.
+    `records` is a structured array with a row for each game. `fingerprints` and `samples` are the
+    agent's and the opponent's, or None in a file that does not record them.
     """
 
     version: ClassVar[int] = FORMAT_VERSION
@@ -47,6 +52,8 @@ class Evaluation:
     rules: Rules
     seed: int
     max_actions: int
+    fingerprints: tuple[str | None, str | None] = (None, None)
+    samples: tuple[bool | None, bool | None] = (None, None)
     records: np.ndarray
     _actions: np.ndarray  # Of all the games, end to end.
 
@@ -140,6 +147,8 @@ class Evaluation:
         names += ["draws", "truncated", "win_rate", "ci95", "loss_ci95", "draw_ci95"]
         names += ["decided_share", "decided_ci95", "by_mover", "length", "stock_ran_dry", "habits"]
         fields = {name: getattr(self, name) for name in names}
+        for name in "fingerprints", "samples":
+            fields[name] = dict(zip(SIDES, getattr(self, name), strict=True))
         return provenance() | fields | {"rules": self.rules.to_dict()}
 
     def to_columns(self) -> dict[str, np.ndarray]:
@@ -167,7 +176,7 @@ class Evaluation:
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Evaluation)
-            and self.to_dict() == other.to_dict()
+            and all(getattr(self, name) == getattr(other, name) for name in ("agent", *TERMS))
             and np.array_equal(self.records, other.records)
             and np.array_equal(self._actions, other._actions)
         )
@@ -239,19 +248,34 @@ class Comparison:
 def compare(first: Evaluation, second: Evaluation) -> Comparison:
     """The difference between two evaluations against one opponent, paired deal by deal."""
     check_evaluations([first, second])
-    for name in "opponent", "rules", "seed", "games", "max_actions":
+    for name in TERMS:
         values = getattr(first, name), getattr(second, name)
         if values[0] != values[1]:
             raise InputError(
                 f"a comparison needs the same {name} in both evaluations, not {values[0]} and "
                 f"{values[1]}"
             )
+    check_same_agent(first.opponent, [first.fingerprints[1], second.fingerprints[1]])
     return Comparison(
         first=first,
         second=second,
         difference=(first.wins - second.wins) / first.games,
         ci95=difference_interval(first._ended(WIN), second._ended(WIN)),
     )
+
+
+def check_same_agent(name: str, fingerprints: Sequence[str | None]) -> None:
+    """That the games under this name were all played by one agent."""
+    if len(set(fingerprints) - {None}) > 1:
+        raise InputError(
+            f"{name} has changed between these evaluations: in its code, its weights, its settings "
+            "or whether it samples. Play them again with one version"
+        )
+    if None in fingerprints and len(fingerprints) > 1 and not is_built_in(name):
+        warn(
+            f"an evaluation has no fingerprint of {name}, so it cannot be checked that this is the "
+            "same agent, or whether it sampled"
+        )
 
 
 def check_evaluations(results: Any) -> list[Evaluation]:

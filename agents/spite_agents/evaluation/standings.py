@@ -1,14 +1,21 @@
 """The outcome of a tournament: ratings, the cross table and each match."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from spite_agents.built_in import versioned
 from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
-from spite_agents.evaluation.results import Evaluation, check_evaluations, provenance
+from spite_agents.evaluation.results import (
+    Evaluation,
+    check_evaluations,
+    check_same_agent,
+    provenance,
+)
 from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv, to_html
 from spite_env.errors import InputError
+from spite_env.play.names import without_notes
 from spite_env.render.text import printable
 from spite_env.switches import Rules
 
@@ -17,13 +24,16 @@ class _ByAgent(dict[str, Any]):
     """Results record `champion-v2`, and a program may ask for the `champion` that it entered."""
 
     def __missing__(self, name: str) -> Any:
-        if name not in self:
+        if (recorded := self._as_recorded(name)) is None:
             raise KeyError(name)
-        return self[versioned(name)]
+        return self[recorded]
 
     def __contains__(self, name: object) -> bool:
-        has = super().__contains__
-        return has(name) or (isinstance(name, str) and has(versioned(name)))
+        return super().__contains__(name) or self._as_recorded(name) is not None
+
+    def _as_recorded(self, name: object) -> str | None:
+        noted = (key for key in self if without_notes(key) == name)
+        return next(noted, None) or next((k for k in self if k == versioned(str(name))), None)
 
     def get(self, name: str, default: Any = None) -> Any:
         return self[name] if name in self else default  # noqa: SIM401
@@ -84,6 +94,12 @@ def rate(results: Sequence[Evaluation]) -> Standings:
                 f"{result.opponent} is not"
             )
         pairs.add(pair)
+    versions = defaultdict(list)
+    for result in results:
+        for name, version in zip((result.agent, result.opponent), result.fingerprints, strict=True):
+            versions[name].append(version)
+    for name, fingerprints in versions.items():
+        check_same_agent(name, fingerprints)
     ratings = tuple(fit_ratings(results))
     return Standings(rules=results[0].rules, ratings=ratings, matches=tuple(results))
 

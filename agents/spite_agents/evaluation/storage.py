@@ -1,4 +1,4 @@
-"""A saved evaluation: its JSON, with each game's seed and actions. And playing its deals again."""
+"""A saved evaluation: its JSON, with each game's seed and actions."""
 
 import base64
 import os
@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from spite_agents.built_in import as_recorded, is_built_in, versioned
+from spite_agents.built_in import is_bare, is_built_in
 from spite_agents.evaluation.habits import Chunk, tallied
 from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.match import MAX_CHUNK
-from spite_agents.evaluation.results import FORMAT_VERSION, Evaluation
+from spite_agents.evaluation.results import FORMAT_VERSION, SIDES, TERMS, Evaluation
 from spite_agents.model import DESCRIPTION_FILE
-from spite_agents.user_code.trust import require_trust
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer
@@ -21,11 +20,11 @@ from spite_env.inputs.files import PathLike, as_path, read_json, write_json
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
 from spite_env.inputs.numerals import as_whole_number
 from spite_env.inputs.versions import ENVIRONMENT, check_version
+from spite_env.play.names import with_notes
 from spite_env.play.row_kernels import try_actions
 from spite_env.play.rows import GameRows
 from spite_env.switches import Rules
 
-TERMS = "opponent", "rules", "seed", "games", "max_actions"
 _REQUIRED = "version", "environment", "agent", *TERMS, "wins", "losses"
 
 
@@ -69,8 +68,10 @@ def _from_json(content: Any) -> Evaluation:
     numbers = (range(games)[first : first + MAX_CHUNK] for first in range(0, games, MAX_CHUNK))
     chunks = [_play_again(content, chunk, rules, limit) for chunk in numbers]
     result = Evaluation(
-        agent=as_recorded(content["agent"]),
-        opponent=as_recorded(content["opponent"]),
+        agent=_recorded_name(content["agent"]),
+        opponent=_recorded_name(content["opponent"]),
+        fingerprints=_by_side(content, "fingerprints", str),
+        samples=_by_side(content, "samples", bool),
         rules=rules,
         seed=check_integer("seed", as_whole_number(content["seed"]), 0, MAX_SEED),
         max_actions=limit,
@@ -80,6 +81,18 @@ def _from_json(content: Any) -> Evaluation:
     if [result.wins, result.losses] != [as_whole_number(content[k]) for k in ("wins", "losses")]:
         raise InputError("its games do not give the wins and losses that it states")
     return result
+
+
+def _recorded_name(name: str) -> str:
+    """A built-in agent is saved with its version, so one without is a user's of the same name."""
+    return with_notes(name) if is_bare(name) else name
+
+
+def _by_side(content: Mapping[str, Any], key: str, kind: type) -> Any:
+    both = content.get(key) or {}
+    if not isinstance(both, Mapping) or not all(isinstance(x, kind | None) for x in both.values()):
+        raise InputError(f"its {key} are damaged: {brief(both)}")
+    return tuple(both.get(side) for side in SIDES)
 
 
 def _play_again(content: Mapping[str, Any], chunk: range, rules: Rules, limit: int) -> Chunk:
@@ -124,34 +137,3 @@ def saved_evaluation(spec: Any) -> Evaluation | None:
     if isinstance(spec, str | os.PathLike) and names_an_evaluation(spec):
         return Evaluation.load(spec) if os.path.isfile(as_path(spec)) else None  # noqa: PTH113
     return spec if isinstance(spec, Evaluation) else None
-
-
-def terms_of(result: Evaluation, given: Mapping[str, Any]) -> dict[str, Any]:
-    """What it takes to play the same deals. Any term that was also given must agree."""
-    terms = {name: getattr(result, name) for name in TERMS}
-    for name, value in given.items():
-        value = Rules.parse(value) if name == "rules" else value
-        if _in_full(value) != _in_full(terms[name]):
-            raise InputError(
-                f"the evaluation of {result.agent} has {name} {terms[name]}, not {value}: "
-                "leave that option out"
-            )
-    return terms
-
-
-def _in_full(term: Any) -> Any:
-    return versioned(term) if is_built_in(term) else term
-
-
-def agent_named_in(name: str) -> str:
-    """A name from an evaluation, once it is known to be a spec. Data must not run code unasked."""
-    path = as_path(name)
-    if is_built_in(name) or (os.path.exists(path) and path.suffix.lower() != ".zip"):  # noqa: PTH110
-        return name
-    if ":" not in name and not any(map(os.path.exists, [str(path), f"{path}.zip"])):
-        raise InputError(
-            f"the evaluation names the agent {name}, which is no built-in one, file or folder "
-            "here: give the agent itself, with the same opponent, rules, games and seed"
-        )
-    require_trust(f"the evaluation names the agent {name}, and loading that runs code")
-    return name

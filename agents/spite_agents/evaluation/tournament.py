@@ -46,7 +46,9 @@ def tournament(
     specs = list(agents.values() if isinstance(agents, Mapping) else agents)
     players, rules = load_players(specs, rules, sample=sample, trust_code=trust_code)
     if isinstance(agents, Mapping):
-        players = [Player(str(name), p.agent) for name, p in zip(agents, players, strict=True)]
+        players = [
+            Player.named(str(name), p.agent) for name, p in zip(agents, players, strict=True)
+        ]
     players, seed = _with_anchor(players), resolve_seed(seed)
     matches = [
         Match(player=a, opponent=b, rules=rules, games=games, seed=seed, max_actions=max_actions)

@@ -16,7 +16,7 @@ from spite_env.encodings.encoding import (
     each_part,
     find_encoding,
 )
-from spite_env.errors import InputError, brief, warn
+from spite_env.errors import InputError, brief
 from spite_env.play.adapters import encoding_of, takes
 
 # From the module, observations and masks to scores, and values or else None. It must be a plain
@@ -45,9 +45,9 @@ class ModuleAgent(ScoringAgent):
         elif own not in (None, find_encoding(encoding)):
             raise InputError(f"the module names {own}, but was given {find_encoding(encoding)}")
         if callable(getattr(unwrapped(module), "initial_state", None)):
-            warn(
-                "this module has initial_state(), but is given no state; for memory, wrap it in an "
-                "object with initial_state() and act_batch(observations, masks, states)"
+            raise InputError(
+                "this module has initial_state(), but would be given no state; for memory, wrap it "
+                "in an object with initial_state() and act_batch(observations, masks, states)"
             )
         options = {"name": type(unwrapped(module)).__name__, **options}
         super().__init__(encoding=encoding, **options)

@@ -12,7 +12,7 @@ from torch import nn
 from spite_agents.model import Model
 from spite_agents.networks import modules
 from spite_agents.networks.architecture import ACTION_FEATURES, options_of
-from spite_agents.networks.generator import OwnGenerator
+from spite_agents.networks.generator import seeded
 from spite_agents.ppo.network import ActionFeatureNetwork
 from spite_agents.user_code.code import Code, describe_own_error
 from spite_env.encodings.encoding import Encoding, Observation
@@ -35,7 +35,7 @@ def build(
     """A shipped network by its name, or a user's by its code, which this runs."""
     name, make = find_class(network, options)
     try:
-        with OwnGenerator(seed):
+        with seeded(seed):
             module = make(encoding, **copy.deepcopy(dict(options)))
     except Exception as error:
         raise InputError(f"cannot make the network {name}: {describe_own_error(error)}") from error
@@ -47,12 +47,22 @@ def build(
 def find_class(network: str | Code, options: Mapping[str, Any]) -> tuple[str, Any]:
     """Its name, and what makes it, once that is seen to take these options."""
     name = network.spec if isinstance(network, Code) else network
-    with OwnGenerator(0):  # For what a file draws as it is imported, which happens only once.
+    with seeded(0):  # For what a file draws as it is imported, which happens only once.
         make = network.load() if isinstance(network, Code) else _shipped(network)
     if isinstance(make, nn.Module) or not callable(make):
         raise InputError(f"{name} must be a class of torch modules, not {brief(make)}")
-    _check_options(name, make, options)
+    _check_names(name, make, options)
     return name, make
+
+
+def check_options(network: str | Code, options: Mapping[str, Any]) -> None:
+    """Also that no switch is given as text, which would be true whatever it said."""
+    name, make = find_class(network, options)
+    for key, parameter in inspect.signature(make).parameters.items():
+        kind = type(parameter.default) if parameter.annotation is parameter.empty else None
+        is_switch = (kind or parameter.annotation) in (bool, "bool")
+        if is_switch and isinstance(options.get(key), str):
+            raise InputError(f"{name} takes true or false for {key}, not {options[key]!r}")
 
 
 def module_of(model: Model) -> nn.Module:
@@ -64,7 +74,13 @@ def module_of(model: Model) -> nn.Module:
 
 
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+    """Take them in training mode: `eval()` may have merged an adapter into them."""
+    return {name: as_array(tensor) for name, tensor in module.state_dict().items()}
+
+
+def as_array(tensor: torch.Tensor) -> np.ndarray:
+    """A copy. NumPy has no bfloat16, all of which float32 can hold."""
+    return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True).copy()
 
 
 def load_weights(module: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
@@ -90,7 +106,7 @@ def _shipped(name: str) -> Any:
     return _ActionFeatures if name == ACTION_FEATURES else getattr(modules, name)
 
 
-def _check_options(name: str, make: Any, options: Mapping[str, Any]) -> None:
+def _check_names(name: str, make: Any, options: Mapping[str, Any]) -> None:
     signature = inspect.signature(make)
     if all(each.kind != each.VAR_KEYWORD for each in signature.parameters.values()):
         known = list(signature.parameters)[1:]

@@ -8,21 +8,27 @@ import torch
 from torch import Tensor, nn
 
 from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent, state_critic
-from spite_agents.networks.generator import OwnGenerator
+from spite_agents.networks.generator import seeded
 from spite_agents.user_code.code import describe_own_error
 from spite_env.encodings.encoding import Encoding, each_part, parts_of
 from spite_env.errors import InputError, brief
 from spite_env.play.batch import GameBatch
 
 PROBE_GAMES = 7  # No layer is likely to have this width, so a swapped axis shows.
+SWAPPED_GAME = 3
 
 
 def check_network(network: nn.Module, encoding: Encoding, name: str) -> None:
-    """What it gives in play. Its weights are left as they were."""
+    """What it gives in play. It is left in training mode, with its weights as they were."""
     if not any(each.requires_grad for each in network.parameters()):
         raise InputError(f"{name} has no parameters to train")
     network.eval()
-    _answers(network, encoding, name)
+    for games in PROBE_GAMES, 1:
+        _answers(network, encoding, name, games)
+    network.train()
+    for key, value in network.state_dict().items():
+        if not torch.is_tensor(value):
+            raise InputError(f"a run saves only tensors, and {key} of {name} is {brief(value)}")
     critic = getattr(network, "critic", None)
     if inspect.ismethod(critic) and list(inspect.signature(critic).parameters) == ["full_state"]:
         raise InputError(f"{name}.critic must take two arguments: observation and full_state")
@@ -31,32 +37,71 @@ def check_network(network: nn.Module, encoding: Encoding, name: str) -> None:
 def check_learning(network: nn.Module, encoding: Encoding, name: str) -> None:
     """That gradients flow in training mode. This may change its buffers."""
     network.train()
-    with OwnGenerator(0):
+    with seeded(0):
         total: Any = sum(each.sum() for each in _answers(network, encoding, name))
         try:
             total.backward()
         except RuntimeError as error:
-            raise InputError(f"the backward pass of {name} failed: {error}") from error
+            raise InputError(
+                f"the backward pass of {name} failed: {describe_own_error(error)}"
+            ) from error
+
+
+def check_games_apart(network: nn.Module, encoding: Encoding, name: str) -> None:
+    """That its answer for one game does not depend on the others. This spoils its weights."""
+    with seeded(0), torch.no_grad():
+        for weights in network.parameters():  # A layer that starts at zero would hide it.
+            if weights.is_floating_point() and not weights.any():
+                weights.normal_(0, 0.1)
+    answers = []
+    for swaps in False, True:
+        with seeded(0):
+            answers.append(_answers(network.eval(), encoding, name, swaps=swaps))
+    others = torch.arange(PROBE_GAMES) != SWAPPED_GAME
+    if not _are_alike(*([part[others] for part in each] for each in answers)):
+        raise InputError(
+            f"{name} mixes the games of a batch: what it gives for one depends on the others. The "
+            "first axis is the games, so an LSTM or an attention layer needs batch_first=True"
+        )
 
 
 def check_twins(first: nn.Module, second: nn.Module, encoding: Encoding, name: str) -> None:
     """That two copies with the same weights are the same network, as a run saves nothing else."""
     answers = []
     for network in first, second:
-        with OwnGenerator(0):
+        with seeded(0):
             answers.append(_answers(network.eval(), encoding, name))
-    if not all(one.allclose(other, atol=1e-5) for one, other in zip(*answers, strict=True)):
+    if not _are_alike(*answers):
         raise InputError(
             f"two copies of {name} with the same weights answer differently, so it could not be "
             "saved. Draw random numbers with torch, or keep them with register_buffer"
         )
 
 
-def _answers(network: nn.Module, encoding: Encoding, name: str) -> list[Tensor]:
-    """The legal logits, then every other output, once all are seen to be as the contract says."""
-    batch = GameBatch(PROBE_GAMES, seed=0, encoding=encoding)
-    seen = inputs_for(network, each_part(torch.from_numpy, batch.observe()))
-    masks, full_states = torch.from_numpy(batch.action_mask()), torch.from_numpy(batch.state())
+def _are_alike(first: list[Tensor], second: list[Tensor]) -> bool:
+    pairs = zip(first, second, strict=True)
+    return all(one.allclose(other, rtol=1e-4, atol=1e-5) for one, other in pairs)
+
+
+def _answers(
+    network: nn.Module, encoding: Encoding, name: str, games: int = PROBE_GAMES, swaps: bool = False
+) -> list[Tensor]:
+    """The legal logits, then every other output, once all are seen to be as the contract says.
+
+    If it `swaps`, one game's observation is that of another deal.
+    """
+    batch, other = (GameBatch(games, seed=seed, encoding=encoding) for seed in (0, 1))
+    observations, states = batch.observe(), batch.state()
+    if swaps:
+        pairs = zip(
+            [*parts_of(observations), states],
+            [*parts_of(other.observe()), other.state()],
+            strict=True,
+        )
+        for own, others in pairs:
+            own[SWAPPED_GAME] = others[SWAPPED_GAME]
+    seen = inputs_for(network, each_part(torch.from_numpy, observations))
+    masks, full_states = torch.from_numpy(batch.action_mask()), torch.from_numpy(states)
     given = {"observation": seen, "mask": masks}
     expected = {"logits": masks.shape, "values": masks.shape[:1]}
     if is_recurrent(network):
@@ -66,7 +111,7 @@ def _answers(network: nn.Module, encoding: Encoding, name: str) -> list[Tensor]:
                 f"{name}.initial_state() must give one tensor, for one game, not {_shown(state)}; "
                 "stack its parts"
             )
-        given["state"] = initial_state(network).expand(PROBE_GAMES, *state.shape).clone()
+        given["state"] = initial_state(network).expand(games, *state.shape).clone()
         expected["state"] = given["state"].shape
     output = _call(f"{name}.forward", network, given)
     _check_output(f"{name}.forward", output, expected, encoding)
@@ -80,11 +125,11 @@ def _answers(network: nn.Module, encoding: Encoding, name: str) -> list[Tensor]:
             f"{name} changes its input in place, and the trainer needs it again: write x = x / 2 "
             "for x /= 2, and leave inplace=True off a first layer"
         )
-    if not (logits[masks].isfinite().all() and others[0].isfinite().all()):
+    if not swaps and not (logits[masks].isfinite().all() and others[0].isfinite().all()):
         raise InputError(f"{name} gives NaN or infinity, as a value or for a legal action")
     if not logits.requires_grad:
         raise InputError(f"the logits of {name} have no gradient, so its policy could not learn")
-    return [logits[masks], *others]
+    return [logits.where(masks, 0), *others]
 
 
 def _call(name: str, function: Any, given: dict[str, Any]) -> Any:
@@ -100,9 +145,10 @@ def _check_output(name: str, output: Any, expected: dict[str, Any], encoding: En
     shapes = [part.shape if torch.is_tensor(part) else None for part in parts]
     if shapes != list(expected.values()):
         wanted = " and ".join(f"{key} {list(shape)}" for key, shape in expected.items())
+        games = expected["values"][0]
         raise InputError(
-            f"for {PROBE_GAMES} games in the encoding {encoding.name}, {name} must give {wanted}, "
-            f"but gave {_shown(parts)}"
+            f"for {games} game{'s' * (games > 1)} in the encoding {encoding.name}, {name} must "
+            f"give {wanted}, but gave {_shown(parts)}"
         )
 
 

@@ -10,7 +10,7 @@ import torch
 from spite_agents.model import Model
 from spite_agents.networks.building import module_of
 from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent
-from spite_agents.networks.generator import OwnGenerator
+from spite_agents.networks.generator import seeded
 from spite_agents.scoring import ScoringAgent
 from spite_env.encodings.encoding import Observation, each_part
 
@@ -47,9 +47,10 @@ class RebuiltAgent(ScoringAgent):
     def _own_draws(self, *question: Any) -> contextlib.AbstractContextManager[Any]:
         """A network that draws in play, as a noisy one does, follows the agent's seed."""
         if self._draws is None:
-            with OwnGenerator(0) as trial:
+            with seeded(0):
+                before = torch.get_rng_state()
                 self._run(*question)
-            self._draws = trial.has_drawn
+                self._draws = not torch.equal(before, torch.get_rng_state())
         if self._draws:
-            return OwnGenerator(int(self._generator.integers(1 << 63)))
+            return seeded(int(self._generator.integers(1 << 63)))
         return contextlib.nullcontext()

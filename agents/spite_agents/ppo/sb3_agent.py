@@ -10,7 +10,7 @@ from stable_baselines3.common.save_util import load_from_zip_file
 
 from spite_agents.model import Model
 from spite_agents.networks.agent import ModuleAgent, plain_names, unwrapped
-from spite_agents.networks.generator import OwnGenerator
+from spite_agents.networks.generator import seeded
 from spite_agents.ppo.conversion import model_of, refuse_normalised, rules_of
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.encodings.encoding import Observation, encoding_with_spaces
@@ -85,7 +85,7 @@ def _load(path: PathLike) -> SimpleNamespace:
 
 
 def _build(policy_class: Any, settings: dict[str, Any], weights: Any) -> Any:
-    with OwnGenerator(0):  # Loading an agent must not change a seeded run.
+    with seeded(0):  # Loading an agent must not change a seeded run.
         policy = policy_class(**settings)
     policy.load_state_dict(plain_names(weights))
     return policy

@@ -3,8 +3,9 @@
 import contextlib
 import copy
 import functools
-import importlib
+import importlib.util
 import inspect
+import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -14,16 +15,20 @@ import numpy as np
 
 from spite_agents.explanation import ask_to_explain
 from spite_agents.scoring import ScoringAgent
-from spite_agents.user_code.folders import find_name, user_folder
+from spite_agents.user_code.code import Code
+from spite_agents.user_code.folders import find_name, reached_modules, user_folder
+from spite_agents.user_code.sources import Source
 from spite_env.encodings.encoding import Encoding
 from spite_env.errors import InputError
 from spite_env.inputs.files import as_path
 from spite_env.play.adapters import Adapter, Observer, adapt
 from spite_env.play.agent import Agent
 from spite_env.play.game import Game
+from spite_env.play.names import with_notes
 from spite_env.play.rows import GameRows
 
 _NO_STATE = object()  # None may be a state.
+_AS_IMPORTED: dict[str, bytes] = {}  # By path.
 
 
 class Origin(NamedTuple):
@@ -47,7 +52,31 @@ class Origin(NamedTuple):
         return cls(Path.cwd(), place, name) if _is_dotted(place) else None
 
     def import_module(self) -> ModuleType:
-        """This runs its code."""
+        """This runs its code, and does so anew if any of its files has been edited since."""
+        module, code = self._import(), self.code()
+        edited = [s for s in code.sources.values() if _AS_IMPORTED.get(s.path, s.text) != s.text]
+        if edited:
+            with user_folder(self.folder).running():
+                for name, source in code.sources.items():
+                    sys.modules.pop(name, None)
+                    with contextlib.suppress(OSError):  # It goes by whole seconds.
+                        Path(importlib.util.cache_from_source(source.path)).unlink()
+            module = self._import()
+        _AS_IMPORTED.update({source.path: source.text for source in code.sources.values()})
+        return module
+
+    def code(self) -> Code:
+        """Its files as they are now, once it has been imported."""
+        is_file = (file := self.folder / f"{self.module}.py").is_file()
+        with user_folder(self.folder).running():
+            module = sys.modules[self.module]
+            code = Code(f"{file if is_file else self.module}:{self.name}", {})
+            if (found := Path(getattr(module, "__file__", None) or "")).is_file():
+                code.sources[self.module] = Source.read(found)
+            code.add([self.module, *reached_modules(module)])
+        return code
+
+    def _import(self) -> ModuleType:
         top = self.module.partition(".")[0]
         is_local = (self.folder / f"{top}.py").is_file() or (self.folder / top).is_dir()
         if is_local:
@@ -71,10 +100,10 @@ class Origin(NamedTuple):
         return module
 
     def make(self) -> Any:
-        """What the name stands for. A class, or a function without arguments, is called for it."""
+        """The agent that the name stands for."""
         found = find_name(self.import_module(), self.name, self.module)
         with user_folder(self.folder).running():
-            return found() if _is_factory(found) else found
+            return agent_made_from(found)
 
 
 class UserAgent(Agent):
@@ -87,14 +116,19 @@ class UserAgent(Agent):
         name: str | None = None,
         origin: Origin | None = None,
         encoding: Encoding | None = None,
+        code: Code | None = None,
     ) -> None:
-        self.origin, self._player = origin, adapt(agent, encoding)
+        self.origin, self.code, self._player = origin, code, adapt(agent, encoding)
         # An agent that is handed the game itself has none.
         self.encoding = (
             self._player.encoder.encoding if isinstance(self._player, Observer) else None
         )
         self.agent: Any = self._player.agent if isinstance(self._player, Adapter) else self._player
-        self.name = self._player.name = name or self._player.name
+        self.sees_hidden_cards = sees = self._player.sees_hidden_cards
+        self.name = self._player.name = with_notes(
+            name or self._player.name, sees_hidden_cards=sees
+        )
+        self.is_sequential = self._player.is_sequential
         self.chunk, self.is_stateless = self._player.chunk, self._player.is_stateless
         self.seeded_object = self._player.seeded_object
         self.needs_history, self.has_memory = self._player.needs_history, self._player.has_memory
@@ -146,7 +180,12 @@ class UserAgent(Agent):
 
     @property
     def _options(self) -> dict[str, Any]:
-        return {"name": self.name, "origin": self.origin, "encoding": self.encoding}
+        return {
+            "name": self.name,
+            "origin": self.origin,
+            "encoding": self.encoding,
+            "code": self.code,
+        }
 
     def _explain(self, game: Game, *state: Any) -> Any:
         with self._running():
@@ -172,6 +211,11 @@ def _restore(options: dict[str, Any], pickled: bytes | None, clashes: list[str])
     origin.import_module()
     with user_folder(origin.folder).running():
         return UserAgent(cloudpickle.loads(pickled), **options)
+
+
+def agent_made_from(found: Any) -> Any:
+    """A class, or a function without arguments, is called for it."""
+    return found() if _is_factory(found) else found
 
 
 def _is_factory(found: Any) -> bool:

@@ -1,111 +1,163 @@
-"""A user's source file held as bytes, so that a run can keep it, and who may run such a copy."""
+"""A user's source files held as bytes, so that a run can keep them, and a worker be sent them."""
 
+import ast
 import contextlib
 import functools
-import hashlib
 import importlib.util
+import linecache
 import sys
 import threading
 import traceback
-from importlib.machinery import ModuleSpec
+from collections.abc import Iterable
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any
 
-from spite_agents.user_code.folders import find_name, source_files, user_folder
+from spite_agents.user_code.folders import find_name, user_folder
+from spite_agents.user_code.importer import Importer
+from spite_agents.user_code.sources import (
+    Source,
+    add_with_imports,
+    digest_of,
+    find_source,
+    is_library,
+)
 from spite_env.errors import InputError, brief
-from spite_env.inputs.files import as_path
+from spite_env.inputs.files import as_path, write_atomically
 from spite_env.play.adapters import describe_error
 
-_MODULE_PREFIX = "_spite_"
-_MODULES_LOCK = threading.RLock()
+_LOADING_LOCK = threading.RLock()
 
 
-class Code(NamedTuple):
-    """`spec` is `file.py:name` or `module:name`, and `file` is where the source was read."""
+class Code:
+    """What `file.py:name` or `module:name` needs: by module, its file and those that it imports.
 
-    spec: str
-    source: bytes
-    file: str
+    An original `is_open` until it is saved: a file that only running it shows it to need is added.
+    """
+
+    def __init__(self, spec: str, sources: dict[str, Source], *, is_open: bool = False) -> None:
+        self.spec, self.sources, self.is_open = spec, sources, is_open
+        self._importer: Importer | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_importer": None}
+
+    def __deepcopy__(self, _memo: Any) -> "Code":
+        return self
 
     @classmethod
     def find(cls, spec: str) -> "Code":
         """The original, as it is now."""
-        place = _place(spec)
-        if place.endswith(".py"):
-            return cls.read(spec, as_path(place))
-        found = _find_module(place)
-        if found is None or not (found.origin or "").endswith(".py"):
-            raise InputError(f"cannot load {spec}: there is no Python file for the module {place}")
-        return cls.read(spec, Path(found.origin or ""))
+        code, place = cls(spec, {}, is_open=True), _place(spec)
+        try:
+            is_file = place.endswith(".py")
+            entry = Source.read(as_path(place)) if is_file else _module_source(place)
+        except InputError as error:
+            raise InputError(f"cannot load {spec}: {error}") from None
+        code.sources[code.module] = entry._replace(is_package=entry.is_package and not is_file)
+        code.add([code.module])
+        return code
 
     @classmethod
     def read(cls, spec: str, file: Path) -> "Code":
+        """The copy that `save` wrote."""
+        code, imports = cls(spec, {}), _imports_beside(file)
         try:
-            return cls(spec, file.read_bytes(), str(file.absolute()))
-        except OSError as error:
-            raise InputError(f"cannot load {spec}: {file}: {error.strerror}") from None
+            for path in sorted(imports.rglob("[!.]*.py")):
+                name = ".".join(path.relative_to(imports).with_suffix("").parts)
+                code.sources[name.removesuffix(".__init__")] = Source.read(path)
+            is_package = imports.joinpath(*code.module.split(".")).is_dir()
+            code.sources[code.module] = Source.read(file)._replace(is_package=is_package)
+        except InputError as error:
+            raise InputError(f"cannot load {spec}: {error}") from None
+        code.add([code.module])  # What a copy lacks is taken from beside the original.
+        return code
+
+    def save(self, file: Path) -> None:
+        """What it imports goes in a folder beside the file."""
+        self.is_open, imports = False, _imports_beside(file)
+        files = {
+            imports
+            / (name.replace(".", "/") + ("/__init__.py" if each.is_package else ".py")): each
+            for name, each in self.sources.items()
+            if name != self.module
+        }
+        for path in set(imports.rglob("*.py")) - files.keys():
+            path.unlink()
+        for path, source in (files | {file: self.sources[self.module]}).items():
+            if not path.is_file() or path.read_bytes() != source.text:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, source.text)
+
+    @property
+    def module(self) -> str:
+        place = _place(self.spec)
+        return as_path(place).stem.replace(".", "_") if place.endswith(".py") else place
+
+    @property
+    def file(self) -> str:
+        return self.sources[self.module].path
+
+    @property
+    def fingerprint(self) -> str:
+        return digest_of(self.sources)
+
+    def add(self, modules: Iterable[str]) -> None:
+        """Those of them that are the user's, with all that they import."""
+        for name in modules:
+            add_with_imports(self.sources, name, self._folder)
+
+    def changed_since(self, copy: "Code") -> list[str]:
+        """The files of this original that differ from those of a copy."""
+        if self.is_open:
+            self.add(copy.sources.keys() - self.sources.keys())
+            if copy.sources.keys() - self.sources.keys():  # It may extend the path as it runs.
+                Code(self.spec, self.sources, is_open=True).load()
+                self.add(copy.sources.keys() - self.sources.keys())
+        both = ((self.sources.get(name), source) for name, source in copy.sources.items())
+        return [(own or kept).path for own, kept in both if not own or own.digest != kept.digest]
 
     def load(self) -> Any:
-        """What the name stands for. This runs the source, once in a process."""
+        """What the name stands for. The first call runs the source."""
         try:
-            return find_name(self._module(), self.spec.rpartition(":")[2], _place(self.spec))
+            with _LOADING_LOCK:
+                if self._importer is None:
+                    user_folder(self._folder).make_importable()  # For pickles, which go by name.
+                    self._importer = Importer(functools.cache(self._source_of), self._folder)
+            module = self._importer.module(self.module)
+            if self.is_open:
+                _refuse_live_changes(self.sources)
+            return find_name(module, self.spec.rpartition(":")[2], _place(self.spec))
         except SystemExit:
             problem = (
                 "it exits as it is imported; put its script under `if __name__ == '__main__':`"
             )
             raise InputError(f"cannot load {self.spec}: {problem}") from None
         except Exception as error:
-            raise InputError(f"cannot load {self.spec}: {describe_error(error)}") from error
+            raise InputError(f"cannot load {self.spec}: {describe_own_error(error)}") from error
 
-    def other_files(self) -> list[Path]:
-        """The user's files that it imports, of which no copy is kept."""
-        module = self._module()
-        return [file for file in source_files(module) if str(file) != module.__file__]
+    @property
+    def _folder(self) -> Path:
+        place = _place(self.spec)
+        return as_path(place).absolute().parent if place.endswith(".py") else Path.cwd()
 
-    def _module(self) -> ModuleType:
-        with _MODULES_LOCK:
-            return _run(self, Path.cwd())
-
-
-@functools.cache
-def _run(code: Code, working_folder: Path) -> ModuleType:
-    """Under a name of its own, so that any number of versions of one file can play each other."""
-    place = _place(code.spec)
-    module = ModuleType(_MODULE_PREFIX + hashlib.sha256(repr(code).encode()).hexdigest()[:16])
-    if place.endswith(".py"):
-        module.__file__ = str(original := as_path(place).absolute())
-        folder = user_folder(original.parent)
-        folder.make_importable()
-    else:
-        if found := _find_module(place):  # So that relative imports work while it is there.
-            module.__file__, module.__package__ = found.origin, found.parent
-        folder = user_folder(working_folder)
-    sys.modules[module.__name__] = module
-    with folder.running():
-        exec(compile(code.source, code.file, "exec"), vars(module))
-    return module
+    def _source_of(self, module: str) -> Source | None:
+        if self.is_open and module not in self.sources:
+            self.add([module])
+        return self.sources.get(module) or find_source(module, self._folder)
 
 
-def describe_own_error(error: Exception) -> str:
-    """With the last line that it passed in a user's `Code`."""
+def describe_own_error(error: BaseException) -> str:
+    return describe_error(error) + own_line(error)
+
+
+def own_line(error: BaseException) -> str:
+    """In brackets, the last line that it passed in a file of the user's, if any."""
     places = [
-        f" ({frame.f_code.co_filename}, line {line})"
+        _line_in(frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").startswith(_MODULE_PREFIX)
+        if not is_library(frame.f_globals.get("__name__") or "builtins")
     ]
-    return describe_error(error) + "".join(places[-1:])
-
-
-def _find_module(name: str) -> ModuleSpec | None:
-    user_folder(Path.cwd()).make_importable()
-    with contextlib.suppress(ImportError, ValueError):
-        return importlib.util.find_spec(name)
-    return None
-
-
-def _place(spec: str) -> str:
-    return check_spec(spec).rpartition(":")[0]
+    return "".join(places[-1:])
 
 
 def check_spec(spec: Any) -> str:
@@ -114,3 +166,54 @@ def check_spec(spec: Any) -> str:
     if not all(word.isidentifier() for word in words):
         raise InputError(f"name it by its file or module, as in my_file.py:Name, not {brief(spec)}")
     return spec
+
+
+def _line_in(file: str, line: int) -> str:
+    """What was lifted out of a script is in no file, so its line is quoted."""
+    if not Path(file).is_file() and (text := linecache.getline(file, line).strip()):
+        return f" ({file}, at `{text}`)"
+    return f" ({short_path(file)}, line {line})"
+
+
+def short_path(file: str) -> Path:
+    path = Path(file)
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _place(spec: str) -> str:
+    return check_spec(spec).rpartition(":")[0]
+
+
+def _imports_beside(file: Path) -> Path:
+    return file.with_name(f"{file.stem}-imports")
+
+
+def _module_source(name: str) -> Source:
+    if source := find_source(name, Path.cwd()):
+        return source
+    with contextlib.suppress(ImportError, ValueError):
+        installed = name != "__main__" and importlib.util.find_spec(name)
+        if installed and (installed.origin or "").endswith(".py"):
+            return Source.read(Path(installed.origin or ""))
+    raise InputError(f"there is no Python file for the module {name}")
+
+
+def _refuse_live_changes(sources: dict[str, Source]) -> None:
+    """A script may have set `sizes.WIDTH = 128`, which the files would know nothing of."""
+    for name, source in sources.items():
+        live = getattr(sys.modules.get(name), "__dict__", {})
+        if live.get("__file__") != source.path:
+            continue
+        nodes = source.nodes
+        stores = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
+        for statement in getattr(nodes[0], "body", []) if nodes else []:
+            match statement:
+                case ast.Assign(targets=[ast.Name(id=key)], value=ast.Constant(value=value)):
+                    now = live.get(key, value)
+                    is_plain = isinstance(now, int | float | str) and stores.count(key) == 1
+                    if is_plain and now != value:
+                        raise InputError(
+                            f"{name}.{key} is {brief(now)} in this process, but {brief(value)} in "
+                            f"{source.path}, and a run keeps the file. Pass it as an option, or "
+                            "reload the module if you have edited it"
+                        )

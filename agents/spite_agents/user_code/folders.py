@@ -13,9 +13,9 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
+from spite_agents.user_code.sources import OUR_PACKAGES, is_installed
 from spite_env.errors import InputError, closest
 
-_OUR_PACKAGES = "spite_env", "spite_agents", "spite_train", "spite_cli"
 _NOT_THE_USERS = Path("<installed>")
 _IMPORTS_LOCK = threading.RLock()
 _FOLDERS: dict[Path, "UserFolder"] = {}
@@ -86,7 +86,7 @@ class UserFolder:
 
     def _is_anothers(self, entry: Path) -> bool:
         others = (path for path in _FOLDERS if not self._path.is_relative_to(path))
-        return not _is_installed(entry) and any(map(entry.is_relative_to, others))
+        return not is_installed(entry) and any(map(entry.is_relative_to, others))
 
 
 def user_folder(path: Path) -> UserFolder:
@@ -102,16 +102,16 @@ def find_name(module: ModuleType, name: str, place: str) -> Any:
         raise InputError(f"{place} has no {name!r}{advice}") from None
 
 
-def source_files(module: ModuleType) -> list[Path]:
-    """The module's file, and those of all the user's modules that its names lead to."""
-    found: set[Path] = set()
+def reached_modules(module: ModuleType) -> dict[str, Path]:
+    """The files of the module, and of all the user's modules that its names lead to."""
+    found: dict[Path, str] = {}
     scopes = [vars(module)]
     while scopes:
         scope = scopes.pop()
-        file = Path(scope.get("__file__") or "")
-        is_users = not _is_installed(file) and not _is_library(scope.get("__name__", ""))
+        file, name = Path(scope.get("__file__") or ""), scope.get("__name__", "")
+        is_users = not is_installed(file) and not _is_library(name)
         if file.is_file() and file not in found and (is_users or not found):
-            found.add(file)
+            found[file] = name
             for value in scope.values():
                 owner = (
                     value
@@ -119,7 +119,7 @@ def source_files(module: ModuleType) -> list[Path]:
                     else inspect.getmodule(value)
                 )
                 scopes.append(getattr(owner, "__globals__", None) or getattr(owner, "__dict__", {}))
-    return sorted(found)
+    return {name: file for file, name in sorted(found.items())}
 
 
 def modules_to_upload() -> list[str]:
@@ -131,7 +131,7 @@ def modules_to_upload() -> list[str]:
     own_folders |= _FOLDERS.keys()
     places = set()
     for name, module in list(sys.modules.items()):
-        if "." in name or name.startswith("__") or name in _OUR_PACKAGES:
+        if "." in name or name.startswith("__") or name in OUR_PACKAGES:
             continue
         found = getattr(module, "__dict__", {})
         paths = [*found["__path__"]] if "__path__" in found else [found.get("__file__") or ""]
@@ -140,17 +140,13 @@ def modules_to_upload() -> list[str]:
         str(place)
         for place in places
         if place.parent.resolve() in own_folders
-        and not _is_installed(place)  # Ray puts a folder of its own at the front of the path.
+        and not is_installed(place)  # Ray puts a folder of its own at the front of the path.
         and (place.is_dir() or place.suffix == ".py")
     )
 
 
-def _is_installed(place: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(place.parts)
-
-
 def _is_library(name: str) -> bool:
-    return name.partition(".")[0] in {*sys.stdlib_module_names, *_OUR_PACKAGES}
+    return name.partition(".")[0] in {*sys.stdlib_module_names, *OUR_PACKAGES}
 
 
 def _place_of(name: str) -> Path | None:
@@ -159,7 +155,7 @@ def _place_of(name: str) -> Path | None:
         if (spec := importlib.util.find_spec(name)) is None:
             return None
         place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
-        if not _is_library(name) and not _is_installed(place):
+        if not _is_library(name) and not is_installed(place):
             return place.parent.resolve() / place.name
     return _NOT_THE_USERS
 

@@ -29,7 +29,13 @@ def run(args: argparse.Namespace) -> None:
     from spite_agents import compare
     from spite_agents.evaluation.reports import comparison_report, evaluation_report
     from spite_agents.evaluation.storage import names_an_evaluation
-    from spite_cli.terminal.saving import check_outputs, output_folder, save_losses, saving_failures
+    from spite_cli.terminal.saving import (
+        check_folder,
+        check_outputs,
+        replacing,
+        save_losses,
+        saving_failures,
+    )
     from spite_cli.terminal.screen import show_report
     from spite_env import InputError
 
@@ -37,21 +43,22 @@ def run(args: argparse.Namespace) -> None:
     check_outputs([args.save], [*agents, args.opponent])
     if args.save is not None and not names_an_evaluation(args.save):
         raise InputError(f"{args.save} would later be read as an agent; name a file like eval.json")
-    folder = output_folder(args.save_losses or ".")
+    folder = check_folder(args.save_losses or ".")
     with saving_failures(folder):
         first, *others = _evaluations(agents, args)
-    notes = []
+    comparison, notes = compare(first, *others) if others else None, []
     try:  # Saved before anything is printed, since a closed pipe ends the command.
         if args.save is not None:
-            first.save(args.save)
+            with replacing(args.save) as path:
+                first.save(path)
             notes.append(f"\nSaved the evaluation in {args.save}.")
         if args.save_losses is not None:
             notes += save_losses(first, folder)
     finally:
         if args.json:
-            print(json.dumps((compare(first, *others) if others else first).to_dict(), indent=2))
-        elif others:
-            show_report(comparison_report(compare(first, *others)))
+            print(json.dumps((comparison or first).to_dict(), indent=2))
+        elif comparison:
+            show_report(comparison_report(comparison))
         else:
             show_report(evaluation_report(first))
         sys.stdout.flush()
@@ -61,18 +68,22 @@ def run(args: argparse.Namespace) -> None:
 
 def _evaluations(agents: list[str], args: argparse.Namespace) -> list["Evaluation"]:
     """Beside a saved evaluation, an agent plays on its terms."""
-    from spite_agents.evaluation.evaluate import evaluate_each
-    from spite_agents.evaluation.storage import agent_named_in, saved_evaluation, terms_of
+    from spite_agents.evaluation.evaluate import evaluate_each, play_matches
+    from spite_agents.evaluation.rematch import check_terms, rematch
+    from spite_agents.evaluation.storage import saved_evaluation
     from spite_env import InputError
 
-    saved, terms = list(map(saved_evaluation, agents)), options.match_terms(args)
-    to_play = [agent for agent, result in zip(agents, saved, strict=True) if result is None]
-    terms["opponent"] = args.opponent
-    for result in filter(None, saved):
-        terms |= terms_of(result, args.given)
-        if to_play and "opponent" not in args.given:
-            agent_named_in(result.opponent)
-    if args.sample and not to_play:
+    saved = list(map(saved_evaluation, agents))
+    if not any(saved):
+        return evaluate_each(agents, args.opponent, **options.match_terms(args))
+    if args.sample and all(saved):
         raise InputError("--sample cannot change games that have been played")
-    played = iter(evaluate_each(to_play, **terms) if to_play else [])
-    return [result or next(played) for result in saved]
+    earlier = list(filter(None, saved))
+    for result in earlier:
+        check_terms(result, args.given)
+
+    def play(agent: str) -> "Evaluation":
+        match = rematch(earlier[0], args.given, sample=args.sample, agent=agent)
+        return play_matches([match], threads=args.threads, progress=True)[0]
+
+    return [result or play(agent) for agent, result in zip(agents, saved, strict=True)]

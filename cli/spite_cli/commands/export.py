@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_agents import export
+    from spite_cli.terminal.saving import keeping_earlier
 
-    positions = export(args.agent, args.file)
+    with keeping_earlier(args.file):
+        positions = export(args.agent, args.file)
     tell(f"The file scores {positions:,} real positions as the network does.")
     print(args.file)

@@ -6,10 +6,10 @@ from typing import Any
 
 AGENT_HELP = (
     "random, greedy, staller, planner, champion, search, a version such as champion-v1, a run "
-    "folder, an .onnx file, an SB3 .zip or module:name (the last two run code)"
+    "folder, an .onnx file, an SB3 .zip or module:name (which runs it)"
 )
 SAVED_HELP = "an evaluation from `spite eval --save`"
-DEFAULT_JUDGE = "champion"
+DEFAULT_JUDGE = "built-in:champion"
 
 
 def whole_number(text: str) -> int:
@@ -41,7 +41,11 @@ class _Term(argparse.Action):
 
 def add_opponent(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--opponent", action=_Term, default="greedy", metavar="AGENT", help="(default: greedy)"
+        "--opponent",
+        action=_Term,
+        default="built-in:greedy",
+        metavar="AGENT",
+        help="(default: greedy)",
     )
 
 

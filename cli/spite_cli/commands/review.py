@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.saving import (
         check_folder,
         check_outputs,
+        replacing,
         saving_failures,
     )
     from spite_cli.terminal.screen import show_report
@@ -43,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
     try:  # Saved before anything is printed, since a closed pipe ends the command.
         try:
             if args.html is not None:
-                found.save_html(args.html)
+                with replacing(args.html) as path:
+                    found.save_html(path)
         finally:
             commands = _save_examples(found, args)
     finally:
@@ -62,11 +64,10 @@ def run(args: argparse.Namespace) -> None:
 def _save_examples(found: "Review", args: argparse.Namespace) -> dict[tuple[int, int], str]:
     """The command that opens each, by its game and step."""
     from spite_cli.terminal.saving import output_folder, save_example
-    from spite_cli.terminal.screen import command_line
+    from spite_cli.terminal.screen import agent_flags, command_line
 
-    flags = ["--agent", found.evaluation.agent]
+    flags = agent_flags(found.evaluation.agent)
     flags += [] if args.judge == options.DEFAULT_JUDGE else ["--judge", args.judge]
-    flags += ["--trust-code"] * args.trust_code
     commands = {}
     for example in (each for kind in found.kinds for each in kind.examples):
         path = save_example(example.episode, output_folder(args.examples), f"game-{example.game}")

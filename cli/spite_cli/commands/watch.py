@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from spite_agents.evaluation.match import play_one_game
     from spite_agents.loading import load_players
-    from spite_cli.terminal.saving import output_file, saving_failures
+    from spite_cli.terminal.saving import output_file, replacing, saving_failures
     from spite_cli.terminal.screen import show
     from spite_env.render import narration
 
@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> None:
     start = episode.game(steps.start)
     try:
         if save_to is not None:
-            episode.save(save_to)
+            with replacing(save_to) as path:
+                episode.save(path)
     finally:
         show(narration.heading(episode), "", *narration.table(start, episode.players))
         for turn in narration.turns(episode, steps):

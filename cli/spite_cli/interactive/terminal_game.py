@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents import load_agent
+from spite_agents.built_in import SURELY, is_built_in
 from spite_agents.evaluation.match import play_turn, seed_for_game
 from spite_agents.explanation import Commentator
 from spite_agents.loading import Player
@@ -22,7 +23,7 @@ from spite_cli.terminal.saving import (
     unused_file,
     would_lose,
 )
-from spite_cli.terminal.screen import command_line, show, thinking
+from spite_cli.terminal.screen import agent_flags, command_line, show, thinking
 from spite_env import Episode, Game, InputError
 from spite_env.inputs.files import is_plain_file
 from spite_env.inputs.typed_moves import parse_move
@@ -156,7 +157,7 @@ class TerminalGame:
 
     @functools.cached_property
     def _adviser(self) -> Commentator:
-        return Commentator(HINTS_FROM, load_agent(HINTS_FROM, self._game.rules, seed=0))
+        return Commentator(HINTS_FROM, load_agent(SURELY + HINTS_FROM, self._game.rules, seed=0))
 
     def _hint(self) -> None:
         game = self._game
@@ -193,6 +194,8 @@ class TerminalGame:
         self._keep(path)
         self._last_saved = path
         words = ["replay", path] if self._game.is_over else ["play", "--resume", path]
+        if not self._game.is_over and not is_built_in(self._opponent.name):
+            words += agent_flags(self._opponent.name, "--opponent")
         show(f"Saved. To open it: {command_line(*words)}")
 
     def _episode(self) -> Episode:

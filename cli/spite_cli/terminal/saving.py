@@ -11,20 +11,30 @@ from spite_agents import Evaluation
 from spite_agents.evaluation.match import AgentFailure
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import LOSS
-from spite_cli.terminal.screen import command_line
+from spite_cli.terminal.messages import tell
+from spite_cli.terminal.screen import agent_flags, command_line
 from spite_env import Episode, InputError
 from spite_env.inputs.files import PathLike, as_path, is_plain_file, numbered, write_atomically
 from spite_env.play.episode import episode_content
 
-RUN_FILES = "model", "network", "reward", "checkpoint", "config", "metrics", "result"
+RUN_FILES = (
+    "model",
+    "network",
+    "reward",
+    "checkpoint",
+    "config",
+    "metrics",
+    "result",
+    "fingerprints",
+)
 
 
 def output_file(name: str) -> Path:
-    """Called before the work starts, so that a bad path does not waste it."""
+    """Called before the work starts, so that a bad path does not waste it. Nothing is made."""
     path = as_path(name)
     if path.is_dir():
         raise InputError(f"{path} is a folder; name a file to write")
-    output_folder(path.parent)
+    check_folder(path.parent)
     return path
 
 
@@ -41,8 +51,13 @@ def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None] = 
 
 
 def check_folder(name: PathLike) -> Path:
-    if (folder := as_path(name)).is_file():
-        raise InputError(f"{folder} is a file, where a folder is needed")
+    """That it is there, or can be made."""
+    folder = as_path(name)
+    nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, where a folder is needed")
+    if nearest != folder and not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot make {folder}, as {nearest} cannot be written")
     return folder
 
 
@@ -55,6 +70,33 @@ def output_folder(name: PathLike) -> Path:
 def unused_file(folder: Path, stem: str, suffix: str = ".json") -> Path:
     paths = (folder / f"{each}{suffix}" for each in numbered(stem))
     return next(path for path in paths if not os.path.lexists(path))
+
+
+def replacing(name: PathLike) -> contextlib.AbstractContextManager[Path]:
+    """For writing a file that a user has named."""
+    output_folder(as_path(name).parent)
+    return keeping_earlier(name)
+
+
+@contextlib.contextmanager
+def keeping_earlier(name: PathLike) -> Iterator[Path]:
+    """If the file is replaced by another, what it held is kept beside it."""
+    path, backup = as_path(name), None
+    if is_plain_file(path) and path.stat().st_size:
+        backup = _back_up(path)
+    try:
+        yield path
+    finally:
+        if backup and backup.read_bytes() == path.read_bytes():
+            backup.unlink()
+        elif backup:
+            tell(f"What {path} held before is now in {backup}")
+
+
+def _back_up(path: Path) -> Path:
+    backup = unused_file(path.parent, f"{path.stem}-earlier", path.suffix)
+    write_atomically(backup, path.read_bytes())
+    return backup
 
 
 def would_lose(episode: Episode, path: Path) -> bool:
@@ -70,10 +112,8 @@ def would_lose(episode: Episode, path: Path) -> bool:
 
 def save_with_backup(episode: Episode, path: Path) -> Path | None:
     """Gives the file that now holds what this one held, if there was anything to lose."""
-    backup = None
-    if would_lose(episode, path):
-        backup = unused_file(path.parent, f"{path.stem}-earlier", path.suffix)
-        write_atomically(backup, path.read_bytes())
+    output_folder(path.parent)
+    backup = _back_up(path) if would_lose(episode, path) else None
     episode.save(path)
     return backup
 
@@ -85,7 +125,7 @@ def saving_failures(folder: Path = Path()) -> Iterator[None]:
         yield
     except AgentFailure as failure:
         try:
-            path = unused_file(folder, f"failed-game-{failure.row}")
+            path = unused_file(output_folder(folder), f"failed-game-{failure.row}")
             failure.episode.save(path)
         except OSError as error:
             advice = f"That game could not be saved in {folder.absolute()}: {error.strerror}"
@@ -118,5 +158,5 @@ def save_losses(result: Evaluation, folder: Path) -> list[str]:
         )
     if lost:
         first = folder / f"game-{lost[0]}.json"
-        notes.append(f"See one with: {command_line('replay', first, '--agent', result.agent)}")
+        notes.append(f"See one with: {command_line('replay', first, *agent_flags(result.agent))}")
     return notes

@@ -1,6 +1,7 @@
 """Writing to the terminal. Nothing is read as markup, so the names that users chose stay text."""
 
 import contextlib
+from pathlib import Path
 
 import rich.box
 import rich.table
@@ -8,6 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from spite_agents.evaluation.sheets import Report, Sheet
+from spite_agents.user_code.trust import is_code_trusted
+from spite_env.play.names import without_notes
 from spite_env.render.text import printable, shell_line
 
 CARD_STYLES = {
@@ -62,5 +65,14 @@ def thinking() -> contextlib.AbstractContextManager:
     return spinner if console.is_terminal else contextlib.nullcontext()
 
 
+def agent_flags(name: str, flag: str = "--agent") -> list[str]:
+    """For a command that loads the agent of a report again, with the trust that it was given."""
+    spec = without_notes(name)
+    named = [f"{flag}={spec}"] if spec.startswith("-") else [flag, spec]
+    return named + ["--trust-code"] * is_code_trusted()
+
+
 def command_line(*words: object) -> str:
-    return printable(shell_line(["spite", *words]))
+    """A path that starts with a dash must not be taken for an option."""
+    safe = (f"./{w}" if isinstance(w, Path) and str(w).startswith("-") else w for w in words)
+    return printable(shell_line(["spite", *safe]))

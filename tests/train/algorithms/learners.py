@@ -1,3 +1,4 @@
+from spite_agents import load_agent
 from spite_train.config.loading import load_config
 from spite_train.run.pool import Pool
 
@@ -12,5 +13,5 @@ def learner(overrides=None):
 
     config = load_config(SMALL, overrides)
     ppo = PPO(config, None)
-    ppo.set_opponent(Pool(config).opponent([]))
+    ppo.set_opponent(Pool(config, load_agent).opponent([]))
     return ppo

@@ -172,7 +172,9 @@ def test_the_pool_holds_the_latest_snapshots(tiny, monkeypatch):
 
 def test_opponents_are_met_by_their_weights():
     config = load_config({"env": {"opponent": {"greedy": 1, "planner": 0, "self": 3}}})
-    mixture = Pool(config).opponent([Model.load(ROOT / "tests/fixtures/ppo-model-v1")] * 2)
+    mixture = Pool(config, load_agent).opponent(
+        [Model.load(ROOT / "tests/fixtures/ppo-model-v1")] * 2
+    )
     assert [member.name for member in mixture.members] == ["greedy", "self", "self"]
     shares = np.bincount(mixture.pick(np.arange(40_000, dtype=np.uint64))) / 40_000
     np.testing.assert_allclose(shares, [0.25, 0.375, 0.375], atol=0.01)

@@ -23,10 +23,11 @@ from spite_env.errors import InputError
 from spite_train import make_sb3_vec_env, train
 from spite_train.algorithms.interface import algorithm_class
 from spite_train.config.loading import dump_config, load_config
-from spite_train.run.best_effort import locked
 from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.interrupts import Interrupted
-from spite_train.run.kept_agents import KeptAgents
+from spite_train.run.kept.needs import OPPONENT, Need
+from spite_train.run.kept.record import Record
+from spite_train.run.lock import locked
 
 RUN = Path("run")
 CHECKPOINT = RUN / "checkpoint.safetensors"
@@ -172,7 +173,7 @@ def test_a_changed_zip_is_refused_and_changed_code_is_pointed_out(stop, tiny):
 
 
 def test_kept_agents_of_format_1_open():
-    (agent,) = KeptAgents(FIXTURES / "kept-agents-v1", ["runs/gone"]).copies.values()
+    agent = Record(FIXTURES / "kept-agents-v1").copy(Need(OPPONENT, "runs/gone")).agent()
     assert (agent.name, agent.model.architecture["first_layer"]) == ("runs/gone", 8)
 
 

@@ -13,7 +13,7 @@ import spite_train
 from paths import FIXTURES
 from spite_env.errors import InputError
 from spite_train.config.loading import load_config
-from spite_train.run.best_effort import locked
+from spite_train.run.lock import locked
 from spite_train.sweeps import remote
 from spite_train.sweeps.summary import SweepRow, with_differences
 from train.sweeps.small_runs import TINY, models_in

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
+from spite_agents.networks.building import as_array
+from spite_agents.networks.generator import seeded
 from spite_env.errors import InputError
 from spite_train.run.checkpoint import under_prefix, with_prefix
 
@@ -35,11 +37,22 @@ def torch_threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+@contextlib.contextmanager
+def rehearsing(network: torch.nn.Module, device: torch.device) -> Iterator[None]:
+    """Passes within it leave no trace: the next ones draw the same, and find the same buffers."""
+    buffers = {name: each.clone() for name, each in network.named_buffers()}
+    with torch.no_grad(), seeded(None, device):
+        yield
+        for name, each in network.named_buffers():
+            if name in buffers and each.shape == buffers[name].shape:
+                each.copy_(buffers[name])
+
+
 def optimiser_arrays(optimiser: torch.optim.Optimizer) -> dict[str, np.ndarray]:
     """By the order of the parameters."""
     arrays: dict[str, np.ndarray] = {}
     for index, moments in optimiser.state_dict()["state"].items():
-        own = {name: tensor.cpu().numpy().copy() for name, tensor in moments.items()}
+        own = {name: as_array(tensor) for name, tensor in moments.items()}
         arrays |= with_prefix(f"adam/{index}", own)
     return arrays
 

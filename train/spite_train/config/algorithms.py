@@ -14,10 +14,16 @@ from pydantic import (
 )
 
 from spite_agents.networks.architecture import ACTIVATIONS, SHIPPED
-from spite_agents.user_code.code import check_spec
 from spite_env.errors import InputError
 from spite_env.inputs.limits import MAX_BATCH, MAX_REWARD
-from spite_train.config.networks import NetArch, Options, ShippedOptions, name_among, read_network
+from spite_train.config.networks import (
+    NetArch,
+    Options,
+    ShippedOptions,
+    name_among,
+    read_function,
+    read_network,
+)
 from spite_train.config.section import KeyProblem, Section
 
 MAX_ROLLOUT = 1 << 20
@@ -76,9 +82,7 @@ class PPOSettings(_SharedSettings):
     ent_coef: float = Field(0.005, ge=0)
     mirror_share: Fraction = 0.0
     lead_reward: float = Field(0.0, ge=-MAX_REWARD, le=MAX_REWARD)
-    reward: Annotated[str | None, PlainValidator(lambda x: x if x is None else check_spec(x))] = (
-        None
-    )
+    reward: Annotated[str | None, PlainValidator(read_function)] = None
     network: Annotated[str | None, PlainValidator(read_network)] = None
     net_arch: NetArch | None = None
     network_options: Options = Field(default_factory=dict)

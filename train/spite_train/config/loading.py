@@ -1,6 +1,8 @@
 """Finds a config, applies overrides, and says in which file and line a mistake is."""
 
+import contextlib
 import itertools
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -24,10 +26,10 @@ from spite_train.config.yaml_text import (
 )
 
 CONFIG_FILE = "config.yaml"
-HEADER_ROOM = 4096  # Characters for the comment above a run's config.
+HEADER_ROOM = 256  # Characters for the comment above a run's config.
 
 ConfigLike: TypeAlias = PathLike | Mapping[str, Any] | Config
-Overrides: TypeAlias = Mapping[str, Any] | Iterable[str] | None
+Overrides: TypeAlias = Mapping[str, Any] | Iterable[str | tuple[str, Any]] | None
 
 
 def shipped_configs() -> dict[str, Path]:
@@ -71,7 +73,7 @@ def load_config(source: ConfigLike, overrides: Overrides = None) -> Config:
         raise InputError("\n".join(problems[:10])) from None
 
 
-def parse_override(text: str) -> tuple[str, Any]:
+def parse_override(text: Any) -> tuple[str, Any]:
     key, equals, value = text.partition("=") if isinstance(text, str) else ("", "", "")
     if not equals:
         raise InputError(f"an override is KEY=VALUE, such as seed=1, not {brief(text)}")
@@ -82,6 +84,14 @@ def parse_override(text: str) -> tuple[str, Any]:
         return key.strip(), parse_yaml(value).value
     except YamlError as error:
         raise InputError(f"override {brief(text)}: {error}") from None
+
+
+def override_text(key: str, text: str) -> str:
+    """KEY=VALUE, in quotes if YAML would read the text as anything else."""
+    with contextlib.suppress(InputError):
+        if parse_override(f"{key}={text}") == (key, text):
+            return f"{key}={text}"
+    return f"{key}={json.dumps(text, ensure_ascii=False)}"
 
 
 def dump_config(config: Config) -> str:
@@ -114,9 +124,9 @@ def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
     if overrides is None:
         return []
     if isinstance(overrides, Mapping):
-        pairs = list(overrides.items())
+        pairs: list[Any] = list(overrides.items())
     elif isinstance(overrides, Iterable) and not isinstance(overrides, str):
-        pairs = [parse_override(text) for text in overrides]
+        pairs = [each if _is_pair(each) else parse_override(each) for each in overrides]
     else:
         raise InputError(
             f"overrides must be a mapping such as {{'seed': 1}}, not {brief(overrides)}"
@@ -125,6 +135,10 @@ def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
         if not isinstance(key, str) or "" in key.split(".") or key.count(".") > MAX_NESTING:
             raise InputError(f"an override's key is dotted, such as env.rules, not {brief(key)}")
     return pairs
+
+
+def _is_pair(override: Any) -> bool:
+    return isinstance(override, tuple) and len(override) == 2
 
 
 def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any:

@@ -1,6 +1,7 @@
 """The keys that name and shape a network."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
@@ -13,6 +14,7 @@ from pydantic import (
 
 from spite_agents.networks.architecture import ACTIVATIONS, SHIPPED
 from spite_agents.user_code.code import check_spec
+from spite_agents.user_code.scripts import spec_of
 from spite_env.errors import InputError, brief, suggestion
 from spite_train.config.section import Section
 
@@ -20,13 +22,20 @@ Width = Annotated[int, Field(ge=1, le=4096)]
 
 
 def read_network(name: Any) -> str | None:
-    """A shipped network by its name, or a user's by its spec."""
-    if not isinstance(name, str):
-        return name if name is None else check_spec(name)
-    bare = name.strip().removeprefix("spite_agents.networks:").removeprefix("spite_agents.ppo:")
+    """A shipped network by its name, or a user's by its spec. Either may be given as its class."""
+    if name is None:
+        return None
+    name = name if isinstance(name, str) else spec_of(name)
+    bare = re.sub(r"^spite_agents\.(networks|ppo)[\w.]*:", "", name.strip())
     if ":" in bare or bare.endswith(".py"):
         return check_spec(bare)
     return _one_of(SHIPPED, bare, f"it is one of {', '.join(SHIPPED)}, or my_file.py:Name")
+
+
+def read_function(given: Any) -> str | None:
+    return (
+        given if given is None else check_spec(given if isinstance(given, str) else spec_of(given))
+    )
 
 
 def _one_of(names: Iterable[str], given: Any, otherwise: str | None = None) -> str:

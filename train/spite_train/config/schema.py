@@ -16,7 +16,7 @@ from pydantic import (
 
 from spite_agents.networks.architecture import ACTION_FEATURES, DEFAULT_FOR, SHIPPED, default_widths
 from spite_env.encodings.encoding import find_encoding
-from spite_env.errors import InputError, brief, warn
+from spite_env.errors import InputError, brief
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_REWARD, MAX_SEED, MAX_THREADS
 from spite_env.inputs.numerals import as_number
 from spite_env.inputs.versions import ENVIRONMENT, check_version
@@ -57,14 +57,18 @@ def _read_rules(value: Any) -> Rules:
             except InputError as error:
                 raise KeyProblem(str(error), key) from None
         if "base" in value and gives_every_switch(value):
-            _warn_of_idle_base(value)
+            _refuse_idle_base(value)
     return Rules.parse(value)
 
 
-def _warn_of_idle_base(switches: Mapping[str, Any]) -> None:
+def _refuse_idle_base(switches: Mapping[str, Any]) -> None:
     rules = Rules.parse(switches)
     if Rules.parse(switches["base"]) != Rules.parse(shortest_form(rules)["base"]):
-        warn(f"env.rules.base has no effect, as every switch is given too: the rules are {rules}")
+        raise KeyProblem(
+            f"this would have no effect, as every switch is given too, and they make {rules}. "
+            "Remove the switches that it should decide",
+            "base",
+        )
 
 
 def _read_opponents(value: Any) -> str | dict[str, float]:
@@ -257,8 +261,8 @@ class Config(Section):
         given = self.evaluation
         return all([given.opponents, given.final_opponents, given.every, self.self_play.every])
 
-    def idle_settings(self) -> list[str]:
-        """A sentence for each key that was changed, and that this run will not heed."""
+    def idle_settings(self) -> dict[str, str]:
+        """Each key that was changed, and that this run would not heed, with the reason."""
         env, idle = self.env, {}
         if self.algorithm == "td":
             learns = "td learns from the final lead"
@@ -279,8 +283,8 @@ class Config(Section):
             idle["self_play"] = is_set and mirrored
             idle["env.seat"] = env.seat != EnvSettings().seat and mirrored
             is_plain = env.opponent in (SELF, EnvSettings().opponent)
-            idle["env.opponent"] = not is_plain and f"{mirrored}; it is met only in evaluations"
-        return [f"{key} has no effect, since {why}" for key, why in idle.items() if why]
+            idle["env.opponent"] = not is_plain and f"{mirrored} (see evaluation.opponents)"
+        return {key: str(why) for key, why in idle.items() if why}
 
     @property
     def network(self) -> str:

@@ -23,6 +23,7 @@ MAX_VALUES = 10_000  # With each alias counted as all that it stands for.
 Keys = tuple[Any, ...]
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_WORDS |= {"yes": True, "no": False, "on": True, "off": False}  # As text, `off` would be true.
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {
     _TAG + name for name in ["str", "int", "float", "bool", "null", "map", "seq", "merge"]
@@ -76,8 +77,7 @@ class _Constructor(SafeConstructor):
 
 class _Representer(SafeRepresenter):
     def represent_text(self, text: str) -> ScalarNode:
-        is_word = text.lower() in (*_WORDS, "yes", "no", "on", "off")
-        is_plain = re.fullmatch(r"[A-Za-z][\w./-]*", text) and not is_word
+        is_plain = re.fullmatch(r"[A-Za-z][\w./-]*", text) and text.lower() not in _WORDS
         return self.represent_scalar(_TAG + "str", text, None if is_plain else '"')
 
     def represent_number(self, number: float) -> ScalarNode:

@@ -21,6 +21,7 @@ from spite_train.run.metrics import Metrics
 
 FORMAT_VERSION = 1
 _PLAIN_FIELDS = ("config", "steps", "seconds", "start_time", "best_step", "best_win_rate")
+_OPTIONAL_FIELDS = ("is_stopped", "fingerprints")
 
 
 @dataclass(kw_only=True)
@@ -29,6 +30,8 @@ class Checkpoint:
     best: Model
     best_step: int = 0
     best_win_rate: float = -1.0
+    fingerprints: list[str] | None = None  # Of what `best_win_rate` was measured with.
+    is_stopped: bool = False  # By the callback.
     steps: int = 0
     seconds: float = 0.0
     start_time: float = field(default_factory=time.time)
@@ -40,7 +43,7 @@ class Checkpoint:
         models = [self.best, *self.snapshots]
         description = {
             "version": FORMAT_VERSION,
-            **{name: getattr(self, name) for name in _PLAIN_FIELDS},
+            **{name: getattr(self, name) for name in _PLAIN_FIELDS + _OPTIONAL_FIELDS},
             "metrics": asdict(self.metrics),
             "models": [[each.kind, each.architecture, each.rules.to_dict()] for each in models],
         }
@@ -77,6 +80,7 @@ class Checkpoint:
         )
         return cls(
             **{name: description[name] for name in _PLAIN_FIELDS},
+            **{name: description[name] for name in _OPTIONAL_FIELDS if name in description},
             metrics=Metrics(**description["metrics"]),
             best=best,
             snapshots=snapshots,

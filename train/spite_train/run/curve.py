@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from spite_agents.evaluation.ladder import wins_against
+from spite_env.play.names import without_notes
 from spite_train.config.schema import Config
 from spite_train.run.metrics import WIN_RATE, Row
 
@@ -24,8 +25,11 @@ def draw_curve(
     axes = figure.subplots()
     steps = [row["step"] for row in evaluations]
     for spec in config.evaluation.opponents:
-        name = names[spec]
-        name = name if len(name) <= LONGEST_NAME else f"…{name[-LONGEST_NAME:]}"
+        name = without_notes(names[spec])
+        if len(name) > LONGEST_NAME:
+            name = names[spec].replace(name, f"…{name[-LONGEST_NAME:]}")
+        else:
+            name = names[spec]
         name = name.replace("$", r"\$")  # Else it would start a formula.
         wins = [row[f"{WIN_RATE}/{spec}"] for row in evaluations]
         draws = [row[f"draw_rate/{spec}"] for row in evaluations]

@@ -43,11 +43,12 @@ class Display:
     def advance(self, steps: int) -> None:
         self._bar.update(self._task, completed=steps)
 
-    def show_evaluation(self, row: Row, specs: tuple[str, ...]) -> None:
+    def show_evaluation(self, row: Row, names: Mapping[str, str]) -> None:
+        """`names` has each opponent's name by its spec."""
         self._bar.update(self._task, description=f"win rate {row[WIN_RATE]:.1%}")
         results = ", ".join(
-            f"{spec}: wins {row[f'{WIN_RATE}/{spec}']:5.1%} draws {row[f'draw_rate/{spec}']:5.1%}"
-            for spec in specs
+            f"{name}: wins {row[f'{WIN_RATE}/{spec}']:5.1%} draws {row[f'draw_rate/{spec}']:5.1%}"
+            for spec, name in names.items()
         )
         width = len(f"{self._total_steps:,}")
         clock = datetime.timedelta(seconds=round(row["seconds"]))

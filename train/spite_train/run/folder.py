@@ -4,8 +4,7 @@ import contextlib
 import glob
 import json
 import os
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,18 +13,20 @@ from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
 from spite_agents.user_code.trust import is_code_trusted
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import numbered, write_atomically
+from spite_env.play.names import looks_built_in
 from spite_env.render.text import shell_line
-from spite_train.config.loading import CONFIG_FILE, HEADER_ROOM, dump_config, load_config
+from spite_train.config.loading import CONFIG_FILE, dump_config, load_config, override_text
 from spite_train.config.schema import Config
 from spite_train.run.best_effort import try_to_write
 from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.curve import draw_curve
+from spite_train.run.kept.needs import needs_of
 from spite_train.run.tensorboard_log import event_file
 
 RESULT_VERSION = 1
 CHECKPOINT_FILE, METRICS_FILE, RESULT_FILE = "checkpoint.safetensors", "metrics.csv", "result.json"
 CURVE_FILE, SPARE_METRICS_FILE = "learning_curve.png", "metrics-final.csv"
-START_FOLDER, TENSORBOARD_FOLDER = "start", "tensorboard"
+EARLIER_FOLDER, TENSORBOARD_FOLDER = "earlier", "tensorboard"
 EVENT_FILES = f"{TENSORBOARD_FOLDER}/events.out.tfevents.{'[0-9]' * 10}"  # Ours, and no others.
 # These say how to run, not what to learn, so a resumed run may change them.
 FREE_KEYS = ("device", "threads", "checkpoint_seconds")
@@ -35,6 +36,7 @@ class RunFolder:
     def __init__(self, path: Path, config: Config) -> None:
         self.path, self._given, self.config = path, config, config.resolved()
         self._is_extended = False
+        self.check_lock: Callable[[], None] = lambda: None
         self._logged_rows = 0
         self._has_model = self._has_metrics = False  # As they stand in the last checkpoint.
 
@@ -49,11 +51,27 @@ class RunFolder:
     @property
     def resume_command(self) -> str:
         path = str(self.path)
-        if not os.path.dirname(path):  # noqa: PTH120 (a bare name could mean a shipped config)
+        # A bare name could mean a shipped config, and a dash an option.
+        if not os.path.dirname(path) or path.startswith("-"):  # noqa: PTH120
             path = f".{os.sep}{path}"
-        return shell_line(
-            ["spite", "train", path, "--resume", *["--trust-code"] * is_code_trusted()]
-        )
+        needs_trust = is_code_trusted() or any(need.runs_code for need in needs_of(self.config))
+        return shell_line(["spite", "train", path, "--resume", *["--trust-code"] * needs_trust])
+
+    @property
+    def spec(self) -> str:
+        """As an agent."""
+        return f".{os.sep}{self.path}" if looks_built_in(str(self.path)) else str(self.path)
+
+    @property
+    def start_option(self) -> str:
+        return shell_line(["--set", override_text("start_from", self.spec)])
+
+    @property
+    def ways_round_a_change(self) -> str:
+        ways = f"Put the earlier version back, or {self._start_anew}"
+        if self.is_finished:
+            return f"{ways}. To train the new one from the start, choose another --out"
+        return f"{ways}. To go on with the run's own copies: {self.resume_command}"
 
     def check(self, *, resume: bool) -> None:
         """Refuse a folder in which this run would overwrite something.
@@ -84,17 +102,16 @@ class RunFolder:
                 f"{self.resume_command}"
             )
 
-    def begin(self) -> None:
-        if self._is_extended:
-            self.load_checkpoint()  # A damaged one must not cost a finished run its result.
-            (self.path / RESULT_FILE).unlink(missing_ok=True)
+    def begin(self, steps: int) -> None:
+        """Once its checkpoint has been read: a damaged one must not cost a run its result."""
+        if self._is_extended and (self.path / RESULT_FILE).is_file():
+            self._keep_finished_run(steps)
+            (self.path / RESULT_FILE).unlink()
         for torn in self.path.rglob(".*.partial"):
             with contextlib.suppress(OSError):
                 torn.unlink()
         if not self.is_started or self._is_extended:
-            # On one line, whatever it holds.
-            command = json.dumps(shell_line(sys.argv))[1:-1][: HEADER_ROOM - 100]
-            header = f"# Written by spite-env {version('spite-env')}\n# Command: {command}\n"
+            header = f"# Written by spite-env {version('spite-env')}\n"
             write_atomically(self.path / CONFIG_FILE, header + dump_config(self.config))
         self._is_extended = False
 
@@ -111,6 +128,7 @@ class RunFolder:
 
     def save(self, checkpoint: Checkpoint) -> None:
         """Only the checkpoint must be written now: the next save makes up for the others."""
+        self.check_lock()
         checkpoint.save(self.path / CHECKPOINT_FILE)
         self._has_model = try_to_write(
             self.path / WEIGHTS_FILE, lambda _: checkpoint.best.save(self.path)
@@ -127,6 +145,7 @@ class RunFolder:
         )
 
     def finish(self, checkpoint: Checkpoint, result: Mapping[str, Any]) -> None:
+        self.check_lock()
         if not self._has_model:
             checkpoint.best.save(self.path)
         has_metrics = self._has_metrics or self._write_metrics(checkpoint, METRICS_FILE)
@@ -134,6 +153,17 @@ class RunFolder:
             warn(f"the run's whole metrics are in {self.path / SPARE_METRICS_FILE}")
         header = {"version": RESULT_VERSION, "spite_env_version": version("spite-env")}
         write_atomically(self.path / RESULT_FILE, json.dumps({**header, **result}, indent=2) + "\n")
+
+    def _keep_finished_run(self, steps: int) -> None:
+        """A copy that plays and reads as the run did, without the means to resume it."""
+        (earlier := self.path / EARLIER_FOLDER).mkdir(exist_ok=True)
+        places = (earlier / name for name in numbered(f"step-{steps}"))
+        place = next(each for each in places if not (each / RESULT_FILE).exists())
+        files = (path.relative_to(self.path) for path in self.path.rglob("[!.]*") if path.is_file())
+        for name in sorted(files, key=lambda name: str(name) == RESULT_FILE):
+            if name.parts[0] not in (EARLIER_FOLDER, TENSORBOARD_FOLDER, CHECKPOINT_FILE):
+                (place / name).parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(place / name, (self.path / name).read_bytes())
 
     def _write_metrics(self, checkpoint: Checkpoint, name: str) -> bool:
         text = checkpoint.metrics.to_csv()
@@ -160,7 +190,7 @@ class RunFolder:
 
     @property
     def _start_anew(self) -> str:
-        return f"to train on from its model, use a new --out with --set start_from={self.path}"
+        return f"to train on from its model, use a new --out with {self.start_option}"
 
     def _refuse_changes(self, before: Config) -> None:
         if changes := _changes(before, self.config):
@@ -184,18 +214,19 @@ def new_folder(base: Path) -> Path:
     return path
 
 
-def folder_to_resume(base: Path, config: Config) -> Path | None:
-    """Among those that `new_folder` made, the latest with this config, or else a shorter one."""
+def folders_with(base: Path, config: Config) -> Iterator[Path]:
+    """Those that `new_folder` made for this very config, the latest first."""
     numbers = {base: 1}
     for path in base.parent.glob(f"{glob.escape(base.name)}-*"):
         if (number := path.name.removeprefix(f"{base.name}-")).isdecimal():
             numbers[path] = int(number)
-    fitting = {}
-    for path, place in numbers.items():
-        with contextlib.suppress(InputError):
-            if not _changes(begun := load_config(path / CONFIG_FILE), config):
-                fitting[path] = begun.total_steps == config.total_steps, place
-    return max(fitting, key=fitting.__getitem__, default=None)
+    for path in sorted(numbers, key=numbers.__getitem__, reverse=True):
+        try:
+            begun = load_config(path / CONFIG_FILE)
+        except InputError:
+            continue
+        if begun.total_steps == config.total_steps and not _changes(begun, config):
+            yield path
 
 
 def _changes(before: Config, after: Config) -> list[str]:

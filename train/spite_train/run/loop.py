@@ -3,14 +3,13 @@
 import math
 import statistics
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from spite_agents.built_in import is_built_in
 from spite_agents.evaluation.evaluate import evaluate_each
 from spite_agents.evaluation.results import Evaluation
-from spite_agents.loading import load_agent
 from spite_agents.model import Model
 from spite_env.engine.generator import EVALUATION, VALIDATION
 from spite_train.algorithms.interface import Algorithm
@@ -20,6 +19,7 @@ from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.display import Display
 from spite_train.run.folder import RunFolder
 from spite_train.run.interrupts import Interrupted, deferred_signals
+from spite_train.run.kept.needs import OPPONENT, Kept, Need
 from spite_train.run.metrics import WIN_RATE
 from spite_train.run.pool import Pool, own_agent
 
@@ -29,48 +29,61 @@ _SCORE_FIELDS = ("games", "wins", "losses", "draws", "win_rate", "ci95")
 
 class Run:
     def __init__(
-        self, config: Config, algorithm: Algorithm, display: Display, callback: Callback | None
+        self,
+        config: Config,
+        algorithm: Algorithm,
+        kept: Mapping[Need, Kept],
+        display: Display,
+        callback: Callback | None,
     ) -> None:
-        """`config` is resolved. Every agent is loaded now, so that a bad spec costs no work."""
-        self._config, self._algorithm, self._display = config, algorithm, display
-        self._callback, self._is_stopped = callback, False
-        self._pool = Pool(config)
-        self._evaluation_opponents = {
-            spec: load_agent(spec, rules=config.env.rules)
-            for spec in config.evaluation.opponents + config.evaluation.final_opponents
-        }
-        self._names = {
-            spec: agent.name if is_built_in(spec) else spec
-            for spec, agent in self._evaluation_opponents.items()
-        }
+        """`config` is resolved. Every agent is loaded now, so that a bad one costs no work."""
+        self._config, self._algorithm, self._kept = config, algorithm, kept
+        self._display, self._callback = display, callback
+        self._pool = Pool(config, self._load)
+        specs = config.evaluation.opponents + config.evaluation.final_opponents
+        self._evaluation_opponents = {spec: self._load(spec) for spec in dict.fromkeys(specs)}
+        self._names = {spec: agent.name for spec, agent in self._evaluation_opponents.items()}
+
+    def restore(self, saved: Checkpoint | None) -> int:
+        """Take up a checkpoint, if there is one. Tells the step that the run stands at."""
+        self._saved = saved
+        if saved is None:
+            return 0
+        self._algorithm.restore(saved.algorithm)
+        saved.is_stopped &= saved.config["total_steps"] == self._config.total_steps  # Or extended.
+        saved.config = self._config.to_dict()
+        saved.give_code(self._algorithm.model().code)
+        return saved.steps
 
     def complete(self, folder: RunFolder) -> None:
-        """Go on from the folder's checkpoint, or else from the start, to `result.json`."""
+        """After `restore`, go on to `result.json`."""
         self._folder = folder
-        self._start(folder.load_checkpoint())
-        with self._display.running(self._state.steps), deferred_signals() as signals:
+        self._start(self._saved)
+        state = self._state
+        with self._display.running(state.steps):
             self._show_evaluation()
-            while self._state.steps < self._config.total_steps and not (
-                signals or self._is_stopped
-            ):
-                self._iterate()
+            with deferred_signals() as signals:
+                while state.steps < self._config.total_steps and not (signals or state.is_stopped):
+                    self._iterate()
             if signals:
                 self._save()
-        if signals:
-            raise Interrupted(f"Stopped at step {self._state.steps:,}.", signals[0])
+                raise Interrupted(f"Stopped at step {state.steps:,}.", signals[0])
         result = self._result()
-        folder.draw(self._state, self._names)
-        folder.finish(self._state, result)
+        folder.draw(state, self._names)
+        folder.finish(state, result)
         self._display.show_result(result)
+
+    def _load(self, spec: str) -> Any:
+        return self._kept[Need(OPPONENT, spec)].agent(self._config.env.rules)
 
     def _start(self, saved: Checkpoint | None) -> None:
         self._clock_zero = time.monotonic() - (saved.seconds if saved else 0)
+        fingerprints = [each.fingerprint for each in self._kept.values()]
         if saved:
             self._state = saved
-            self._algorithm.restore(saved.algorithm)
-            saved.config = self._config.to_dict()  # It may have been extended.
-            saved.give_code(self._algorithm.model().code)
             self._display.say(f"Resuming {self._folder.path} from step {saved.steps:,}")
+            if saved.fingerprints != fingerprints:  # Something was mended, or is not known.
+                saved.best_win_rate = _mean_win_rate(self._validate(saved.best))
         else:
             model = self._model()
             snapshots = [model] if self._pool.has_self_play else []
@@ -79,6 +92,7 @@ class Run:
             self._state.metrics.close_row(0, self._seconds)
             self._evaluate()
             self._call_back()
+        self._state.fingerprints = fingerprints
         self._save()
         self._algorithm.set_opponent(self._pool.opponent(self._state.snapshots))
 
@@ -117,12 +131,8 @@ class Run:
     def _evaluate(self) -> None:
         """Add the validation results to the last row, and keep the model if it is the best."""
         config, state, model = self._config, self._state, self._model()
-        results = {
-            spec: self._play(model, spec, VALIDATION, config.evaluation.games, config.seed)
-            for spec in config.evaluation.opponents
-        }
-        row = state.metrics.rows[-1]
-        row[WIN_RATE] = statistics.fmean(result.win_rate for result in results.values())
+        results, row = self._validate(model), state.metrics.rows[-1]
+        row[WIN_RATE] = _mean_win_rate(results)
         for spec, result in results.items():
             row[f"{WIN_RATE}/{spec}"] = result.win_rate
             row[f"draw_rate/{spec}"] = result.draws / result.games
@@ -130,11 +140,17 @@ class Run:
         if config.evaluation.keep == "last" or row[WIN_RATE] >= state.best_win_rate:
             state.best, state.best_step, state.best_win_rate = model, state.steps, row[WIN_RATE]
 
+    def _validate(self, model: Model) -> dict[str, Evaluation]:
+        settings, seed = self._config.evaluation, self._config.seed
+        return {
+            s: self._play(model, s, VALIDATION, settings.games, seed) for s in settings.opponents
+        }
+
     def _call_back(self) -> None:
         if self._callback is not None:
-            agent = own_agent(self._model(), name=str(self._folder.path))
+            state, agent = self._state, own_agent(self._model(), name=self._folder.spec)
             try:
-                self._is_stopped = call_back(self._callback, agent, self._state.metrics.rows[-1])
+                state.is_stopped = call_back(self._callback, agent, state.metrics.rows[-1])
             except BaseException:  # Such as a tuner's, to prune a trial.
                 self._save()
                 raise
@@ -146,13 +162,18 @@ class Run:
             played = self._play(
                 state.best, spec, EVALUATION, settings.final_games, settings.final_seed
             )
-            scores[spec] = {"opponent": self._names[spec]}
+            scores[spec] = {"opponent": self._names[spec], "fingerprint": played.fingerprints[1]}
             scores[spec] |= {name: getattr(played, name) for name in _SCORE_FIELDS}
         return {
             "environment": config.environment,
             "algorithm": config.algorithm,
             "rules": str(config.env.rules),
             "seed": config.seed,
+            "fingerprints": {
+                need.role: each.fingerprint
+                for need, each in self._kept.items()
+                if need.role != OPPONENT
+            },
             "steps": state.steps,
             "seconds": round(self._seconds, 1),
             "best_step": state.best_step,
@@ -192,8 +213,13 @@ class Run:
 
     def _show_evaluation(self) -> None:
         latest = self._state.metrics.evaluations[-1]
-        self._display.show_evaluation(latest, self._config.evaluation.opponents)
+        names = {spec: self._names[spec] for spec in self._config.evaluation.opponents}
+        self._display.show_evaluation(latest, names)
 
     @property
     def _seconds(self) -> float:
         return time.monotonic() - self._clock_zero
+
+
+def _mean_win_rate(results: Mapping[str, Evaluation]) -> float:
+    return statistics.fmean(result.win_rate for result in results.values())

@@ -1,8 +1,8 @@
 """The rows of `metrics.csv`."""
 
-import csv
-import io
 from dataclasses import dataclass, field
+
+from spite_agents.evaluation.sheets import to_csv
 
 Row = dict[str, float]
 WIN_RATE = "win_rate"  # The mean over the validation opponents; `win_rate/<spec>` is one of them.
@@ -30,11 +30,13 @@ class Metrics:
         return [row for row in self.rows if WIN_RATE in row]
 
     def to_csv(self) -> str:
-        text = io.StringIO()
         columns = list(dict.fromkeys(name for row in self.rows for name in row))
-        writer = csv.DictWriter(text, columns, lineterminator="\n")
-        writer.writeheader()
-        for row in self.rows:
-            rounded = {name: f"{value:.6g}" for name, value in row.items()}
-            writer.writerow(rounded | {"step": row["step"]})
-        return text.getvalue()
+        return to_csv([columns, *([_cell(row, name) for name in columns] for row in self.rows)])
+
+
+def _cell(row: Row, name: str) -> object:
+    """Not as text, which would be kept from looking like a formula by its minus sign."""
+    if name not in row or name == "step":
+        return row.get(name)
+    rounded = float(f"{row[name]:.6g}")
+    return int(rounded) if rounded.is_integer() and abs(rounded) < 1e6 else rounded

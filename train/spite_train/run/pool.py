@@ -1,11 +1,11 @@
 """The learner's opponents: fixed agents and its own past snapshots, each with a weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from spite_agents.loading import agent_from_model, load_agent
+from spite_agents.loading import agent_from_model
 from spite_agents.model import Model
 from spite_agents.user_code.trust import trusting_code
 from spite_env.engine.generator import POOL
@@ -26,6 +26,7 @@ class Mixture(Agent):
         self.members = list(members)
         self.is_stateless = all(member.is_stateless for member in members)
         self.needs_history = any(member.needs_history for member in members)
+        self.is_sequential = any(member.is_sequential for member in members)
         self.chunk = min(member.chunk for member in members)
         self._edges = (np.cumsum(weights) / sum(weights))[:-1]
 
@@ -49,10 +50,11 @@ def own_agent(model: Model, *, name: str, sample: bool = False) -> Any:
 
 
 class Pool:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, load: Callable[[str], Any]) -> None:
+        """`load` gives the agent of a spec."""
         self._weights = config.env.weights
         self._self_weight = self._weights.pop(SELF, 0.0)
-        self._fixed = [adapt(load_agent(spec, rules=config.env.rules)) for spec in self._weights]
+        self._fixed = [adapt(load(spec)) for spec in self._weights]
         self._mirror_share = config.ppo.mirror_share
         self.has_self_play = self._self_weight > 0 and self._mirror_share < 1
 

@@ -1,17 +1,15 @@
-"""`train`: from a config to a finished run folder, with a way on from whatever stops it."""
+"""`train`: from a config to a finished run folder."""
 
 import contextlib
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
-from spite_agents.built_in import as_recorded
-from spite_agents.loading import load_model, standing_in
+from spite_agents.built_in import SURELY, is_bare
 from spite_agents.model import DESCRIPTION_FILE, Model
 from spite_agents.user_code.trust import trusting_code
-from spite_env.errors import InputError, brief, warn
+from spite_env.errors import InputError, brief
 from spite_env.inputs.files import PathLike, as_path
-from spite_env.play.adapters import AgentError, takes
+from spite_env.play.adapters import takes
 from spite_train.algorithms.interface import algorithm_class
 from spite_train.config.loading import (
     CONFIG_FILE,
@@ -20,23 +18,19 @@ from spite_train.config.loading import (
     dump_config,
     find_config,
     load_config,
+    override_pairs,
 )
 from spite_train.config.schema import Config
-from spite_train.run.best_effort import LOCK_FILE, locked
+from spite_train.run.advice import advising, blaming, writing
 from spite_train.run.callback import Callback
 from spite_train.run.display import Display
-from spite_train.run.folder import (
-    CHECKPOINT_FILE,
-    START_FOLDER,
-    RunFolder,
-    folder_to_resume,
-    has_trained,
-    new_folder,
-)
-from spite_train.run.interrupts import Interrupted
-from spite_train.run.kept_agents import KeptAgents
-from spite_train.run.kept_code import kept_code, original_code, save_code, using_code
+from spite_train.run.folder import RunFolder, folders_with, has_trained, new_folder
+from spite_train.run.kept.keeper import Keeper, run_folder_of, starting_model
+from spite_train.run.kept.needs import START, Kept, Need, using_code
+from spite_train.run.kept.record import OWN_PLACES, Changed, Record
+from spite_train.run.lock import locked
 from spite_train.run.loop import Run
+from spite_train.run.new_runs import check_network_options, refuse_idle_keys
 
 RUNS = Path("runs")
 
@@ -56,19 +50,23 @@ def train(
     `config` is a YAML file, a shipped name, a run folder or a mapping. `overrides` is a mapping
     such as `{"env.rules": "malice"}`, or a list of KEY=VALUE texts. With `resume`, a stopped run
     goes on from its checkpoint, a finished one is left as it is, and a missing one is started. A
-    larger `total_steps` extends a run. `callback` is given a `Progress` after each evaluation.
-    `trust_code` is for opponents that are runs with a network of their own.
+    larger `total_steps` extends a run that is named. `callback` is given a `Progress` after each
+    evaluation. `trust_code` lets code run that is stored in a run folder or a `.zip`.
     """
     if callback is not None and not (callable(callback) and takes(callback, 1)):
         raise InputError(f"callback must be a function of one argument, not {brief(callback)}")
-    settings = load_config(config, overrides)
-    for sentence in settings.idle_settings():
-        warn(sentence)
-    path = _chosen_path(config, settings, out, resume)
-    default = _default_path(config, settings)
+    pairs = override_pairs(overrides)
+    settings, default = load_config(config, pairs), _default_path(config)
+    default = default or RUNS / settings.algorithm
     with trusting_code(trust_code):
+        keeper, path = Keeper.for_config(config, pairs), None if out is None else as_path(out)
+        if resume and path is None:
+            path = run_folder_of(config) or _folder_to_resume(default, settings, keeper)
+        if not (path and has_trained(path)):
+            refuse_idle_keys([settings])
+            check_network_options([settings], keeper)
         return run_config(
-            settings, path, default, resume=resume, progress=progress, callback=callback
+            settings, path, default, keeper, resume=resume, progress=progress, callback=callback
         )
 
 
@@ -76,6 +74,7 @@ def run_config(
     config: Config,
     path: Path | None,
     default: Path,
+    keeper: Keeper,
     *,
     resume: bool,
     progress: bool,
@@ -86,107 +85,64 @@ def run_config(
     folder = RunFolder(path or default, config)
     if path is not None:
         folder.check(resume=resume)
-        if folder.is_finished:
-            display.say(f"{path} has finished already")
-            return path
-    config = folder.config
+    config, is_finished = folder.config, path is not None and folder.is_finished
+    try:
+        kept = keeper.gather({path: config} if path else {}, [] if is_finished else [config])
+    except Changed as change:
+        raise InputError(f"{change}. {folder.ways_round_a_change}") from None
+    if is_finished:
+        display.say(f"{path} has finished already")
+        return folder.path
     dump_config(config)  # It refuses one that could not be resumed.
-    initial, specs = _initial_model(config, path), config.opponent_specs
-    opponents = KeptAgents(path, specs, met=specs if path and has_trained(path) else ())
-    code = kept_code({path: config}) if path else original_code(config)
-    with standing_in(opponents.copies), using_code(code):
-        run = Run(config, algorithm_class(config.algorithm)(config, initial), display, callback)
-    with _writing():
+    initial = _initial_model(config, path, kept)
+    with using_code(kept):
+        algorithm = algorithm_class(config.algorithm)(config, initial)
+    run = Run(config, algorithm, kept, display, callback)
+    with writing():
         folder = RunFolder(path or new_folder(default), config)
     if resume and path is None and folder.path != default:
-        display.say(f"No run beside {default} has this config, so a new one starts")
-    with _advice(folder), locked(folder.path):
+        display.say(f"No run beside {default} has this config and code, so a new one starts")
+    with advising(folder), locked(folder.path) as folder.check_lock:
         folder.check(resume=resume)  # Another process may have been quicker.
-        folder.begin()
-        opponents.save(folder.path)
-        save_code(folder.path, config, code)
+        if folder.is_finished:
+            return folder.path
+        steps = run.restore(folder.load_checkpoint())
+        folder.begin(steps)
+        Record(folder.path).save(kept, steps)
         if initial is not None:
-            initial.save(folder.path / START_FOLDER)
-        run.complete(folder)
+            initial.save(folder.path / OWN_PLACES[START])
+        with blaming(folder, kept):
+            run.complete(folder)
     return folder.path
 
 
-def _chosen_path(
-    source: ConfigLike, config: Config, out: PathLike | None, resume: bool
-) -> Path | None:
-    """None for a new run that has no folder yet."""
-    if out is not None:
-        return as_path(out)
-    if not resume:
-        return None
-    if isinstance(source, str | os.PathLike):
-        file = find_config(source)
-        marks = (file.with_name(name).exists() for name in (LOCK_FILE, CHECKPOINT_FILE))
-        if file.name == CONFIG_FILE and (any(marks) or file.parent == as_path(source)):
-            return file.parent
-    return folder_to_resume(_default_path(source, config), config)
+def _folder_to_resume(default: Path, config: Config, keeper: Keeper) -> Path | None:
+    for path in folders_with(default, config):
+        with contextlib.suppress(Changed):
+            keeper.gather({path: config.resolved()}, [])
+            return path
+    return None
 
 
-def _default_path(source: ConfigLike, config: Config) -> Path:
+def _default_path(source: ConfigLike) -> Path | None:
     if not isinstance(source, str | os.PathLike):
-        return RUNS / config.algorithm
+        return None
     file = find_config(source).absolute()
     return RUNS / (file.parent.name if file.name == CONFIG_FILE else file.stem)
 
 
-def _initial_model(config: Config, path: Path | None) -> Model | None:
-    """A run keeps its own copy, so that it can be resumed after the original has gone."""
+def _initial_model(config: Config, path: Path | None, kept: dict[Need, Kept]) -> Model | None:
     if config.start_from is None:
         return None
-    if path is not None and (path / START_FOLDER / DESCRIPTION_FILE).exists():
-        return Model.load(path / START_FOLDER)
-    spec = config.start_from
-    if config.algorithm == "td" and config.td.features == 1:
-        spec = as_recorded(spec)  # The first release's configs go on meaning what they did.
-    try:
-        model = load_model(spec, config.env.rules)
-    except InputError as error:
-        raise InputError(f"start_from: {error}") from None
-    if model is None:
+    start = kept[Need(START, config.start_from)].content
+    if isinstance(start, Model):
+        return start
+    if path is not None and (path / OWN_PLACES[START] / DESCRIPTION_FILE).exists():
+        return Model.load(path / OWN_PLACES[START])
+    model = starting_model(f"{SURELY}{start}", config.env.rules)
+    if is_bare(config.start_from) and config.td.features == 1 and "features" in model.architecture:
         raise InputError(
-            f"start_from: {config.start_from} has no network of ours to start from; "
-            "give a run folder, or an SB3 .zip that uses ActionFeaturePolicy"
+            f"start_from: {config.start_from} is {start}, but the keys under td are for "
+            "features: 1. Remove those, or write start_from: champion-v1"
         )
-    if spec != config.start_from:
-        warn(f"the keys under td are for features: 1, so this run starts from {spec}")
     return model
-
-
-@contextlib.contextmanager
-def _writing(advice: str = "Choose another --out.") -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.filename is None:
-            raise
-        explained = type(error)(f"cannot write {error.filename}: {error.strerror}. {advice}")
-        explained.errno = error.errno
-        raise explained from None
-
-
-@contextlib.contextmanager
-def _advice(folder: RunFolder) -> Iterator[None]:
-    """Add to whatever stops a run what is left of it, and how to go on."""
-    command = folder.resume_command
-    try:
-        yield
-    except OSError:
-        mend = f"Nothing that was saved is damaged. Mend that, then run: {command}"
-        with _writing(mend) if folder.is_started else _writing():
-            raise
-    except FloatingPointError as error:
-        raise InputError(
-            f"training diverged: {error}. The last good model is kept in {folder.path}. To go on "
-            f"from it, start a run with --set start_from={folder.path} and a lower learning_rate"
-        ) from None
-    except AgentError as error:
-        raise InputError(f"{error}. Mend that agent, then run: {command}") from error
-    except Interrupted as stop:
-        raise Interrupted(f"{stop} To go on, run: {command}", stop.number) from None
-    except KeyboardInterrupt:
-        raise Interrupted(f"Stopped. To go on from the last checkpoint, run: {command}") from None

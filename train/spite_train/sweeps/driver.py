@@ -1,27 +1,34 @@
 """`sweep`: hands the unfinished runs to an executor, and gathers what they found."""
 
 import contextlib
+import json
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from concurrent.futures import Future, as_completed
 from pathlib import Path
 from typing import Any
 
-from spite_agents.evaluation.executor import MAX_WORKERS, make_executor
-from spite_agents.extras import needs_extra
-from spite_agents.user_code.agent import UserAgent
+from spite_agents.evaluation.executor import check_workers, make_executor
 from spite_agents.user_code.trust import is_code_trusted, trusting_code
-from spite_env.errors import InputError, warn
-from spite_env.inputs.checks import check_integer
+from spite_env.errors import InputError
 from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically
 from spite_env.inputs.versions import check_version
-from spite_train.config.loading import ConfigLike, Overrides, find_config, load_config
+from spite_train.config.loading import (
+    ConfigLike,
+    Overrides,
+    find_config,
+    load_config,
+    override_pairs,
+)
 from spite_train.config.schema import Config
-from spite_train.run.best_effort import locked, try_to_write
+from spite_train.run.best_effort import try_to_write
 from spite_train.run.display import Display
-from spite_train.run.folder import RunFolder, has_trained
-from spite_train.run.kept_agents import KeptAgents
-from spite_train.run.kept_code import kept_code, using_code
+from spite_train.run.folder import EARLIER_FOLDER, RunFolder, has_trained, new_folder
+from spite_train.run.kept.keeper import Keeper
+from spite_train.run.kept.needs import needs_of
+from spite_train.run.kept.record import Changed
+from spite_train.run.lock import locked
+from spite_train.run.new_runs import check_network_options, refuse_idle_keys
 from spite_train.sweeps import remote
 from spite_train.sweeps.plan import Grid, Setting, plan
 from spite_train.sweeps.plot import draw_sweep
@@ -59,38 +66,35 @@ def sweep(
     Ray cluster at `address`. Called again, it skips finished runs and goes on with the others. A
     run that fails is listed in the result's `failures`, and stops no other.
     """
-    base = load_config(config, overrides)
+    pairs = override_pairs(overrides)
+    base = load_config(config, pairs)
     settings = plan(base, grid, seeds)
-    workers = check_integer("workers", workers, 1, MAX_WORKERS)
+    workers = check_workers(workers, address)
     folder = _default_folder(config, base) if out is None else as_path(out)
     _check_folder(folder)
     runs = {folder / name: each for setting in settings for name, each in setting.runs.items()}
     to_do = {path: each for path, each in runs.items() if not _is_finished(path, each)}
-    for sentence in sorted({line for each in to_do.values() for line in each.idle_settings()}):
-        warn(sentence)
     with trusting_code(trust_code):
-        specs = {spec for each in to_do.values() for spec in remote.specs_of(each)}
-        met = {s for path, each in runs.items() if has_trained(path) for s in remote.specs_of(each)}
-        kept, trust_code = KeptAgents(folder, sorted(specs), met), is_code_trusted()
-        loaded = dict(kept.copies)
-        agents = {path: remote.named_agents(each, loaded) for path, each in to_do.items()}
-    code = kept_code(runs) if to_do else {}
-    with using_code(code):
-        _check_own_options(to_do.values())
-    if address is None:  # Local workers import users' code for themselves, so it need not pickle.
-        for each in agents.values():
-            for spec in [spec for spec in each if isinstance(each[spec], UserAgent)]:
-                del each[spec]
-    else:
-        for each_file in code.values():
-            each_file.load()  # So that what it imports is known, and goes to the cluster.
-    luggage = {path: remote.Luggage(each, code, trust_code) for path, each in agents.items()}
+        keeper = Keeper.for_config(config, [pairs, [setting.values for setting in settings]])
+        try:
+            kept = keeper.gather(runs, to_do.values())
+        except Changed as change:
+            advice = "Put the earlier version back, or choose another --out"
+            raise InputError(f"{change}. {advice}") from None
+        new = [each for path, each in runs.items() if not has_trained(path)]
+        if len(new) == len(runs):
+            refuse_idle_keys(new)
+        check_network_options(new, keeper)
+        trust_code = is_code_trusted()
+    luggage = {
+        path: remote.Luggage({need: kept[need] for need in needs_of(each)}, trust_code)
+        for path, each in to_do.items()
+    }
     say = Display(len(runs), enabled=progress).say
     failures = {}
     with locked(folder):
         if not (folder / SUMMARY_FILE).exists():
             write_summary(SweepResult(folder=folder, rows=[], failures={}))  # It marks the folder.
-        kept.save(folder)
         skipped = len(runs) - len(to_do)
         say(f"{len(runs):,} runs in {folder}, of which {skipped:,} have finished already")
         with contextlib.closing(_train(to_do, luggage, workers, address)) as ended:
@@ -114,15 +118,6 @@ def _check_folder(folder: Path) -> None:
         check_version("sweep", version, FORMAT_VERSION)
     elif folder.is_file() or any(folder.glob("[!.]*")):
         raise InputError(f"{folder} exists and is not a sweep's folder; choose another --out")
-
-
-def _check_own_options(configs: Iterable[Config]) -> None:
-    """A misspelt one would fail every run, and only the network itself can tell."""
-    named = (each for each in configs if each.ppo.network_options)
-    for config in {(c.network, c.env.encoding, *c.ppo.network_options): c for c in named}.values():
-        with needs_extra("algorithm: ppo"):
-            from spite_train.algorithms.ppo.recipe import Recipe
-        Recipe(config).check_options()
 
 
 def _is_finished(path: Path, config: Config) -> bool:
@@ -175,6 +170,7 @@ def _gather(folder: Path, settings: list[Setting], failures: dict[str, str]) -> 
             finished.append((setting, runs))
     rows = with_differences([row for setting, runs in finished for row in rows_of(setting, runs)])
     result = SweepResult(folder=folder, rows=rows, failures=dict(sorted(failures.items())))
+    _keep_earlier_table(result)
     try_to_write(folder / SUMMARY_FILE, lambda _: write_summary(result))
     try_to_write(folder / TABLE_FILE, lambda _: write_table(result))
     if finished:
@@ -182,3 +178,16 @@ def _gather(folder: Path, settings: list[Setting], failures: dict[str, str]) -> 
     else:
         try_to_write(folder / PLOT_FILE, lambda path: path.unlink(missing_ok=True))
     return result
+
+
+def _keep_earlier_table(result: SweepResult) -> None:
+    """Unless the new one has all its rows, as it has when only settings were added."""
+    folder, rows = result.folder, json.loads(json.dumps(result.to_dict()["rows"]))
+    if all(
+        row in rows for row in read_json(folder / SUMMARY_FILE, is_limited=False).get("rows", [])
+    ):
+        return
+    place = new_folder(folder / EARLIER_FOLDER / "table")
+    for name in SUMMARY_FILE, TABLE_FILE, PLOT_FILE:
+        if (folder / name).is_file():
+            write_atomically(place / name, (folder / name).read_bytes())

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
-from spite_env.errors import InputError, brief, warn
+from spite_agents.user_code.scripts import spec_of
+from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer
 from spite_train.config.loading import load_config, plain_values
 from spite_train.config.schema import Config
@@ -62,10 +63,12 @@ def as_text(value: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """As JSON holds it, with 1e6 and 1000000 alike. Paths and `Rules` become their text."""
+    """As JSON holds it, with 1e6 and 1000000 alike. Paths, `Rules` and classes become text."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return json.loads(json.dumps(value, default=str))
+    return json.loads(
+        json.dumps(value, default=lambda each: spec_of(each) if callable(each) else str(each))
+    )
 
 
 def _folder_name(values: Mapping[str, Any]) -> str:
@@ -117,7 +120,10 @@ def _parse_axis(text: str) -> tuple[str, list[Any]]:
     if is_flat and _takes_a_list(key):
         return key, listed
     if is_flat and key == "env.opponent" and len(listed[0]) > 1:
-        warn(f"{text} gives each opponent its own runs; for one mix of them, write [{values}]")
+        raise InputError(
+            f"{text} is ambiguous: to give each opponent its own runs, leave the brackets out, and "
+            f"for one mix of them, write [{values}]"
+        )
     return key, listed[0]
 
 

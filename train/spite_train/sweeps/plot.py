@@ -13,21 +13,21 @@ _COLOURS = 10
 
 
 def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
-    scored = [(rows_of(setting, runs)[0], runs) for setting, runs in finished]
+    scored = [(rows_of(setting, runs)[0], runs, _games_of(setting)) for setting, runs in finished]
     shown = sorted(scored, key=lambda each: -each[0].win_rate)[:MAX_SETTINGS]
     heights = [3.9, 0.9 + 0.3 * len(shown)]
     figure = new_figure(figsize=(9, sum(heights)))
     # Each panel is laid out alone, or long names below would squeeze the curves above.
     panels = figure.add_gridspec(2, height_ratios=heights)
     curves, finals = (figure.add_subfigure(panels[index]).subplots() for index in range(2))
-    opponents = {row.opponent for row, _ in shown}
-    for index, (row, runs) in enumerate(shown):
+    opponents = {row.opponent for row, *_ in shown}
+    for index, (row, runs, games) in enumerate(shown):
         style = {"color": f"C{index % _COLOURS}", "linestyle": "-" if index < _COLOURS else "--"}
-        _draw_curve(curves, runs, style)
+        _draw_curve(curves, runs, games, style)
         _draw_final(finals, index, row, style)
     names = [
         label(row.values) + (f" against {row.opponent}" if len(opponents) > 1 else "")
-        for row, _ in shown
+        for row, *_ in shown
     ]
     finals.set_yticks(range(len(shown)), [_literal(name) for name in names])
     finals.set_ylim(len(shown) - 0.5, -0.5)
@@ -42,13 +42,17 @@ def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
     return as_png(figure)
 
 
-def _draw_curve(axes: Any, runs: list[FinishedRun], style: dict[str, str]) -> None:
+def _games_of(setting: Setting) -> int:
+    return next(iter(setting.runs.values())).evaluation.games
+
+
+def _draw_curve(axes: Any, runs: list[FinishedRun], games: int, style: dict[str, str]) -> None:
     # Seeds are evaluated at about the same steps, but not always at exactly the same.
     if not (runs := [run for run in runs if len(run.steps)]):
         return
     steps = runs[0].steps
     rates = np.array([np.interp(steps, run.steps, run.win_rates) for run in runs])
-    mean, margin = mean_and_margin(rates)
+    mean, margin = mean_and_margin(rates, games)
     axes.plot(steps, mean, marker="o", markersize=3, **style)
     low, high = np.clip([mean - margin, mean + margin], 0, 1)
     axes.fill_between(steps, low, high, color=style["color"], alpha=0.12, linewidth=0)

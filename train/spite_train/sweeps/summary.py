@@ -15,6 +15,7 @@ from spite_env.errors import InputError, warn
 from spite_env.inputs.files import read_json, read_text, write_atomically
 from spite_env.inputs.versions import check_version
 from spite_train.run.folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION
+from spite_train.run.kept.needs import NETWORK, OPPONENT, REWARD, START
 from spite_train.run.metrics import WIN_RATE
 from spite_train.sweeps.plan import Setting, as_text
 
@@ -25,6 +26,8 @@ SUMMARY_FILE, TABLE_FILE, PLOT_FILE = "sweep.json", "sweep.csv", "sweep.png"
 @dataclass(frozen=True)
 class FinishedRun:
     rates: dict[str, list[float]]  # Wins, losses and draws, by opponent.
+    games: int  # Against each.
+    fingerprints: dict[str, str]  # By role, and those of the opponents by name.
     steps: np.ndarray
     win_rates: np.ndarray  # On the validation games, at those steps.
 
@@ -39,11 +42,15 @@ class FinishedRun:
                 ]
                 for spec, score in result["evaluations"].items()
             }
+            scores = result["evaluations"].values()
+            games = min(score["games"] for score in scores)
+            fingerprints = dict(result.get("fingerprints", {}))
+            fingerprints |= {s["opponent"]: s["fingerprint"] for s in scores if "fingerprint" in s}
         except (KeyError, TypeError, AttributeError, ZeroDivisionError, ValueError) as error:
             raise InputError(
                 f"cannot read the results in {folder} ({error}); delete it to run it again"
             ) from None
-        return cls(rates, *_read_curve(folder / METRICS_FILE))
+        return cls(rates, games, fingerprints, *_read_curve(folder / METRICS_FILE))
 
 
 def _read_curve(path: Path) -> np.ndarray:
@@ -62,7 +69,8 @@ class SweepRow:
     """One setting against one opponent. `ci95` is Student's interval, and needs two seeds.
 
     `difference` is the win rate less that of the first setting against the same opponent, which
-    itself has none. Its interval is Welch's, over the seeds of both.
+    itself has none. Its interval is Welch's, over the seeds of both. `fingerprints` are those of
+    the opponent, and of any network, reward and start of the user's.
     """
 
     values: dict[str, Any]
@@ -73,6 +81,8 @@ class SweepRow:
     loss_rate: float
     draw_rate: float
     win_rates: list[float]
+    games: int  # Behind each of those.
+    fingerprints: dict[str, str]
     difference: float | None = None
     difference_ci95: tuple[float, float] | None = None
 
@@ -89,22 +99,31 @@ class SweepResult:
         return {"version": FORMAT_VERSION, **asdict(self), "folder": str(self.folder)}
 
 
-def mean_and_margin(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def mean_and_margin(samples: np.ndarray, games: int) -> tuple[np.ndarray, np.ndarray]:
     """Over the first axis. With one sample, the margin is NaN."""
     from scipy.special import stdtrit
 
     count, mean = len(samples), samples.mean(axis=0)
     if count < 2:
         return mean, mean * np.nan
-    return mean, stdtrit(count - 1, 0.975) * samples.std(axis=0, ddof=1) / np.sqrt(count)
+    return mean, stdtrit(count - 1, 0.975) * np.sqrt(_variance(samples, games) / count)
+
+
+def _variance(shares: np.ndarray, games: int) -> np.ndarray:
+    """Seeds that agree, or tie, do so by chance: a share is no surer than its games make it."""
+    share = (shares.mean(axis=0) * games + 2) / (games + 4)
+    return np.maximum(shares.var(axis=0, ddof=1), share * (1 - share) / (games + 4))
 
 
 def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
     rows = []
     # Seeds that were added under a later release may have met a later version.
     for opponent in dict.fromkeys(name for run in runs for name in run.rates):
-        rates = np.array([run.rates[opponent] for run in runs if opponent in run.rates])
-        (wins, losses, draws), (margin, _, _) = (part.tolist() for part in mean_and_margin(rates))
+        met = [run for run in runs if opponent in run.rates]
+        rates, games = np.array([run.rates[opponent] for run in met]), met[0].games
+        known = {key: each for run in met for key, each in run.fingerprints.items()}
+        roles = {NETWORK: NETWORK, REWARD: REWARD, START: START, OPPONENT: opponent}
+        (wins, losses, draws), (margin, _, _) = (x.tolist() for x in mean_and_margin(rates, games))
         interval = max(0.0, wins - margin), min(1.0, wins + margin)
         rows.append(
             SweepRow(
@@ -116,6 +135,8 @@ def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
                 loss_rate=losses,
                 draw_rate=draws,
                 win_rates=rates[:, 0].tolist(),
+                games=games,
+                fingerprints={role: known[key] for role, key in roles.items() if key in known},
             )
         )
     return rows
@@ -134,11 +155,12 @@ def _beside(row: SweepRow, first: SweepRow) -> SweepRow:
     difference, interval = row.win_rate - first.win_rate, None
     seeds = np.array([row.seeds, first.seeds])
     if seeds.min() > 1:
-        variances = np.array([np.var(each.win_rates, ddof=1) for each in (row, first)]) / seeds
-        if variances.any():  # Seeds that all tie say nothing of the spread.
-            freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
-            margin = float(stdtrit(freedom, 0.975) * np.sqrt(variances.sum()))
-            interval = max(-1.0, difference - margin), min(1.0, difference + margin)
+        variances = (
+            np.array([_variance(np.array(x.win_rates), x.games) for x in (row, first)]) / seeds
+        )
+        freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
+        margin = float(stdtrit(freedom, 0.975) * np.sqrt(variances.sum()))
+        interval = max(-1.0, difference - margin), min(1.0, difference + margin)
     return replace(row, difference=difference, difference_ci95=interval)
 
 

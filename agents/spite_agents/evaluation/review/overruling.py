@@ -1,7 +1,8 @@
 """Plays each game as the agent would, and once more for each kind with the judge overruling it.
 
 The copies of a game are rows of one batch. A copy forks from the agent's own game at the first move
-of its kind, so the two share all that came before, the agents' dice and memories included.
+of its kind, so the two share all that came before, the agents' dice and memories included. An agent
+that may keep a plan in itself cannot be forked, and is led through each copy from its first move.
 """
 
 from collections.abc import Callable
@@ -41,24 +42,53 @@ class Overruling:
         self._overruled = games.all_rows // len(chunk) - 1  # The kind, or else NO_KIND.
         self._has_begun = self._overruled == NO_KIND
         self._disputes = [np.empty(0, DISPUTE)]
+        self._waiting: dict[int, tuple[int, int]] = {}  # By copy: its step, and the judge's move.
 
     def play(self, advance: Callable[[int], None]) -> Overruled:
-        games, size, finished = self._games, len(self._chunk), 0
-        while True:
-            begun = self._has_begun.nonzero()[0]
-            own, others = (games.rows_to_move(begun, learner=side) for side in (True, False))
-            if not len(own) + len(others):
-                break
-            games.make_room()
-            self._step(others, self._ask(self._opponent, others))
-            self._play_agent(own)
-            advance(-finished + (finished := len(begun) - len(own) - len(others)))
-        advance(len(games) - finished)
+        games, size = self._games, len(self._chunk)
+        if self._match.is_sequential:
+            self._play_one_by_one(advance)
+        else:
+            self._play_together(advance)
+        advance(len(games) - int(self._has_begun.sum()))
         unchanged = (~self._has_begun).nonzero()[0]
         fork(games, unchanged % size, unchanged)
         parts = zip(np.split(games.records, COPIES), np.split(games.log, COPIES), strict=True)
         own_games, *by_kind = (tallied(*part) for part in parts)
         return Overruled(own_games, by_kind, np.concatenate(self._disputes))
+
+    def _play_together(self, advance: Callable[[int], None]) -> None:
+        finished, moved = 0, 1
+        while moved:
+            moved = self._move(begun := self._has_begun.nonzero()[0])
+            advance(-finished + (finished := len(begun) - moved))
+
+    def _play_one_by_one(self, advance: Callable[[int], None]) -> None:
+        """The agent's own games come first, in the order of an evaluation."""
+        size, games = len(self._chunk), self._games
+        for row in games.all_rows[:size, None]:
+            while self._move(row):
+                pass
+            advance(1)
+        for copy, (step, better) in self._waiting.items():
+            row = games.all_rows[copy : copy + 1]
+            for action in [*games.log[copy % size, :step].tolist(), better]:
+                is_own = len(games.rows_to_move(row, learner=True))
+                self._ask(self._agent if is_own else self._opponent, row)
+                self._step(row, np.array([action]))
+            while self._move(row):
+                pass
+            advance(1)
+
+    def _move(self, rows: np.ndarray) -> int:
+        """One action in each row that is live. Tells how many were."""
+        own, others = (self._games.rows_to_move(rows, learner=side) for side in (True, False))
+        self._games.make_room()
+        if len(others):
+            self._step(others, self._ask(self._opponent, others))
+        if len(own):
+            self._play_agent(own)
+        return len(own) + len(others)
 
     def _play_agent(self, rows: np.ndarray) -> None:
         actions = self._ask(self._agent, rows)
@@ -95,12 +125,16 @@ class Overruling:
     def _branch(self, rows: np.ndarray, kinds: np.ndarray, better: np.ndarray) -> None:
         copies = rows + (1 + kinds) * len(self._chunk)
         is_first = ~self._has_begun[copies]
-        rows, copies = rows[is_first], copies[is_first]
+        rows, copies, better = rows[is_first], copies[is_first], better[is_first]
+        self._has_begun[copies] = True
+        if self._match.is_sequential:
+            steps = self._games.records["length"][rows]
+            self._waiting |= zip(copies, zip(steps, better, strict=True), strict=True)
+            return
         fork(self._games, rows, copies)
         self._agent.fork(rows, copies)
         self._opponent.fork(rows, copies)
-        self._has_begun[copies] = True
-        self._step(copies, better[is_first])
+        self._step(copies, better)
 
     def _step(self, rows: np.ndarray, actions: np.ndarray) -> None:
         try_actions(self._games.records, self._games.log, rows, actions)
@@ -112,4 +146,6 @@ class Overruling:
             agent = self._judge.name if proposals is self._advice else self._match.player.name
             episode = seated_episode(proposals.trials, error.row, agent, self._match.opponent.name)
             number = self._chunk[error.row % len(self._chunk)]
+            if error.row >= len(self._chunk) and proposals is self._agent:
+                error.note = ". The judge had overruled it, so it must check any plan that it keeps"
             raise AgentFailure.of(error, number, episode) from error.__cause__

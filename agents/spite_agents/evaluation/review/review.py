@@ -11,12 +11,13 @@ from spite_agents.evaluation.judge import Judge
 from spite_agents.evaluation.kinds import KINDS
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
+from spite_agents.evaluation.rematch import rematch
 from spite_agents.evaluation.replay.annotate import Annotator
 from spite_agents.evaluation.replay.chance import Chance
 from spite_agents.evaluation.review.examples import clearest
 from spite_agents.evaluation.review.findings import Gain, Kind, Review, gain_over
 from spite_agents.evaluation.review.overruling import COPIES, Overruling
-from spite_agents.evaluation.storage import agent_named_in, saved_evaluation, terms_of
+from spite_agents.evaluation.storage import saved_evaluation
 from spite_agents.explanation import Commentator
 from spite_agents.loading import Player, load_players
 from spite_agents.user_code.trust import trusting_code
@@ -29,14 +30,14 @@ from spite_env.play.seeds import resolve_seed
 from spite_env.switches import RulesLike
 
 CHUNK = 256  # Games, each of which has `COPIES` rows.
-_DEFAULTS: dict[str, Any] = {"opponent": "greedy", "games": DEFAULT_GAMES, "seed": 0}
+_DEFAULTS: dict[str, Any] = {"opponent": "built-in:greedy", "games": DEFAULT_GAMES, "seed": 0}
 _DEFAULTS |= {"rules": None, "max_actions": DEFAULT_MAX_ACTIONS}
 
 
 def review(
     agent: Any,
     opponent: Any = ...,
-    judge: Any = "champion",
+    judge: Any = "built-in:champion",
     games: int | EllipsisType = ...,
     rules: RulesLike | None = None,
     seed: int | EllipsisType | None = ...,
@@ -58,22 +59,23 @@ def review(
     said = {"opponent": opponent, "games": games, "seed": seed, "max_actions": max_actions}
     said["rules"] = ... if rules is None else rules
     given = {name: value for name, value in said.items() if value is not ...}
-    terms, earlier = _DEFAULTS | given, saved_evaluation(agent)
+    earlier = saved_evaluation(agent)
     with trusting_code(trust_code):
-        if earlier is not None:
-            terms = terms_of(earlier, given)
-            agent, terms["opponent"] = map(agent_named_in, (earlier.agent, earlier.opponent))
-        specs = [agent, terms.pop("opponent")]
-        (player, rival), terms["rules"] = load_players(specs, terms["rules"], sample=sample)
-        (referee,), _ = load_players([judge], terms["rules"])
-    terms["seed"] = resolve_seed(terms["seed"])
-    match = Match(player=player, opponent=rival, **terms)
+        if earlier is None:
+            terms = _DEFAULTS | given
+            specs = [agent, terms.pop("opponent")]
+            (player, rival), terms["rules"] = load_players(specs, terms["rules"], sample=sample)
+            terms["seed"] = resolve_seed(terms["seed"])
+            match = Match(player=player, opponent=rival, **terms)
+        else:
+            match = rematch(earlier, given, sample=check_flag("sample", sample))
+        (referee,), _ = load_players([judge], match.rules)
     found = _review(match, referee, threads, progress)
     if earlier is not None and earlier != found.evaluation:
         warn(
             f"{earlier.agent} and {earlier.opponent} do not play these deals as they did in the "
-            f"evaluation ({found.evaluation.wins:,} wins now, {earlier.wins:,} then): one of them "
-            "has changed, or samples. The review is of how they play now"
+            f"evaluation ({found.evaluation.wins:,} wins now, {earlier.wins:,} then), as happens "
+            "when one draws random numbers. Every figure of the review is from its own games"
         )
     return found
 
@@ -87,7 +89,10 @@ def _review(match: Match, referee: Player, threads: int, progress: bool) -> Revi
         match.compile()
         judges_match.compile()
         chunks = (range(match.games)[at : at + CHUNK] for at in range(0, match.games, CHUNK))
-        played = [Overruling(match, judge, chunk, threads).play(advance) for chunk in chunks]
+        played = [
+            Overruling(match, judge, chunk, threads).play(advance)
+            for chunk in (match.chunks() if match.is_sequential else chunks)
+        ]
     own = match.result([each.own for each in played])
     (judges_own,) = play_matches([judges_match], threads=threads, progress=progress)
     disputes, kinds = np.concatenate([each.disputes for each in played]), []

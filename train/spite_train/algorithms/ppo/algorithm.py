@@ -3,7 +3,8 @@
 The loss is that of sb3-contrib's MaskablePPO, and the tests hold it to that.
 """
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -15,9 +16,13 @@ from spite_agents.model import Model
 from spite_agents.networks.agent import mask_logits
 from spite_agents.networks.building import load_weights, weights_of
 from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent, state_critic
+from spite_agents.networks.generator import seeded
+from spite_agents.user_code.code import describe_own_error
 from spite_env.encodings.encoding import Observation, each_part
-from spite_env.engine.generator import TRAINING
+from spite_env.engine.generator import AGENT, TRAINING
 from spite_env.engine.state import PLAYERS
+from spite_env.errors import is_out_of_memory
+from spite_env.play.adapters import AgentError
 from spite_env.play.agent import Agent
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms import torch_learning
@@ -29,6 +34,7 @@ from spite_train.algorithms.ppo.team import Team
 from spite_train.algorithms.torch_learning import TERMS
 from spite_train.config.schema import Config
 from spite_train.run.checkpoint import under_prefix, with_prefix
+from spite_train.run.kept.needs import CodeFailure
 
 
 class Samples(NamedTuple):
@@ -45,11 +51,23 @@ class Samples(NamedTuple):
     ended: Tensor
 
 
+class Answers(NamedTuple):
+    """What a network makes of some samples."""
+
+    logits: Tensor  # Masked.
+    all_log_probs: Tensor
+    log_probs: Tensor  # Of the actions that were taken.
+    values: Tensor  # The critic's, if it has one that sees the full state.
+    own_values: Tensor | None  # In that case.
+
+
 class PPO:
     def __init__(self, config: Config, initial: Model | None) -> None:
         self._config, self._settings, self._recipe = config, config.ppo, Recipe(config)
         self._device = torch_learning.find_device(config.device)
-        helpers = config.threads - 1 if self._device.type == "cpu" else 0
+        helpers = (
+            config.threads - 1 if self._device.type == "cpu" and self._recipe.is_shipped else 0
+        )
         with torch_learning.torch_threads(1):
             self.network = self._recipe.start(initial).to(self._device)
             replicas = [self._recipe.copy(weights_of(self.network)) for _ in range(helpers)]
@@ -64,7 +82,7 @@ class PPO:
         settings = self._settings
         rate = settings.rate_at(self.steps / self._config.total_steps)
         self.optimiser.param_groups[0]["lr"] = rate
-        with torch_learning.torch_threads(1):
+        with torch_learning.torch_threads(1) if self._recipe.is_shipped else self._as_plain_torch():
             self.collect()
             advantages = self.rollout.advantages(settings.gamma, settings.gae_lambda)
             metrics = self.update(advantages) | {"learning_rate": rate}
@@ -72,6 +90,22 @@ class PPO:
         if variance := (advantages + self.rollout.values).var():
             metrics["explained_variance"] = float(1 - advantages.var() / variance)
         return metrics | self.table.take_episode_means()
+
+    @contextlib.contextmanager
+    def _as_plain_torch(self) -> Iterator[None]:
+        """A user's network has torch's own threads and generator, and answers for what fails."""
+        config = self._config
+        seed = derive_seed(derive_seed(config.seed, AGENT), TRAINING, self.steps)
+        try:
+            with seeded(seed, self._device), torch_learning.torch_threads(config.threads):
+                yield
+        except (FloatingPointError, AgentError, CodeFailure):
+            raise
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise
+            problem = f"failed after step {self.steps:,}: {describe_own_error(error)}"
+            raise CodeFailure(f"the network {config.network} {problem}") from error
 
     # Playing
 
@@ -96,7 +130,7 @@ class PPO:
         """The step count seeds it too, so that a resumed run meets new deals."""
         seed = derive_seed(self._config.seed, TRAINING, self.steps)
         self._generator, self._has_started = np.random.default_rng(seed), True
-        self._team.seed(self._generator)
+        self._generator.random(len(self._team))  # Unused, but each seed's run follows these draws.
         self.table.start(seed)
         memory = self._no_memory()
         self._memories = memory.expand(self._settings.n_envs, PLAYERS, *memory.shape).clone()
@@ -120,7 +154,7 @@ class PPO:
             if is_recurrent(network):
                 movers = torch.arange(len(masks)), take(rollout.seats[step])
                 logits, values, memory = network(seen, masks, memories[part][movers])
-                memories[part][movers] = memory
+                memories[part][movers] = memory.float()
             else:
                 logits, values = network(seen, masks)
             if rollout.full_states.size:
@@ -128,7 +162,7 @@ class PPO:
             scores = logits.float().contiguous().numpy(force=True)
             chosen = sample_moves(scores, rollout.masks[step, part], draws[part])
             rollout.actions[step, part], rollout.log_probs[step, part] = chosen
-            rollout.values[step, part] = values.cpu().numpy()
+            rollout.values[step, part] = values.float().cpu().numpy()
 
         self._team.map(choose, games, games)
         if not np.isfinite(rollout.log_probs[step]).all():
@@ -166,12 +200,12 @@ class PPO:
         samples = Samples(*(each_part(self._flat, columns[name]) for name in Samples._fields))
         all_advantages = self._flat(advantages)
         self._team.set_training(True)
-        for batch in self._batches():
+        for batch, baseline in self._with_baselines(samples, self._batches()):
             gains = all_advantages[batch]
             if settings.normalize_advantage and gains.numel() > 1:
                 gains = (gains - gains.mean()) / (gains.std() + 1e-8)
             self.optimiser.zero_grad()
-            work = partial(self._backward, samples, batch, gains)
+            work = partial(self._backward, samples, batch, gains, baseline)
             terms = torch.stack(self._team.map(work, batch.shape[-1], batch.numel())).sum(0)
             self._team.gather_gradients()
             history.append(terms)
@@ -191,11 +225,28 @@ class PPO:
             order = torch.from_numpy(self._generator.permutation(numbers.shape[-1]))
             yield from numbers[..., order].to(self._device).split(size, -1)
 
-    def _backward(
-        self, samples: Samples, batch: Tensor, gains: Tensor, network: nn.Module, part: slice
-    ) -> Tensor:
-        """Add to the network's gradients the share of one part of a batch. Gives its `TERMS`."""
-        settings, numbers, gains = self._settings, batch[..., part], gains[..., part].flatten()
+    def _with_baselines(
+        self, samples: Samples, batches: Iterator[Tensor]
+    ) -> Iterable[tuple[Tensor, Answers | None]]:
+        """Dropout or a batch norm makes a network answer otherwise in training than it did in play.
+
+        That is no change of policy. Such a network is held to what it answers, on the same batch
+        and with the same draws, before the update.
+        """
+        if self._recipe.is_shipped:
+            return ((batch, None) for batch in batches)
+        first, *others = batches
+        with torch_learning.rehearsing(self.network, self._device):
+            old, now = self._answers(self.network, samples, first)
+            pairs = (now.log_probs, old.log_probs), (now.values, old.values)
+            if all(one.allclose(other, atol=1e-3) for one, other in pairs):
+                return [(batch, None) for batch in (first, *others)]
+            rest = [(batch, self._answers(self.network, samples, batch)[1]) for batch in others]
+        return [(first, now), *rest]
+
+    def _answers(
+        self, network: nn.Module, samples: Samples, numbers: Tensor
+    ) -> tuple[Samples, Answers]:
         take = partial(torch.index_select, dim=0, index=numbers.flatten())
         old = Samples(*(each_part(take, column) for column in samples))
         seen = inputs_for(network, old.observations)
@@ -203,20 +254,37 @@ class PPO:
             logits, values = _unroll(network, seen, old, self._first_memories[numbers[0]])
         else:
             logits, values = network(seen, old.masks)
-
-        logits = _masked(logits.float(), old.masks)
+        logits, values, own_values = _masked(logits.float(), old.masks), values.float(), None
+        if critic := state_critic(network):
+            values, own_values = critic(seen, old.full_states).float(), values
         log_probs = logits.log_softmax(1)
-        log_ratios = log_probs.gather(1, old.actions[:, None])[:, 0] - old.log_probs
+        taken = log_probs.gather(1, old.actions[:, None])[:, 0]
+        return old, Answers(logits, log_probs, taken, values, own_values)
+
+    def _backward(
+        self,
+        samples: Samples,
+        batch: Tensor,
+        gains: Tensor,
+        baseline: Answers | None,
+        network: nn.Module,
+        part: slice,
+    ) -> Tensor:
+        """Add to the network's gradients the share of one part of a batch. Gives its `TERMS`."""
+        settings, gains = self._settings, gains[..., part].flatten()
+        old, now = self._answers(network, samples, batch[..., part])
+        before, values = baseline or old, now.values
+
+        log_ratios = now.log_probs - before.log_probs
         ratios, clip = log_ratios.exp(), settings.clip_range
         policy_loss = -torch.min(gains * ratios, gains * ratios.clamp(1 - clip, 1 + clip)).sum()
-        entropy_loss = (logits.softmax(1) * log_probs).sum()
+        entropy_loss = (now.logits.softmax(1) * now.all_log_probs).sum()
 
         value_loss = values.new_zeros(())
-        if critic := state_critic(network):  # The network's own values still learn, for `explain`.
-            value_loss = (values - old.returns).square().sum()
-            values = critic(seen, old.full_states)
+        if now.own_values is not None:  # They still learn, for `explain`.
+            value_loss = (now.own_values - old.returns).square().sum()
         if limit := settings.clip_range_vf:
-            values = old.values + (values - old.values).clamp(-limit, limit)
+            values = before.values + (values - before.values).clamp(-limit, limit)
         value_loss = value_loss + (values - old.returns).square().sum()
 
         loss = policy_loss + settings.ent_coef * entropy_loss + settings.vf_coef * value_loss
@@ -273,7 +341,7 @@ def _unroll(
         now = slice(first, first + games)
         movers, observations = (rows, old.seats[now]), each_part(lambda x, at=now: x[at], seen)  # type: ignore[misc]
         *output, memory = network(observations, old.masks[now], memories[movers])
-        memories = memories.index_put(movers, memory)
+        memories = memories.index_put(movers, memory.float())
         memories = fresh.where(old.ended[now].view(-1, *[1] * (memories.ndim - 1)), memories)
         outputs.append(output)
     logits, values = map(torch.cat, zip(*outputs, strict=True))

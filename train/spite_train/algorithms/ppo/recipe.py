@@ -5,21 +5,25 @@ from torch import nn
 
 from spite_agents.model import Model
 from spite_agents.networks.architecture import ACTION_FEATURES, SHIPPED
-from spite_agents.networks.building import build, find_class, load_weights, weights_of
-from spite_agents.networks.checks import check_learning, check_network, check_twins
+from spite_agents.networks.building import build, load_weights, weights_of
+from spite_agents.networks.checks import (
+    check_games_apart,
+    check_learning,
+    check_network,
+    check_twins,
+)
 from spite_agents.networks.contract import is_recurrent
-from spite_agents.networks.generator import OwnGenerator
+from spite_agents.networks.generator import seeded
 from spite_agents.ppo import features
-from spite_agents.user_code.code import Code
 from spite_env.encodings.encoding import find_encoding
 from spite_env.engine.generator import AGENT
-from spite_env.errors import InputError, warn
+from spite_env.errors import InputError
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms.interface import check_start
 from spite_train.algorithms.ppo.rewards import RewardFunction
 from spite_train.algorithms.ppo.table import Reward, Table
 from spite_train.config.schema import Config
-from spite_train.run.kept_code import code_of
+from spite_train.run.kept.needs import code_of
 
 
 class Recipe:
@@ -35,13 +39,12 @@ class Recipe:
             }
         self.reward = Reward(settings.lead_reward)
         if settings.reward is not None:
-            code = code_of(settings.reward)
-            self.reward = self.reward._replace(function=RewardFunction(code))
+            self.reward = self.reward._replace(function=RewardFunction(code_of(settings.reward)))
             self._try_reward()
-            _warn_of_other_files(code)
 
-    def check_options(self) -> None:
-        find_class(self._code or self._name, self._options)
+    @property
+    def is_shipped(self) -> bool:
+        return self._code is None
 
     def copy(self, weights: dict[str, np.ndarray]) -> nn.Module:
         """As its agent will make it, so that what lies outside the weights is the same too."""
@@ -53,13 +56,13 @@ class Recipe:
         """The network, checked, with the weights of `start_from` if there are any."""
         seed, settings = derive_seed(self._config.seed, AGENT), self._config.ppo
         trial = build(self._code or self._name, self._encoding, self._options, seed)
-        with OwnGenerator(derive_seed(self._config.seed, AGENT, 1)):  # Lazy layers draw now.
+        with seeded(derive_seed(self._config.seed, AGENT, 1)):  # Lazy layers draw now.
             check_network(trial, self._encoding, self._name)
         network = self.copy(weights := weights_of(trial))
         if self._code:
             check_twins(self.copy(weights), self.copy(weights), self._encoding, self._name)
+            check_games_apart(self.copy(weights), self._encoding, self._name)
             check_learning(trial, self._encoding, self._name)
-            _warn_of_other_files(self._code)
         if is_recurrent(network) and settings.batch_size % settings.n_steps:
             raise InputError(
                 f"{self._name} has memory, so a batch holds whole sequences: make ppo.batch_size "
@@ -88,8 +91,3 @@ class Recipe:
         table = Table(7, self._config.env.keywords(), self.reward)
         table.start(0)
         table.play(table.report().masks.argmax(1))
-
-
-def _warn_of_other_files(code: Code) -> None:
-    if others := ", ".join(map(str, code.other_files())):
-        warn(f"a run keeps a copy of the file of {code.spec}, but not of what it imports: {others}")

@@ -10,6 +10,7 @@ from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError, brief
 from spite_env.play.adapters import takes
 from spite_env.play.encoder_kernels import state_rows
+from spite_train.run.kept.needs import REWARD, CodeFailure
 
 _FEATURES = STATE.features()
 
@@ -59,7 +60,9 @@ class RewardFunction:
         try:
             answer = self._function(steps)
         except Exception as error:
-            raise InputError(f"{self._name} failed: {describe_own_error(error)}") from error
+            raise CodeFailure(
+                f"{self._name} failed: {describe_own_error(error)}", REWARD
+            ) from error
         rewards[rows, seats] = self._checked(answer, len(rows))
 
     def _checked(self, answer: object, count: int) -> np.ndarray:
@@ -69,9 +72,11 @@ class RewardFunction:
             rewards = np.empty((), np.float32)
         if rewards.shape != (count,):
             found = f"shape {list(rewards.shape)}" if rewards.ndim else brief(answer)
-            raise InputError(f"{self._name} must give {count} numbers, one a row, not {found}")
+            raise CodeFailure(
+                f"{self._name} must give {count} numbers, one a row, not {found}", REWARD
+            )
         if not np.isfinite(rewards).all():
-            raise InputError(f"{self._name} gave NaN or infinity")
+            raise CodeFailure(f"{self._name} gave NaN or infinity", REWARD)
         return rewards
 
 

@@ -1,10 +1,10 @@
-"""Spreads a network's work over cores: each thread takes a part of the batch, with its own replica.
+"""Spreads a shipped network's work over cores: each thread takes part of a batch, with a replica.
 
 Torch's own threads split each operation, and these are too small for that to pay. They also spin
-while they wait, and so crawl when a core is shared.
+while they wait, and so crawl when a core is shared. A user's network gets no replicas, which
+only plain layers that draw nothing can bear.
 """
 
-import contextlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
@@ -12,8 +12,6 @@ from typing import TypeVar
 import numpy as np
 import torch
 from torch import nn
-
-from spite_agents.networks.generator import OwnGenerator
 
 T = TypeVar("T")
 SMALLEST_PART = 256  # Samples. Fewer are not worth handing to another thread.
@@ -29,30 +27,24 @@ class Team:
         self._pool = ThreadPoolExecutor(
             len(self._networks), "spite-ppo", initializer=torch.set_num_threads, initargs=(1,)
         )
-        self._generators: list[OwnGenerator] = []
-        self._draws: dict[tuple[int, bool], bool] = {}  # By thread, in training and out of it.
         # Freeing one large block tells glibc to keep such blocks. Else it maps each batch's
         # tensors afresh, and page faults take a third of the time.
         np.empty(31 << 20, np.uint8)
 
-    def seed(self, seeds: np.random.Generator) -> None:
-        self._generators = [OwnGenerator(int(seeds.integers(1 << 63))) for _ in self._networks]
+    def __len__(self) -> int:
+        return len(self._networks)
 
     def set_training(self, is_training: bool) -> None:
-        """The replicas also take the network's buffers, such as a batch norm's statistics."""
         for each in self._networks:
             each.train(is_training)
-        for own, *others in zip(*(each.buffers() for each in self._networks), strict=True):
-            for other in others:
-                other.copy_(own)
 
     def map(self, work: Callable[[nn.Module, slice], T], size: int, samples: int) -> list[T]:
         """Call `work` on slices that cover `range(size)`, which holds that many samples."""
         count = max(1, min(len(self._networks), samples // SMALLEST_PART, size))
         parts = [slice(size * i // count, size * (i + 1) // count) for i in range(count)]
-        others = [self._pool.submit(self._run, work, i, parts[i]) for i in range(1, count)]
+        others = [self._pool.submit(work, self._networks[i], parts[i]) for i in range(1, count)]
         try:
-            return [self._run(work, 0, parts[0]), *(other.result() for other in others)]
+            return [work(self._networks[0], parts[0]), *(other.result() for other in others)]
         finally:
             wait(others)
 
@@ -62,13 +54,3 @@ class Team:
                 if other.grad is not None:
                     own.grad = other.grad if own.grad is None else own.grad.add_(other.grad)
                     other.grad = None
-
-    def _run(self, work: Callable[[nn.Module, slice], T], index: int, part: slice) -> T:
-        """The first call in each mode finds out whether the network draws, as dropout does."""
-        network, generator = self._networks[index], self._generators[index]
-        key = index, network.training
-        with generator if self._draws.get(key, True) else contextlib.nullcontext():
-            generator.has_drawn = False
-            result = work(network, part)
-        self._draws.setdefault(key, generator.has_drawn)
-        return result

@@ -3,7 +3,6 @@
 import contextlib
 import math
 import statistics
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,6 +13,7 @@ from stable_baselines3.common.logger import Logger
 
 from spite_agents.model import Model
 from spite_agents.networks.building import load_weights, weights_of
+from spite_agents.networks.generator import seeded
 from spite_agents.ppo.conversion import from_sb3
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.engine.generator import TRAINING
@@ -28,7 +28,6 @@ from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 from spite_train.run.checkpoint import under_prefix, with_prefix
 
 _OWN_SETTINGS = {"n_envs", "learning_rate", "schedule", "policy", "policy_kwargs"}
-_GENERATORS_LOCK = threading.Lock()
 
 
 class SB3:
@@ -124,12 +123,9 @@ class SB3:
     @contextlib.contextmanager
     def _running(self) -> Iterator[None]:
         """SB3 draws from the global generators, so they are seeded for it, and then put back."""
-        gpus = range(torch.cuda.device_count()) if self._device.type == "cuda" else []
-        with _GENERATORS_LOCK, torch.random.fork_rng(gpus):
+        with seeded(self._seed, self._device):
             before = np.random.get_state()
             np.random.seed(self._seed % 2**32)
-            seed_torch = torch.default_generator if self._device.type == "cpu" else torch
-            seed_torch.manual_seed(self._seed)
             try:
                 with torch_learning.torch_threads(self._config.threads):
                     yield

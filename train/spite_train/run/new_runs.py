@@ -1,0 +1,31 @@
+"""What a run is refused for before it begins. One that has begun goes on as it began."""
+
+from collections.abc import Sequence
+
+from spite_agents.extras import needs_extra
+from spite_agents.networks.architecture import SHIPPED
+from spite_env.errors import InputError
+from spite_train.config.schema import Config
+from spite_train.run.kept.keeper import Keeper
+from spite_train.run.kept.needs import NETWORK, Need
+
+
+def refuse_idle_keys(configs: Sequence[Config]) -> None:
+    """In a sweep, a key need be heeded by only some of the runs."""
+    idle = [config.idle_settings() for config in configs]
+    for key, why in idle[0].items():
+        if all(key in each for each in idle):
+            raise InputError(f"{key} would have no effect, since {why}; leave it at its default")
+
+
+def check_network_options(configs: Sequence[Config], keeper: Keeper) -> None:
+    """Only the network itself can tell a misspelt one."""
+    options = {
+        (c.network, repr(c.ppo.network_options)): c for c in configs if c.ppo.network_options
+    }
+    for config in options.values():
+        with needs_extra("algorithm: ppo"):
+            from spite_agents.networks.building import check_options
+        name = config.network
+        code = name if name in SHIPPED else keeper.code(Need(NETWORK, name))
+        check_options(code, config.ppo.network_options)
