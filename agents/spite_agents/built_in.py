@@ -24,7 +24,14 @@ OPTIONS: dict[str, list[str]] = {
 }
 BARE_NAMES = list(dict.fromkeys(name.partition("-")[0] for name in OPTIONS))
 NAMES = [*NEWEST, *OPTIONS]
-SURELY = "built-in:"  # Before a name, where a folder of the user's may have the same.
+_PREFIX = "built-in:"  # What a user writes for `BuiltIn`.
+
+
+class BuiltIn(str):
+    """A name that means our agent whatever folders there are, as a default or a stored one does."""
+
+
+GREEDY, CHAMPION = BuiltIn("greedy"), BuiltIn("champion")
 
 
 def is_built_in(spec: Any) -> bool:
@@ -51,8 +58,9 @@ def as_recorded(name: str) -> str:
 def unmistakable(spec: str) -> str:
     """A built-in agent's spec, unless the user may have meant a model of theirs."""
     name = spec.strip()
-    if any(map(os.path.isfile, [f"{name}/{DESCRIPTION_FILE}", f"{name}.zip"])):
-        ours = versioned(name) if is_bare(name) else SURELY + name
+    models = f"{name}/{DESCRIPTION_FILE}", f"{name}.zip"
+    if not isinstance(spec, BuiltIn) and any(map(os.path.isfile, models)):
+        ours = versioned(name) if is_bare(name) else _PREFIX + name
         raise InputError(
             f"{name} is a built-in agent, and also a model here: write ./{name} for yours, or "
             f"{ours} for the built-in one"
@@ -95,4 +103,4 @@ def value_agent(model: Model, name: str) -> Any:
 
 
 def _parts(spec: str) -> list[str]:
-    return [part.strip() for part in spec.lower().strip().removeprefix(SURELY).split(",")]
+    return [part.strip() for part in spec.lower().strip().removeprefix(_PREFIX).split(",")]

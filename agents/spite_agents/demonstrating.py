@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spite_agents.built_in import GREEDY
 from spite_agents.evaluation.match import Chunk, Match
 from spite_agents.loading import load_players
 from spite_env.encodings.encoding import EncodingLike, Observation, parts_of
@@ -34,7 +35,7 @@ class Demonstrations(NamedTuple):
 
 def demonstrations(
     agent: Any,
-    opponent: Any = "built-in:greedy",
+    opponent: Any = GREEDY,
     *,
     games: int = 1000,
     encoding: EncodingLike = "tensor",

@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
+from spite_agents.built_in import GREEDY
 from spite_agents.evaluation.habits import Chunk
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
@@ -25,7 +26,7 @@ MAX_PENDING_CHUNKS = 512  # Each may hold a copy of both agents.
 
 def evaluate(
     agent: Any,
-    opponent: Any = "built-in:greedy",
+    opponent: Any = GREEDY,
     *,
     rules: RulesLike | None = None,
     games: int = DEFAULT_GAMES,

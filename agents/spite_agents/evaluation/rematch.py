@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from spite_agents.built_in import SURELY, is_built_in, versioned
+from spite_agents.built_in import BuiltIn, is_built_in, versioned
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.results import TERMS, Evaluation, check_same_agent
 from spite_agents.fingerprints import fingerprint
@@ -66,7 +66,7 @@ def _in_full(term: Any) -> Any:
 def _spec_in(name: str) -> str:
     """A name from an evaluation, once it is known to be a spec. Data must not run code unasked."""
     if is_built_in(name):
-        return SURELY + name
+        return BuiltIn(name)
     spec = without_notes(name)
     if NOT_BUILT_IN in name or not (stored_agent(spec) or ":" in spec):
         raise InputError(

@@ -1,6 +1,6 @@
 """What a user's live function or object plays by: its code, its settings and its weights.
 
-Whatever its own code changes after `__init__`, such as a plan or a count, is state, and left out.
+Only what its play mentions counts. What that changes, such as a plan or a count, is left out.
 """
 
 import dis
@@ -20,6 +20,7 @@ from spite_env.play.adapters import is_sb3_model
 
 MAX_DEPTH = 32
 _CLOCK_READING = 1e9  # A number this large is a time or a drawn seed, and no setting.
+_ENTRIES = {"act", "act_batch", "explain", "seed", "initial_state", "forward", "__call__"}
 _STORES = "STORE_ATTR", "STORE_GLOBAL", "STORE_DEREF"
 _LOADS = "LOAD_ATTR", "LOAD_GLOBAL", "LOAD_DEREF"
 _MUTATORS = {"append", "extend", "insert", "pop", "popitem", "remove", "discard", "add", "clear"}
@@ -35,24 +36,31 @@ class Contents:
     def __init__(self, ours: Callable[[Any], str | None], *, reads_bytecode: bool) -> None:
         self._ours, self._reads_bytecode = ours, reads_bytecode
         self._met: dict[int, Any] = {}  # Held, so that no id is used twice.
-        self._mentioned: set[str] = set()
-        self._state = {"training"}
+        self._mentioned, self._state = set(_ENTRIES), {"training"}
 
-    def read(self, thing: Any, depth: int = 0) -> Iterator[bytes]:
+    def read(self, thing: Any) -> Iterator[bytes]:
+        """Each pass may find code that mentions, or changes, what was passed before it."""
+        known = None
+        while known != (known := (len(self._mentioned), len(self._state))):
+            self._met.clear()
+            leaves = list(self._leaves(thing, 0))
+        return (each if isinstance(each, bytes) else array_bytes(each) for each in leaves)
+
+    def _leaves(self, thing: Any, depth: int) -> Iterator[bytes | np.ndarray]:
         if isinstance(thing, bool | int | float | str | bytes | enum.Enum | np.generic | None):
             if _is_setting(thing):
                 yield ascii(thing.item() if isinstance(thing, np.generic) else thing).encode()
+        elif isinstance(thing, np.ndarray):
+            yield from [] if thing.dtype.hasobject else [thing]
         elif id(thing) not in self._met and depth < MAX_DEPTH:
             self._met[id(thing)] = thing
             for part in self._parts(thing):
-                yield from [part] if type(part) is bytes else self.read(part, depth + 1)
+                yield from self._leaves(part, depth + 1)
 
     def _parts(self, thing: Any) -> Iterator[Any]:
         torch = sys.modules.get("torch")
         if (fingerprint := self._ours(thing)) is not None:
             yield fingerprint
-        elif isinstance(thing, np.ndarray):
-            yield b"" if thing.dtype.hasobject else array_bytes(thing)
         elif torch and isinstance(thing, torch.Tensor):
             if not torch.nn.parameter.is_lazy(thing):
                 plain = thing.dequantize() if thing.is_quantized else thing.to_dense()
@@ -72,6 +80,8 @@ class Contents:
             yield from (thing.func, thing.args, thing.keywords)
         elif isinstance(thing, MethodType):
             yield from (thing.__self__, thing.__func__)
+        elif isinstance(thing, staticmethod | classmethod | property | functools.cached_property):
+            yield from (getattr(thing, name, None) for name in ("__func__", "fget", "func"))
         elif isinstance(thing, FunctionType):
             yield from self._function(thing)
         elif inspect.isclass(thing):
@@ -90,8 +100,7 @@ class Contents:
         codes = list(_codes_in(function.__code__))
         names = {name for code in codes for name in code.co_names}
         self._mentioned |= names
-        for each in function, *function.__globals__.values():  # Any of them may set a global.
-            self._note_state(each, function.__module__)
+        self._state |= _changed_by(function.__code__)
         for code in codes if self._reads_bytecode else ():
             constants = [each for each in code.co_consts if not isinstance(each, CodeType)]
             yield from (code.co_code, ascii(code.co_names), constants)
@@ -103,13 +112,8 @@ class Contents:
         yield from self._members(closure | used | vars(function))
 
     def _class(self, kind: type) -> Iterator[Any]:
-        own = [each for each in kind.__mro__ if not is_library(each.__module__)]
-        for each in own:
-            self._note_state(each, each.__module__)
-        for each in own:
-            yield from _methods_of(each)
-        for each in own:
-            yield from self._members(vars(each))
+        for each in kind.__mro__:
+            yield from [] if is_library(each.__module__) else self._members(vars(each))
 
     def _object(self, thing: Any) -> Iterator[Any]:
         fields = dict(getattr(thing, "__dict__", {}))
@@ -121,14 +125,8 @@ class Contents:
 
     def _members(self, members: Mapping[str, Any]) -> Iterator[Any]:
         for name in sorted(members.keys() & self._mentioned):
-            if name not in self._state and not name.startswith("__"):
+            if name not in self._state and (name in _ENTRIES or not name.startswith("__")):
                 yield from (name, members[name])
-
-    def _note_state(self, owner: Any, module: str) -> None:
-        if type(owner) is FunctionType or isinstance(owner, type):
-            for function in _methods_of(owner) if owner.__module__ == module else ():
-                if function.__name__ not in ("__init__", "__post_init__"):
-                    self._state |= _changed_by(function.__code__)
 
 
 def array_bytes(array: np.ndarray) -> bytes:
@@ -147,12 +145,6 @@ def _inside(cell: Any) -> Any:
         return cell.cell_contents
     except ValueError:  # It has not been given a value yet.
         return None
-
-
-def _methods_of(owner: Any) -> list[FunctionType]:
-    members = list(vars(owner).values()) if isinstance(owner, type) else [owner]
-    inner = (getattr(each, "__func__", getattr(each, "fget", each)) for each in members)
-    return [each for each in inner if type(each) is FunctionType]
 
 
 def _codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -175,8 +167,10 @@ def _changed_by(function: CodeType) -> frozenset[str]:
         if step.opname in ("STORE_SUBSCR", "STORE_SLICE", "DELETE_SUBSCR")
         or (step.opname in ("LOAD_METHOD", "LOAD_ATTR") and step.argval in _MUTATORS)
     }
+    shared = ("STORE_DEREF", "LOAD_DEREF")  # Of these, not its own locals.
     return frozenset(
         step.argval
         for step in steps
-        if step.opname in _STORES or (step.opname in _LOADS and start(step) in changes)
+        if (step.opname in _STORES or (step.opname in _LOADS and start(step) in changes))
+        and (step.opname not in shared or step.argval in function.co_freevars)
     )

@@ -16,14 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from spite_agents.built_in import SURELY, as_recorded, is_built_in
+    from spite_agents.built_in import BuiltIn, as_recorded, is_built_in
     from spite_agents.loading import load_players
     from spite_cli.interactive.terminal_game import PERSON, TerminalGame
     from spite_cli.terminal.saving import output_file
     from spite_env import Episode, Game, InputError
 
     # The second seat is drawn at the bottom of the table, next to the prompt.
-    opponent, rules, seat, game = SURELY + DEFAULT_OPPONENT, args.rules, 1, None
+    opponent, rules, seat, game = BuiltIn(DEFAULT_OPPONENT), args.rules, 1, None
     if args.resume is not None:
         if args.rules is not None or args.seed is not None:
             raise InputError("a saved game has its own rules and seed; drop --rules and --seed")
@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         seat = episode.players.index(PERSON) if PERSON in episode.players else game.to_move
         # Any other spec may run code, which opening a file must not do.
         if is_built_in(episode.players[1 - seat]):
-            opponent = SURELY + as_recorded(episode.players[1 - seat])
+            opponent = BuiltIn(as_recorded(episode.players[1 - seat]))
         elif PERSON in episode.players and args.opponent is None:
             raise InputError(
                 f"this game is against {episode.players[1 - seat]}: name it with --opponent"

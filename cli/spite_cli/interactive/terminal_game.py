@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents import load_agent
-from spite_agents.built_in import SURELY, is_built_in
+from spite_agents.built_in import BuiltIn, is_built_in
 from spite_agents.evaluation.match import play_turn, seed_for_game
 from spite_agents.explanation import Commentator
 from spite_agents.loading import Player
@@ -157,7 +157,7 @@ class TerminalGame:
 
     @functools.cached_property
     def _adviser(self) -> Commentator:
-        return Commentator(HINTS_FROM, load_agent(SURELY + HINTS_FROM, self._game.rules, seed=0))
+        return Commentator(HINTS_FROM, load_agent(BuiltIn(HINTS_FROM), self._game.rules, seed=0))
 
     def _hint(self) -> None:
         game = self._game

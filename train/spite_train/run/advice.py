@@ -62,7 +62,8 @@ def blaming(folder: RunFolder, kept: Mapping[Need, Kept]) -> Iterator[None]:
         else:
             culprit = kept.get(Need(OPPONENT, without_notes(error.agent)), by_role.get(NETWORK))
             line = own_line(error.__cause__) if error.__cause__ else ""
-            problem = str(error) + ("" if line in str(error) else line)
+            error.problem += "" if line in error.problem else line
+            problem = str(error)
         advice = f"To go on from the last checkpoint, mend that and run: {folder.resume_command}"
         if culprit is not None:
             Record(folder.path).note_failure(culprit)

@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from spite_agents.built_in import SURELY, is_bare
+from spite_agents.built_in import BuiltIn, is_bare
 from spite_agents.model import DESCRIPTION_FILE, Model
 from spite_agents.user_code.trust import trusting_code
 from spite_env.errors import InputError, brief
@@ -139,7 +139,7 @@ def _initial_model(config: Config, path: Path | None, kept: dict[Need, Kept]) ->
         return start
     if path is not None and (path / OWN_PLACES[START] / DESCRIPTION_FILE).exists():
         return Model.load(path / OWN_PLACES[START])
-    model = starting_model(f"{SURELY}{start}", config.env.rules)
+    model = starting_model(BuiltIn(start), config.env.rules)
     if is_bare(config.start_from) and config.td.features == 1 and "features" in model.architecture:
         raise InputError(
             f"start_from: {config.start_from} is {start}, but the keys under td are for "

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from spite_agents.built_in import CHAMPION, GREEDY
 from spite_agents.evaluation.evaluate import DEFAULT_GAMES, play_matches
 from spite_agents.evaluation.judge import Judge
 from spite_agents.evaluation.kinds import KINDS
@@ -30,14 +31,14 @@ from spite_env.play.seeds import resolve_seed
 from spite_env.switches import RulesLike
 
 CHUNK = 256  # Games, each of which has `COPIES` rows.
-_DEFAULTS: dict[str, Any] = {"opponent": "built-in:greedy", "games": DEFAULT_GAMES, "seed": 0}
+_DEFAULTS: dict[str, Any] = {"opponent": GREEDY, "games": DEFAULT_GAMES, "seed": 0}
 _DEFAULTS |= {"rules": None, "max_actions": DEFAULT_MAX_ACTIONS}
 
 
 def review(
     agent: Any,
     opponent: Any = ...,
-    judge: Any = "built-in:champion",
+    judge: Any = CHAMPION,
     games: int | EllipsisType = ...,
     rules: RulesLike | None = None,
     seed: int | EllipsisType | None = ...,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spite_agents.built_in import SURELY, is_built_in
+from spite_agents.built_in import BuiltIn, is_built_in
 from spite_agents.fingerprints import fingerprint
 from spite_agents.loading import (
     agent_from_code,
@@ -84,7 +84,7 @@ class Kept:
         """A new instance of an opponent."""
         content, spec = self.content, self.need.spec
         if isinstance(content, str):
-            return load_agent(SURELY + content, rules)
+            return load_agent(BuiltIn(content), rules)
         if isinstance(content, Model):
             return agent_from_model(content, name=spec)
         if isinstance(content, AgentFile):
