@@ -1,5 +1,6 @@
 """The Gymnasium environment: one learner against an opponent."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, Unpack
 
 import gymnasium
@@ -10,6 +11,7 @@ from spite_env.encodings.state import STATE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_choice
+from spite_env.normalising import refuse_lossy_normaliser
 from spite_env.play.duel import Duel, DuelOptions
 from spite_env.play.episode import Episode
 from spite_env.play.game import Game, game_from_row
@@ -21,6 +23,25 @@ from spite_env.table.positions import start_position
 
 _Step = tuple[Observation, float, bool, bool, dict[str, Any]]
 _AS_BATCH = [np.array([action], np.int64) for action in range(NUM_ACTIONS)]
+
+
+class ActionSpace(gymnasium.spaces.Discrete):
+    """`Discrete`, with a note of the rules, which SB3 saves with a model as part of its spaces.
+
+    Saved models name this class, so it must stay in this module.
+    """
+
+    def __init__(self, slots: int, rules_met: Iterable[object]) -> None:
+        super().__init__(slots)
+        self.rules_met = [str(rules) for rules in rules_met]
+
+    def __eq__(self, other: object) -> bool:
+        # A model that moves to a new environment keeps its old space. That SB3 compares the two is
+        # the only sign of the move, and without it the note would name only the first rules.
+        is_equal = super().__eq__(other)
+        if is_equal and isinstance(other, ActionSpace):
+            self.rules_met = list(dict.fromkeys(self.rules_met + other.rules_met))
+        return is_equal
 
 
 class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
@@ -61,7 +82,7 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
         self.rules = self._duel.games.rules
         self.render_mode = render_mode
         self.observation_space = self.encoding.observation_space
-        self.action_space = self.encoding.action_space
+        self.action_space = ActionSpace(self._duel.encoder.slots, [self.rules])
         self.state_space = STATE.space()
 
     @property
@@ -98,6 +119,7 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        refuse_lossy_normaliser(self.observation_space)
         games = self._duel.games
         position = start_position(options, games.rules)
         seed = None if seed is None else resolve_seed(seed)

@@ -1,9 +1,15 @@
-"""Says which extra to install when an optional library is missing."""
+"""The optional libraries: what is set before they load, and which extra brings a missing one."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 
 from spite_env.errors import InputError
+
+# onnxruntime sends telemetry unless this is set when it loads, and some releases of torch load it
+# with any optimiser. So it is set as the package is imported, unless the user has chosen.
+NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
+os.environ[NO_TELEMETRY] = os.environ.get(NO_TELEMETRY) or "1"
 
 _PACKAGES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib"),

@@ -83,6 +83,12 @@ class Odd(torch.nn.Linear):
         return self.twist(super().forward(observation))
 
 
+class Autocast(Odd):
+    def forward(self, observation):
+        with torch.autocast("cpu", torch.bfloat16):
+            return super().forward(observation)
+
+
 @pytest.mark.parametrize(
     ("agent", "cause"),
     [
@@ -92,12 +98,72 @@ class Odd(torch.nn.Linear):
         (FIXTURES / "own-network-v1", "--trust-code"),
         (as_agent(Odd(lambda x: x if x[0, 0] > 0 else -x)), "torch cannot convert it"),
         (as_agent(Odd(lambda x: x + torch.rand_like(x))), "differ from the network's"),
+        (as_agent(Odd(lambda x: x.bfloat16() * 3)), "computes in torch.bfloat16"),
+        (as_agent(Autocast(lambda x: x.float())), "computes in torch.bfloat16"),
     ],
 )
 def test_what_cannot_be_exported_is_refused(agent, cause):
     with pytest.raises(InputError, match=cause):
         export(agent, "a.onnx")
     assert not Path("a.onnx").exists()
+
+
+def save_apart(path, factor=1):
+    """The stored network, with its weights in a second file."""
+    model = onnx.load(FIXTURES / "own-network-v1.onnx")
+    for tensor in model.graph.initializer:
+        if tensor.data_type == tensor.FLOAT:
+            weights = onnx.numpy_helper.to_array(tensor) * factor
+            tensor.CopyFrom(onnx.numpy_helper.from_array(weights, tensor.name))
+    Path(path).parent.mkdir(exist_ok=True)
+    onnx.save(model, path, save_as_external_data=True, location="weights", size_threshold=100)
+
+
+def test_weights_in_a_second_file_come_from_beside_the_first():
+    save_apart("ours/a.onnx")
+    save_apart("other/a.onnx", factor=2)
+    Path("other/weights").rename("weights")
+    agent = load_agent("ours/a.onnx")
+    Path("ours/weights").unlink()
+    Path("copy.onnx").write_bytes(agent.content)
+    expected = scores_of(load_agent(FIXTURES / "own-network-v1.onnx"))
+    assert scores_of(agent) == scores_of(load_agent("copy.onnx")) == expected
+
+
+def test_a_second_file_that_is_cut_missing_or_elsewhere_is_refused():
+    save_apart("ours/a.onnx")
+    Path("weights").write_bytes(Path("ours/weights").read_bytes())
+    Path("ours/weights").write_bytes(b"cut")
+    with pytest.raises(InputError, match="'weights', which is too short"):
+        load_agent("ours/a.onnx")
+    Path("ours/weights").unlink()
+    with pytest.raises(InputError, match="'weights', which is not in"):
+        load_agent("ours/a.onnx")
+    model = onnx.load("ours/a.onnx", load_external_data=False)
+    for tensor in model.graph.initializer:
+        for entry in tensor.external_data:
+            entry.value = "../weights" if entry.key == "location" else entry.value
+    Path("ours/a.onnx").write_bytes(model.SerializeToString())
+    with pytest.raises(InputError, match="outside its own folder"):
+        load_agent("ours/a.onnx")
+
+
+@pytest.mark.parametrize(("chosen", "expected"), [(None, "1 silenced"), ("0", "0")])
+def test_the_runtime_sends_nothing_unless_the_user_chose_so(chosen, expected, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    if chosen:
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", chosen)
+    # The real runtime is never loaded here.
+    script = """
+import os, sys, types
+sys.modules["onnxruntime"] = types.SimpleNamespace(
+    InferenceSession=None, disable_telemetry_events=lambda: print("silenced")
+)
+import spite_agents
+print(os.environ["ORT_DISABLE_TELEMETRY"])
+import spite_agents.networks.onnx_agent
+"""
+    assert output_of(start_python(script)).split() == expected.split()
 
 
 def test_a_file_that_is_not_ours_is_explained():

@@ -14,6 +14,7 @@ import onnxscript  # noqa: F401 (torch would miss it only halfway through an exp
 import torch
 from torch import Tensor, nn
 from torch.distributions import Distribution
+from torch.overrides import TorchFunctionMode
 
 from spite_agents.networks.agent import ModuleAgent, mask_logits
 from spite_agents.networks.onnx_agent import FORMAT_VERSION, VERSION_KEY, OnnxAgent
@@ -51,10 +52,32 @@ class _Graph(nn.Module):
         return [mask_logits(scores, mask), *(each for each in others if each is not None)]
 
 
+class _TypeWatch(TorchFunctionMode):
+    """Within `with`, it notes the type of each tensor that torch makes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.seen: set[torch.dtype] = set()
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = func(*args, **kwargs or {})
+        if isinstance(result, Tensor):
+            self.seen.add(result.dtype)
+        return result
+
+
 def to_onnx(agent: Any, name: str) -> tuple[bytes, int]:
     """The file's content, and on how many positions it was checked."""
     live = _live_network(agent.agent if isinstance(agent, UserAgent) else agent, name)
     positions = list(_positions(live))
+    try:
+        return _checked_file(live, name, positions), CHECKED_GAMES * CHECKED_STEPS
+    except InputError:
+        _refuse_half_precision(live, name, positions[-1])
+        raise
+
+
+def _checked_file(live: RebuiltAgent | ModuleAgent, name: str, positions: list[Any]) -> bytes:
     try:
         content = _convert(live, *positions[-1])
         exported = OnnxAgent(content, name=name)
@@ -72,7 +95,17 @@ def to_onnx(agent: Any, name: str) -> tuple[bytes, int]:
         ) from error
     for question, answer in zip(questions, answers, strict=True):
         _require_same(name, question[1], live.score(*question), answer)
-    return content, CHECKED_GAMES * CHECKED_STEPS
+    return content
+
+
+def _refuse_half_precision(agent: ScoringAgent, name: str, position: list[Any]) -> None:
+    with _TypeWatch() as watch:
+        agent.score(*position)
+    for dtype in watch.seen & {torch.bfloat16, torch.float16}:
+        raise InputError(
+            f"{name} cannot be exported, as it computes in {dtype}, and onnxruntime does not give "
+            "the same scores in that; export it with float32 weights and without autocast"
+        )
 
 
 def _live_network(agent: Any, name: str) -> RebuiltAgent | ModuleAgent:

@@ -2,12 +2,15 @@
 
 import functools
 import json
+import os
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import onnxruntime
 
+from spite_agents.extras import NO_TELEMETRY
+from spite_agents.networks.onnx_weights import read_with_weights
 from spite_agents.scoring import ScoringAgent
 from spite_env.encodings.encoding import Observation, find_encoding
 from spite_env.errors import InputError
@@ -17,8 +20,13 @@ from spite_env.switches import Rules
 FORMAT_VERSION = 1
 VERSION_KEY = "spite_env_format"
 
+if os.environ.get(NO_TELEMETRY) == "1":  # That came too late if the user had imported it already.
+    onnxruntime.disable_telemetry_events()
+
 
 class OnnxAgent(ScoringAgent):
+    """`content` is the whole network, and refers to no other file."""
+
     def __init__(self, content: bytes, *, name: str, seed: int | None = None) -> None:
         self.content = content
         notes = self._session.get_modelmeta().custom_metadata_map
@@ -40,9 +48,8 @@ class OnnxAgent(ScoringAgent):
 
     @classmethod
     def load(cls, path: Path, *, name: str, seed: int | None) -> Self:
-        content = path.read_bytes()  # So that it can refer to no other file.
         try:
-            return cls(content, name=name, seed=seed)
+            return cls(read_with_weights(path), name=name, seed=seed)
         except Exception as error:  # The runtime's errors share no base.
             raise InputError(f"cannot load {path} as an agent: {error}") from None
 

@@ -6,16 +6,18 @@ from typing import Any
 
 import cloudpickle
 import torch
-from stable_baselines3.common.save_util import load_from_zip_file
 
 from spite_agents.model import Model
 from spite_agents.networks.agent import ModuleAgent, plain_names, unwrapped
 from spite_agents.networks.generator import OwnGenerator
-from spite_agents.ppo.conversion import model_of, refuse_normalised, rules_of
+from spite_agents.ppo.archive import read_archive
+from spite_agents.ppo.conversion import model_of
+from spite_agents.ppo.learned import refuse_normalised, rules_met, why_rules_are_unknown
 from spite_agents.ppo.policy import ActionFeaturePolicy
 from spite_env.encodings.encoding import Observation, encoding_with_spaces
-from spite_env.errors import InputError
+from spite_env.errors import InputError, warn
 from spite_env.inputs.files import PathLike, as_path
+from spite_env.switches import Rules
 
 
 class SB3Agent(ModuleAgent):
@@ -38,14 +40,28 @@ class SB3Agent(ModuleAgent):
                 f"cannot play with a {type(policy).__name__}; wrap it in an object with act(game), "
                 "or with initial_state() and act_batch(observations, masks, states)"
             )
-        options = {"name": name, "rules": rules_of(model), "scores_are_logits": has_logits}
+        self._rules_met = rules_met(model)
+        rules = self._rules_met[0] if len(self._rules_met) == 1 else None
+        options = {"name": name, "rules": rules, "scores_are_logits": has_logits}
         super().__init__(policy, _scores, encoding=encoding, seed=seed, **options)
+
+    def check_assumed_rules(self, rules: Rules) -> None:
+        """For a table whose rules the user did not choose."""
+        if self.rules is not None:
+            return
+        unknown = f"{self.name} {why_rules_are_unknown(self._rules_met)}"
+        if self._rules_met:
+            raise InputError(f"{unknown}; choose with --rules or rules=")
+        warn(f"{unknown}, so they cannot be checked: it plays {rules}, unless you give --rules")
 
     def __getstate__(self) -> dict[str, Any]:
         """A policy that has been used holds tensors that cannot be copied."""
         policy = self.module
         weights = {name: tensor.cpu() for name, tensor in policy.state_dict().items()}
-        recipe = type(policy), policy._get_constructor_parameters(), weights
+        settings = policy._get_constructor_parameters()
+        if not getattr(policy, "share_features_extractor", True):  # SB3 leaves it out.
+            settings["share_features_extractor"] = False
+        recipe = type(policy), settings, weights
         return self.__dict__ | {"module": cloudpickle.dumps(recipe)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -71,15 +87,14 @@ def _scores(policy: Any, observations: Observation, _masks: torch.Tensor) -> Any
 def _load(path: PathLike) -> SimpleNamespace:
     """The model's attributes. Only the policy is rebuilt, whichever algorithm trained it."""
     try:
-        with as_path(path).open("rb") as file:
-            data, weights, _ = load_from_zip_file(file, device="cpu")
-        if data is None:
-            raise ValueError("it holds no model")
-        spaces = {name: data[name] for name in ("observation_space", "action_space")}
-        settings = {**spaces, "lr_schedule": lambda _: 0.0, **data["policy_kwargs"]}
-        policy = _build(data["policy_class"], settings, weights["policy"])
-        return SimpleNamespace(**data | {"policy": policy})
-    except Exception as error:  # Unpickling can raise anything.
+        model, weights = read_archive(as_path(path).read_bytes(), os.fspath(path))
+        spaces = {"observation_space": model.observation_space, "action_space": model.action_space}
+        settings = {**spaces, "lr_schedule": lambda _: 0.0, **model.policy_kwargs}
+        model.policy = _build(model.policy_class, settings, weights)
+        return model
+    except InputError:
+        raise
+    except Exception as error:  # A damaged file can raise anything.
         problem = f"{type(error).__name__}: {error}"
         raise InputError(f"cannot load {path} as an SB3 model: {problem}") from None
 

@@ -146,13 +146,16 @@ def test_a_model_of_the_first_release_plays_as_it_did():
     assert [(result.wins, result.draws) for result in results] == [(93, 2), (117, 0)]
 
 
-@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 cannot read the pickles of NumPy 2")
-def test_an_sb3_zip_of_the_first_release_plays_and_trains_on():
+def test_an_sb3_zip_of_the_first_release_plays_as_it_did():
     archive = FIXTURE.with_name("sb3-model-v1.zip")
     for agent in archive, load_agent(archive).model:
-        result = evaluate(agent, games=200)
+        result = evaluate(agent, games=200, rules="standard")
         assert (result.wins, result.draws) == (88, 6)
-    model = MaskablePPO.load(archive, make_sb3_vec_env(64, seed=0))
+
+
+@pytest.mark.skipif(np.__version__ < "2", reason="NumPy 1 cannot read the pickles of NumPy 2")
+def test_an_sb3_zip_of_the_first_release_trains_on():
+    model = MaskablePPO.load(FIXTURES / "sb3-model-v1.zip", make_sb3_vec_env(64, seed=0))
     before = model.num_timesteps
     assert model.learn(1, reset_num_timesteps=False).num_timesteps == before + 64 * 32
 

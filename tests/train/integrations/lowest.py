@@ -1,22 +1,30 @@
-"""Writes a constraints file that pins each dependency to its lower bound in pyproject.toml."""
+"""Installs the project with each dependency at its lower bound: lowest.py EXTRAS [PACKAGE ...]"""
 
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
-# PyPI's older builds of torch for Linux bring several gigabytes of CUDA libraries.
-LEFT_AS_INSTALLED = {"torch"}
+from packaging.version import Version
+
+ROOT = Path(__file__).parents[3]
 
 
-def lowest_pins(project):
-    for requirement in project["dependencies"] + project["optional-dependencies"]["train"]:
-        name, _, bounds = requirement.partition(">=")
-        if not bounds:
+def lowest_pins(project, extras):
+    """Where two extras bound one package, the higher bound holds."""
+    optional = [each for extra in extras for each in project["optional-dependencies"][extra]]
+    bounds = {}
+    for requirement in project["dependencies"] + optional:
+        name, _, versions = requirement.partition(">=")
+        if not versions:
             raise SystemExit(f"{requirement} has no lower bound in pyproject.toml")
-        if name not in LEFT_AS_INSTALLED:
-            yield f"{name}=={bounds.partition(',')[0]}\n"
+        bounds.setdefault(name, []).append(Version(versions.partition(",")[0]))
+    return [f"{name}=={max(versions)}" for name, versions in bounds.items()]
 
 
 if __name__ == "__main__":
-    settings = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text("utf-8"))
-    Path(sys.argv[1]).write_text("".join(lowest_pins(settings["project"])))
+    extras, *packages = sys.argv[1:]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    pins = lowest_pins(project, extras.split(","))
+    install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile"]
+    subprocess.run([*install, "-e", f"{ROOT}[{extras}]", *pins, *packages], check=True)

@@ -11,7 +11,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from spite_env.encodings.encoding import Observation, pick
 from spite_env.encodings.state import STATE
 from spite_env.errors import InputError
+from spite_env.gym_env import ActionSpace
 from spite_env.inputs.checks import check_choice
+from spite_env.normalising import refuse_lossy_normaliser
 from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
 from spite_env.play.game import game_from_row
 from spite_env.play.guard import exclusive
@@ -31,7 +33,8 @@ class SpiteMaliceVecEnv(VecEnv):
         self.render_mode = check_choice("render_mode", render_mode, [None, "ansi", "rgb_array"])
         self.num_envs = len(self._duel.games)
         self.encoding, self.state_space = self._duel.encoder.encoding, STATE.space()
-        super().__init__(self.num_envs, self.encoding.observation_space, self.encoding.action_space)
+        actions = ActionSpace(self._duel.encoder.slots, [self.rules])
+        super().__init__(self.num_envs, self.encoding.observation_space, actions)
         self.metadata["render_fps"] = RENDER_FPS  # type: ignore[assignment]
         self._actions: np.ndarray | None = None
         self._returns, self._lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
@@ -44,6 +47,7 @@ class SpiteMaliceVecEnv(VecEnv):
 
     @exclusive
     def reset(self) -> Observation:
+        refuse_lossy_normaliser(self.observation_space)
         positions = [start_position(options, self.rules) for options in self._options]
         seeds, rows = self._seeds, self._duel.games.all_rows
         self._duel.reset(rows, seeds, None)

@@ -1,0 +1,53 @@
+"""What an SB3 model learned from: under which rules, and whether from our own observations."""
+
+from typing import Any
+
+from spite_env.encodings.encoding import Encoding, Observation
+from spite_env.errors import InputError
+from spite_env.gym_env import ActionSpace
+from spite_env.switches import Rules
+
+
+def rules_met(sb3_model: Any) -> list[Rules]:
+    """Those of a live model's environments, or else those that its action space has noted."""
+    env = getattr(sb3_model, "env", None)
+    try:
+        live = env.get_attr("rules") if env is not None and env.has_attr("rules") else []
+    except (OSError, EOFError):  # Its worker processes have been closed.
+        live = []
+    found = [each for each in live if isinstance(each, Rules)]
+    space = getattr(sb3_model, "action_space", None)
+    if not found and isinstance(space, ActionSpace):
+        found = [Rules.parse(each) for each in space.rules_met]
+    return list(dict.fromkeys(found))
+
+
+def why_rules_are_unknown(met: list[Rules]) -> str:
+    if met:
+        return f"has been in environments with the rules {' and '.join(map(str, met))}"
+    return "does not record the rules that it learned"
+
+
+def refuse_normalised(sb3_model: Any, encoding: Encoding) -> None:
+    """A saved model has lost its normaliser, but not the last observation that came through it."""
+    normaliser = getattr(sb3_model, "get_vec_normalize_env", lambda: None)()
+    last = getattr(sb3_model, "_last_obs", None)
+    is_out_of_range = last is not None and not _is_within(last, encoding.observation_space)
+    if is_out_of_range or getattr(normaliser, "norm_obs", False):
+        raise InputError(
+            "this model learned from observations that VecNormalize or a like wrapper had "
+            "changed; pass a function f(observation, action_mask) that normalises them and calls it"
+        )
+    # SB3 keeps this behind a normaliser, and with a replay buffer it always does.
+    if normaliser is last is None and getattr(sb3_model, "_last_original_obs", None) is not None:
+        raise InputError(
+            "this model may have learned behind VecNormalize, and SB3 dropped the evidence when it "
+            "was given a new environment; pass the .zip that it came from, or load that without "
+            "env. If its observations were never normalised, you can also pass model.policy"
+        )
+
+
+def _is_within(observations: Observation, space: Any) -> bool:
+    if isinstance(observations, dict):
+        return all(_is_within(part, space[name]) for name, part in observations.items())
+    return bool(((space.low <= observations) & (observations <= space.high)).all())
