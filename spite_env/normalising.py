@@ -17,8 +17,8 @@ def refuse_lossy_normaliser(observation_space: Space) -> None:
             for part in (normaliser.norm_obs and normaliser.norm_obs_keys) or []:
                 if (dtype := normaliser.observation_space[part].dtype).kind != "f":
                     raise InputError(
-                        f"SB3 would store VecNormalize's output for {part!r} as {dtype}, which cuts "
-                        "most of it to zero. Its numbers are already small: give VecNormalize "
+                        f"SB3 would store VecNormalize's output for {part!r} as {dtype}, which "
+                        "cuts most of it to zero. Its numbers are already small: give VecNormalize "
                         'norm_obs=False, or norm_obs_keys=["table"]'
                     )
         frame = frame.f_back

@@ -25,7 +25,6 @@ def needs_extra(user: str, extra: str = "train") -> Iterator[None]:
         package = (error.name or "").partition(".")[0]
         if package not in _PACKAGES[extra]:
             raise
-        extras = "train,onnx" if (package, extra) == ("torch", "onnx") else extra
         raise InputError(
-            f'{user} needs {package}, which comes with: pip install "spite-env[{extras}]"'
+            f'{user} needs {package}, which comes with: pip install "spite-env[{extra}]"'
         ) from None

@@ -8,7 +8,7 @@ import spite_cli
 from env.support import output_of, start_python
 from paths import FIXTURES
 from spite_agents import evaluate, export, load_agent
-from spite_env import ENCODINGS, Game, InputError
+from spite_env import ENCODINGS, Game, InputError, Rules
 
 onnx = pytest.importorskip("onnx")
 torch = pytest.importorskip("torch")
@@ -164,6 +164,17 @@ print(os.environ["ORT_DISABLE_TELEMETRY"])
 import spite_agents.networks.onnx_agent
 """
     assert output_of(start_python(script)).split() == expected.split()
+
+
+def test_a_file_without_rules_says_so_when_they_are_assumed():
+    model = onnx.load(FIXTURES / "own-network-v1.onnx")
+    notes = {each.key: each.value for each in model.metadata_props}
+    onnx.helper.set_model_props(model, notes | {"rules": ""})
+    onnx.save(model, "a.onnx")
+    with pytest.warns(UserWarning, match="a.onnx records no rules") as caught:
+        for file in FIXTURES / "own-network-v1.onnx", "a.onnx":
+            load_agent(file).check_assumed_rules(Rules())
+    assert len(caught) == 1
 
 
 def test_a_file_that_is_not_ours_is_explained():

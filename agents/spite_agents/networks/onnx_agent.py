@@ -13,7 +13,7 @@ from spite_agents.extras import NO_TELEMETRY
 from spite_agents.networks.onnx_weights import read_with_weights
 from spite_agents.scoring import ScoringAgent
 from spite_env.encodings.encoding import Observation, find_encoding
-from spite_env.errors import InputError
+from spite_env.errors import InputError, warn
 from spite_env.inputs.versions import ENVIRONMENT, check_version
 from spite_env.switches import Rules
 
@@ -52,6 +52,11 @@ class OnnxAgent(ScoringAgent):
             return cls(read_with_weights(path), name=name, seed=seed)
         except Exception as error:  # The runtime's errors share no base.
             raise InputError(f"cannot load {path} as an agent: {error}") from None
+
+    def check_assumed_rules(self, rules: Rules) -> None:
+        """For a table whose rules the user did not choose."""
+        if self.rules is None:
+            warn(f"{self.name} records no rules to check: it plays {rules} unless you give --rules")
 
     @functools.cached_property
     def _session(self) -> onnxruntime.InferenceSession:

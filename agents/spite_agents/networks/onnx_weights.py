@@ -8,7 +8,7 @@ from typing import Any
 from spite_agents.extras import needs_extra
 from spite_env.errors import InputError, brief
 
-# The key that names another file, after the last byte of its length. Without it, onnx is not needed.
+# The key that names another file, after the last byte of its length. Only then is onnx needed.
 _MAY_NAME_A_FILE = re.compile(rb"[\x08\x00]location")
 
 
