@@ -2,6 +2,7 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import spite_cli
@@ -113,7 +114,7 @@ def save_apart(path, factor=1):
     model = onnx.load(FIXTURES / "own-network-v1.onnx")
     for tensor in model.graph.initializer:
         if tensor.data_type == tensor.FLOAT:
-            weights = onnx.numpy_helper.to_array(tensor) * factor
+            weights = onnx.numpy_helper.to_array(tensor) * np.float32(factor)
             tensor.CopyFrom(onnx.numpy_helper.from_array(weights, tensor.name))
     Path(path).parent.mkdir(exist_ok=True)
     onnx.save(model, path, save_as_external_data=True, location="weights", size_threshold=100)

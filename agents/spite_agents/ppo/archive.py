@@ -111,7 +111,8 @@ def _array(call: Call) -> Any:
         case "_frombuffer", (content, kind, shape, "C" | "F" as order), None:
             return np.frombuffer(content, _dtype(kind)).reshape(shape, order=order)
         case "_reconstruct", (Name("numpy", "ndarray"), *_), (1, shape, kind, is_fortran, content):
-            return np.frombuffer(content, _dtype(kind)).reshape(shape, order="CF"[is_fortran])
+            flat = np.frombuffer(content, _dtype(kind))
+            return flat.reshape(shape, order="F" if is_fortran else "C")
     raise NeedsCode("a NumPy object that is no plain array")
 
 

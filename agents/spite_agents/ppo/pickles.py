@@ -62,7 +62,7 @@ def describe(content: bytes) -> Any:
             case "MEMOIZE":
                 memo.append(stack[-1])
             case "BINGET" | "LONG_BINGET":
-                stack.append(memo[argument])  # type: ignore[call-overload]
+                stack.append(memo[argument])  # type: ignore[index]
             case "TUPLE" | "TUPLE1" | "TUPLE2" | "TUPLE3":
                 stack.append(tuple(take(_TUPLES.get(step))))
             case "STACK_GLOBAL":
