@@ -1,19 +1,23 @@
 """The judge: an agent that chooses a move, and gives each move a value."""
 
+import dataclasses
 import math
+from typing import Any
 
 import numpy as np
 
 from spite_agents.evaluation.kinds import NO_KIND, write_kinds
-from spite_agents.explanation import Commentator, Explanation
+from spite_agents.explanation import Commentator, Explanation, Opinion
 from spite_agents.loading import Player
+from spite_agents.planning.own_moves import is_own_line
 from spite_agents.planning.search import Search
 from spite_agents.planning.v1.search import SearchV1
-from spite_agents.planning.values import ValueAgent
+from spite_agents.planning.values import ValueAgent, led_by
 from spite_env.errors import InputError
 from spite_env.play.agent import live_copy
 from spite_env.play.game import Game, game_from_row
 from spite_env.play.rows import GameRows
+from spite_env.render.narration import Step
 from spite_env.switches import Rules
 
 SAME = 1e-3  # Values this near are those of one plan in another order.
@@ -54,10 +58,18 @@ class Judge:
     def regrets(
         self, games: GameRows, rows: np.ndarray, played: np.ndarray, better: np.ndarray
     ) -> np.ndarray:
-        """By how much it values its own move above the one played, in each row."""
+        """By how much it values its own move above the one played, in each recorded row."""
+        regrets = self._explained_regrets(games, rows, played, better)
+        if isinstance(self.agent, ValueAgent):
+            places = (regrets > SAME).nonzero()[0]
+            regrets[places[is_own_line(self.agent, games, rows[places], played[places])]] = 0
+        return regrets
+
+    def _explained_regrets(
+        self, games: GameRows, rows: np.ndarray, played: np.ndarray, better: np.ndarray
+    ) -> np.ndarray:
         if self._network:
-            scores = self._network.score(games, np.tile(rows, 2), np.append(better, played))
-            return scores[: len(rows)] - scores[len(rows) :]
+            return self._network.regrets(games, rows, played, better)
         steps = games.records["length"][rows].tolist()
         return np.array(
             [
@@ -71,6 +83,19 @@ class Judge:
             f"{self.name} cannot be the judge: {reason}. Name champion, a run of "
             "`algorithm: td`, or an agent whose explain(game) gives a value for each action"
         )
+
+
+def as_in_a_match(agent: Any, opinion: Opinion, step: Step) -> Opinion:
+    """A planning agent's opinion, but in favour of the move where that keeps to its own line."""
+    _, played, game = step
+    if not isinstance(agent, ValueAgent) or played == opinion.choice:
+        return opinion
+    lone = live_copy(game)
+    if not is_own_line(agent, lone, lone.all_rows, np.array([played]))[0]:
+        return opinion
+    led = led_by([played], opinion.explanation, game)
+    ranked = dict(sorted(led.scores.items(), key=lambda scored: -scored[1]))
+    return Opinion(played, dataclasses.replace(led, scores=ranked))
 
 
 def regret(values: Explanation, played: int, better: int) -> float:

@@ -23,6 +23,7 @@ from spite_agents.planning.champion.endings import (
 )
 from spite_agents.planning.planner import planner_line
 from spite_agents.planning.tree import ROOT, TREE, play_line
+from spite_agents.planning.values import led_by
 from spite_env.encodings.twins import first_twin
 from spite_env.engine.generator import RESAMPLE, derive
 from spite_env.engine.hidden import resample
@@ -207,19 +208,19 @@ class Search(Champion):
 
     def explain(self, game: Game) -> Explanation:
         """Each runner is as far from the champion's favourite as the race found it to be."""
-        opinion, race, games = super().explain(game), np.zeros(1, RACE), live_copy(game)
-        games.allow(1)
+        opinion, race, games = self.first_opinion(game), np.zeros(1, RACE), live_copy(game)
+        played = games.allow(1)
         self._play_row(games, games.all_rows, np.empty(MAX_LINE, np.int64), race)
-        runners = race[0]["runners"][: race[0]["size"]]
+        choice, runners = games.log[0, played].item(), race[0]["runners"][: race[0]["size"]]
         if len(runners) < 2:
-            return opinion
+            return led_by([choice], opinion, game)
         favourite, scores = runners[0], {}
         value = float(favourite["prior"] + favourite["behind"])
         for action, score in opinion.scores.items():
             met = runners[self._stay_open(live_copy(game), action, runners)]
             found = value - met["behind"].min() if len(met) else min(score, favourite["prior"])
             scores[action] = float(found)
-        return Explanation(scores=scores, value=value, unit=opinion.unit)
+        return led_by([choice], Explanation(scores=scores, value=value, unit=opinion.unit), game)
 
     def _stay_open(self, lone: GameRows, action: int, runners: np.ndarray) -> np.ndarray:
         """Which runners the action leads to, in any order of plays. Their values identify them."""

@@ -107,14 +107,12 @@ def test_each_rung_beats_the_one_below(rules):
 
 @pytest.mark.parametrize("name", ["champion-v1", "champion"])
 def test_explanations_cover_every_legal_action_and_agree_with_the_choice(name):
-    champion, regrets = load_agent(name, "malice"), []
+    champion = load_agent(name, "malice")
     for game in positions_of_a_game("malice", seed=6, every=4):
         explanation = champion.explain(game)
         assert sorted(explanation.scores) == game.legal_actions()
         assert max(explanation.scores.values()) == explanation.value
-        regrets.append(explanation.value - explanation.scores[champion.act(game)])
-    # Each action is explained by a plan of its own, which now and then sees past the pruning.
-    assert np.mean(np.array(regrets) < 1e-3) > 0.9
+        assert explanation.scores[champion.act(game)] == explanation.value
 
 
 def test_the_staller_discards_whenever_it_may():

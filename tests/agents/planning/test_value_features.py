@@ -27,7 +27,7 @@ def test_rewriting_only_what_changed_gives_the_values_of_a_fresh_start(rules):
             there = game.copy()
             for play in plays:
                 there.step(play)
-            assert champion.explain(there).scores[discard] == pytest.approx(ending["value"])
+            assert champion.first_opinion(there).scores[discard] == pytest.approx(ending["value"])
             compared += bool(plays)
     assert compared > 50
 

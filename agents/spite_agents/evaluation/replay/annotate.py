@@ -6,14 +6,14 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from spite_agents.built_in import as_recorded, versioned
-from spite_agents.evaluation.judge import SAME, Judge, regret
+from spite_agents.evaluation.judge import SAME, Judge, as_in_a_match, regret
 from spite_agents.evaluation.kinds import NAMES, NO_KIND
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.replay.chance import Chance
 from spite_agents.evaluation.replay.luck import chance_before_the_cards, course_of
 from spite_agents.evaluation.replay.records import Note, Replay, Turn
 from spite_agents.evaluation.replay.rollouts import confirmed_cost
-from spite_agents.explanation import Commentator
+from spite_agents.explanation import Commentator, Opinion
 from spite_agents.loading import load_players
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
 from spite_env.engine.generator import CONFIRMATION
@@ -109,7 +109,8 @@ class Annotator:
     def verdict(self, step: Step) -> dict[str, Any]:
         """The fields of a `Note` that the judge and the rollouts decide."""
         number, played, game = step
-        values, better = self.judge.values(game, number), self.judge.choice(game, number)
+        values, choice = self.judge.values(game, number), self.judge.choice(game, number)
+        better, values = as_in_a_match(self.judge.agent, Opinion(choice, values), step)
         fields = {"judge_action": better, "judge_move": order(move_of(game, better))}
         fields |= {"judge_scores": values, "verdict": "agreed"}
         kind, loss = self.judge.kind_of(game, played, better), regret(values, played, better)
@@ -127,7 +128,8 @@ class Annotator:
     def _opinion(self, step: Step, seats: Collection[int]) -> dict[str, Any]:
         if self.agent is None or step.game.to_move not in seats:
             return {}
-        choice, explanation = self.agent.opinion(step.game, step.number)
+        opinion = self.agent.opinion(step.game, step.number)
+        choice, explanation = as_in_a_match(self.agent.agent, opinion, step)
         return {"agent_action": choice, "agent_scores": explanation}
 
 

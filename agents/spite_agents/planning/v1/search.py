@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spite_agents.explanation import Explanation
 from spite_agents.model import Model
 from spite_agents.planning.planner import planner_line
 from spite_agents.planning.tree import TREE, play_line, write_line
 from spite_agents.planning.v1.champion import ChampionV1
 from spite_agents.planning.v1.endings import CERTAIN, Valuer, best_line, value_endings
-from spite_agents.planning.values import result_value
+from spite_agents.planning.values import led_by, result_value
 from spite_env.engine.generator import RESAMPLE, derive
 from spite_env.engine.hidden import resample
 from spite_env.engine.moves import result
@@ -21,6 +22,8 @@ from spite_env.engine.state import GAME_STATE, PLAYING, GameState
 from spite_env.inputs.checks import check_integer
 from spite_env.jit import jit
 from spite_env.jit.threads import raise_if_stopped
+from spite_env.play.agent import live_copy
+from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
 from spite_env.play.turns import MAX_LINE, play_turns
 
@@ -160,12 +163,23 @@ def search_turns(
     play_turns(searched_line, records, log, rows, searcher, line)
 
 
+@jit
+def _write_openings(
+    records: np.ndarray, valuer: Valuer, scratch: np.ndarray, line: np.ndarray
+) -> int:
+    """Write the first action of each line that it may choose in a lone game. Tells how many."""
+    best_line(records[0].game, valuer, np.uint64(0), line)
+    candidates = scratch[0].candidates
+    count = _list_candidates(valuer.plans[0], candidates) if valuer.plans[0].size else 0
+    for index in range(count):
+        line[index] = candidates[index].line[0]
+    return max(count, 1)
+
+
 DEFAULT_RESAMPLES, MAX_RESAMPLES = 32, 100_000
 
 
 class SearchV1(ChampionV1):
-    """Its `explain` is the champion's, from before the look-ahead."""
-
     chunk = 8
 
     def __init__(
@@ -173,6 +187,12 @@ class SearchV1(ChampionV1):
     ) -> None:
         self.resamples = check_integer("resamples", resamples, 1, MAX_RESAMPLES)
         super().__init__(model, name=name, seed=seed)
+
+    def explain(self, game: Game) -> Explanation:
+        """The champion's values. The endings that it looks into share the lead: its dice decide."""
+        opinion, line = self.first_opinion(game), np.empty(MAX_LINE, np.int64)
+        count = _write_openings(live_copy(game).records, self.valuer(), np.zeros(1, SCRATCH), line)
+        return led_by(line[:count].tolist(), opinion, game)
 
     def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
         valuer, scratch = self.valuer(), np.zeros(1, SCRATCH)
