@@ -5,7 +5,13 @@ from collections.abc import Mapping
 
 from spite_agents import Review
 from spite_agents.evaluation.reports import heading
-from spite_agents.evaluation.review.findings import PARTS_AND_WHOLE, Gain, Kind, kinds_to_show
+from spite_agents.evaluation.review.findings import (
+    PARTS_AND_WHOLE,
+    Gain,
+    Kind,
+    kinds_to_show,
+    outcomes,
+)
 from spite_agents.evaluation.sheets import Report, Sheet, percent, points, points_range
 from spite_env.render.text import WIDTH, printable
 
@@ -13,9 +19,9 @@ from spite_env.render.text import WIDTH, printable
 def review_report(review: Review, commands: Mapping[tuple[int, int], str]) -> Report:
     """`commands` open the examples, by game and step."""
     own, kinds, judge = review.evaluation, kinds_to_show(review), printable(review.judge)
-    wins = (
-        f"It wins {percent(own.win_rate)}. On the same deals {judge} wins "
-        f"{percent(own.win_rate + review.total.gain)}."
+    wins = "\n".join(
+        textwrap.fill(f"{who} wins {percent(result.win_rate)}: {outcomes(result)}.", WIDTH)
+        for who, result in (("It", own), (f"On the same deals {judge}", review.judge_evaluation))
     )
     if not kinds:
         return [heading(own.agent, own), f"{wins}\nThe judge would have changed none of its moves."]

@@ -21,7 +21,8 @@ function drawRow(gain, scale, perGame, ...about) {
 }
 
 function drawReview(review, open) {
-  const { kinds, total } = review;
+  const { kinds, total, results: [own, judges] } = review;
+  const wins = (result) => [" wins ", html("b", {}, percent(result.win_rate, 1)), `: ${result.outcomes}.`];
   const ends = [total, ...kinds].flatMap((each) => each.ci95);
   const scale = [Math.min(0, ...ends), Math.max(0, ...ends)];
   const examples = (kind) => kind.examples.map((example) => button(
@@ -34,12 +35,12 @@ function drawReview(review, open) {
       html("h1", {}, "Review of ", name(review.agent)),
       html("p", { class: "quiet" }, `${review.games.toLocaleString("en")} games against `, name(review.opponent),
         `, rules ${review.rules}, seed ${review.seed}`))),
-    html("p", { class: "lead" },
-      "It wins ", html("b", {}, percent(review.win_rate, 1)), ". On the same deals ", name(review.judge),
-      " wins ", html("b", {}, percent(review.win_rate + total.gain, 1)), ". ",
-      kinds.length > 0
+    html("div", { class: "lead" },
+      html("p", {}, "It", wins(own)),
+      html("p", {}, "On the same deals ", name(review.judge), wins(judges)),
+      html("p", {}, kinds.length > 0
         ? "Each row is what it gains when the judge overrules only that kind of move."
-        : "The judge would have changed none of its moves."),
+        : "The judge would have changed none of its moves.")),
     html("table", { class: "kinds panel" },
       html("thead", {}, html("tr", {},
         heading("kind of mistake", "and its clearest examples, with their cost in points"),

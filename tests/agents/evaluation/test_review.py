@@ -85,8 +85,7 @@ def test_a_planted_fault_comes_first_with_examples_that_a_replay_confirms(monkey
 def test_the_judge_finds_nothing_in_its_own_play(rules):
     found = review("champion", rules=rules, games=20)
     assert found.total.gain == 0 and all(kind.ci95[0] < 0 for kind in found.kinds)
-    assert sum(kind.per_game for kind in found.kinds) < 0.5
-    assert ("first" in repr(found)) == any(kind.per_game for kind in found.kinds)
+    assert not any(kind.per_game for kind in found.kinds) and "first" not in repr(found)
 
 
 @pytest.mark.parametrize("rules", ["standard", "malice"])
@@ -107,6 +106,7 @@ def test_the_total_is_the_gap_to_the_judge_and_threads_change_nothing():
     found, shared = (review("planner", games=12, seed=5, threads=n) for n in (1, 3))
     judges = evaluate("champion", games=12, seed=5)
     assert found.evaluation == evaluate("planner", games=12, seed=5)
+    assert found.judge_evaluation == judges
     assert found.total.gain == pytest.approx(judges.win_rate - found.evaluation.win_rate)
     assert json.dumps(found.to_dict()) == json.dumps(shared.to_dict())
     gains = [kind.gain for kind in found.kinds if kind.per_game]

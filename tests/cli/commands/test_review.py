@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from paths import FIXTURES
-from spite_agents import review
+from spite_agents import evaluate, review
 from spite_env import Episode
 
 TERMS = "--games", 4, "--seed", 1
@@ -32,6 +32,22 @@ def test_the_report_has_each_kinds_figures_and_commands_that_open_its_examples(s
     for (name, example), command in zip(examples, commands, strict=True):
         shown = " ".join(spite(*shlex.split(command)).out.split())
         assert f"A mistake, {name}" in shown and f"{100 * example.cost:.1f} points" in shown
+
+
+def test_draws_and_games_cut_short_are_told_for_the_agent_and_for_the_judge(spite):
+    terms = {"opponent": "staller", "games": 20, "max_actions": 140}
+    words = "review", "planner", "--opponent", "staller", "--games", 20, "--max-actions", 140
+    text, records = " ".join(spite(*words).out.split()), json.loads(spite(*words, "--json").out)
+    in_short = repr(review("planner", **terms))
+    for name, key in ("planner", "evaluation"), ("champion", "judge_evaluation"):
+        result = evaluate(name, **terms)
+        assert result.draws > result.truncated > 0
+        told = (
+            rf"{result.wins} wins?, {result.losses} loss(es)?, {result.draws} draws, "
+            rf"{result.truncated} of them cut short at 140 actions"
+        )
+        assert re.search(told, text) and re.search(told, in_short)
+        assert records[key] == json.loads(json.dumps(result.to_dict()))
 
 
 def test_a_saved_evaluation_is_reviewed_as_its_agent_would_be(spite):

@@ -64,10 +64,11 @@ class Kind(Gain):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Review:
-    """`evaluation` has the agent's own games, and `total` the gap to the judge on those deals."""
+    """The agent's own games, the judge's on the same deals, and in `total` the gap between them."""
 
     evaluation: Evaluation
     judge: str
+    judge_evaluation: Evaluation
     total: Gain
     kinds: tuple[Kind, ...]  # Costliest first.
 
@@ -80,6 +81,7 @@ class Review:
                 for kind in self.kinds
             ],
             "evaluation": self.evaluation.to_dict(),
+            "judge_evaluation": self.judge_evaluation.to_dict(),
         }
 
     def save_html(self, path: PathLike) -> None:
@@ -95,8 +97,9 @@ class Review:
             for kind in kinds_to_show(self)[:1]
         )
         return printable(
-            f"<Review of {own.agent} against {own.opponent}: wins {percent(own.win_rate)}, "
-            f"{self.judge} {points(self.total.gain)} points{first}>"
+            f"<Review of {own.agent} against {own.opponent}: wins {percent(own.win_rate)} "
+            f"({outcomes(own)}), {self.judge} {points(self.total.gain)} points "
+            f"({outcomes(self.judge_evaluation)}){first}>"
         )
 
     def _page(self) -> str:
@@ -107,7 +110,11 @@ class Review:
                 for each in kind.examples
             ]
             kinds.append(_fields_of(kind) | {"examples": examples})
-        summary = {name: getattr(own, name) for name in ("agent", "opponent", "games", "win_rate")}
+        summary = {name: getattr(own, name) for name in ("agent", "opponent", "games")}
+        summary["results"] = [
+            {"win_rate": result.win_rate, "outcomes": outcomes(result)}
+            for result in (own, self.judge_evaluation)
+        ]
         summary |= {"rules": str(own.rules), "seed": str(own.seed), "judge": self.judge}
         summary |= {"total": _fields_of(self.total), "kinds": kinds, "caveat": PARTS_AND_WHOLE}
         return page(f"Review of {own.agent}", review=summary)
@@ -121,6 +128,17 @@ def gain_over(own: Evaluation, helped: Evaluation) -> dict[str, Any]:
         "cards_ci95": mean_interval(cards, own.rules.payoff_size),
     }
     return {"gain": wins.difference, "ci95": wins.ci95} | in_cards
+
+
+def outcomes(result: Evaluation) -> str:
+    """How its games ended, which a win rate does not tell."""
+    counts = (
+        f"{result.wins:,} win{'s' * (result.wins != 1)}, "
+        f"{result.losses:,} loss{'es' * (result.losses != 1)}, "
+        f"{result.draws:,} draw{'s' * (result.draws != 1)}"
+    )
+    cut_short = f", {result.truncated:,} of them cut short at {result.max_actions:,} actions"
+    return counts + (cut_short if result.truncated else ", none cut short")
 
 
 def kinds_to_show(review: Review) -> list[Kind]:

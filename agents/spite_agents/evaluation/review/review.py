@@ -106,4 +106,10 @@ def _review(match: Match, referee: Player, threads: int, progress: bool) -> Revi
             advance(1)
     kinds.sort(key=lambda kind: (kind.per_game == 0, -kind.gain, -kind.cards))
     total = Gain(**gain_over(own, judges_own))
-    return Review(evaluation=own, judge=judge.name, total=total, kinds=tuple(kinds))
+    return Review(
+        evaluation=own,
+        judge=judge.name,
+        judge_evaluation=judges_own,
+        total=total,
+        kinds=tuple(kinds),
+    )
