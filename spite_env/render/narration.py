@@ -11,7 +11,7 @@ from spite_env.render.sentences import notation
 from spite_env.render.text import printable, table_lines
 from spite_env.table.actions import decode_action
 from spite_env.table.cards import RANK_LETTERS, show_card
-from spite_env.table.positions import SEAT_NAMES
+from spite_env.table.positions import SEAT_NAMES, Position
 
 
 class Step(NamedTuple):
@@ -51,9 +51,20 @@ def whole_turns(episode: Episode, numbers: range, margin: int = 0) -> range:
     return range(edges[max(first, 0)], edges[min(last, len(edges) - 1)])
 
 
-def heading(episode: Episode) -> str:
+def excerpt(episode: Episode, numbers: range) -> str | None:
+    """Which steps these are, in words, unless they are the whole game."""
+    if len(numbers) == len(episode.actions):
+        return None
+    if len(numbers) > 1:
+        return f"steps {numbers[0]} to {numbers[-1]} only"
+    return f"step {numbers[0]} only" if numbers else "no steps"
+
+
+def heading(episode: Episode, player: int | None = None) -> str:
+    """One player is not told the seed, which would give the whole deal away."""
     first, second = labels(episode.players)
-    return f"{first} against {second}\nrules {episode.rules}, seed {episode.seed}"
+    deal = f"seed {episode.seed}" if player is None else f"as {SEAT_NAMES[player]} saw it"
+    return f"{first} against {second}\nrules {episode.rules}, {deal}"
 
 
 def ending(episode: Episode) -> str:
@@ -66,18 +77,23 @@ def ending(episode: Episode) -> str:
     return f"{labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
 
 
+def position_for(game: Game, player: int | None) -> Position:
+    """What that player sees, or for None the open table."""
+    return game.position() if player is None else game.view(player)
+
+
 def table(
     game: Game, names: Sequence[str], player: int | None = None, *, has_status: bool = True
 ) -> list[str]:
     """The lines of `game.render`, with each seat's player named."""
-    position = game.position() if player is None else game.view(player)
+    position = position_for(game, player)
     status = ["", status_line(game)] if has_status else []
     return table_lines(position, game.rules, labels(names)) + status
 
 
 def glance(game: Game, player: int | None) -> tuple[str, str, str]:
     """The mover's payoff card with its pile's size, their hand, and what each stack needs."""
-    position = game.position() if player is None else game.view(player)
+    position = position_for(game, player)
     mover, stacks = position["players"][game.to_move], position["builds"][: game.rules.build_stacks]
     return (
         f"{show_card(mover['payoff'][-1])} {len(mover['payoff']):>2}",

@@ -8,6 +8,7 @@ import numpy as np
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_choice
 from spite_env.play.game import Game, status_line
+from spite_env.render.narration import position_for
 from spite_env.table.positions import SEAT_NAMES
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
@@ -23,7 +24,7 @@ def picture_of(
 ) -> np.ndarray:
     from spite_env.render.picture import draw_table  # Pillow loads only when a picture is wanted.
 
-    position = game.position() if player is None else game.view(player)
+    position = position_for(game, player)
     return draw_table(position, game.rules, caption or status_line(game), labels, step)
 
 

@@ -1,12 +1,14 @@
 """The page in a real browser, beside what Python says of the same game."""
 
 import dataclasses
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from spite_agents import Explanation, annotate, evaluate, load_agent, review
+from spite_agents.evaluation.replay.page import replay_page
 from spite_cli import main
 from spite_env import Game
 from spite_env.table.cards import show_card
@@ -135,6 +137,23 @@ def test_one_players_view_hides_all_that_tells_of_the_others_hand(visit, file, r
     assert None not in cards_at(page, "players.1.hand") and page.locator(".verdict").count() == 1
 
 
+def test_a_page_for_one_player_offers_nothing_that_needs_hidden_cards(visit, replay):
+    Path("own.html").write_text(replay_page(replay, player=1), encoding="utf-8")
+    page, own = visit(Path("own.html")), [note for note in replay.mistakes if note.seat == 1]
+    assert page.locator("select, .graph, .figures").count() == 0
+    assert page.get_by_role("button", name="Save position").count() == 0
+    page.keyboard.press("m")
+    page.keyboard.press("v")
+    assert step_of(page) == min(note.step for note in own if note.step)
+    assert page.locator(".verdict.mistake").count() == page.locator(".totals .panel").count() == 1
+    for note in replay.moves[:20]:
+        page.get_by_role("slider").fill(str(note.step))
+        for seat, player in enumerate(replay.episode.game(note.step).view(1)["players"]):
+            assert cards_at(page, f"players.{seat}.hand") == player["hand"]
+        assert page.locator(".choices").count() == (note.seat == 1)
+        assert not re.search("null|undefined|NaN|luck|seed", page.inner_text("main"))
+
+
 def test_a_saved_position_is_that_of_the_step(visit, file, replay):
     page = visit(file)
     page.get_by_role("slider").fill("30")
@@ -159,10 +178,15 @@ def test_the_review_leads_to_its_examples_and_back_by_keyboard_alone(visit, foun
     names = page.locator("tbody th b").all_inner_texts()
     assert names == [kind.name.replace("_", " ") for kind in shown]
     assert page.locator("h1 .name").inner_text() == found.evaluation.agent
+    lines = page.locator(".lead p").all_inner_texts()
+    for line, result in zip(lines, (found.evaluation, found.judge_evaluation), strict=False):
+        assert re.search(rf"{result.wins} wins?, {result.losses} loss.*{result.draws} draw", line)
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     example = next(example for kind in shown for example in kind.examples)
     assert step_of(page) == example.step and page.locator(".verdict.mistake").count() == 1
+    steps = example.replay.steps
+    expect(page.locator(".totals")).to_contain_text(f"In steps {steps[0]} to {steps[-1]} only")
     page.keyboard.press("ArrowLeft")
     assert step_of(page) == max(example.step - 1, 0)
     page.keyboard.press("Escape")

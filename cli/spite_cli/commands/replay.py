@@ -2,13 +2,12 @@
 
 import argparse
 import json
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from spite_cli.commands import options
 from spite_cli.terminal.messages import tell
 
 if TYPE_CHECKING:
-    from spite_agents import Replay
     from spite_env import Episode
 
 
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--step", type=options.whole_number, metavar="N", help="show the table after N actions"
     )
     options.add_last(part)
-    parser.add_argument("--player", type=int, choices=[0, 1], help="show only what that one saw")
+    parser.add_argument("--player", type=int, choices=[0, 1], help="keep to what that one saw")
     parser.add_argument("--agent", help=f"show what this agent thinks: {options.AGENT_HELP}")
     options.add_judge(parser)
     parser.add_argument("--json", action="store_true", help="print the records as one JSON object")
@@ -37,6 +36,11 @@ def run(args: argparse.Namespace) -> None:
 
     if args.position is not None and args.step is None:
         raise InputError("--position needs --step N, to say which position")
+    if args.position is not None and args.player is not None:
+        raise InputError(
+            f"--position writes every card, and --player {args.player} allows only those that "
+            "this player saw: leave one of them out"
+        )
     is_analysed = args.json or args.judge != options.DEFAULT_JUDGE
     if args.gif is not None and (is_analysed or {args.step, args.agent, args.html} != {None}):
         raise InputError(
@@ -64,6 +68,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
     from spite_agents.evaluation.replay.annotate import Annotator
+    from spite_agents.evaluation.replay.one_player import records_for
     from spite_agents.evaluation.replay.page import replay_page
     from spite_cli.terminal import replay as terminal
     from spite_cli.terminal.screen import thinking
@@ -87,19 +92,10 @@ def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
             write_atomically(args.html, replay_page(whole, step=args.step, player=args.player))
     finally:
         if args.json:
-            print(json.dumps(_records(replay, args.player), indent=2))
+            print(json.dumps(records_for(replay, args.player), indent=2))
         elif args.step is None:
             terminal.show_game(replay, args.player)
         else:
             terminal.show_step(replay, args.step, args.player, annotator.agent)
     if args.html is not None:
         tell(f"\nSaved the page in {args.html}")
-
-
-def _records(replay: "Replay", player: int | None) -> dict[str, Any]:
-    content = replay.to_dict()
-    for part in "turns", "moves":
-        content[part] = [each for each in content[part] if player in (None, each["seat"])]
-    if player is not None:  # The other's mistakes tell of the cards that it held.
-        content["totals"][1 - player] = None
-    return content

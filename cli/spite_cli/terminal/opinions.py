@@ -49,7 +49,8 @@ def opinion_row(step: Step, opinion: Opinion) -> list[str]:
     return [f"{row}  or {', '.join(others)}" if others else row.rstrip()]
 
 
-def findings(asked: Sequence[tuple[Step, Opinion]], winner: int | None) -> list[str]:
+def findings(asked: Sequence[tuple[Step, Opinion]], winner: int | None, scope: str) -> list[str]:
+    """`scope` goes into the titles, and says which steps an excerpt covers."""
     valued = [(step, value) for step, (_, told) in asked if (value := told.value) is not None]
     # No value follows the loser's last move, so its fall would go unseen.
     last_word = [
@@ -57,7 +58,7 @@ def findings(asked: Sequence[tuple[Step, Opinion]], winner: int | None) -> list[
         for step, value in valued
         if winner == 1 - step.game.to_move
     ]
-    return [*last_word[-1:], *_least_liked(asked), *_sharpest_falls(valued)]
+    return [*last_word[-1:], *_least_liked(asked, scope), *_sharpest_falls(valued, scope)]
 
 
 def _score(explanation: Explanation, action: int) -> str:
@@ -70,24 +71,24 @@ def _played(step: Step) -> str:
     return f"{step.number:>4}  player_{step.game.to_move} played {step.in_short()}"
 
 
-def _least_liked(asked: Sequence[tuple[Step, Opinion]]) -> list[str]:
+def _least_liked(asked: Sequence[tuple[Step, Opinion]], scope: str) -> list[str]:
     costs = []
     for step, (choice, told) in asked:
         if not told.are_probabilities and step.action in told.scores:
             regret = told.scores[choice] - told.scores[step.action]
             line = f"{_played(step)}, {regret:.2f} worse than {step.in_short(choice)}"
             costs.append((regret, line))
-    return _worst("Only an opinion: the moves that the agent likes least:", costs)
+    return _worst(f"Only an opinion: the moves that the agent likes least{scope}:", costs)
 
 
-def _sharpest_falls(valued: Sequence[tuple[Step, float]]) -> list[str]:
+def _sharpest_falls(valued: Sequence[tuple[Step, float]], scope: str) -> list[str]:
     falls = []
     for seat in 0, 1:
         own = (each for each in valued if each[0].game.to_move == seat)
         for (step, before), (later, after) in itertools.pairwise(own):
             change = f"{before:+z.2f} to {after:+z.2f} by step {later.number}"
             falls.append((before - after, f"{_played(step)}: {change}"))
-    return _worst("The sharpest falls in value:", falls)
+    return _worst(f"The sharpest falls in value{scope}:", falls)
 
 
 def _worst(title: str, sized_lines: list[tuple[float, str]]) -> list[str]:

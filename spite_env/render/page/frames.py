@@ -1,7 +1,7 @@
 """A game as the page's data: the table before each move, and the moves.
 
 A table maps each place, such as "builds.2", to its cards as one string. After the first, a frame
-holds only the places that changed.
+holds only the places that changed. A card that the page's player has not seen is "??".
 """
 
 import itertools
@@ -13,36 +13,39 @@ from spite_env.play.game import Game, move_of, status_line
 from spite_env.render import narration
 from spite_env.render.sentences import order
 from spite_env.table.moves import Move
-from spite_env.table.positions import FORMAT_VERSION, SEAT_NAMES, Position
+from spite_env.table.positions import FORMAT_VERSION, SEAT_NAMES
 
 
-def episode_frames(episode: Episode, numbers: range) -> dict[str, Any]:
+def episode_frames(episode: Episode, numbers: range, player: int | None = None) -> dict[str, Any]:
+    """With a `player`, they hold nothing that this one did not see."""
     tables, moves = [], []
     for _, action, game in narration.steps_of(episode, numbers):
-        tables.append(_table(game.position()))
+        tables.append(_table(game, player))
         moves.append(move_on_page(move_of(game, action)))
     last = episode.game(numbers.stop)
-    tables.append(_table(last.position()))
+    tables.append(_table(last, player))
     changes = [dict(new.items() - old.items()) for old, new in itertools.pairwise([{}, *tables])]
     goes_on = f"The game goes on. {narration.ending(episode)}"
-    return still_frame(last) | {
+    return still_frame(last, player) | {
         "players": episode.players,
         "first": numbers.start,
+        "excerpt": narration.excerpt(episode, numbers),
         "frames": [dict(sorted(change.items())) for change in changes],
         "moves": moves,
         "ending": goes_on if numbers.stop < len(episode.actions) else narration.ending(episode),
     }
 
 
-def still_frame(game: Game) -> dict[str, Any]:
+def still_frame(game: Game, player: int | None = None) -> dict[str, Any]:
     return {
         "players": SEAT_NAMES,
         "rules": game.rules.to_dict(),
         "rules_name": str(game.rules),
-        "seed": str(game.seed),  # JavaScript would round the number.
+        "player": player,
+        "seed": str(game.seed) if player is None else None,  # JavaScript would round the number.
         "position_version": FORMAT_VERSION,
         "first": 0,
-        "frames": [_table(game.position())],
+        "frames": [_table(game, player)],
         "moves": [],
         "ending": status_line(game),
     }
@@ -61,7 +64,8 @@ def move_on_page(move: Move) -> dict[str, Any]:
     return {"text": order(move), "cards": move.cards, "from": f"{own}.{origin}", "to": target}
 
 
-def _table(position: Position) -> dict[str, str | int]:
+def _table(game: Game, viewer: int | None) -> dict[str, str | int]:
+    position = narration.position_for(game, viewer)
     piles = {name: position[name] for name in ("stock", "cleared")}
     piles |= {f"builds.{index}": stack for index, stack in enumerate(position["builds"])}
     numbers = {"to_move": position["to_move"]}
@@ -70,4 +74,5 @@ def _table(position: Position) -> dict[str, str | int]:
         piles |= {f"{own}.{name}": player[name] for name in ("payoff", "hand", "bonus")}
         piles |= {f"{own}.discards.{index}": pile for index, pile in enumerate(player["discards"])}
         numbers[f"{own}.payoff_seen"] = player["payoff_seen"]
-    return {place: "".join(cards) for place, cards in piles.items()} | numbers
+    texts = {place: "".join(card or "??" for card in cards) for place, cards in piles.items()}
+    return texts | numbers

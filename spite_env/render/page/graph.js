@@ -18,7 +18,7 @@ class Graph {
   /** Up is good for the player at the near side of the table. `mistakes` are indices. */
   draw(near, mistakes) {
     const chances = this.notes.map((note, index) => forSeat(this.seats[index], note.chance));
-    this.chances = [...chances, this.game.analysis.final_chance].map((each) => forSeat(near, each));
+    this.chances = [...chances, this.game.analysis.final_chances[0]].map((each) => forSeat(near, each));
     const line = this.chances.map((chance, index) => `${index},${1 - chance}`).join(" ");
     const last = this.notes.length;
     const key = (kind, text) => html("span", { class: "key" }, html("i", { class: `mark ${kind}` }), text);

@@ -57,15 +57,16 @@ function drawChoices(note, analysis) {
       html("td", {}, value !== null && signed(value, 2))))));
 }
 
+/** One player's page has no `turn`, no luck, and no `note` on the other's moves. */
 function drawNote(note, turn, analysis, isHidden) {
   if (isHidden) {
-    return [drawTurn(turn), html("p", { class: "quiet" }, "This view does not show what the other player had to choose from.")];
+    return [turn && drawTurn(turn), html("p", { class: "quiet" }, "This view does not show what the other player had to choose from.")];
   }
   return [
     drawVerdict(note, analysis),
-    drawTurn(turn),
+    turn && drawTurn(turn),
     note.new_cards.length > 0 && html("p", { class: "quiet" },
-      "New cards: ", withCards(note.new_cards.join(" ")), `, worth ${points(note.luck)} points.`),
+      "New cards: ", withCards(note.new_cards.join(" ")), turn && `, worth ${points(note.luck)} points`, "."),
     drawChoices(note, analysis),
   ];
 }
@@ -79,7 +80,8 @@ function drawAccount(game, seat, mistakes, goTo) {
   const label = (index) => `${game.first + index}: ${inWords(notes[index].kind)} ${points(-notes[index].cost, 0)}`;
   return html("div", { class: "panel" },
     html("h2", {}, drawSeat(game, seat)),
-    html("p", { class: "quiet" }, `Luck ${points(total.luck, 0)} points, and ${count}`,
+    html("p", { class: "quiet" }, game.excerpt ? `In ${game.excerpt}: ` : "In the whole game: ",
+      total.luck !== null && `luck ${points(total.luck, 0)} points, and `, count,
       total.mistakes > 0 && ` that cost ${fixed(100 * total.cost, 0)}`, "."),
     html("div", { class: "buttons" },
       costliest.slice(0, SHOWN_MISTAKES).map((index) => button(label(index), () => goTo(index)))));

@@ -9,7 +9,8 @@ function tablesOf(frames) {
   return frames.map((frame) => (table = { ...table, ...frame }));
 }
 
-const cardsAt = (table, place) => table[place].match(/../g) ?? [];
+/** With null for a card that the page does not hold. */
+const cardsAt = (table, place) => (table[place].match(/../g) ?? []).map((card) => (card === "??" ? null : card));
 
 /** The table as the file that `reset(options={"position": ...})` reads. */
 function positionOf(table, game) {

@@ -1,4 +1,5 @@
 // One game: its table, the controls that step through it, and the notes and graph if it has them.
+// A page that was made for one `player` has no other view, no graph, and no position to save.
 
 const PLAYING_DELAY_MS = 900;
 const ICONS = {
@@ -15,7 +16,8 @@ class Viewer {
     this.last = game.moves.length;
     this.analysis = this.last > 0 ? game.analysis : undefined;
     this.table = new Table(game);
-    this.graph = this.analysis && new Graph(game, this.seats, (index) => this.jump(index));
+    this.isOpen = game.player === null;
+    if (this.analysis && this.isOpen) this.graph = new Graph(game, this.seats, (index) => this.jump(index));
     this.story = html("div", { class: "story" });
     this.totals = html("section", { class: "totals" });
     this.status = html("div", { class: "status", "aria-live": "polite" });
@@ -27,26 +29,28 @@ class Viewer {
       html("aside", { class: "panel" }, this.status, this.story),
       this.analysis && this.totals,
       this.last > 0 && html("p", { class: "keys quiet" },
-        "Keys: ← → a move, with Shift a turn; Home and End; space plays; V changes the view",
+        "Keys: ← → a move, with Shift a turn; Home and End; space plays",
+        this.isOpen && "; V changes the view",
         this.analysis && "; M finds the next mistake, with Shift the last", "."));
   }
 
   /** Call it once the viewer is in the document, as arrows need the places of the cards. */
   start() {
     this.index = (this.game.opens_at ?? this.game.first) - this.game.first;
-    this.setView(this.game.view ?? null);
+    this.setView(this.game.player);
   }
 
   drawHeading() {
-    const { players, rules_name, seed } = this.game;
+    const { players, player, rules_name, seed, excerpt } = this.game;
     this.views = html("select", { "aria-label": "View", onchange: () => this.setView(JSON.parse(this.views.value)) },
       html("option", { value: "null" }, "Open table"),
-      players.map((player, seat) => html("option", { value: seat }, `As player ${seat} sees it`)));
+      players.map((_, seat) => html("option", { value: seat }, `As player ${seat} sees it`)));
     return html("header", {},
       html("div", {},
         html("h1", {}, name(players[0]), " against ", name(players[1])),
-        html("p", { class: "quiet" }, `rules ${rules_name}, seed ${seed}`)),
-      html("div", { class: "buttons" }, this.views, button("Save position", () => this.savePosition())));
+        html("p", { class: "quiet" }, `rules ${rules_name}, `,
+          this.isOpen ? `seed ${seed}` : `as player ${player} saw it`, excerpt && `, ${excerpt}`)),
+      this.isOpen && html("div", { class: "buttons" }, this.views, button("Save position", () => this.savePosition())));
   }
 
   drawControls() {
@@ -87,7 +91,7 @@ class Viewer {
   /** The indices of one player's, or for null of both. */
   mistakes(seat = this.view) {
     const notes = this.analysis?.notes ?? [];
-    return [...notes.keys()].filter((index) => notes[index].verdict === "mistake" && [null, this.seats[index]].includes(seat));
+    return [...notes.keys()].filter((index) => notes[index]?.verdict === "mistake" && [null, this.seats[index]].includes(seat));
   }
 
   press(event) {
@@ -99,7 +103,7 @@ class Viewer {
       home: () => this.jump(0),
       end: () => this.jump(this.last),
       m: () => this.jump(this.nextMistake(direction)),
-      v: () => this.setView({ null: 0, 0: 1, 1: null }[this.view]),
+      v: this.isOpen && (() => this.setView({ null: 0, 0: 1, 1: null }[this.view])),
       " ": this.last > 0 && !event.target.matches("button") && (() => this.togglePlaying()),
     }[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target === this.views) return;
@@ -113,7 +117,7 @@ class Viewer {
     if (this.analysis) {
       // The other's mistakes would tell of the cards that it held.
       const seats = view === null ? [0, 1] : [view];
-      this.graph.draw(this.near(), this.mistakes());
+      this.graph?.draw(this.near(), this.mistakes());
       refill(this.totals, seats.map((seat) => drawAccount(this.game, seat, this.mistakes(seat), (index) => this.jump(index))));
     }
     this.show();
@@ -166,8 +170,8 @@ class Viewer {
       html("p", { class: "move" }, move
         ? [drawSeat(game, seat), ": ", withCards(move.text)]
         : game.ending));
-    const turn = note && this.analysis.turns.findLast((each) => each.step <= game.first + index);
-    refill(this.story, note && drawNote(note, turn, this.analysis, isHidden));
+    const turn = this.isOpen && this.analysis?.turns.findLast((each) => each.step <= game.first + index);
+    refill(this.story, this.analysis && move && drawNote(note, turn, this.analysis, isHidden));
   }
 
   savePosition() {

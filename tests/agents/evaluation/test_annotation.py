@@ -63,6 +63,7 @@ def test_a_part_has_the_figures_of_the_whole_whatever_the_threads(replay):
     whole = replay.moves[part.steps.start : part.steps.stop]
     unasked = {"agent_action": None, "agent_scores": None}
     assert list(part.moves) == [dataclasses.replace(note, **unasked) for note in whole]
+    assert f"{part.steps[-1]} only:" in repr(part) and "only" not in repr(replay)
 
 
 def test_throwing_away_a_won_game_costs_most_of_it():

@@ -172,8 +172,21 @@ def test_json_has_the_records_that_the_text_shows(spite, episode):
     mistakes = [move for move in records["moves"] if move["verdict"] == "mistake"]
     assert len(re.findall(r">\w+\?", out)) == len(mistakes) > 0
     own = json.loads(spite(*words, "--json", "--player", 1).out)
-    assert own["moves"] == [move for move in records["moves"] if move["seat"] == 1]
-    assert own["totals"] == [None, records["totals"][1]]
+    withheld = {"luck": None, "play": None}
+    moves = [move | withheld | {"chance": None} for move in records["moves"] if move["seat"] == 1]
+    assert own["moves"] == moves and own["totals"] == [None, records["totals"][1] | withheld]
+
+
+def test_an_excerpts_summaries_say_which_steps_they_cover(spite, episode):
+    words, end = ["replay", "game.json", "--agent", "my_agents:Thinker"], len(episode.actions)
+    covers = json.loads(spite(*words, "--last", 4, "--json").out)["covers"]
+    assert covers == {"start": covers["start"], "stop": end, "whole_game": False}
+    out, part = spite(*words, "--last", 4).out, f", steps {covers['start']} to {end - 1} only:"
+    for subject in "(greedy)", "(random)", "likes least", "falls in value":
+        assert subject + part in out
+    assert max(map(len, out.splitlines())) <= 80
+    assert " only:" not in spite(*words, "--last", 999).out
+    assert json.loads(spite(*words, "--json").out)["covers"]["whole_game"]
 
 
 def test_the_page_does_not_change_what_is_printed(spite, episode):

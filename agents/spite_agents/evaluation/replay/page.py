@@ -1,10 +1,10 @@
 """A replay's records, cut down to what the page shows."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from spite_agents.evaluation.kinds import KINDS
+from spite_agents.evaluation.replay.one_player import records_for
 from spite_env.play.game import Game, first_twins, move_of
 from spite_env.render import narration
 from spite_env.render.page.document import episode_page
@@ -26,8 +26,9 @@ def replay_page(replay: "Replay", **opening: int | None) -> str:
 def game_on_page(
     replay: "Replay", *, step: int | None = None, player: int | None = None
 ) -> dict[str, Any]:
-    """It opens at `step`, as `player` sees it."""
-    steps = narration.steps_of(replay.episode, replay.steps)
+    """It opens at `step`. With a `player`, it holds only what that one could know."""
+    records, steps = records_for(replay, player), narration.steps_of(replay.episode, replay.steps)
+    moves = {move["step"]: move for move in records["moves"]}
     scored = next((note.agent_scores for note in replay.moves if note.agent_scores), None)
     analysis = {
         "judge": replay.judge,
@@ -36,20 +37,20 @@ def game_on_page(
         "agent_unit": scored and scored.unit,
         "has_probabilities": scored and scored.are_probabilities,
         "kinds": KINDS,
-        "final_chance": replay.final_chances[0],
-        "totals": replay.totals,
-        "turns": list(map(asdict, replay.turns)),
-        "notes": [_note(note, each.game) for note, each in zip(replay.moves, steps, strict=True)],
+        **{name: records[name] for name in ("final_chances", "totals", "turns")},
+        "notes": [
+            _note(note, moves[note.step], each.game) if note.step in moves else None
+            for note, each in zip(replay.moves, steps, strict=True)
+        ],
     }
-    frames = episode_frames(replay.episode, replay.steps)
+    frames = episode_frames(replay.episode, replay.steps, player)
     near = next((note.seat for note in replay.moves if note.agent_scores), None)
-    opening = {"opens_at": step, "view": player, "near": near}
-    return frames | opening | {"analysis": _rounded(analysis)}
+    return frames | {"opens_at": step, "near": near, "analysis": _rounded(analysis)}
 
 
-def _note(note: "Note", game: Game) -> dict[str, Any]:
+def _note(note: "Note", record: dict[str, Any], game: Game) -> dict[str, Any]:
     names = _AS_THEY_ARE + (_OF_A_MISTAKE if note.verdict == "mistake" else ())
-    shown = {name: getattr(note, name) for name in names}
+    shown = {name: record[name] for name in names}
     if note.verdict != "agreed":
         shown["better"] = move_on_page(move_of(game, note.judge_action))
     return shown | {"choices": _choices(note, game)}

@@ -9,6 +9,7 @@ from spite_agents.evaluation.results import provenance
 from spite_agents.explanation import Explanation
 from spite_env.inputs.files import PathLike, write_atomically
 from spite_env.play.episode import Episode, episode_content
+from spite_env.render.narration import excerpt
 from spite_env.render.page.document import in_notebook
 from spite_env.render.text import printable
 
@@ -69,7 +70,7 @@ class Replay:
 
     @property
     def totals(self) -> list[dict[str, float]]:
-        """By seat: the `luck` and `play` of its turns, and its `mistakes` and their `cost`."""
+        """By seat, over `steps` only: its `luck` and `play`, its `mistakes` and their `cost`."""
         totals = []
         for seat in 0, 1:
             turns = [turn for turn in self.turns if turn.seat == seat]
@@ -84,6 +85,11 @@ class Replay:
             "winner": self.episode.game().winner,
             "judge": self.judge,
             "agent": self.agent,
+            "covers": {
+                "start": self.steps.start,
+                "stop": self.steps.stop,
+                "whole_game": excerpt(self.episode, self.steps) is None,
+            },
             "final_chances": self.final_chances,
             "totals": self.totals,
             "turns": list(map(asdict, self.turns)),
@@ -99,4 +105,5 @@ class Replay:
     def __repr__(self) -> str:
         players = printable(" against ".join(self.episode.players))
         counts = " and ".join(str(side["mistakes"]) for side in self.totals)
-        return f"<Replay of {players}: {len(self.turns)} turns, {counts} mistakes>"
+        subject = ", ".join(filter(None, [players, excerpt(self.episode, self.steps)]))
+        return f"<Replay of {subject}: {len(self.turns)} turns, {counts} mistakes>"
