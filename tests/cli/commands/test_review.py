@@ -38,7 +38,7 @@ def test_draws_and_games_cut_short_are_told_for_the_agent_and_for_the_judge(spit
     terms = {"opponent": "staller", "games": 20, "max_actions": 140}
     words = "review", "planner", "--opponent", "staller", "--games", 20, "--max-actions", 140
     text, records = " ".join(spite(*words).out.split()), json.loads(spite(*words, "--json").out)
-    in_short = repr(review("planner", **terms))
+    in_short = re.sub(r" (wins|losses|draws|cut short)", "", repr(review("planner", **terms)))
     for name, key in ("planner", "evaluation"), ("champion", "judge_evaluation"):
         result = evaluate(name, **terms)
         assert result.draws > result.truncated > 0
@@ -46,7 +46,8 @@ def test_draws_and_games_cut_short_are_told_for_the_agent_and_for_the_judge(spit
             rf"{result.wins} wins?, {result.losses} loss(es)?, {result.draws} draws, "
             rf"{result.truncated} of them cut short at 140 actions"
         )
-        assert re.search(told, text) and re.search(told, in_short)
+        assert re.search(told, text)
+        assert f"{result.wins}, {result.losses}, {result.draws} ({result.truncated})" in in_short
         assert records[key] == json.loads(json.dumps(result.to_dict()))
 
 

@@ -9,7 +9,7 @@ from spite_agents.evaluation.intervals import Interval, mean_interval
 from spite_agents.evaluation.replay.page import game_on_page, replay_page
 from spite_agents.evaluation.replay.records import Replay
 from spite_agents.evaluation.results import Evaluation, compare, provenance
-from spite_agents.evaluation.sheets import percent, points, points_range
+from spite_agents.evaluation.sheets import points, points_range
 from spite_env.inputs.files import PathLike, write_atomically
 from spite_env.play.episode import Episode, episode_content
 from spite_env.render.page.document import in_notebook, page
@@ -91,15 +91,15 @@ class Review:
         return in_notebook(self._page())
 
     def __repr__(self) -> str:
-        own = self.evaluation
+        own, judges = self.evaluation, self.judge_evaluation
         first = "".join(
             f"; first {kind.name}, {points(kind.gain)} ({points_range(kind.ci95)})"
             for kind in kinds_to_show(self)[:1]
         )
         return printable(
-            f"<Review of {own.agent} against {own.opponent}: wins {percent(own.win_rate)} "
-            f"({outcomes(own)}), {self.judge} {points(self.total.gain)} points "
-            f"({outcomes(self.judge_evaluation)}){first}>"
+            f"<Review of {own.agent} against {own.opponent}: {own.wins} wins, {own.losses} losses, "
+            f"{own.draws} draws ({own.truncated} cut short); {self.judge} {judges.wins}, "
+            f"{judges.losses}, {judges.draws} ({judges.truncated}){first}>"
         )
 
     def _page(self) -> str:
