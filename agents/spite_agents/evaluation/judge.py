@@ -58,16 +58,7 @@ class Judge:
     def regrets(
         self, games: GameRows, rows: np.ndarray, played: np.ndarray, better: np.ndarray
     ) -> np.ndarray:
-        """By how much it values its own move above the one played, in each recorded row."""
-        regrets = self._explained_regrets(games, rows, played, better)
-        if isinstance(self.agent, ValueAgent):
-            places = (regrets > SAME).nonzero()[0]
-            regrets[places[is_own_line(self.agent, games, rows[places], played[places])]] = 0
-        return regrets
-
-    def _explained_regrets(
-        self, games: GameRows, rows: np.ndarray, played: np.ndarray, better: np.ndarray
-    ) -> np.ndarray:
+        """By how much it values its own move above the one played, in each row."""
         if self._network:
             return self._network.regrets(games, rows, played, better)
         steps = games.records["length"][rows].tolist()
@@ -88,10 +79,8 @@ class Judge:
 def as_in_a_match(agent: Any, opinion: Opinion, step: Step) -> Opinion:
     """A planning agent's opinion, but in favour of the move where that keeps to its own line."""
     _, played, game = step
-    if not isinstance(agent, ValueAgent) or played == opinion.choice:
-        return opinion
-    lone = live_copy(game)
-    if not is_own_line(agent, lone, lone.all_rows, np.array([played]))[0]:
+    is_in_doubt = isinstance(agent, ValueAgent) and played != opinion.choice
+    if not (is_in_doubt and is_own_line(agent, game, played)):
         return opinion
     led = led_by([played], opinion.explanation, game)
     ranked = dict(sorted(led.scores.items(), key=lambda scored: -scored[1]))

@@ -6,11 +6,10 @@ to a line that it planned earlier in the turn. Under the cap, each plan sees wha
 
 import numpy as np
 
-from spite_env.engine.actions import is_discard
-from spite_env.jit import jit
-from spite_env.play.agent import Agent
-from spite_env.play.row_kernels import advance
+from spite_env.play.agent import Agent, live_copy
+from spite_env.play.game import Game
 from spite_env.play.rows import GameRows
+from spite_env.table.actions import decode_action
 
 
 def fresh_choices(agent: Agent, games: GameRows, rows: np.ndarray) -> np.ndarray:
@@ -24,42 +23,11 @@ def fresh_choices(agent: Agent, games: GameRows, rows: np.ndarray) -> np.ndarray
     return trial.log[:, 0].astype(np.int64)
 
 
-def is_own_line(agent: Agent, games: GameRows, rows: np.ndarray, moves: np.ndarray) -> np.ndarray:
-    """For each recorded row: whether a match would have it play the turn so far, and the move."""
-    if not len(rows):
-        return np.empty(0, np.bool_)
-    lengths = games.records["length"][rows]
-    trial = _at_the_deal(games, rows)
-    trial.log, trial.records["max_actions"] = _empty_log(lengths), lengths + 1
-    _go_to_the_turn(trial.records, trial.log, games.log, rows)
-    agent.play_turns(trial, trial.all_rows)
-    wanted, kept = _empty_log(lengths), lengths.max()
-    wanted[:, :kept] = games.log[rows, :kept] * (np.arange(kept) < lengths[:, None])
-    wanted[trial.all_rows, lengths] = moves
-    return (trial.records["length"] > lengths) & (trial.log == wanted).all(axis=1)
-
-
-def _empty_log(lengths: np.ndarray) -> np.ndarray:
-    return np.zeros((len(lengths), lengths.max() + 1), np.uint8)
-
-
-def _at_the_deal(games: GameRows, rows: np.ndarray) -> GameRows:
-    seeds = games.records["seed"][rows]
-    trial = GameRows(len(rows), rules=games.rules, threads=games.threads).start(seeds)
-    for place in np.isin(rows, list(games.starts)).nonzero()[0].tolist():
-        trial.seed(trial.all_rows[[place]], seeds[[place]])
-        trial.lay_out(place, games.starts[rows[place]])
-    return trial
-
-
-@jit
-def _go_to_the_turn(
-    trials: np.ndarray, trial_log: np.ndarray, log: np.ndarray, rows: np.ndarray
-) -> None:
-    """Play each row's earlier turns, up to the one that holds the trial's last allowed action."""
-    for place in range(len(rows)):
-        actions, start = log[rows[place]], trials[place].max_actions - 1
-        while start > 0 and not is_discard(int(actions[start - 1])):
-            start -= 1
-        for index in range(start):
-            advance(trials, trial_log, place, int(actions[index]))
+def is_own_line(agent: Agent, game: Game, move: int) -> bool:
+    """Whether in a match it would have played the turn so far, and would go on with this move."""
+    episode = game.episode()
+    start = len(episode.actions)
+    while start > 0 and decode_action(episode.actions[start - 1]).kind != "discard":
+        start -= 1
+    line = [*episode.actions[start:], move]
+    return agent.ask(live_copy(episode.game(start)), len(line)) == line

@@ -8,10 +8,9 @@ import pytest
 
 from agents.planning.positions import positions_of_a_game
 from spite_agents import evaluate, load_agent, review
-from spite_agents.evaluation.judge import SAME, Judge, regret
+from spite_agents.evaluation.judge import SAME, regret
 from spite_agents.evaluation.replay.annotate import Annotator
 from spite_agents.explanation import Commentator
-from spite_agents.loading import load_players
 from spite_agents.planning.own_moves import is_own_line
 from spite_env import Game, Rules
 from spite_env.play.agent import live_copy
@@ -82,17 +81,10 @@ def test_a_review_finds_nothing_in_the_judge_however_it_is_asked(rules):
         assert not any(kind.per_game for kind in review(agent, rules=rules, games=games).kinds)
 
 
-def test_only_the_next_move_of_its_line_is_excused_even_in_a_game_from_a_position():
-    (player,), rules = load_players(["champion"], "malice")
-    judge, objections = Judge(player, rules), 0
+def test_only_the_next_move_of_its_line_is_its_own_even_in_a_game_from_a_position():
+    champion = load_agent("champion", "malice")
     for start in positions_of_a_game("malice", seed=6, every=20):
-        game = Game.from_position(start.position(), rules, seed=1)
-        for move in judge.agent.ask(live_copy(game), 100):
-            legal = np.array(game.legal_actions())
-            lone, rows = live_copy(game), np.zeros_like(legal)
-            assert legal[is_own_line(judge.agent, lone, rows, legal)].tolist() == [move]
-            regrets = judge.regrets(lone, rows, legal, np.full_like(legal, judge.choice(game, 0)))
-            assert regrets[legal == move] <= SAME
-            objections += (regrets > SAME).sum()
+        game = Game.from_position(start.position(), "malice", seed=1)
+        for move in champion.ask(live_copy(game), 100):
+            assert [a for a in game.legal_actions() if is_own_line(champion, game, a)] == [move]
             game.step(move)
-    assert objections
