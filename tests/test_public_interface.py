@@ -9,6 +9,7 @@ import dataclasses
 import importlib
 import importlib.util
 import inspect
+import re
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -106,6 +107,10 @@ def pinned_lines():
 
 def widens(new, old):
     """Whether the signature has only gained parameters with defaults, at its end."""
+    if "**" not in old or "**" in new:  # Any other keywords stay last.
+        new, old = (re.sub(r", \*\*\w+\)$", ")", each) for each in (new, old))
+    if new == old:
+        return True
     added = new.removeprefix(f"{old[:-1]}, ")
     return added != new and all("=" in each or each == "*" for each in added.split(", "))
 

@@ -194,6 +194,9 @@ def load_players(
     trained_on = (getattr(agent, "rules", None) for agent in own)
     if rules is None:
         rules = next((found for found in trained_on if isinstance(found, Rules)), "standard")
+        for agent in own:  # An SB3 model or an ONNX file may not know what it learned.
+            if isinstance(inner := _inner(agent), ScoringAgent):
+                inner.check_assumed_rules(Rules.parse(rules))
     rules, players = Rules.parse(rules), []
     agents = [_load(s, rules) if a is None else a for s, a in zip(specs, own, strict=True)]
     for spec, agent in zip(specs, map(adapt, agents), strict=True):
@@ -216,8 +219,12 @@ def _sampling_twin(agent: Any) -> Any:
     return agent
 
 
+def _inner(agent: Any) -> Any:
+    return agent.agent if isinstance(agent, UserAgent | Adapter) else agent
+
+
 def _policy_in(agent: Any) -> Any:
-    inner = agent.agent if isinstance(agent, UserAgent | Adapter) else agent
+    inner = _inner(agent)
     return inner if isinstance(inner, ScoringAgent) and inner.scores_are_logits else None
 
 

@@ -57,6 +57,9 @@ class ScoringAgent(ABC):
     def seed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(resolve_seed(seed))
 
+    def check_assumed_rules(self, rules: Rules) -> None:  # noqa: B027
+        """For a table whose rules the user did not choose. A stored network may have a doubt."""
+
     def with_own_generator(self) -> Self:
         """The same network, so that whoever seeds this agent leaves its other users alone."""
         twin = object.__new__(type(self))

@@ -36,7 +36,7 @@ def test_a_cross_table_answers_to_the_name_that_was_entered():
 
 def test_tables_hold_only_the_recorded_names():
     standings = tournament({"planner": "random", "planner-v1": "planner-v1"}, games=20)
-    assert "| planner | 0.0% | 0.0% | - |" in standings.to_markdown()
+    assert "| planner (not built in) | 0.0% | 0.0% | - |" in standings.to_markdown()
     assert type(standings.to_dict()["cross_table"]["greedy"]) is dict
 
 

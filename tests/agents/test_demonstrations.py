@@ -14,6 +14,8 @@ RULES = "malice,payoff_size=5"
 class Spy:
     """Plays the last action of some kind, which is often the second of two twins."""
 
+    sees_hidden_cards = True  # To know each game by its seed.
+
     def __init__(self):
         self.decisions = {}
 
@@ -72,3 +74,15 @@ def test_bad_input_is_refused(monkeypatch):
     monkeypatch.setattr("spite_agents.demonstrating.MAX_BYTES", 1000)
     with pytest.raises(InputError, match="fewer games at a time"):
         demonstrations("greedy", games=1)
+
+
+def test_too_many_games_are_refused_before_they_are_played(monkeypatch):
+    spy = Spy()
+    with pytest.raises(InputError, match="fewer games at a time"):
+        demonstrations(spy, games=200_000)
+    assert not spy.decisions
+    monkeypatch.setattr("spite_agents.evaluation.match.MAX_CHUNK", 4)
+    monkeypatch.setattr("spite_agents.demonstrating.MAX_BYTES", 100 * 41 * 2404)
+    with pytest.raises(InputError, match="fewer games at a time"):
+        demonstrations(spy, games=100)
+    assert len(spy.decisions) == 4

@@ -90,9 +90,9 @@ def test_given_rules_come_before_a_models_own():
         assert evaluate("run", rules="standard", games=2).rules == Rules()
 
 
-def test_a_built_in_name_comes_before_a_folder_of_that_name():
-    save_model("greedy")
-    assert not hasattr(load_agent("greedy"), "model") and hasattr(load_agent("./greedy"), "model")
+def test_a_folder_that_holds_no_model_does_not_hide_a_built_in_name():
+    Path("greedy").mkdir()
+    assert load_agent("greedy").name == "greedy"
 
 
 def test_an_sb3_model_plays_alike_live_and_from_its_zip():

@@ -33,6 +33,8 @@ def nth_choice(options, count):
 class Historian:
     """It has no memory, and works out from the history what the others remember."""
 
+    sees_hidden_cards = True  # Only the true deal can be played again.
+
     def act(self, game):
         slots = ENCODINGS["moves"].actions(game)
         return nth_choice(slots[slots >= 0], own_decisions(game))
@@ -99,6 +101,8 @@ def test_an_opponent_that_comes_later_reads_the_history_of_its_own_games():
     seen = []
 
     class Reader:
+        sees_hidden_cards = True
+
         def act(self, game):
             seen.append(game.episode().game().position() == game.position())
             return game.legal_actions()[0]
@@ -190,10 +194,10 @@ def test_mistakes_in_the_protocol_are_named():
         load_agent(BatchCounter()).act(Game())
 
 
-def test_an_agent_whose_act_takes_no_state_plays_on_with_a_warning():
+def test_an_agent_whose_act_takes_no_state_is_refused():
     class Unrelated(Historian):
         def initial_state(self):
             return None
 
-    with pytest.warns(UserWarning, match="takes no state"):
-        assert evaluate(Unrelated(), games=2, max_actions=10).games == 2
+    with pytest.raises(InputError, match="takes no state"):
+        evaluate(Unrelated(), games=2)

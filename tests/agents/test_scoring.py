@@ -78,9 +78,9 @@ def test_sample_reaches_a_loaded_agent_and_leaves_it_as_it_was(spec):
     assert outcome(agent) == outcome(MODEL) != outcome(MODEL, sample=True)
 
 
-def test_sample_without_a_policy_is_pointed_out():
+def test_sample_without_a_policy_is_refused():
     for agent in "planner", DQN("MlpPolicy", make_sb3_vec_env(1), buffer_size=10):
-        with pytest.warns(UserWarning, match="sample has no effect"):
+        with pytest.raises(InputError, match="sample would have no effect"):
             evaluate(agent, games=2, sample=True)
 
 
@@ -120,7 +120,7 @@ def test_a_model_that_learned_from_normalised_observations_is_refused(norm_obs):
                 read("model.zip")
         else:
             assert read("model.zip")
-    with pytest.warns(UserWarning, match="VecNormalize"):  # Given an environment, SB3 forgets.
+    with pytest.raises(InputError, match="VecNormalize"):  # Given an environment, SB3 forgets.
         load_agent(MaskablePPO.load("model", make_sb3_vec_env(4)))
 
 

@@ -162,3 +162,11 @@ def test_calls_out_of_order_are_refused():
         env.step(None)
     with pytest.raises(InputError, match="already over"):
         env.reset(options={"position": env.game.position()})
+
+
+@pytest.mark.parametrize(
+    "make", [spite_env.env, lambda **keywords: spite_env.GameBatch(1, **keywords)]
+)
+def test_an_unknown_keyword_is_refused_with_the_one_that_was_meant(make):
+    with pytest.raises(spite_env.InputError, match=r"'encodng'.*did you mean 'encoding'"):
+        make(encodng="moves")

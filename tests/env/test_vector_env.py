@@ -118,6 +118,24 @@ def test_calls_and_attributes_agree_with_the_reference():
         native.set_attr("rules", "standard")
 
 
-def test_a_misspelt_option_of_reset_is_pointed_out():
-    with pytest.warns(UserWarning, match="did you mean 'position'"):
+def test_a_misspelt_option_of_reset_is_refused():
+    with pytest.raises(InputError, match="did you mean 'position'"):
         gym.make_vec(ID, 2).reset(options={"postion": ABOUT_TO_WIN})
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+def test_a_time_limit_agrees_with_the_reference(mode):
+    native, reference = both(mode, max_episode_steps=9, rules="payoff_size=1")
+    rng, endings = np.random.default_rng(0), np.zeros(2, int)
+    _, infos = native.reset(seed=SEEDS)
+    reference.reset(seed=SEEDS)
+    for _ in range(60):
+        actions = random_actions(native.action_masks(), rng)
+        *result, infos = native.step(actions)
+        assert_same(tuple(result), reference.step(actions)[:4])
+        endings += np.sum(result[2:], axis=1)
+        if (ended := result[2] | result[3]).any():
+            assert (infos.get("final_info", infos)["_outcome"] == ended).all()
+            for envs in [native, reference] * (mode is AutoresetMode.DISABLED):
+                envs.reset(options={"reset_mask": ended})
+    assert endings.all()

@@ -2,10 +2,12 @@
 
 import ast
 import contextlib
+import functools
 import hashlib
 import importlib.util
 import os
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +16,7 @@ from spite_env.errors import InputError
 
 OUR_PACKAGES = "spite_env", "spite_agents", "spite_train", "spite_cli"
 _STANDARD_LIBRARY = Path(os.__file__).parent
+_PARSER_LOCK = threading.Lock()  # Python 3.11 cannot build two syntax trees at once.
 
 
 class Source(NamedTuple):
@@ -35,10 +38,16 @@ class Source(NamedTuple):
 
     @property
     def nodes(self) -> list[ast.AST]:
-        """None if it cannot be parsed, which running it will explain."""
-        with contextlib.suppress(SyntaxError, ValueError):
-            return list(ast.walk(ast.parse(self.text)))
-        return []
+        """Its syntax, the whole first. Empty if it cannot be parsed, which running it explains."""
+        with _PARSER_LOCK:
+            return _nodes(self.text)
+
+
+@functools.lru_cache(64)
+def _nodes(text: bytes) -> list[ast.AST]:
+    with contextlib.suppress(SyntaxError, ValueError):
+        return list(ast.walk(ast.parse(text)))
+    return []
 
 
 def digest_of(sources: Mapping[str, Source]) -> str:

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from spite_cli.terminal.saving import check_outputs
+    from spite_cli.terminal.saving import check_outputs, replacing
     from spite_cli.terminal.screen import show
     from spite_env import Episode, InputError
     from spite_env.inputs.files import as_path, write_atomically
@@ -41,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
             f"--position writes every card, and --player {args.player} allows only those that "
             "this player saw: leave one of them out"
         )
-    is_analysed = args.json or args.judge != options.DEFAULT_JUDGE
+    is_analysed = args.json or args.judge not in (options.DEFAULT_JUDGE, "champion")
     if args.gif is not None and (is_analysed or {args.step, args.agent, args.html} != {None}):
         raise InputError(
             "--gif goes with --last and --player, not with --step, --agent, --judge, --json "
@@ -55,11 +55,14 @@ def run(args: argparse.Namespace) -> None:
     if args.gif is not None:
         from spite_env.render.animation import animate
 
-        write_atomically(args.gif, animate(episode, args.player, args.last))
+        animation = animate(episode, args.player, args.last)
+        with replacing(args.gif) as path:
+            write_atomically(path, animation)
         return show(f"Saved {args.gif}")
     game = episode.game(args.step)
     if args.position is not None:  # First, since a closed pipe ends the command.
-        save_position(args.position, game.position(), episode.rules)
+        with replacing(args.position) as path:
+            save_position(path, game.position(), episode.rules)
     _analyse(episode, game.to_move, args)
     if args.position is not None:
         (tell if args.json else show)(f"\nSaved the position in {args.position}")
@@ -71,12 +74,18 @@ def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
     from spite_agents.evaluation.replay.one_player import records_for
     from spite_agents.evaluation.replay.page import replay_page
     from spite_cli.terminal import replay as terminal
+    from spite_cli.terminal.saving import replacing
     from spite_cli.terminal.screen import thinking
+    from spite_env import InputError
     from spite_env.inputs.files import write_atomically
+    from spite_env.play.adapters import sees_hidden_cards
     from spite_env.render import narration
 
     with thinking():
         annotator = Annotator.load(episode.rules, args.agent, args.judge, options.usable_cores())
+    for each in filter(None, [annotator.judge, annotator.agent]):
+        if args.player is not None and sees_hidden_cards(each.agent):
+            raise InputError(f"the scores of {each.name} would give them away: leave out --player")
     steps = narration.last_turns(episode, args.last)
     seats = annotator.seats_to_ask(episode, args.player)
     part = steps
@@ -89,7 +98,9 @@ def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
             whole = replay
             if part != steps:
                 whole = annotator.annotate(episode, steps, seats, progress=True)
-            write_atomically(args.html, replay_page(whole, step=args.step, player=args.player))
+            page = replay_page(whole, step=args.step, player=args.player)
+            with replacing(args.html) as path:
+                write_atomically(path, page)
     finally:
         if args.json:
             print(json.dumps(records_for(replay, args.player), indent=2))

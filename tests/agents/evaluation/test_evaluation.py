@@ -177,6 +177,8 @@ def test_a_failing_agent_is_named_with_its_game_and_step(fault, problem, as_oppo
     sound = evaluate("greedy", rules=SHORT, games=520).episode(515 - as_opponent)
 
     class Faulty(LikeGreedy):
+        sees_hidden_cards = True  # To know the game by its seed.
+
         def act(self, game):
             is_due = game.seed == sound.seed and len(game.episode().actions) >= 5
             return fault() if is_due and game.to_move == 1 else super().act(game)
@@ -186,7 +188,9 @@ def test_a_failing_agent_is_named_with_its_game_and_step(fault, problem, as_oppo
         evaluate(*players, rules=SHORT, games=520, max_actions=20)
     error = pickle.loads(pickle.dumps(caught.value))
     step = len(error.episode.actions)
-    assert f"agent Faulty failed at step {step} of game {515 - as_opponent}" in str(error)
+    assert f"Faulty (sees hidden cards) failed at step {step} of game {515 - as_opponent}" in str(
+        error
+    )
     error.episode.save(tmp_path / "failure.json")
     assert Episode.load(tmp_path / "failure.json").game().position() == sound.game(step).position()
 

@@ -65,5 +65,7 @@ def test_a_cluster_of_another_version_is_a_users_mistake(monkeypatch):
     ray.init.side_effect = RuntimeError("Version mismatch: The cluster was started with Ray 2.40")
     monkeypatch.setitem(sys.modules, "ray", ray)
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
-    with pytest.raises(InputError, match="Version mismatch"), pytest.warns(match="workers has no"):
+    with pytest.raises(InputError, match="Version mismatch"):
+        make_executor(address="auto")
+    with pytest.raises(InputError, match="workers or an address, not both"):
         make_executor(address="auto", workers=2)

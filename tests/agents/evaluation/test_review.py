@@ -37,6 +37,8 @@ class Careless:
 class Counter:
     """Greedy, which checks that its memory belongs to the game that it is given."""
 
+    sees_hidden_cards = True  # Only the true deal can be played again.
+
     def __init__(self):
         self.greedy = load_agent("greedy")
 
@@ -130,8 +132,9 @@ def test_an_evaluation_is_reviewed_on_its_own_terms():
             review(result, **{name: value})
 
 
-def test_an_agent_that_has_changed_since_its_evaluation_is_pointed_out():
-    result = dataclasses.replace(evaluate("greedy", games=2, max_actions=40), agent="planner")
+def test_play_that_differs_from_the_evaluations_is_pointed_out():
+    result = evaluate("greedy", games=2, max_actions=40)
+    result = dataclasses.replace(result, agent="planner", fingerprints=(None, None))
     with pytest.warns(UserWarning, match="do not play these deals as they did"):
         review(result)
 

@@ -54,7 +54,7 @@ def test_an_agent_that_never_wins_has_a_rating_with_only_an_upper_bound():
 
 def test_another_agent_cannot_take_the_anchors_name():
     ratings = by_name(tournament({"greedy": "random"}, games=20))
-    assert ratings["greedy#2"].wins == 0 < ratings["greedy"].wins
+    assert ratings["greedy (not built in)"].wins == 0 < ratings["greedy"].wins
 
 
 def test_ratings_can_come_from_a_chain_of_unequal_matches():

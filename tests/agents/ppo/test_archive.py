@@ -252,3 +252,13 @@ def test_normalising_the_int8_rows_is_refused_before_the_first_step(is_native):
     learn(norm_obs_keys=["table"]).save("model")
     with pytest.raises(InputError, match="learned from observations that VecNormalize"):
         load_agent("model.zip")
+
+
+def test_a_table_without_given_rules_asks_the_model():
+    with pytest.warns(UserWarning, match="does not record the rules"):
+        evaluate(FIXTURES / "sb3-model-v1.zip", games=2)
+    MaskablePPO("MlpPolicy", envs()).save("first")
+    MaskablePPO.load("first", envs(rules="malice")).save("second")
+    with pytest.raises(InputError, match="choose with --rules"):
+        evaluate("second.zip", games=2)
+    assert evaluate("second.zip", games=2, rules="malice").rules == MALICE

@@ -62,6 +62,8 @@ def test_every_saved_loss_replays_to_the_same_final_position(spite):
     last_seen = {}
 
     class Witness:
+        sees_hidden_cards = True
+
         def act(self, game):
             game.step(action := game.legal_actions()[0])
             last_seen[game.seed, game.winner] = game.position()

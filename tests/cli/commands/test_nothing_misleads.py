@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from paths import FIXTURES
+from spite_agents import evaluate
 
 GAMES = "--games", 20
 
@@ -56,10 +57,7 @@ def test_a_comparison_refuses_an_opponent_that_was_trained_again(spite, policy):
     ],
 )
 def test_what_a_file_held_is_kept_beside_it(spite, line):
-    spite("eval", "greedy", "--games", 2, "--max-actions", 6, "--save", "short.json")
-    from spite_agents import Evaluation
-
-    Evaluation.load("short.json").episode(0).save("game.json")
+    evaluate("greedy", games=2, max_actions=12).episode(0).save("game.json")
     spite(*line.format(1).split())
     (path,) = Path("new").iterdir()
     first = path.read_bytes()
@@ -110,3 +108,13 @@ def test_running_out_of_memory_is_said_plainly(spite, monkeypatch, error):
     monkeypatch.setattr("spite_agents.evaluation.match.Match.play", fail)
     said = spite("eval", "greedy", status=2).err
     assert "out of memory" in said and "9 GiB" in said
+
+
+def test_one_players_replay_takes_no_opinion_from_one_who_sees_the_other_hand(spite):
+    Path("peeker.py").write_text(
+        "from my_agents import Thinker\nclass P(Thinker): sees_hidden_cards = True"
+    )
+    evaluate("greedy", games=2, max_actions=4).episode(0).save("game.json")
+    line = "replay", "game.json", "--agent", "peeker.py:P"
+    assert "peeker.py:P (sees hidden cards)" in spite(*line).out
+    assert "leave out --player" in spite(*line, "--player", 0, status=2).err

@@ -62,7 +62,7 @@ def test_a_saved_game_goes_on_as_if_unbroken(spite):
 def test_resuming_runs_no_code_that_the_file_names(spite):
     Path("trap.py").write_text("open('ran', 'w')")
     dataclasses.replace(Game(seed=1).episode(), players=("trap:agent", "you")).save("game.json")
-    assert "(champion-v2)" in spite("play", "--resume", "game.json").out
+    assert "against trap:agent" in spite("play", "--resume", "game.json", status=2).err
     assert not Path("ran").exists()
 
 

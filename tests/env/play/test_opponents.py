@@ -189,15 +189,18 @@ def test_chunks_are_bounded_and_cover_each_row_once(size, threads):
     assert all(part.stop - part.start <= 16 for part in parts)
 
 
-def test_environments_that_seed_one_agent_in_turn_are_told():
+def test_environments_that_seed_one_agent_in_turn_are_refused():
     agent = Seeded()
     first = gym.make_vec(ID, 8, opponent=agent)
     first.reset(seed=1)
     second = gym.make_vec(ID, 8, opponent=agent)
     second.reset(seed=2)
-    with pytest.warns(UserWarning, match="another environment has seeded the opponent Seeded"):
-        first.step(first.action_masks().argmax(1))
-        first.reset()
+    for use in lambda: first.step(first.action_masks().argmax(1)), first.reset:
+        with pytest.raises(InputError, match="another environment has seeded the opponent Seeded"):
+            use()
+    second.step(second.action_masks().argmax(1))
+    first.reset(seed=1)  # One after the other is no sharing.
+    first.step(first.action_masks().argmax(1))
 
 
 @pytest.mark.parametrize("threads", [1, 2])

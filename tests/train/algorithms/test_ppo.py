@@ -72,6 +72,9 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
 def test_an_update_replays_each_seats_memory_as_it_was_played(network):
     still = {"ppo.learning_rate": 1e-12, "ppo.batch_size": 24 * 32, "ppo.n_envs": 64, "threads": 2}
     ppo = learner(OWN | still | {"ppo.network": network, "ppo.mirror_share": 0.5})
+    ppo._with_baselines = lambda _, batches: (
+        (batch, None) for batch in batches
+    )  # They would hide it.
     for each in ppo.network.parameters():
         each.data *= 3  # So that memory matters.
     metrics = [ppo.learn() for _ in range(4)]

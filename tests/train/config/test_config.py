@@ -211,8 +211,8 @@ def test_switches_written_as_text_outlive_a_new_base():
     ).env.rules == Rules.parse(rules)
 
 
-def test_a_base_under_all_nine_switches_is_pointed_out():
-    with pytest.warns(UserWarning, match="base has no effect"):
+def test_a_base_under_all_nine_switches_is_refused():
+    with pytest.raises(InputError, match=r"env\.rules\.base: this would have no effect"):
         load_config({"env": {"rules": Rules().to_dict() | {"base": "malice"}}})
 
 
@@ -231,7 +231,7 @@ def test_any_mapping_or_sequence_serves(widths):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_no_shipped_config_has_an_idle_setting(name):
-    assert load_config(name).idle_settings() == load_config(name).resolved().idle_settings() == []
+    assert load_config(name).idle_settings() == load_config(name).resolved().idle_settings() == {}
 
 
 def test_a_config_that_could_not_be_read_back_is_not_written():

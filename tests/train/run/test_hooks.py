@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -79,8 +80,13 @@ def test_a_larger_total_extends_a_finished_run(tiny, algorithm):
     config = load_config(tiny(algorithm), open_ended | {"total_steps": 512})
     folder = train(config, progress=False)
     before, rows = Checkpoint.load(folder / "checkpoint.safetensors"), rows_of(folder)
+    kept = {name: (folder / name).read_bytes() for name in ("result.json", "model.safetensors")}
+    assert train(config, overrides={"total_steps": 513}, resume=True) != folder  # Another job.
     for _ in range(2):
-        assert train(config, overrides={"total_steps": 1536}, resume=True) == folder
+        train(config, out=folder, overrides={"total_steps": 1536}, resume=True)
+    (earlier,) = (folder / "earlier").iterdir()
+    assert earlier.name == f"step-{before.steps}" and load_config(earlier).total_steps == 512
+    assert kept == {name: (earlier / name).read_bytes() for name in kept}
     after = Checkpoint.load(folder / "checkpoint.safetensors")
     assert steps_of(folder) >= 1536 == load_config(folder).total_steps
     assert after.metrics.rows[: len(rows)] == before.metrics.rows
@@ -124,3 +130,16 @@ def test_a_first_release_checkpoint_gives_each_parameter_its_own_moments():
     for weights in ppo.network.parameters():
         assert ppo.optimiser.state[weights]["exp_avg"].shape == weights.shape
     assert steps_of(train(folder, overrides={"total_steps": 2048}, resume=True)) == 2048
+
+
+def test_a_stop_outlasts_an_interruption_but_not_an_extension(tiny, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("spite_train.run.loop.Run._result", mock.Mock(side_effect=KeyboardInterrupt))
+        train(tiny("ppo"), out="run", callback=lambda progress: progress.step and progress.stop())
+    assert steps_of(train("run", resume=True)) == 512
+    assert steps_of(train("run", overrides={"total_steps": 1664}, resume=True)) == 1664
+
+
+def test_a_metrics_name_is_no_formula_and_its_value_stays_a_number(tiny):
+    folder = train(tiny(), callback=lambda progress: progress.metrics.update({"=1+1": -0.5}))
+    assert rows_of(folder)[0]["'=1+1"] == "-0.5"

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -52,13 +51,12 @@ def test_a_run_outlives_its_source_and_runs_no_code_unasked(own, monkeypatch, ca
 
 
 @pytest.mark.parametrize("network", ["my_nets:Remembering", "my_nets.py:Peeking", "recurrent"])
-def test_it_resumes_from_its_copy_starts_another_and_is_an_opponent(own, network, recwarn):
+def test_it_resumes_from_its_copy_starts_another_and_is_an_opponent(own, network):
     config = own(network)
     folder = train(config, out="run", progress=False)
     Path("my_nets.py").write_text(MY_NETS + "\nraise SystemExit")
-    train(config, out="run", overrides={"total_steps": 2048}, resume=True, progress=False)
+    train("run", overrides={"total_steps": 2048}, resume=True, progress=False, trust_code=True)
     assert json.loads((folder / "result.json").read_text())["steps"] == 2048
-    assert any("has changed" in str(each.message) for each in recwarn) == (":" in network)
 
     Path("my_nets.py").write_text(MY_NETS + "\n# Edited.")
     still = {"start_from": "run", "ppo.learning_rate": 1e-12, "total_steps": 1, "seed": 5}
@@ -99,14 +97,6 @@ def test_an_agent_with_memory_takes_and_gives_its_state():
     with pytest.raises(InputError, match="has memory: pass it a state"):
         agent.act(game)
     assert not hasattr(load_agent(FIXTURES / "moves-model-v1"), "initial_state")
-
-
-def test_files_that_it_imports_are_found_beside_it_and_pointed_out(own):
-    Path("nets").mkdir()
-    shutil.copy("my_nets.py", "nets/layers_of_mine.py")
-    Path("nets/top.py").write_text("from layers_of_mine import Mine")
-    with pytest.warns(UserWarning, match=r"not of what it imports: .*layers_of_mine\.py"):
-        train(own("nets/top.py:Mine"), overrides={"total_steps": 1}, progress=False)
 
 
 def test_a_critic_that_would_not_be_called_is_refused(own):
@@ -173,7 +163,7 @@ def test_a_network_that_breaks_the_contract_is_told_what_was_expected(own, old, 
         ({"ppo.network": "absent.py:Mine"}, "absent.py: No such file"),
         ({"ppo.network": "absent:Mine"}, "no Python file for the module absent"),
         ({"ppo.network": "my_nets.py"}, "as in my_file.py:Name"),
-        ({"ppo.network": dict}, "as in my_file.py:Name"),
+        ({"ppo.network": 7}, "a class, a def or my_file.py:Name"),
         ({"ppo.network": "recurent"}, "did you mean 'Recurrent'"),
         ({"env.encoding": "relative", "ppo.network": "move_scorer"}, "reads the encoding moves"),
         ({"ppo.network": "Recurrent", "ppo.batch_size": 20}, "multiple of ppo.n_steps"),

@@ -94,10 +94,9 @@ def test_the_best_model_is_picked_on_other_deals_than_it_is_reported_on(tiny, mo
     np.testing.assert_equal(Model.load(folder).weights, calls[1][1].weights)
 
 
-@pytest.mark.filterwarnings("ignore:self_play has no effect")
 def test_a_run_starts_from_an_earlier_one_under_other_rules(tiny, algorithm):
     first = train(tiny(algorithm), overrides={"evaluation.keep": "last"})
-    changes = {"start_from": first, "env.rules": "malice", "env.opponent": "random"}
+    changes = {"start_from": first, "env.rules": "malice", "env.opponent": ["random", "self"]}
     still = {f"{algorithm}.learning_rate": 1e-12, "total_steps": 1, "evaluation.keep": "last"}
     second = Model.load(train(tiny(algorithm), overrides=changes | still))
     assert second.rules == Rules.parse("malice")
@@ -143,10 +142,12 @@ runpy.run_path({str(ROOT / "train/train_agent.py")!r}, run_name="__main__")
     "override",
     ["env.progress_reward=0.2", "env.draw_reward=0", "device=cuda", "env.opponent=greedy"],
 )
-def test_a_setting_without_effect_is_pointed_out(tiny, override):
+def test_a_setting_without_effect_is_refused_with_the_way_out(tiny, override):
     key = "self_play" if "opponent" in override else override.partition("=")[0]
-    with pytest.warns(UserWarning, match=f"{key} has no effect"):
-        train(tiny("td"), overrides=[override, "total_steps=1"])
+    with pytest.raises(InputError, match=f"{key} would have no effect") as refusal:
+        train(tiny("td"), overrides=[override])
+    way_out = str(refusal.value).rpartition("--set ")[2]
+    assert not load_config(tiny("td"), [override, way_out]).idle_settings()
 
 
 def test_td_goes_on_after_a_round_without_an_afterstate(tiny):

@@ -4,8 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import nbclient
-import nbformat
 import pytest
 
 from spite_agents import evaluate
@@ -60,6 +58,7 @@ def in_a_script():
 
 
 def in_a_notebook():
+    nbclient, nbformat = map(pytest.importorskip, ["nbclient", "nbformat"])
     cells = list(map(nbformat.v4.new_code_cell, [DEFINITIONS, TRAINING]))
     nbclient.NotebookClient(nbformat.v4.new_notebook(cells=cells)).execute()
 

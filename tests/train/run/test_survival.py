@@ -6,8 +6,10 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -150,26 +152,22 @@ def test_a_resumed_run_meets_its_first_opponent_from_anywhere(stop, tiny, monkey
     stop(**{"env.opponent": {"rival": 1, "self": 1}})
     twin = Path(shutil.copytree(RUN, "elsewhere/run")).absolute()
     load_agent("champion").model.save("rival")
-    with pytest.warns(UserWarning, match="rival has changed"):
-        result = json.loads((train(RUN, resume=True) / "result.json").read_text())
+    result = json.loads((train(RUN, resume=True) / "result.json").read_text())
     monkeypatch.chdir("elsewhere")
     again = json.loads((train(twin, resume=True) / "result.json").read_text())
     assert result["evaluations"] == again["evaluations"]
 
 
-def test_a_changed_zip_is_refused_and_changed_code_is_pointed_out(stop, tiny):
-    Path("kept_bot.py").write_text("from kept_helper import act")
-    Path("kept_helper.py").write_text("act = lambda _, mask: mask.argmax()")
-    MaskablePPO("MlpPolicy", make_sb3_vec_env(1), seed=1).save("first.zip")
-    shutil.copy("first.zip", "rival.zip")
-    stop(**{"env.opponent": ["rival.zip", "kept_bot.py:act", "self"]})
-    MaskablePPO("MlpPolicy", make_sb3_vec_env(1), seed=2).save("rival.zip")
-    with pytest.raises(InputError, match=r"rival\.zip has changed"):
-        train(RUN, resume=True)
-    shutil.copy("first.zip", "rival.zip")
-    Path("kept_helper.py").write_text("act = lambda _, mask: mask.argmin()")
-    with pytest.warns(UserWarning, match=r"kept_bot\.py:act has changed"):
-        train(RUN, resume=True)
+def test_a_zip_is_kept_and_the_users_config_refuses_a_changed_one(stop, tiny):
+    changes = {"env.opponent": ["rival.zip", "self"]}
+    envs = make_sb3_vec_env(1, rules="standard,payoff_size=5")
+    MaskablePPO("MlpPolicy", envs, seed=1).save("rival.zip")
+    first = Path("rival.zip").read_bytes()
+    stop(**changes)
+    MaskablePPO("MlpPolicy", envs, seed=2).save("rival.zip")
+    with pytest.raises(InputError, match=r"rival\.zip has changed.*spite train \./run --resume"):
+        train(tiny(), out=RUN, overrides=changes, resume=True)
+    assert (train(RUN, resume=True) / "agents/0/agent.zip").read_bytes() == first
 
 
 def test_kept_agents_of_format_1_open():
@@ -188,15 +186,19 @@ def test_a_checkpoint_of_over_a_gibibyte_is_read():
 
 @pytest.mark.skipif(os.name == "nt", reason="it has no flock")
 @pytest.mark.parametrize("number", [errno.ENOSYS, errno.ENOLCK])
-def test_a_file_system_without_locks_only_earns_a_warning(stop, monkeypatch, number):
+def test_a_file_system_without_locks_still_keeps_a_second_process_out(stop, monkeypatch, number):
     def flock(*_):
         raise OSError(number, os.strerror(number))
 
     monkeypatch.setattr("fcntl.flock", flock)
-    with pytest.warns(UserWarning, match="cannot lock"):
-        stop()
-        (RUN / ".lock").write_text("1234\nanother-node\n")
-        assert (train(RUN, resume=True) / "result.json").exists()
+    monkeypatch.setattr("spite_train.run.lock.LEASE_SECONDS", 1.0)
+    stop()
+    with locked(RUN):
+        left_by_a_kill = (RUN / ".lease").read_text().replace(socket.gethostname(), "another-node")
+        with ThreadPoolExecutor() as other, pytest.raises(InputError, match="another process"):
+            other.submit(train, RUN, resume=True).result()
+    (RUN / ".lease").write_text(left_by_a_kill)
+    assert (train(RUN, resume=True) / "result.json").exists()
 
 
 @pytest.mark.parametrize("name", ["metrics.csv", "learning_curve.png", "model.safetensors"])
@@ -232,7 +234,9 @@ def test_a_closed_terminal_leaves_a_checkpoint(stop):
 
 
 def test_a_run_outlives_its_reader_and_a_notebooks_backend(tiny):
-    Path("tiny.yaml").write_text(dump_config(load_config(tiny(), ["env.progress_reward=1"])))
+    Path("tiny.yaml").write_text(
+        dump_config(load_config(tiny(), {"env.opponent": ["champion", "self"]}))
+    )
     reader, writer = os.pipe()
     os.close(reader)
     command = [sys.executable, "-m", "spite_cli", "train", "tiny.yaml", "--out", RUN]

@@ -42,7 +42,6 @@ def test_a_td_run_of_the_first_release_serves_as_a_start(tiny):
         train(config, overrides={"td.features": 2})
 
 
-@pytest.mark.filterwarnings("error:.*starts from")
 @pytest.mark.parametrize("start", ["champion", "champion-v1"])
 def test_a_run_takes_the_shape_of_the_champion_that_it_starts_from(tiny, start):
     config = tiny() | {"td": {"games_per_round": 4}, "start_from": start, "total_steps": 100}
@@ -50,10 +49,11 @@ def test_a_run_takes_the_shape_of_the_champion_that_it_starts_from(tiny, start):
 
 
 @pytest.mark.parametrize("key", [{"first_layer": 128}, {"planner_steps": 300_000}, {"features": 1}])
-def test_a_key_of_the_first_features_starts_from_the_first_champion_and_says_so(tiny, key):
+def test_a_key_of_the_first_features_needs_the_first_champion_by_name(tiny, key):
     config = tiny() | {"td": {"games_per_round": 4, **key}, "start_from": "champion"}
-    with pytest.warns(UserWarning, match="features: 1, so this run starts from champion-v1"):
-        trained = load_agent(train(config, overrides={"total_steps": 100}))
+    with pytest.raises(InputError, match=r"features: 1.*write start_from: champion-v1"):
+        train(config)
+    trained = load_agent(train(config, overrides={"total_steps": 100, "start_from": "champion-v1"}))
     assert trained.model.architecture == load_agent("champion-v1").model.architecture
 
 
@@ -70,7 +70,9 @@ def test_a_size_that_was_left_to_the_start_survives_a_resume(tiny, sizes, settin
 
 def test_a_sweeps_seeds_are_pooled_only_if_they_met_one_version():
     met = "champion-v1", "champion-v1", "champion-v2"
-    runs = [SimpleNamespace(rates={name: [0.5, 0.4, 0.1]}) for name in met]
+    runs = [
+        SimpleNamespace(rates={name: [0.5, 0.4, 0.1]}, games=10, fingerprints={}) for name in met
+    ]
     rows = rows_of(SimpleNamespace(values={}), runs)
     assert [(row.opponent, row.seeds) for row in rows] == [("champion-v1", 2), ("champion-v2", 1)]
 

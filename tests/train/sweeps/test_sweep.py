@@ -13,9 +13,10 @@ import spite_train
 from paths import FIXTURES
 from spite_env.errors import InputError
 from spite_train.config.loading import load_config
+from spite_train.run.kept.keeper import Keeper
 from spite_train.run.lock import locked
 from spite_train.sweeps import remote
-from spite_train.sweeps.summary import SweepRow, with_differences
+from spite_train.sweeps.summary import SweepRow, mean_and_margin, with_differences
 from train.sweeps.small_runs import TINY, models_in
 
 GRID = {"td.learning_rate": [0.001, 0.01]}
@@ -109,12 +110,12 @@ def test_what_would_mix_or_waste_runs_is_refused_before_any_starts(folder, tmp_p
     assert stamps(folder) == before and not (tmp_path / "new").exists()
 
 
-@pytest.mark.filterwarnings("ignore:td.planner_steps has no effect")
 def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
     model = str(folder / "td.learning_rate=0.01/seed-0")
-    config = load_config(TINY, {"start_from": model, "env.opponent": {model: 1, "greedy": 1}})
+    changes = {"start_from": model, "env.opponent": {model: 1, "greedy": 1}, "td.planner_steps": 0}
+    config = load_config(TINY, changes)
     here = spite_train.train(config, out=tmp_path / "here", progress=False)
-    luggage = remote.Luggage(remote.named_agents(config, {}), {}, False)
+    luggage = remote.Luggage(Keeper().gather({}, [config]), False)
     shutil.rmtree(folder)
     files, problem = remote.train_elsewhere(config, luggage, {}, "home")
     assert problem is None
@@ -130,12 +131,18 @@ def test_a_sweep_of_format_1_is_summed_up_again(tmp_path, capsys):
     stored = json.loads((FIXTURE / "sweep.json").read_text())
     (row,), (stored_row,) = json.loads(capsys.readouterr().out)["rows"], stored["rows"]
     assert row.pop("ci95") == pytest.approx(stored_row.pop("ci95"))
-    assert row == stored_row | {"difference": None, "difference_ci95": None}
+    assert row == stored_row | {
+        "difference": None,
+        "difference_ci95": None,
+        "games": 40,
+        "fingerprints": {},
+    }
 
 
 def test_a_setting_is_set_against_the_first_with_welchs_interval():
     def row(opponent, *rates):
         rest = {"values": {}, "ci95": None, "loss_rate": 0, "draw_rate": 0, "win_rates": rates}
+        rest |= {"games": 100, "fingerprints": {}}
         return SweepRow(opponent=opponent, seeds=len(rates), win_rate=np.mean(rates), **rest)
 
     first, second = (0.70, 0.72, 0.71), (0.74, 0.79, 0.73, 0.80)
@@ -148,14 +155,22 @@ def test_a_setting_is_set_against_the_first_with_welchs_interval():
     assert (lone.difference, lone.difference_ci95) == (pytest.approx(0.15), None)
 
 
+@pytest.mark.parametrize("share", [0.0, 0.35, 1.0])
+def test_seeds_that_tie_get_an_interval_as_wide_as_their_games_make_it(share):
+    few, many = (mean_and_margin(np.full(3, share), games)[1] for games in (20, 2000))
+    assert few > 0.1 > many > 0
+
+
 def test_a_later_seed_meets_the_opponent_that_the_first_met(done, tmp_path):
     rival = Path(shutil.copytree(done.folder / "td.learning_rate=0.01/seed-0", tmp_path / "rival"))
     first = (rival / "model.safetensors").read_bytes()
     options = {"overrides": {"env.opponent": rival}, "out": tmp_path / "sweep"}
     spite_train.sweep(TINY, seeds=1, **options)
     shutil.copy(done.folder / "td.learning_rate=0.01/seed-1/model.safetensors", rival)
-    with pytest.warns(UserWarning, match="rival has changed"):
-        assert spite_train.sweep(TINY, seeds=2, **options).rows[0].seeds == 2
+    with pytest.raises(InputError, match="rival has changed"):
+        spite_train.sweep(TINY, seeds=2, **options)
+    shutil.rmtree(rival)
+    assert spite_train.sweep(TINY, seeds=2, **options).rows[0].seeds == 2
     assert (tmp_path / "sweep/base/seed-1/agents/0/model.safetensors").read_bytes() == first
 
 

@@ -102,8 +102,8 @@ def test_defaults_that_follow_from_other_keys_follow_the_grid():
 def test_brackets_make_one_value_where_the_key_takes_a_list():
     (setting,) = plan(load_config({}), ["ppo.net_arch=[128,64]"], 1)
     assert first(setting).ppo.net_arch == (128, 64)
-    with pytest.warns(UserWarning, match=r"write \[\[greedy,random\]\]"):
-        assert len(folders(["env.opponent=[greedy,random]"])) == 2
+    with pytest.raises(InputError, match=r"write \[\[greedy,random\]\]"):
+        folders(["env.opponent=[greedy,random]"])
 
 
 def test_a_grid_over_the_base_changes_the_rules():

@@ -1,11 +1,13 @@
 """What a run is refused for before it begins. One that has begun goes on as it began."""
 
+import functools
 from collections.abc import Sequence
 
 from spite_agents.extras import needs_extra
 from spite_agents.networks.architecture import SHIPPED
 from spite_env.errors import InputError
 from spite_train.config.schema import Config
+from spite_train.config.section import Section
 from spite_train.run.kept.keeper import Keeper
 from spite_train.run.kept.needs import NETWORK, Need
 
@@ -15,7 +17,11 @@ def refuse_idle_keys(configs: Sequence[Config]) -> None:
     idle = [config.idle_settings() for config in configs]
     for key, why in idle[0].items():
         if all(key in each for each in idle):
-            raise InputError(f"{key} would have no effect, since {why}; leave it at its default")
+            default = functools.reduce(getattr, key.split("."), Config())
+            value = "null" if default is None or isinstance(default, Section) else default
+            raise InputError(
+                f"{key} would have no effect, since {why}. Remove it, or add --set {key}={value}"
+            )
 
 
 def check_network_options(configs: Sequence[Config], keeper: Keeper) -> None:

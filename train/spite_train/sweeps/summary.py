@@ -110,9 +110,10 @@ def mean_and_margin(samples: np.ndarray, games: int) -> tuple[np.ndarray, np.nda
 
 
 def _variance(shares: np.ndarray, games: int) -> np.ndarray:
-    """Seeds that agree, or tie, do so by chance: a share is no surer than its games make it."""
+    """Seeds that all tie do so by chance, and are given the spread that their games would have."""
     share = (shares.mean(axis=0) * games + 2) / (games + 4)
-    return np.maximum(shares.var(axis=0, ddof=1), share * (1 - share) / (games + 4))
+    is_tied = np.ptp(shares, axis=0) == 0
+    return np.where(is_tied, share * (1 - share) / (games + 4), shares.var(axis=0, ddof=1))
 
 
 def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from spite_agents.built_in import as_recorded, versioned
+from spite_agents.built_in import CHAMPION, as_recorded, versioned
 from spite_agents.evaluation.judge import SAME, Judge, as_in_a_match, regret
 from spite_agents.evaluation.kinds import NAMES, NO_KIND
 from spite_agents.evaluation.progress import progress_bar
@@ -33,7 +33,7 @@ from spite_env.switches import Rules
 def annotate(
     episode: Episode | PathLike,
     agent: Any = None,
-    judge: Any = "champion",
+    judge: Any = CHAMPION,
     *,
     player: int | None = None,
     threads: int = 1,

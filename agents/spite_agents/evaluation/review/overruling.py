@@ -109,7 +109,8 @@ class Overruling:
         write_possible_kinds(games.records, rows, actions, possible)
         overruled = self._overruled[rows]
         wanted = np.where(overruled == NO_KIND, -1, 1 << overruled.clip(0))
-        places = (possible & wanted).nonzero()[0]
+        # In the agent's own games it is asked even at a forced move, and so plans as in a match.
+        places = ((possible & wanted != 0) | (overruled == NO_KIND)).nonzero()[0]
         better = self._ask(self._advice, rows[places])
         kinds = kinds_of(games, rows[places], actions[places], better)
         counts = (kinds != NO_KIND) & (wanted[places] >> kinds.clip(0) & 1 == 1)
