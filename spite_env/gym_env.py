@@ -11,13 +11,13 @@ from spite_env.encodings.state import STATE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_choice
-from spite_env.normalising import refuse_lossy_normaliser
 from spite_env.play.duel import Duel, DuelOptions
 from spite_env.play.episode import Episode
 from spite_env.play.game import Game, game_from_row
 from spite_env.play.guard import exclusive
 from spite_env.play.seeds import resolve_seed
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
+from spite_env.sb3_callers import notes_on_saved_model, refuse_lossy_normaliser
 from spite_env.table.actions import check_action
 from spite_env.table.positions import start_position
 
@@ -31,17 +31,15 @@ class ActionSpace(gymnasium.spaces.Discrete):
     Saved models name this class, so it must stay in this module.
     """
 
+    is_normalised: bool | None = None  # Known once a model that has learned is saved.
+
     def __init__(self, slots: int, rules_met: Iterable[object]) -> None:
         super().__init__(slots)
         self.rules_met = [str(rules) for rules in rules_met]
 
-    def __eq__(self, other: object) -> bool:
-        # A model that moves to a new environment keeps its old space. That SB3 compares the two is
-        # the only sign of the move, and without it the note would name only the first rules.
-        is_equal = super().__eq__(other)
-        if is_equal and isinstance(other, ActionSpace):
-            self.rules_met = list(dict.fromkeys(self.rules_met + other.rules_met))
-        return is_equal
+    def __getstate__(self) -> dict[str, Any]:
+        # A model keeps its first environment's space, wherever it goes on to learn.
+        return vars(self) | notes_on_saved_model()
 
 
 class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):

@@ -5,13 +5,18 @@ on a read-only install or a damaged file. Here each compiled signature is one ch
 named for everything that its code depends on, so there is no index for processes to race on.
 """
 
+import atexit
 import contextlib
 import hashlib
 import os
 import pickle
+import shutil
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numba
 import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -60,6 +65,17 @@ class KernelCache(NullCache):
             root / "compiled" / f"{function.__module__}.{function.__name__}" / key
             for root in ([Path(chosen)] if chosen else [beside, *_user_folder()])
         ]
+
+
+@contextlib.contextmanager
+def cache_apart() -> Iterator[None]:
+    """What is declared with Numba's own `cache=True` within it is cached for this process alone."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, tempfile.mkdtemp(prefix="spite-")
+    atexit.register(shutil.rmtree, numba.config.CACHE_DIR, ignore_errors=True)
+    try:
+        yield
+    finally:
+        numba.config.CACHE_DIR = usual
 
 
 def _user_folder() -> list[Path]:

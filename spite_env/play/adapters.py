@@ -16,6 +16,7 @@ from spite_env.play.agent import BOTS, Agent, RulesWatch
 from spite_env.play.encoders import Encoder, find_encoder
 from spite_env.play.fair import game_to_decide_on
 from spite_env.play.names import with_notes
+from spite_env.play.remembering import can_remember
 from spite_env.play.rows import GameRows
 from spite_env.table.actions import check_action, check_actions
 
@@ -151,7 +152,9 @@ class Adapter(Agent):
 class _SequentialAdapter(Adapter):
     """People keep a plan in `self`, so such an agent ends one turn before it sees another game."""
 
-    is_sequential = True
+    def __init__(self, agent: Any, method: Callable[..., Any], arguments: int) -> None:
+        super().__init__(agent, method, arguments)
+        self.is_sequential = can_remember(agent)
 
     @abstractmethod
     def _choose(self, games: GameRows, row: int) -> tuple[int, int]:

@@ -28,7 +28,7 @@ class Agent(ABC):
     seeded_object: object = None
     # Whether it is handed a `Game`, and so may ask for the episode.
     needs_history = False
-    # Whether it is asked about one position at a time, and so may keep a plan in itself.
+    # Whether it may keep a plan in itself, and so must meet one game at a time.
     is_sequential = False
     # Whether the `Game` that it is handed is the true one.
     sees_hidden_cards = False

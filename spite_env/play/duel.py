@@ -241,8 +241,8 @@ class Duel:
         if _seeded_by.get(id(self._opponent.seeded_object), self) is not self:
             raise InputError(
                 f"another environment has seeded the opponent {self._opponent.name} since this one "
-                "did, so each would change the other's games; give each its own "
-                "copy.deepcopy(agent)"
+                "did, so each would change the other's games. Make each environment with an agent "
+                "of its own, or use a batch: gym.make_vec in its default mode, or make_sb3_vec_env"
             )
 
     def _start_from(self, rows: np.ndarray, position: Position) -> None:

@@ -19,5 +19,9 @@ def with_notes(name: str, *, is_built_in: bool = False, sees_hidden_cards: bool 
     return name + NOT_BUILT_IN * is_mistakable + SEES_HIDDEN_CARDS * sees_hidden_cards
 
 
+def split_notes(name: str) -> tuple[str, str]:
+    return (bare := without_notes(name)), name.removeprefix(bare)
+
+
 def without_notes(name: str) -> str:
     return name.removesuffix(SEES_HIDDEN_CARDS).removesuffix(NOT_BUILT_IN)

@@ -1,9 +1,11 @@
 """A fingerprint changes with all that changes play, and with nothing else."""
 
 import functools
+import gc
 import json
 import shutil
 import time
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -158,3 +160,72 @@ def test_a_file_without_them_says_what_cannot_be_checked(bot):
     Path("old.json").write_text(json.dumps(content))
     with pytest.warns(UserWarning, match=r"no fingerprint of lab/bot\.py:act"):
         assert compare(Evaluation.load("old.json"), result).difference == 0
+
+
+class Table:
+    """It could learn, and reads its table in a way that could write to it."""
+
+    def __init__(self, sign, training=False):
+        self.values, self.training = {action: sign * action for action in range(142)}, training
+        self.started, self.memo, self.scratch = time.perf_counter(), {}, np.zeros(142)
+
+    def update(self, action):
+        self.values[action] += 1
+
+    def act(self, game):
+        memo, action = self.memo, max(game.legal_actions(), key=self.values.setdefault)
+        memo[game.seed], self.last = time.perf_counter() - self.started, action
+        np.add(self.scratch, 1, out=self.scratch)
+        return self.update(action) or action if self.training else action
+
+
+def picking(choose):
+    return lambda observation, mask: choose(mask.nonzero()[0])
+
+
+def fitted(slope):
+    line = np.polynomial.Polynomial([0, slope])
+    return lambda observation, mask: max(mask.nonzero()[0], key=line)
+
+
+@pytest.mark.parametrize(
+    ("make", "one", "other"), [(Table, 1, -1), (picking, min, np.max), (fitted, 1, -1)]
+)
+def test_only_what_play_is_seen_to_change_is_left_out(make, one, other):
+    before = of(agent := make(one))
+    evaluate(agent, **SHORT)
+    agent.act(Game(seed=9)) if make is Table else None  # As in an environment.
+    assert before == of(agent) == of(make(one)) != of(make(other))
+
+
+def test_a_table_that_is_trained_between_evaluations_has_changed():
+    first = evaluate("greedy", agent := Table(1), **SHORT)
+    agent.update(3)
+    with pytest.raises(InputError, match=r"has changed.*fingerprint = 'v1'"):
+        compare(first, evaluate("greedy", agent, **SHORT))
+
+
+def test_an_agent_may_name_its_own_version():
+    first, second, third = Table(1), Table(-1), Table(1)
+    first.fingerprint, second.fingerprint, third.fingerprint = "v1", "v1", "v2"
+    assert of(first) == of(second) != of(third)
+
+
+def test_an_agent_that_has_played_is_not_kept_alive():
+    evaluate(agent := Table(1), **SHORT)
+    reference = weakref.ref(agent)
+    del agent
+    gc.collect()
+    assert reference() is None
+
+
+def test_a_module_that_the_user_imported_before_an_edit_is_imported_again(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    text = "class Bot:\n    def act(self, game): return game.legal_actions()[{}]"
+    Path("early.py").write_text(text.format(0))
+    module, game = __import__("early"), Game(seed=1)
+    assert type(load_agent("early:Bot").agent) is module.Bot
+    Path("late.py").write_text(text.format(0))
+    __import__("late")
+    Path("late.py").write_text(text.format(-1))
+    assert load_agent("late:Bot").act(game) == game.legal_actions()[-1]

@@ -11,6 +11,7 @@ from spite_agents.evaluation.habits import Chunk
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
+from spite_agents.fingerprints import playing
 from spite_agents.loading import load_players
 from spite_agents.user_code.trust import trusting_code
 from spite_env.inputs.checks import check_flag, check_integer
@@ -81,6 +82,7 @@ def play_matches(
     threads = check_integer("threads", threads, 1, MAX_THREADS)
     total, results = sum(match.games for match in matches), []
     with (
+        playing(agent for match in matches for agent in match.agents),
         progress_bar("games", total, is_shown=check_flag("progress", progress)) as advance,
         ThreadPoolExecutor(threads, thread_name_prefix="spite-match") as pool,
         Helpers(pool) as helpers,

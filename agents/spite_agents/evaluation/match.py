@@ -18,7 +18,7 @@ from spite_env.errors import InputError
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
 from spite_env.play.adapters import AgentError
-from spite_env.play.agent import live_copy, play_out
+from spite_env.play.agent import Agent, live_copy, play_out
 from spite_env.play.episode import Episode, episode_of
 from spite_env.play.game import Game
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS, GameRows
@@ -70,8 +70,11 @@ class Match:
             raise InputError(
                 f"games must be even, as each deal is played from both seats: try {self.games + 1}"
             )
-        both = fingerprint(self.player.agent), fingerprint(self.opponent.agent)
-        object.__setattr__(self, "fingerprints", both)
+        object.__setattr__(self, "fingerprints", tuple(map(fingerprint, self.agents)))
+
+    @property
+    def agents(self) -> tuple[Agent, Agent]:
+        return self.player.agent, self.opponent.agent
 
     @property
     def is_stateless(self) -> bool:

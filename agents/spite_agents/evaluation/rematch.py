@@ -6,7 +6,7 @@ from typing import Any
 from spite_agents.built_in import BuiltIn, is_built_in, versioned
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.results import TERMS, Evaluation, check_same_agent
-from spite_agents.fingerprints import fingerprint
+from spite_agents.fingerprints import DECLARING, fingerprint
 from spite_agents.loading import Player, load_players, stored_agent, with_sampling
 from spite_agents.user_code.trust import require_trust
 from spite_env.errors import InputError
@@ -52,7 +52,7 @@ def _check_unchanged(earlier: Evaluation, side: int, player: Player) -> None:
     if then not in (None, now):
         raise InputError(
             f"{player.name} has changed since the evaluation was made: in its code, its weights or "
-            "its settings. Put the earlier version back, or evaluate again"
+            f"its settings. Put the earlier version back, or evaluate again. {DECLARING}"
         )
     check_same_agent(player.name, [then, now])
 

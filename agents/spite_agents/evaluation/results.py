@@ -16,6 +16,7 @@ from spite_agents.evaluation.intervals import (
     share_interval,
 )
 from spite_agents.evaluation.sheets import points, points_range, to_html
+from spite_agents.fingerprints import DECLARING
 from spite_env.errors import InputError, brief, warn
 from spite_env.inputs.checks import check_integer, is_sequence
 from spite_env.inputs.files import PathLike
@@ -269,7 +270,7 @@ def check_same_agent(name: str, fingerprints: Sequence[str | None]) -> None:
     if len(set(fingerprints) - {None}) > 1:
         raise InputError(
             f"{name} has changed between these evaluations: in its code, its weights, its settings "
-            "or whether it samples. Play them again with one version"
+            f"or whether it samples. Play them again with one version. {DECLARING}"
         )
     if None in fingerprints and len(fingerprints) > 1 and not is_built_in(name):
         warn(

@@ -67,10 +67,11 @@ def _from_json(content: Any) -> Evaluation:
     limit = check_integer("max_actions", as_whole_number(content["max_actions"]), 1, MAX_ACTIONS)
     numbers = (range(games)[first : first + MAX_CHUNK] for first in range(0, games, MAX_CHUNK))
     chunks = [_play_again(content, chunk, rules, limit) for chunk in numbers]
+    fingerprints = _by_side(content, "fingerprints", str)
     result = Evaluation(
-        agent=_recorded_name(content["agent"]),
-        opponent=_recorded_name(content["opponent"]),
-        fingerprints=_by_side(content, "fingerprints", str),
+        agent=_recorded_name(content["agent"], fingerprints[0]),
+        opponent=_recorded_name(content["opponent"], fingerprints[1]),
+        fingerprints=fingerprints,
         samples=_by_side(content, "samples", bool),
         rules=rules,
         seed=check_integer("seed", as_whole_number(content["seed"]), 0, MAX_SEED),
@@ -83,9 +84,9 @@ def _from_json(content: Any) -> Evaluation:
     return result
 
 
-def _recorded_name(name: str) -> str:
-    """A built-in agent is saved with its version, so one without is a user's of the same name."""
-    return with_notes(name) if is_bare(name) else name
+def _recorded_name(name: str, fingerprint: str | None) -> str:
+    """Before fingerprints and notes, only a version told a built-in agent from a user's."""
+    return with_notes(name) if is_bare(name) and fingerprint is None else name
 
 
 def _by_side(content: Mapping[str, Any], key: str, kind: type) -> Any:

@@ -14,6 +14,7 @@ from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import is_integer, is_sequence
 from spite_env.inputs.files import numbered
 from spite_env.play.agent import Greedy
+from spite_env.play.names import split_notes
 from spite_env.play.rows import DEFAULT_MAX_ACTIONS
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import RulesLike
@@ -75,7 +76,8 @@ def _with_anchor(players: list[Player]) -> list[Player]:
         players = [*players, anchor]
     taken, named = {ANCHOR}, []
     for player in players:
-        free = (name for name in numbered(player.name, "#") if name not in taken)
+        bare, notes = split_notes(player.name)
+        free = (name + notes for name in numbered(bare, "#") if name + notes not in taken)
         name = ANCHOR if player is anchor else next(free)
         taken.add(name)
         named.append(Player(name, player.agent))

@@ -47,12 +47,16 @@ def build(
 def find_class(network: str | Code, options: Mapping[str, Any]) -> tuple[str, Any]:
     """Its name, and what makes it, once that is seen to take these options."""
     name = network.spec if isinstance(network, Code) else network
-    with seeded(0):  # For what a file draws as it is imported, which happens only once.
-        make = network.load() if isinstance(network, Code) else _shipped(network)
+    make = load_class(network) if isinstance(network, Code) else _shipped(network)
     if isinstance(make, nn.Module) or not callable(make):
         raise InputError(f"{name} must be a class of torch modules, not {brief(make)}")
     _check_names(name, make, options)
     return name, make
+
+
+def load_class(code: Code) -> Any:
+    with seeded(0):  # For what a file draws as it is imported, which happens only once.
+        return code.load()
 
 
 def check_options(network: str | Code, options: Mapping[str, Any]) -> None:

@@ -23,8 +23,7 @@ def check_network(network: nn.Module, encoding: Encoding, name: str) -> None:
     if not any(each.requires_grad for each in network.parameters()):
         raise InputError(f"{name} has no parameters to train")
     network.eval()
-    for games in PROBE_GAMES, 1:
-        _answers(network, encoding, name, games)
+    _answers(network, encoding, name)
     network.train()
     for key, value in network.state_dict().items():
         if not torch.is_tensor(value):
@@ -48,7 +47,9 @@ def check_learning(network: nn.Module, encoding: Encoding, name: str) -> None:
 
 
 def check_games_apart(network: nn.Module, encoding: Encoding, name: str) -> None:
-    """That its answer for one game does not depend on the others. This spoils its weights."""
+    """That it answers for one game, whether or not there are others. This spoils its weights."""
+    with seeded(0):
+        _answers(network.eval(), encoding, name, games=1)
     with seeded(0), torch.no_grad():
         for weights in network.parameters():  # A layer that starts at zero would hide it.
             if weights.is_floating_point() and not weights.any():

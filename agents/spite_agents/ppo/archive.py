@@ -99,7 +99,9 @@ def _space(kind: type, state: dict[str, Any]) -> spaces.Space:
         low, high = _value(state["low"]), _value(state["high"])
         return spaces.Box(low, high, dtype=low.dtype)
     if kind is ActionSpace:
-        return ActionSpace(_value(state["n"]), _value(state["rules_met"]))
+        space = ActionSpace(_value(state["n"]), _value(state["rules_met"]))
+        space.is_normalised = _value(state.get("is_normalised"))
+        return space
     return spaces.Discrete(_value(state["n"]), start=_value(state["start"]))
 
 

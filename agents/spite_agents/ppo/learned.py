@@ -3,23 +3,19 @@
 from typing import Any
 
 from spite_env.encodings.encoding import Encoding, Observation
-from spite_env.errors import InputError
+from spite_env.errors import InputError, warn
 from spite_env.gym_env import ActionSpace
+from spite_env.sb3_callers import rules_of
 from spite_env.switches import Rules
 
 
 def rules_met(sb3_model: Any) -> list[Rules]:
     """Those of a live model's environments, or else those that its action space has noted."""
-    env = getattr(sb3_model, "env", None)
-    try:
-        live = env.get_attr("rules") if env is not None and env.has_attr("rules") else []
-    except (OSError, EOFError):  # Its worker processes have been closed.
-        live = []
-    found = [each for each in live if isinstance(each, Rules)]
+    found = rules_of(getattr(sb3_model, "env", None))
     space = getattr(sb3_model, "action_space", None)
     if not found and isinstance(space, ActionSpace):
         found = [Rules.parse(each) for each in space.rules_met]
-    return list(dict.fromkeys(found))
+    return found
 
 
 def why_rules_are_unknown(met: list[Rules]) -> str:
@@ -33,18 +29,26 @@ def refuse_normalised(sb3_model: Any, encoding: Encoding) -> None:
     normaliser = getattr(sb3_model, "get_vec_normalize_env", lambda: None)()
     last = getattr(sb3_model, "_last_obs", None)
     is_out_of_range = last is not None and not _is_within(last, encoding.observation_space)
-    if is_out_of_range or getattr(normaliser, "norm_obs", False):
+    space = getattr(sb3_model, "action_space", None)
+    noted = getattr(space, "is_normalised", None) if last is None else None
+    if is_out_of_range or noted or getattr(normaliser, "norm_obs", False):
         raise InputError(
             "this model learned from observations that VecNormalize or a like wrapper had "
             "changed; pass a function f(observation, action_mask) that normalises them and calls it"
         )
     # SB3 keeps this behind a normaliser, and with a replay buffer it always does.
-    if normaliser is last is None and getattr(sb3_model, "_last_original_obs", None) is not None:
-        raise InputError(
-            "this model may have learned behind VecNormalize, and SB3 dropped the evidence when it "
-            "was given a new environment; pass the .zip that it came from, or load that without "
-            "env. If its observations were never normalised, you can also pass model.policy"
-        )
+    has_original = getattr(sb3_model, "_last_original_obs", None) is not None
+    if not has_original or not (normaliser is last is noted is None):
+        return
+    doubt = "SB3 dropped the evidence when it gave this model a new environment"
+    is_q_learner = any("DQN" in kind.__name__ for kind in sb3_model.policy_class.__mro__)
+    if is_q_learner and not isinstance(space, ActionSpace):
+        warn(f"{doubt}, so it cannot be checked that it learned without VecNormalize")
+        return
+    raise InputError(
+        f"it may have learned behind VecNormalize, and {doubt}; pass a .zip from before that. "
+        "If its observations were never normalised, you can also pass model.policy"
+    )
 
 
 def _is_within(observations: Observation, space: Any) -> bool:

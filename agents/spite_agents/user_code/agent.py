@@ -7,7 +7,7 @@ import importlib.util
 import inspect
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -25,9 +25,11 @@ from spite_env.play.adapters import Adapter, Observer, adapt
 from spite_env.play.agent import Agent
 from spite_env.play.game import Game
 from spite_env.play.names import with_notes
+from spite_env.play.remembering import codes_in
 from spite_env.play.rows import GameRows
 
 _NO_STATE = object()  # None may be a state.
+_FUNCTIONS = FunctionType | staticmethod | classmethod
 _AS_IMPORTED: dict[str, bytes] = {}  # By path.
 
 
@@ -54,14 +56,13 @@ class Origin(NamedTuple):
     def import_module(self) -> ModuleType:
         """This runs its code, and does so anew if any of its files has been edited since."""
         module, code = self._import(), self.code()
-        edited = [s for s in code.sources.values() if _AS_IMPORTED.get(s.path, s.text) != s.text]
-        if edited:
-            with user_folder(self.folder).running():
+        with user_folder(self.folder).running():
+            if any(_is_stale(name, source) for name, source in code.sources.items()):
                 for name, source in code.sources.items():
                     sys.modules.pop(name, None)
                     with contextlib.suppress(OSError):  # It goes by whole seconds.
                         Path(importlib.util.cache_from_source(source.path)).unlink()
-            module = self._import()
+                module = self._import()
         _AS_IMPORTED.update({source.path: source.text for source in code.sources.values()})
         return module
 
@@ -197,6 +198,18 @@ class UserAgent(Agent):
 
     def _running(self) -> contextlib.AbstractContextManager[None]:
         return self._folder.running() if self._folder else contextlib.nullcontext()
+
+
+def _is_stale(name: str, source: Source) -> bool:
+    """Of a module that the user imported, only its functions tell which text it came from."""
+    if source.path in _AS_IMPORTED or name not in sys.modules or name == "__main__":
+        return _AS_IMPORTED.get(source.path, source.text) != source.text
+    things = list(vars(sys.modules[name]).values())
+    things += [each for kind in things if inspect.isclass(kind) for each in vars(kind).values()]
+    inner: list[Any] = [each for each in things if isinstance(each, _FUNCTIONS)]
+    running = {getattr(inspect.unwrap(each), "__code__", None) for each in inner}
+    own = {each for each in running if each and each.co_filename == source.path}
+    return not own <= set(codes_in(compile(source.text, source.path, "exec", dont_inherit=True)))
 
 
 def _restore(options: dict[str, Any], pickled: bytes | None, clashes: list[str]) -> UserAgent:

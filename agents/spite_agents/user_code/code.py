@@ -1,6 +1,5 @@
 """A user's source files held as bytes, so that a run can keep them, and a worker be sent them."""
 
-import ast
 import contextlib
 import functools
 import importlib.util
@@ -21,6 +20,7 @@ from spite_agents.user_code.sources import (
     find_source,
     is_library,
 )
+from spite_agents.user_code.values import Values, differences, names_read_by, values_in
 from spite_env.errors import InputError, brief
 from spite_env.inputs.files import as_path, write_atomically
 from spite_env.play.adapters import describe_error
@@ -37,6 +37,8 @@ class Code:
     def __init__(self, spec: str, sources: dict[str, Source], *, is_open: bool = False) -> None:
         self.spec, self.sources, self.is_open = spec, sources, is_open
         self._importer: Importer | None = None
+        self._names: set[str] = set()
+        self._values: Values | None = None  # As they were when it was first loaded.
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_importer": None}
@@ -124,9 +126,11 @@ class Code:
                     user_folder(self._folder).make_importable()  # For pickles, which go by name.
                     self._importer = Importer(functools.cache(self._source_of), self._folder)
             module = self._importer.module(self.module)
-            if self.is_open:
-                _refuse_live_changes(self.sources)
-            return find_name(module, self.spec.rpartition(":")[2], _place(self.spec))
+            found = find_name(module, name := self.spec.rpartition(":")[2], _place(self.spec))
+            if self._values is None:
+                self._names = names_read_by(found) | {name}
+                self._values = values_in(self._importer.modules, self._names)
+            return found
         except SystemExit:
             problem = (
                 "it exits as it is imported; put its script under `if __name__ == '__main__':`"
@@ -134,6 +138,34 @@ class Code:
             raise InputError(f"cannot load {self.spec}: {problem}") from None
         except Exception as error:
             raise InputError(f"cannot load {self.spec}: {describe_own_error(error)}") from error
+
+    @property
+    def values(self) -> Values:
+        """This loads it, if that has never been done."""
+        if self._values is None:
+            self.load()
+        return self._values or {}
+
+    def value_unlike(self, others: Values) -> str | None:
+        """The first that differs, apart from those that are drawn anew at each import."""
+        if not (unlike := differences(self.values, others)):
+            return None
+        drawn = differences(self.values, Code(self.spec, dict(self.sources)).values)
+        return next((key for key in unlike if key not in drawn), None)
+
+    def refuse_live_changes(self) -> None:
+        """A script may have set `sizes.WIDTH = 128`, which the files would know nothing of."""
+        live = {
+            name: sys.modules[name]
+            for name, source in self.sources.items()
+            if getattr(sys.modules.get(name), "__file__", None) == source.path
+        }
+        if live and self.values and (key := self.value_unlike(values_in(live, self._names))):
+            raise InputError(
+                f"{key} is not the same in this process as in its file, and {self.spec} runs from "
+                "the files that a run keeps. Pass it as an option, or reload the module if you "
+                "have edited it"
+            )
 
     @property
     def _folder(self) -> Path:
@@ -196,24 +228,3 @@ def _module_source(name: str) -> Source:
         if installed and (installed.origin or "").endswith(".py"):
             return Source.read(Path(installed.origin or ""))
     raise InputError(f"there is no Python file for the module {name}")
-
-
-def _refuse_live_changes(sources: dict[str, Source]) -> None:
-    """A script may have set `sizes.WIDTH = 128`, which the files would know nothing of."""
-    for name, source in sources.items():
-        live = getattr(sys.modules.get(name), "__dict__", {})
-        if live.get("__file__") != source.path:
-            continue
-        nodes = source.nodes
-        stores = [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
-        for statement in getattr(nodes[0], "body", []) if nodes else []:
-            match statement:
-                case ast.Assign(targets=[ast.Name(id=key)], value=ast.Constant(value=value)):
-                    now = live.get(key, value)
-                    is_plain = isinstance(now, int | float | str) and stores.count(key) == 1
-                    if is_plain and now != value:
-                        raise InputError(
-                            f"{name}.{key} is {brief(now)} in this process, but {brief(value)} in "
-                            f"{source.path}, and a run keeps the file. Pass it as an option, or "
-                            "reload the module if you have edited it"
-                        )

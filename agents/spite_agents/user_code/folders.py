@@ -109,7 +109,7 @@ def reached_modules(module: ModuleType) -> dict[str, Path]:
     while scopes:
         scope = scopes.pop()
         file, name = Path(scope.get("__file__") or ""), scope.get("__name__", "")
-        is_users = not is_installed(file) and not _is_library(name)
+        is_users = not is_installed(file) and not _is_standard_or_ours(name)
         if file.is_file() and file not in found and (is_users or not found):
             found[file] = name
             for value in scope.values():
@@ -145,7 +145,7 @@ def modules_to_upload() -> list[str]:
     )
 
 
-def _is_library(name: str) -> bool:
+def _is_standard_or_ours(name: str) -> bool:
     return name.partition(".")[0] in {*sys.stdlib_module_names, *OUR_PACKAGES}
 
 
@@ -155,7 +155,7 @@ def _place_of(name: str) -> Path | None:
         if (spec := importlib.util.find_spec(name)) is None:
             return None
         place = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or ""))
-        if not _is_library(name) and not is_installed(place):
+        if not _is_standard_or_ours(name) and not is_installed(place):
             return place.parent.resolve() / place.name
     return _NOT_THE_USERS
 

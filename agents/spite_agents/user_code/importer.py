@@ -4,6 +4,7 @@ Each set gets a package of its own, into which its import statements are led.
 """
 
 import builtins
+import contextlib
 import importlib
 import importlib.util
 import itertools
@@ -16,6 +17,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from spite_agents.user_code.sources import Source, find_source, is_library
+from spite_env.jit.cache import cache_apart
 
 PREFIX = "_spite_"
 _NUMBERS = itertools.count()
@@ -33,6 +35,13 @@ class Importer:
         _Finder.importers[self._package] = self
         if _Finder not in sys.meta_path:
             sys.meta_path.insert(0, _Finder)
+
+    @property
+    def modules(self) -> dict[str, ModuleType]:
+        """Those that have been imported, by their plain names."""
+        prefix = f"{self._package}."
+        own = sorted(name for name in list(sys.modules) if name.startswith(prefix))
+        return {name.removeprefix(prefix): sys.modules[name] for name in own}
 
     def module(self, name: str) -> ModuleType:
         self._open_packages(name)
@@ -120,4 +129,6 @@ class _Loader(SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         vars(module)["__builtins__"] = self._builtins
-        super().exec_module(module)
+        # Numba's cache goes by the file, and would name this module to the user's other programs.
+        with cache_apart() if b"numba" in self._source.text else contextlib.nullcontext():
+            super().exec_module(module)

@@ -5,14 +5,20 @@ Only what it needs is lifted out: the script itself would train again, and may h
 
 import ast
 import contextlib
+import copy
+import enum
+import hashlib
 import inspect
 import linecache
+import re
 import symtable
 import sys
 import textwrap
 from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any
+
+import numpy as np
 
 from spite_agents.user_code.code import Code
 from spite_agents.user_code.sources import OUR_PACKAGES, Source
@@ -29,8 +35,10 @@ def spec_of(thing: Any) -> str:
     if not (inspect.isclass(thing) or inspect.isfunction(thing)) or thing.__name__ == "<lambda>":
         raise InputError(f"give a class, a def or my_file.py:Name, not {brief(thing)}")
     lifter = _Lifter()
-    lifter.define(thing.__name__, thing)
-    spec = f"{SCRIPT}:{thing.__name__}"
+    lifter.define(name := thing.__name__, thing)
+    if _has_siblings(thing):
+        lifter.define(name := f"{name}_{lifter.digest_of_values}", thing)
+    spec = f"{SCRIPT}:{name}"
     _LIFTED[spec] = Source(lifter.text.encode(), f"<the script's {thing.__name__}>")
     return spec
 
@@ -55,11 +63,17 @@ class _Lifter:
     def __init__(self) -> None:
         self._values: dict[str, Any] = {}
         self._statements: dict[str, None] = {}
+        self._defaults: list[str] = []
 
     @property
     def text(self) -> str:
         # Annotations may name what exists only for a type checker.
         return "\n\n".join(["from __future__ import annotations", *self._statements]) + "\n"
+
+    @property
+    def digest_of_values(self) -> str:
+        values = (each for each in self._statements if re.match(r"[\w.]+ = ", each))
+        return hashlib.sha256("\n".join([*values, *self._defaults]).encode()).hexdigest()[:6]
 
     def define(self, name: str, value: Any) -> None:
         if name in self._values:
@@ -83,6 +97,11 @@ class _Lifter:
 
     def _lift(self, thing: Any) -> None:
         node, text = _definition(thing)
+        for defaults, index, value in _computed_defaults(thing, node := copy.deepcopy(node)):
+            with contextlib.suppress(InputError):  # Then what it names is kept.
+                self._defaults.append(self._expression(thing.__name__, value))
+                defaults[index] = ast.Name(self._defaults[-1])
+                text = ast.unparse(node)
         scope = _scope_of(thing)
         for name in sorted(_global_names(text) & scope.keys() - {"__name__"}):
             value, paths = scope[name], list(_attribute_paths(node, name))
@@ -95,6 +114,9 @@ class _Lifter:
                 continue
             self.define(name, value)
         self._write(text)
+        for target, value in _set_since(thing, node):
+            with contextlib.suppress(InputError):  # The definition itself makes it.
+                self._write(f"{target} = {self._expression(target, value)}")
 
     def _lift_settings(self, name: str, settings: Any, used: set[str]) -> None:
         """Of parsed arguments and their like, only those that are read."""
@@ -105,10 +127,17 @@ class _Lifter:
 
     def _expression(self, name: str, value: Any) -> str:
         with contextlib.suppress(ValueError, SyntaxError, TypeError, RuntimeError):
-            if type(copy := ast.literal_eval(repr(value))) is type(value) and copy == value:
+            if type(read := ast.literal_eval(repr(value))) is type(value) and read == value:
                 return repr(value)
         if type(value) is float:
             return f"float('{value}')"
+        if isinstance(value, np.bool_ | np.number):
+            self._write("import numpy")
+            return f"numpy.dtype('{value.dtype}').type({self._expression(name, value.item())})"
+        if type(value) in (list, tuple, dict):
+            items = value.items() if type(value) is dict else value
+            parts = ", ".join(self._expression(name, each) for each in items)
+            return f"{type(value).__name__}([{parts}])"
         if _is_importable(value):
             self._write(f"import {(module := _public_module(value))}")
             return f"{module}.{_public_name(value)}"
@@ -120,6 +149,37 @@ class _Lifter:
             f"it uses {name}, and a run cannot keep a {kind.__name__} of the script's. Make it "
             "within the definition, pass plain values as options, or move both to a file"
         )
+
+
+def _has_siblings(thing: Any) -> bool:
+    """Whether a factory or a loop may have made others of its name, with other values."""
+    closes_over = any(set(f.__code__.co_freevars) - {"__class__"} for f in _functions_of(thing))
+    return closes_over or any(_computed_defaults(thing, _definition(thing)[0]))
+
+
+def _computed_defaults(thing: Any, node: Any) -> Iterator[tuple[list[Any], int, Any]]:
+    """Where each stands in the syntax, and the value that it had when it was defined."""
+    if isinstance(node, ast.ClassDef):
+        for each in node.body:
+            if isinstance(each, ast.FunctionDef):
+                yield from _computed_defaults(vars(thing).get(each.name), each)
+    elif inspect.isfunction(function := inspect.unwrap(thing)):
+        keywords = [(function.__kwdefaults__ or {}).get(each.arg) for each in node.args.kwonlyargs]
+        both = (node.args.defaults, function.__defaults__ or ()), (node.args.kw_defaults, keywords)
+        for defaults, values in both:
+            for index, (default, value) in enumerate(zip(defaults, values, strict=False)):
+                if not isinstance(default, ast.Constant | None):
+                    yield defaults, index, value
+
+
+def _set_since(thing: Any, node: Any) -> Iterator[tuple[str, Any]]:
+    """The attributes of a class that running its text again might not give."""
+    if inspect.isclass(thing) and not issubclass(thing, enum.Enum | tuple):
+        written = set(map(ast.unparse, node.body))
+        for key, value in vars(thing).items():
+            is_method = inspect.isroutine(value) or key.startswith("__")
+            if not is_method and f"{key} = {value!r}" not in written:
+                yield f"{node.name}.{key}", value
 
 
 def _is_importable(thing: Any) -> bool:

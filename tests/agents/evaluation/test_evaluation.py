@@ -167,7 +167,7 @@ def test_a_high_limit_on_actions_costs_no_memory_and_changes_no_game():
 @pytest.mark.parametrize(
     ("fault", "problem"),
     [
-        (lambda: 1 / 0, r"ZeroDivisionError: division by zero \(test_evaluation.py, line \d+\)"),
+        (lambda: 1 / 0, r"ZeroDivisionError: division by zero \(.*test_evaluation.py, line \d+\)"),
         (lambda: 141, "action 141 is illegal: these rules have no Malice plays"),
         (lambda: "pass", "an action must be an integer"),
     ],

@@ -133,3 +133,63 @@ def test_a_model_that_is_named_like_ours_must_be_told_from_it(name, ours):
     assert load_agent(ours).name == ours.removeprefix("built-in:")
     result = evaluate(Path(name), games=2)  # The default opponent is no folder.
     assert (Path(result.agent), result.opponent) == (Path(name), "greedy") and result.agent != name
+
+
+PLAN = []
+
+
+def first_legal(observation, mask):
+    return mask.argmax()
+
+
+def planning(observation, mask):
+    PLAN.append(mask.argmax())
+    return PLAN.pop()
+
+
+class Plain:
+    def __init__(self):
+        self.index = 0
+
+    def act(self, game):
+        return game.legal_actions()[self.index]
+
+
+class Forgetful(Plain):
+    def act(self, game):
+        self.index = 0
+        return super().act(game)
+
+
+def counting():
+    count = 0
+
+    def act(observation, mask):
+        nonlocal count
+        count += 1
+        return mask.argmax()
+
+    return act
+
+
+@pytest.mark.parametrize(
+    ("opponent", "most"),
+    [(first_legal, 6), (Plain(), 6), (planning, 1), (Forgetful(), 1), (counting(), 1)],
+)
+def test_a_network_keeps_its_batches_against_a_bot_that_can_remember_nothing(opponent, most):
+    sizes = []
+
+    class Batched:
+        def act_batch(self, observations, masks):
+            sizes.append(len(masks))
+            return masks.argmax(1)
+
+    evaluate(Batched(), opponent, **SHORT)
+    assert max(sizes) == most
+
+
+def test_notes_follow_a_number_and_a_label_does_not_disown_a_built_in_agent():
+    standings = tournament([Peeker(), Peeker()], **SHORT)
+    assert "Peeker#2 (sees hidden cards)" in [each.agent for each in standings.ratings]
+    tournament({"planner": "planner"}, **SHORT).matches[0].save("saved.json")
+    assert Evaluation.load("saved.json").agent == "planner"

@@ -1,7 +1,9 @@
 """An SB3 .zip: what it may run, and what it tells of its rules and its observations."""
 
 import base64
+import contextlib
 import copy
+import functools
 import io
 import json
 import sys
@@ -17,7 +19,7 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import SubprocVecEnv, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor, VecNormalize
 from torch import nn
 
 from paths import FIXTURES
@@ -172,22 +174,34 @@ def make_envs(kind, rules):
 
 
 @pytest.mark.parametrize("kind", ["native", "gym.make", "processes"])
-def test_a_zip_knows_its_rules_until_it_meets_others(kind):
-    first, same, other = (make_envs(kind, rules) for rules in ("malice", "malice", "standard"))
-    MaskablePPO("MlpPolicy", first, **BRIEFLY).save("first")
-    MaskablePPO.load("first", same).save("same")
-    for agent in "first.zip", "same.zip", MaskablePPO.load("same"):
-        assert load_agent(agent).rules == MALICE
-    moved = MaskablePPO.load("first", same)
+def test_a_zip_knows_the_rules_that_it_last_learned(kind):
+    first, other = (make_envs(kind, rules) for rules in ("malice", "standard"))
+    moved = MaskablePPO("MlpPolicy", first, **BRIEFLY)
+    moved.save("first")
+    MaskablePPO.load("first", other).save("unlearned")
     moved.set_env(other)
+    assert first.action_space == other.action_space
+    MaskablePPO("MlpPolicy", first, **BRIEFLY).save("fresh")
+    for agent in "first.zip", "unlearned.zip", "fresh.zip", MaskablePPO.load("first"):
+        assert load_agent(agent).rules == MALICE
     for model in MaskablePPO.load("first", other), moved:
-        model.save("other")
-        agent = load_agent("other.zip")
-        assert agent.rules is None
-        with pytest.raises(InputError, match="rules malice and standard; choose with --rules"):
-            agent.check_assumed_rules(STANDARD)
-    for each in first, same, other:
+        model.learn(1).save("other")
+        MaskablePPO.load("other").save("again")
+        assert load_agent("other.zip").rules == load_agent("again.zip").rules == STANDARD
+    for each in first, other:
         each.close()
+
+
+def mix():
+    makers = [functools.partial(gym.make, "SpiteMalice-v0", rules=r) for r in (MALICE, STANDARD)]
+    return DummyVecEnv(makers)
+
+
+def test_a_zip_that_learned_a_mix_of_rules_needs_them_given():
+    MaskablePPO("MlpPolicy", mix(), **BRIEFLY).learn(1).save("mix")
+    with pytest.raises(InputError, match="rules malice and standard; choose with --rules"):
+        evaluate("mix.zip", games=2)
+    assert evaluate("mix.zip", games=2, rules="malice").rules == MALICE
 
 
 def test_a_stored_zip_is_scored_under_its_rules(recwarn):
@@ -214,7 +228,7 @@ def test_a_zip_without_rules_says_so_only_when_they_are_assumed(recwarn):
 def test_a_converted_model_is_not_given_rules_by_guess():
     MaskablePPO(ActionFeaturePolicy, envs("tensor", rules="malice")).save("first")
     assert from_sb3(MaskablePPO.load("first")).rules == MALICE
-    MaskablePPO.load("first", envs("tensor")).save("second")
+    MaskablePPO(ActionFeaturePolicy, mix(), **BRIEFLY).learn(1).save("second")
     with pytest.raises(InputError, match="give from_sb3 rules="):
         from_sb3(MaskablePPO.load("second"))
     assert from_sb3(MaskablePPO.load("second"), rules="standard").rules == STANDARD
@@ -233,10 +247,22 @@ def test_a_model_plays_only_if_its_observations_are_known_to_be_ours(algorithm, 
             assert load_agent(source)
     bare = algorithm.load("a", envs())
     bare.save("b")
-    for source in bare, "b.zip":
-        with pytest.raises(InputError, match="may have learned behind VecNormalize"):
+    for source in bare, bare.policy, "b.zip":
+        with pytest.raises(InputError) if norm_obs else contextlib.nullcontext():
             load_agent(source)
-    assert load_agent(bare.policy)
+
+
+def test_a_model_without_a_note_of_its_observations_is_not_trusted_blindly():
+    model = PPO("MlpPolicy", VecNormalize(envs()), **BRIEFLY).learn(1)
+    model.set_env(envs())
+    with pytest.raises(InputError, match="may have learned behind VecNormalize"):
+        load_agent(model)
+    earlier = DQN("MlpPolicy", envs(), buffer_size=32).learn(16)
+    earlier.set_env(envs())
+    earlier.action_space = gym.spaces.Discrete(earlier.action_space.n)  # As 0.1.0 had it.
+    earlier.save("earlier")
+    with pytest.warns(UserWarning, match="cannot be checked that it learned without"):
+        load_agent("earlier.zip")
 
 
 @pytest.mark.parametrize("is_native", [True, False])
@@ -257,8 +283,3 @@ def test_normalising_the_int8_rows_is_refused_before_the_first_step(is_native):
 def test_a_table_without_given_rules_asks_the_model():
     with pytest.warns(UserWarning, match="does not record the rules"):
         evaluate(FIXTURES / "sb3-model-v1.zip", games=2)
-    MaskablePPO("MlpPolicy", envs()).save("first")
-    MaskablePPO.load("first", envs(rules="malice")).save("second")
-    with pytest.raises(InputError, match="choose with --rules"):
-        evaluate("second.zip", games=2)
-    assert evaluate("second.zip", games=2, rules="malice").rules == MALICE

@@ -95,7 +95,7 @@ def test_a_modules_encoding_mask_and_memory_are_not_misread():
     module, game = Attention(), spite_env.Game(seed=0)
     assert as_agent(module).act(game) == game.legal_actions()[0]
     module.initial_state = lambda: 0
-    with pytest.warns(UserWarning, match="is given no state"):
+    with pytest.raises(spite_env.InputError, match="given no state"):
         as_agent(module)
 
 

@@ -213,11 +213,89 @@ def test_the_best_model_is_scored_again_against_a_mended_opponent(tiny):
     assert result()["validation_win_rate"] < max(row["win_rate"] for row in rows[:2])
 
 
-def test_a_setting_that_only_this_process_has_is_refused(config, monkeypatch):
+SETTINGS = """
+import logging, random
+LOG, NOISE, TABLE = logging.getLogger(__name__), random.random(), {"rate": 2}
+
+class Rates:
+    lead = 1
+
+def pay(steps):
+    LOG.debug(__name__)
+    return TABLE["rate"] * Rates.lead * steps.rewards + 0 * NOISE
+"""
+
+
+@pytest.fixture
+def imported(monkeypatch):
+    """The reward's module, as a script would have it."""
+    Path("lab/pay.py").write_text(SETTINGS)
     monkeypatch.syspath_prepend(Path("lab").absolute())
-    monkeypatch.setattr(__import__("sizes"), "WIDTH", 128)
-    with pytest.raises(InputError, match=r"sizes\.WIDTH is 128 in this process, but 4"):
-        train(config)
+    return __import__("pay")
+
+
+@pytest.mark.parametrize(
+    ("key", "change"),
+    [
+        ("sizes.WIDTH", lambda _: setattr(__import__("sizes"), "WIDTH", 128)),
+        ("pay.TABLE", lambda pay: pay.TABLE.update(rate=3)),
+        ("pay.Rates", lambda pay: setattr(pay.Rates, "lead", 2)),
+    ],
+)
+def test_a_setting_that_only_this_process_has_is_refused(config, imported, key, change):
+    change(imported)
+    with pytest.raises(InputError, match=f"{key} is not the same in this process"):
+        train(config, out=RUN)
+    assert not RUN.exists()
+
+
+def test_a_callback_cannot_change_a_setting_unnoticed(config, imported):
+    def anneal(progress):
+        imported.TABLE["rate"] = 0 if progress.step else 2
+
+    with pytest.raises(InputError, match=r"pay\.TABLE is not the same"):
+        train(config, out=RUN, callback=anneal)
+    assert Checkpoint.load(RUN / "checkpoint.safetensors").steps > 0
+
+
+def test_a_value_from_a_data_file_belongs_to_the_reward(config):
+    Path("lab/rates.py").write_text("import pathlib\nRATE = int(pathlib.Path('rate').read_text())")
+    Path("rate").write_text("1")
+    train(config, out=RUN, callback=lambda progress: progress.stop())
+    Path("rate").write_text("-1")
+    for source in config, RUN:
+        with pytest.raises(InputError, match=r"value of pay\.RATE.*has changed") as refusal:
+            train(source, out=RUN, overrides=LONGER, resume=True, trust_code=True)
+        assert "own copies" not in str(refusal.value)
+
+
+def test_a_sweep_tells_two_versions_apart_when_the_original_has_gone(config):
+    for rate in 0.001, 0.002:
+        edit("lab/rates.py")
+        name = f"sweep/ppo.learning_rate={rate}/seed-0"
+        train(config, out=name, overrides={"ppo.learning_rate": rate})
+    Path("sweep/sweep.json").write_text('{"version": 1}')
+    Path("lab/pay.py").unlink()
+    with pytest.raises(InputError, match=r"had different versions of lab/pay\.py:pay"):
+        sweep(config, grid={"ppo.learning_rate": [0.001, 0.002]}, seeds=1, out="sweep")
+
+
+def test_training_leaves_the_users_compiled_cache_alone(config):
+    jitted = "import numba\nRATE = numba.njit(cache=True)(lambda: 2)()"
+    Path("lab/rates.py").write_text(jitted)
+    train(config)
+    assert not list(Path("lab").rglob("*.nbi"))
+
+
+def test_a_run_that_has_begun_is_not_put_to_the_checks_of_a_new_one(config, monkeypatch):
+    edit("lab/blocks/heads.py", "split = lambda outputs: (outputs[:, 1:], outputs[:, 0].squeeze())")
+    with pytest.raises(InputError, match="for 1 game"):
+        train(config, out=RUN)
+    with monkeypatch.context() as patch:
+        patch.setattr("spite_agents.networks.checks.check_games_apart", lambda *_: None)
+        train(config, out=RUN)
+    train(config, out=RUN, overrides=LONGER, resume=True)
+    assert result()["steps"] == 384
 
 
 def test_files_on_a_path_that_the_code_adds_are_kept_too(config):

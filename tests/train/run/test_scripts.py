@@ -1,13 +1,16 @@
 """A class or a function that is given as itself, from a script, a notebook or a module."""
 
+import math
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from spite_agents import evaluate
 from spite_agents.networks import MLP
+from spite_agents.user_code.scripts import find_code
 from spite_env import InputError
 from spite_train import train
 from spite_train.config.loading import load_config
@@ -110,3 +113,37 @@ def test_what_cannot_be_kept_is_named():
     for function, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             load_config("ppo", {"ppo.reward": function})
+
+
+def kept(thing):
+    return find_code(load_config("ppo", {"ppo.reward": thing}).ppo.reward).load()
+
+
+def test_those_of_one_factory_or_loop_keep_their_own_values():
+    def make(scale):
+        def pay(steps):
+            return scale * steps
+
+        return pay
+
+    rewards = [make(scale) for scale in np.linspace(1, 2, 2)]
+    for rate in 3, 4:
+
+        def looped(steps, rate=rate, *, table={"cut": (math.floor, rate)}):  # noqa: B006
+            return table["cut"][0](rate * steps) + table["cut"][1]
+
+        rewards.append(looped)
+    specs = [load_config("ppo", {"ppo.reward": each}).ppo.reward for each in rewards]
+    assert [find_code(spec).load()(1) for spec in specs] == [1, 2, 6, 8]
+
+
+def test_a_class_is_kept_with_the_attributes_that_it_has_now():
+    class Sized:
+        width, depth = 2, 1
+
+        def __call__(self, steps):
+            return self.width
+
+    Sized.width, Sized.extra = 32, "added"
+    copy = kept(Sized)
+    assert (copy.width, copy.depth, copy.extra) == (32, 1, "added")

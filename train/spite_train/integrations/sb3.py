@@ -13,11 +13,11 @@ from spite_env.encodings.state import STATE
 from spite_env.errors import InputError
 from spite_env.gym_env import ActionSpace
 from spite_env.inputs.checks import check_choice
-from spite_env.normalising import refuse_lossy_normaliser
 from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
 from spite_env.play.game import game_from_row
 from spite_env.play.guard import exclusive
 from spite_env.render.viewer import RENDER_FPS, Viewer
+from spite_env.sb3_callers import refuse_lossy_normaliser
 from spite_env.table.actions import check_actions
 from spite_env.table.positions import start_position
 

@@ -14,6 +14,17 @@ from spite_train.run.kept.needs import NETWORK, OPPONENT, CodeFailure, Kept, Nee
 from spite_train.run.kept.record import Record
 
 
+class RunFailure(InputError):
+    """The user's code failed in mid-run."""
+
+    def __init__(self, problem: str, advice: str) -> None:
+        super().__init__(problem, advice)
+        self.problem, self.advice = problem, advice
+
+    def __str__(self) -> str:
+        return f"{self.problem}. {self.advice}"
+
+
 @contextlib.contextmanager
 def writing(advice: str = "Choose another --out.") -> Iterator[None]:
     try:
@@ -41,7 +52,8 @@ def advising(folder: RunFolder) -> Iterator[None]:
             f"from it, start a run with {folder.start_option} and a lower learning_rate"
         ) from None
     except Interrupted as stop:
-        raise Interrupted(f"{stop} To go on, run: {command}", stop.number) from None
+        where = f" It was in your code{line}." if (line := own_line(stop)) else ""
+        raise Interrupted(f"{stop}{where} To go on, run: {command}", stop.number) from None
     except KeyboardInterrupt:
         raise Interrupted(f"Stopped. To go on from the last checkpoint, run: {command}") from None
     except (MemoryError, RuntimeError) as error:
@@ -69,4 +81,4 @@ def blaming(folder: RunFolder, kept: Mapping[Need, Kept]) -> Iterator[None]:
             Record(folder.path).note_failure(culprit)
             if culprit.is_original and culprit.need.spec.startswith(f"{SCRIPT}:"):
                 advice = "To go on from the last checkpoint, mend that and train with resume=True"
-        raise InputError(f"{problem}. {advice}") from error
+        raise RunFailure(problem, advice) from error

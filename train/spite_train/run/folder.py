@@ -66,10 +66,9 @@ class RunFolder:
     def start_option(self) -> str:
         return shell_line(["--set", override_text("start_from", self.spec)])
 
-    @property
-    def ways_round_a_change(self) -> str:
+    def ways_round_a_change(self, *, has_copy: bool) -> str:
         ways = f"Put the earlier version back, or {self._start_anew}"
-        if self.is_finished:
+        if self.is_finished or not has_copy:
             return f"{ways}. To train the new one from the start, choose another --out"
         return f"{ways}. To go on with the run's own copies: {self.resume_command}"
 

@@ -19,7 +19,7 @@ from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.display import Display
 from spite_train.run.folder import RunFolder
 from spite_train.run.interrupts import Interrupted, deferred_signals
-from spite_train.run.kept.needs import OPPONENT, Kept, Need
+from spite_train.run.kept.needs import OPPONENT, Kept, Need, refuse_live_changes
 from spite_train.run.metrics import WIN_RATE
 from spite_train.run.pool import Pool, own_agent
 
@@ -151,6 +151,7 @@ class Run:
             state, agent = self._state, own_agent(self._model(), name=self._folder.spec)
             try:
                 state.is_stopped = call_back(self._callback, agent, state.metrics.rows[-1])
+                refuse_live_changes(self._kept)
             except BaseException:  # Such as a tuner's, to prune a trial.
                 self._save()
                 raise

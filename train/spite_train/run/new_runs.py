@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 
 from spite_agents.extras import needs_extra
+from spite_agents.model import Model
 from spite_agents.networks.architecture import SHIPPED
 from spite_env.errors import InputError
 from spite_train.config.schema import Config
@@ -22,6 +23,14 @@ def refuse_idle_keys(configs: Sequence[Config]) -> None:
             raise InputError(
                 f"{key} would have no effect, since {why}. Remove it, or add --set {key}={value}"
             )
+
+
+def check_new_network(model: Model) -> None:
+    if model.code is not None:
+        from spite_agents.networks.building import module_of
+        from spite_agents.networks.checks import check_games_apart
+
+        check_games_apart(module_of(model), model.encoding, model.code.spec)
 
 
 def check_network_options(configs: Sequence[Config], keeper: Keeper) -> None:

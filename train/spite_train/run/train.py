@@ -30,7 +30,7 @@ from spite_train.run.kept.needs import START, Kept, Need, using_code
 from spite_train.run.kept.record import OWN_PLACES, Changed, Record
 from spite_train.run.lock import locked
 from spite_train.run.loop import Run
-from spite_train.run.new_runs import check_network_options, refuse_idle_keys
+from spite_train.run.new_runs import check_network_options, check_new_network, refuse_idle_keys
 
 RUNS = Path("runs")
 
@@ -89,7 +89,8 @@ def run_config(
     try:
         kept = keeper.gather({path: config} if path else {}, [] if is_finished else [config])
     except Changed as change:
-        raise InputError(f"{change}. {folder.ways_round_a_change}") from None
+        ways = folder.ways_round_a_change(has_copy=change.has_copy)
+        raise InputError(f"{change}. {ways}") from None
     if is_finished:
         display.say(f"{path} has finished already")
         return folder.path
@@ -97,6 +98,8 @@ def run_config(
     initial = _initial_model(config, path, kept)
     with using_code(kept):
         algorithm = algorithm_class(config.algorithm)(config, initial)
+    if not (path and has_trained(path)):
+        check_new_network(algorithm.model())
     run = Run(config, algorithm, kept, display, callback)
     with writing():
         folder = RunFolder(path or new_folder(default), config)

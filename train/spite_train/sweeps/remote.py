@@ -9,6 +9,7 @@ from spite_agents.user_code.trust import trusting_code
 from spite_env.inputs.files import write_atomically
 from spite_train.config.loading import CONFIG_FILE
 from spite_train.config.schema import Config
+from spite_train.run.advice import RunFailure
 from spite_train.run.folder import (
     CHECKPOINT_FILE,
     EARLIER_FOLDER,
@@ -37,6 +38,11 @@ def train_here(config: Config, luggage: Luggage, folder: Path) -> str | None:
     try:
         with trusting_code(luggage.trust_code):
             run_config(config, folder, folder, Keeper(luggage.kept), resume=True, progress=False)
+    except RunFailure as error:
+        return (
+            f"{error.problem}. Mend that and run the sweep again, with another --out if any run "
+            "has got on with the code as it was"
+        )
     except Exception as error:
         is_explained = isinstance(error, ValueError | OSError)
         return str(error) if is_explained else f"{type(error).__name__}: {error}"

@@ -20,6 +20,7 @@ from spite_agents.evaluation.review.findings import Gain, Kind, Review, gain_ove
 from spite_agents.evaluation.review.overruling import COPIES, Overruling
 from spite_agents.evaluation.storage import saved_evaluation
 from spite_agents.explanation import Commentator
+from spite_agents.fingerprints import playing
 from spite_agents.loading import Player, load_players
 from spite_agents.user_code.trust import trusting_code
 from spite_env.errors import warn
@@ -71,7 +72,8 @@ def review(
         else:
             match = rematch(earlier, given, sample=check_flag("sample", sample))
         (referee,), _ = load_players([judge], match.rules)
-    found = _review(match, referee, threads, progress)
+    with playing([*match.agents, referee.agent]):
+        found = _review(match, referee, threads, progress)
     if earlier is not None and earlier != found.evaluation:
         warn(
             f"{earlier.agent} and {earlier.opponent} do not play these deals as they did in the "

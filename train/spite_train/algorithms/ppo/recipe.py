@@ -7,7 +7,6 @@ from spite_agents.model import Model
 from spite_agents.networks.architecture import ACTION_FEATURES, SHIPPED
 from spite_agents.networks.building import build, load_weights, weights_of
 from spite_agents.networks.checks import (
-    check_games_apart,
     check_learning,
     check_network,
     check_twins,
@@ -61,7 +60,6 @@ class Recipe:
         network = self.copy(weights := weights_of(trial))
         if self._code:
             check_twins(self.copy(weights), self.copy(weights), self._encoding, self._name)
-            check_games_apart(self.copy(weights), self._encoding, self._name)
             check_learning(trial, self._encoding, self._name)
         if is_recurrent(network) and settings.batch_size % settings.n_steps:
             raise InputError(

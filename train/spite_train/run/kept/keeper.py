@@ -29,8 +29,16 @@ from spite_train.config.loading import (
 )
 from spite_train.config.schema import Config
 from spite_train.run.folder import has_trained
-from spite_train.run.kept.needs import OPPONENT, START, AgentFile, Kept, Need, needs_of
-from spite_train.run.kept.record import ORIGINAL, Record
+from spite_train.run.kept.needs import (
+    OPPONENT,
+    START,
+    AgentFile,
+    Kept,
+    Need,
+    needs_of,
+    refuse_live_changes,
+)
+from spite_train.run.kept.record import ORIGINAL, Changed, Record
 from spite_train.run.lock import LOCK_FILE
 
 
@@ -83,7 +91,10 @@ class Keeper:
                 kept[need] = self._choose(need, holders)
                 for record in holders:
                     record.check(kept[need])
-        return {need: kept[need] for need in wanted}
+            elif len(holders) > 1:
+                _check_one_version(need, holders)
+        refuse_live_changes(kept := {need: kept[need] for need in wanted})
+        return kept
 
     def code(self, need: Need) -> Any:
         return self._choose(need, []).content
@@ -151,6 +162,12 @@ def _is_there(need: Need) -> bool:
     except InputError:
         return False
     return True
+
+
+def _check_one_version(need: Need, holders: Sequence[Record]) -> None:
+    by_version = {each.version(need): each.folder for each in holders}
+    if len(folders := [folder for version, folder in by_version.items() if version]) > 1:
+        raise Changed(f"{folders[0]} and {folders[1]} had different versions of {need.spec}")
 
 
 def _is_same(first: Record, second: Record) -> bool:

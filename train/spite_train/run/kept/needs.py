@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from spite_agents.built_in import BuiltIn, is_built_in
-from spite_agents.fingerprints import fingerprint
+from spite_agents.extras import needs_extra
+from spite_agents.fingerprints import DECLARING, fingerprint
 from spite_agents.loading import (
     agent_from_code,
     agent_from_model,
@@ -74,11 +75,25 @@ class Kept:
 
     @property
     def fingerprint(self) -> str:
-        if isinstance(self.content, Code) and self.need.role != OPPONENT:
-            return self.content.fingerprint  # It may grow until it is saved.
+        if self.is_trained_code:
+            return cast(Code, self.content).fingerprint  # It may grow until it is saved.
         if isinstance(self.content, str):
             return self.content
         return self.agent_fingerprint or fingerprint(self.content)
+
+    @property
+    def is_trained_code(self) -> bool:
+        """A network or a reward."""
+        return isinstance(self.content, Code) and self.need.role != OPPONENT
+
+    def loaded(self) -> Code:
+        """That code, which this runs."""
+        code = cast(Code, self.content)
+        if self.need.role == NETWORK:
+            with needs_extra("algorithm: ppo"):
+                from spite_agents.networks.building import load_class
+            load_class(code)
+        return code
 
     def agent(self, rules: Rules | None = None) -> Any:
         """A new instance of an opponent."""
@@ -102,9 +117,16 @@ class Kept:
         if self.agent_fingerprint not in (None, fingerprint(agent)):
             raise InputError(
                 f"{self.need.spec} has other weights or settings each time that it is made, so a "
-                "run could not meet it twice. Seed what it draws, and leave its files alone"
+                "run could not meet it twice. Seed what it draws, and leave its files alone. "
+                f"{DECLARING}"
             )
         return agent
+
+
+def refuse_live_changes(kept: Mapping[Need, Kept]) -> None:
+    for each in kept.values():
+        if each.is_trained_code and each.is_original:
+            each.loaded().refuse_live_changes()
 
 
 def code_of(spec: str) -> Code:

@@ -30,6 +30,8 @@ Entry = dict[str, Any]
 class Changed(InputError):
     """Something is not what a run was made with."""
 
+    has_copy = False  # Whether the run could go on with its own.
+
 
 class Record:
     def __init__(self, folder: Path) -> None:
@@ -60,11 +62,22 @@ class Record:
         if entry.get("failed") or is_built_in(need.spec):
             return
         if what := self._change_in(kept, entry):
-            place = self.folder / entry.get("copy", "")
-            where = f" (its copy is {place})" if "copy" in entry and kept.is_original else ""
-            raise Changed(f"{what} has changed since {self.folder} began with it{where}")
+            change = Changed(f"{what} has changed since {self.folder} began with it")
+            copy = self._content(need)
+            change.has_copy = kept.is_original and copy is not None
+            if isinstance(copy, Code) and isinstance(kept.content, Code):
+                # Else it is a data file, which the copy would read too.
+                change.has_copy &= bool(kept.content.changed_since(copy))
+            raise change
         if "fingerprint" not in entry and (unknown := without_fingerprints.unchecked(kept, entry)):
             warn(f"{self.folder} has no fingerprint of {unknown}, so a change cannot be noticed")
+
+    def version(self, need: Need) -> str | None:
+        """Its fingerprint, or that of its copy if the run has none. Nothing is run."""
+        if recorded := self.entry(need).get("fingerprint"):
+            return recorded
+        copy = self._content(need)
+        return Kept(need, copy).fingerprint if isinstance(copy, Model | Code) else None
 
     def save(self, kept: Mapping[Need, Kept], steps: int) -> None:
         """The copies first, so that the file lists none that is missing."""
@@ -79,6 +92,8 @@ class Record:
                 _save_copy(each.content, self.folder / entry["copy"])
             entry.pop("sha256", None)
             entry["fingerprint"] = each.fingerprint
+            if each.is_trained_code:
+                entry["values"] = each.loaded().values
         self._entries, self._is_present = entries, True
         self._write()
 
@@ -95,7 +110,10 @@ class Record:
             if isinstance(copy := self._content(need), Code):
                 if recorded not in (None, copy.fingerprint):
                     return f"the run's own copy of {need.spec}"
-                return ", ".join(str(short_path(f)) for f in kept.content.changed_since(copy))
+                if files := kept.content.changed_since(copy):
+                    return ", ".join(str(short_path(file)) for file in files)
+                key = entry.get("values") and kept.loaded().value_unlike(entry["values"])
+                return key and f"the value of {key}, which {need.spec} reads,"
         elif recorded is None and isinstance(model := self._content(need), Model):
             recorded = fingerprint(model)
         return need.spec if recorded not in (None, kept.fingerprint) else None
@@ -150,6 +168,5 @@ def _is_sound(need: Need, entry: Entry) -> bool:
     if is_built_in(need.spec):
         return is_built_in(recorded) and place is None
     is_within = place in (None, OWN_PLACES.get(need.role)) or _OPPONENTS_PLACE.fullmatch(place)
-    return (
-        isinstance(recorded, str) and bool(is_within) and isinstance(entry.get("mended", []), list)
-    )
+    fields = recorded, entry.get("mended", []), entry.get("values", {})
+    return bool(is_within) and all(map(isinstance, fields, [str, list, dict]))
