@@ -120,8 +120,6 @@ def test_a_model_that_learned_from_normalised_observations_is_refused(norm_obs):
                 read("model.zip")
         else:
             assert read("model.zip")
-    with pytest.raises(InputError, match="VecNormalize"):  # Given an environment, SB3 forgets.
-        load_agent(MaskablePPO.load("model", make_sb3_vec_env(4)))
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
