@@ -41,6 +41,8 @@ def rematch(
             players[side] = player = player.sampling()
         if side == _OPPONENT or agent is None:
             _check_unchanged(earlier, side, player)
+        if agent is None:  # Else the comparison says what cannot be checked.
+            check_same_agent(player.name, [earlier.fingerprints[side], fingerprint(player.agent)])
     terms = {name: getattr(earlier, name) for name in TERMS if name != "opponent"}
     return Match(player=players[_AGENT], opponent=players[_OPPONENT], **terms)
 
@@ -48,13 +50,11 @@ def rematch(
 def _check_unchanged(earlier: Evaluation, side: int, player: Player) -> None:
     if player.samples and earlier.samples[side] is False:
         raise InputError(f"{player.name} did not sample in that evaluation: leave that option out")
-    then, now = earlier.fingerprints[side], fingerprint(player.agent)
-    if then not in (None, now):
+    if earlier.fingerprints[side] not in (None, fingerprint(player.agent)):
         raise InputError(
             f"{player.name} has changed since the evaluation was made: in its code, its weights or "
             f"its settings. Put the earlier version back, or evaluate again. {DECLARING}"
         )
-    check_same_agent(player.name, [then, now])
 
 
 def _in_full(term: Any) -> Any:
