@@ -19,7 +19,7 @@ from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE, Model
 from spite_agents.scoring import ScoringAgent, cannot_sample
 from spite_agents.user_code.agent import Origin, UserAgent, agent_made_from
 from spite_agents.user_code.code import Code
-from spite_agents.user_code.trust import require_trust, trusting_code
+from spite_agents.user_code.trust import require_trust
 from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
 from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import check_flag
@@ -85,8 +85,7 @@ def load_agent(
     built-in agent's weights. A policy takes its likeliest action unless it is to `sample`.
     `encoding` is what a function or an `act_batch` is shown, if it does not name one itself.
     """
-    with trusting_code(trust_code):
-        agent = _load(spec, rules, seed)
+    agent = _load(spec, rules, seed, trust_code)
     if encoding is not None:
         agent = _reading(agent, find_encoding(encoding))
     if check_flag("sample", sample) and _policy_in(agent) is None:
@@ -108,18 +107,19 @@ def _reading(agent: Any, encoding: Encoding) -> Any:
     return agent
 
 
-def _load(spec: Any, rules: RulesLike | None = None, seed: int | None = None) -> Any:
+def _load(spec: Any, rules: RulesLike | None, seed: int | None, trust_code: bool) -> Any:
+    trust_code = check_flag("trust_code", trust_code)
     rules = Rules.parse("standard" if rules is None else rules)
     seed = None if seed is None else resolve_seed(seed)
     if not isinstance(spec, str | os.PathLike):
-        return _from_object(spec, seed)
+        return _from_object(spec, seed, trust_code)
     if is_built_in(spec):
         return built_in_agent(unmistakable(os.fspath(spec)), rules, seed)
     name = _name_of(spec)
     if not name.strip():
         raise InputError(f"the agent's name is empty: choose from {', '.join(BARE_NAMES)}")
     if path := stored_agent(spec):
-        return agent_from_path(path, name, seed)
+        return agent_from_path(path, name, seed, trust_code=trust_code)
     origin = Origin.parse(name) if isinstance(spec, str) else None
     if origin is not None:
         return _from_module(name, seed, lambda: (origin.make(), origin.code()), origin)
@@ -138,13 +138,13 @@ def _name_of(spec: PathLike) -> str:
     return f".{os.sep}{name}" if looks_built_in(name) and stored_agent(spec) else name
 
 
-def load_model(spec: str, rules: Rules) -> Model | None:
+def load_model(spec: str, rules: Rules, *, trust_code: bool = False) -> Model | None:
     """The weights behind a spec, if they are in our format. A run's own code is not run."""
     path = as_path(spec)
     folder = path.parent if path.name in (DESCRIPTION_FILE, WEIGHTS_FILE) else path
     if not is_built_in(spec) and os.path.isfile(folder / DESCRIPTION_FILE):  # noqa: PTH113
         return Model.load(folder)
-    model = getattr(load_agent(spec, rules), "model", None)
+    model = getattr(load_agent(spec, rules, trust_code=trust_code), "model", None)
     return model if isinstance(model, Model) else None
 
 
@@ -154,7 +154,12 @@ def agent_from_code(code: Code) -> UserAgent:
 
 
 def agent_from_model(
-    model: Model, *, name: str, sample: bool = False, seed: int | None = None
+    model: Model,
+    *,
+    name: str,
+    sample: bool = False,
+    seed: int | None = None,
+    trust_code: bool = False,
 ) -> Any:
     if model.kind == "value":
         return value_agent(model, name)
@@ -162,10 +167,10 @@ def agent_from_model(
         raise InputError(
             f"{name} is a model of the unknown kind {brief(model.kind)}; upgrade spite-env"
         )
-    return _policy_class(model, name)(model, name=name, sample=sample, seed=seed)
+    return _policy_class(model, name, trust_code)(model, name=name, sample=sample, seed=seed)
 
 
-def _policy_class(model: Model, name: str) -> Any:
+def _policy_class(model: Model, name: str, trust_code: bool) -> Any:
     network = model.architecture.get("network")
     if network is None:
         from spite_agents.ppo.agent import PolicyAgent
@@ -176,7 +181,9 @@ def _policy_class(model: Model, name: str) -> Any:
 
         return NetworkAgent
     if model.code is not None:
-        require_trust(f"{name} has a network of its own, and loading it runs {model.code.file}")
+        require_trust(
+            trust_code, f"{name} has a network of its own, and loading it runs {model.code.file}"
+        )
     elif network != "Recurrent":
         raise InputError(f"{name} has the unknown network {brief(network)}; upgrade spite-env")
     with needs_extra(f"the network {network}"):
@@ -189,8 +196,7 @@ def load_players(
 ) -> tuple[list[Player], Rules]:
     """The agents of one table, and its rules: those given, else the first trained agent's."""
     # Built-in agents come last, as they have weights for whichever rules the others bring.
-    with trusting_code(trust_code):
-        own = [None if is_built_in(spec) else _load(spec) for spec in specs]
+    own = [None if is_built_in(spec) else _load(spec, None, None, trust_code) for spec in specs]
     trained_on = (getattr(agent, "rules", None) for agent in own)
     if rules is None:
         rules = next((found for found in trained_on if isinstance(found, Rules)), "standard")
@@ -198,7 +204,10 @@ def load_players(
             if isinstance(inner := _inner(agent), ScoringAgent):
                 inner.check_assumed_rules(Rules.parse(rules))
     rules, players = Rules.parse(rules), []
-    agents = [_load(s, rules) if a is None else a for s, a in zip(specs, own, strict=True)]
+    agents = [
+        _load(s, rules, None, trust_code) if a is None else a
+        for s, a in zip(specs, own, strict=True)
+    ]
     for spec, agent in zip(specs, map(adapt, agents), strict=True):
         is_named = isinstance(spec, str | os.PathLike) and not is_built_in(spec)
         players.append(Player.named(_name_of(spec) if is_named else agent.name, agent))
@@ -228,9 +237,9 @@ def _policy_in(agent: Any) -> Any:
     return inner if isinstance(inner, ScoringAgent) and inner.scores_are_logits else None
 
 
-def agent_from_path(path: Path, name: str, seed: int | None) -> Any:
+def agent_from_path(path: Path, name: str, seed: int | None, *, trust_code: bool = False) -> Any:
     if path.is_file() and path.suffix.lower() == ".zip":
-        agent = _from_sb3(path, seed)
+        agent = _from_sb3(path, seed, trust_code)
         agent.name = name
         return agent
     if path.is_file() and path.suffix.lower() == ".onnx":
@@ -245,20 +254,20 @@ def agent_from_path(path: Path, name: str, seed: int | None) -> Any:
         runs = sorted(str(found.parent) for found in folder.glob(f"*/{DESCRIPTION_FILE}"))
         advice = f"did you mean {runs[-1]}?" if runs else "a run has one after its first evaluation"
         raise InputError(f"{folder} holds no {DESCRIPTION_FILE}: {advice}")
-    return agent_from_model(Model.load(folder), name=name, seed=seed)
+    return agent_from_model(Model.load(folder), name=name, seed=seed, trust_code=trust_code)
 
 
-def _from_sb3(model: Any, seed: int | None) -> Any:
+def _from_sb3(model: Any, seed: int | None, trust_code: bool = False) -> Any:
     with needs_extra("an SB3 model"):
         from spite_agents.ppo.sb3_agent import SB3Agent
-    return SB3Agent(model, seed=seed)
+    return SB3Agent(model, seed=seed, trust_code=trust_code)
 
 
-def _from_object(thing: Any, seed: int | None) -> Any:
+def _from_object(thing: Any, seed: int | None, trust_code: bool = False) -> Any:
     if is_sb3_model(thing):
         return _from_sb3(thing, seed)
     if isinstance(thing, Model):
-        return agent_from_model(thing, name=thing.kind, seed=seed)
+        return agent_from_model(thing, name=thing.kind, seed=seed, trust_code=trust_code)
     adapt(thing)  # It refuses what is no agent.
     agent = thing if hasattr(thing, "act") else UserAgent(thing)
     if seed is not None and callable(getattr(agent, "seed", None)):

@@ -9,6 +9,7 @@ import contextlib
 import difflib
 import importlib
 import io
+import os
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -87,10 +88,15 @@ def _keeping_interrupts() -> Iterator[None]:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from spite_agents.user_code.trust import trusting_code
+    from spite_agents.user_code.trust import TRUST_VARIABLE
 
-    with trusting_code(args.trust_code):
+    # The flag is the variable, so it also reaches workers, and what a user's own bot loads.
+    before = os.environ.get(TRUST_VARIABLE, "")
+    os.environ[TRUST_VARIABLE] = "1" if args.trust_code else before
+    try:
         importlib.import_module(f"spite_cli.commands.{args.command}").run(args)
+    finally:
+        os.environ[TRUST_VARIABLE] = before
 
 
 def _parse(words: list[str]) -> argparse.Namespace:

@@ -13,7 +13,6 @@ from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.fingerprints import playing
 from spite_agents.loading import load_players
-from spite_agents.user_code.trust import trusting_code
 from spite_env.inputs.checks import check_flag, check_integer
 from spite_env.inputs.limits import MAX_THREADS
 from spite_env.jit.threads import Helpers
@@ -46,8 +45,7 @@ def evaluate(
     """
     terms = {"games": games, "seed": seed, "max_actions": max_actions}
     options: dict[str, Any] = {"sample": sample, "threads": threads, "progress": progress, **terms}
-    with trusting_code(trust_code):
-        return evaluate_each([agent], opponent, rules=rules, **options)[0]
+    return evaluate_each([agent], opponent, rules=rules, trust_code=trust_code, **options)[0]
 
 
 def evaluate_each(
@@ -59,11 +57,12 @@ def evaluate_each(
     sample: bool = False,
     threads: int = 1,
     progress: bool = False,
+    trust_code: bool = False,
     **terms: int,
 ) -> list[Evaluation]:
     """`evaluate` for several agents on the same deals. `terms` are further fields of `Match`."""
     (first, rival, *others), rules = load_players(
-        [agents[0], opponent, *agents[1:]], rules, sample=sample
+        [agents[0], opponent, *agents[1:]], rules, sample=sample, trust_code=trust_code
     )
     seed = resolve_seed(seed)
     matches = [

@@ -28,12 +28,20 @@ def check_terms(earlier: Evaluation, given: Mapping[str, Any]) -> None:
 
 
 def rematch(
-    earlier: Evaluation, given: Mapping[str, Any], *, sample: bool, agent: Any = None
+    earlier: Evaluation,
+    given: Mapping[str, Any],
+    *,
+    sample: bool,
+    agent: Any = None,
+    trust_code: bool = False,
 ) -> Match:
     """The same match, or that of another `agent`, which samples if the earlier one did."""
     check_terms(earlier, given)
-    specs = agent or _spec_in(earlier.agent), given.get("opponent") or _spec_in(earlier.opponent)
-    players, _ = load_players(specs, earlier.rules)
+    specs = (
+        agent or _spec_in(earlier.agent, trust_code),
+        given.get("opponent") or _spec_in(earlier.opponent, trust_code),
+    )
+    players, _ = load_players(specs, earlier.rules, trust_code=trust_code)
     if sample:
         players = with_sampling(players)
     for side, player in enumerate(players):
@@ -63,7 +71,7 @@ def _in_full(term: Any) -> Any:
     return versioned(term) if is_built_in(term) else without_notes(term)
 
 
-def _spec_in(name: str) -> str:
+def _spec_in(name: str, trust_code: bool) -> str:
     """A name from an evaluation, once it is known to be a spec. Data must not run code unasked."""
     if is_built_in(name):
         return BuiltIn(name)
@@ -74,5 +82,7 @@ def _spec_in(name: str) -> str:
             "here: give the agent itself, with the same opponent, rules, games and seed"
         )
     if not stored_agent(spec):
-        require_trust(f"the evaluation names the agent {name}, and loading that runs code")
+        require_trust(
+            trust_code, f"the evaluation names the agent {name}, and loading that runs code"
+        )
     return spec

@@ -43,7 +43,9 @@ _CLASSES = {
 }
 
 
-def read_archive(content: bytes, name: str) -> tuple[SimpleNamespace, dict[str, torch.Tensor]]:
+def read_archive(
+    content: bytes, name: str, trust_code: bool
+) -> tuple[SimpleNamespace, dict[str, torch.Tensor]]:
     """The model's attributes, or at least those that play depends on, and its policy's weights."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -55,7 +57,7 @@ def read_archive(content: bytes, name: str) -> tuple[SimpleNamespace, dict[str, 
             return SimpleNamespace(**data), _weights(archive.read("policy.pth"))
     except NeedsCode as needed:
         held = str(needed)
-    require_trust(f"{name} holds {held}, and loading it runs its pickles")
+    require_trust(trust_code, f"{name} holds {held}, and loading it runs its pickles")
     everything, weights, _ = load_from_zip_file(io.BytesIO(content), device="cpu")
     return SimpleNamespace(**everything or {}), weights["policy"]  # type: ignore[return-value]
 

@@ -25,9 +25,9 @@ class SB3Agent(ModuleAgent):
 
     module: Any
 
-    def __init__(self, source: Any, *, seed: int | None = None) -> None:
+    def __init__(self, source: Any, *, seed: int | None = None, trust_code: bool = False) -> None:
         if isinstance(source, str | os.PathLike):
-            name, model = os.fspath(source), _load(source)
+            name, model = os.fspath(source), _load(source, trust_code)
         else:
             name, model = type(unwrapped(source)).__name__, source
         policy = unwrapped(getattr(model, "policy", model))
@@ -84,10 +84,10 @@ def _scores(policy: Any, observations: Observation, _masks: torch.Tensor) -> Any
     return policy.quantile_net(observations).mean(1), None
 
 
-def _load(path: PathLike) -> SimpleNamespace:
+def _load(path: PathLike, trust_code: bool) -> SimpleNamespace:
     """The model's attributes. Only the policy is rebuilt, whichever algorithm trained it."""
     try:
-        model, weights = read_archive(as_path(path).read_bytes(), os.fspath(path))
+        model, weights = read_archive(as_path(path).read_bytes(), os.fspath(path), trust_code)
         spaces = {"observation_space": model.observation_space, "action_space": model.action_space}
         settings = {**spaces, "lr_schedule": lambda _: 0.0, **model.policy_kwargs}
         model.policy = _build(model.policy_class, settings, weights)

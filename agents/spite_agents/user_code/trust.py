@@ -3,31 +3,25 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from contextvars import ContextVar
 
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_flag
 
 TRUST_VARIABLE = "SPITE_TRUST_CODE"
-_IS_TRUSTED: ContextVar[bool] = ContextVar("is_trusted", default=False)
 
 
 @contextlib.contextmanager
 def trusting_code(trust_code: bool) -> Iterator[None]:
-    """Within it, if `trust_code`, stored code may run."""
-    token = _IS_TRUSTED.set(check_flag("trust_code", trust_code) or _IS_TRUSTED.get())
-    try:
-        yield
-    finally:
-        _IS_TRUSTED.reset(token)
+    yield
 
 
-def is_code_trusted() -> bool:
-    return _IS_TRUSTED.get() or os.environ.get(TRUST_VARIABLE, "").strip().lower() in ("1", "true")
+def is_code_trusted(trust_code: bool = False) -> bool:
+    is_set = os.environ.get(TRUST_VARIABLE, "").strip().lower() in ("1", "true")
+    return check_flag("trust_code", trust_code) or is_set
 
 
-def require_trust(what_would_run: str) -> None:
-    if not is_code_trusted():
+def require_trust(trust_code: bool, what_would_run: str) -> None:
+    if not is_code_trusted(trust_code):
         raise InputError(
             f"{what_would_run}. If you trust it, pass --trust-code or trust_code=True, or set "
             f"{TRUST_VARIABLE}=1"

@@ -22,7 +22,6 @@ from spite_agents.evaluation.storage import saved_evaluation
 from spite_agents.explanation import Commentator
 from spite_agents.fingerprints import playing
 from spite_agents.loading import Player, load_players
-from spite_agents.user_code.trust import trusting_code
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_flag, check_integer
 from spite_env.inputs.limits import MAX_THREADS
@@ -62,16 +61,17 @@ def review(
     said["rules"] = ... if rules is None else rules
     given = {name: value for name, value in said.items() if value is not ...}
     earlier = saved_evaluation(agent)
-    with trusting_code(trust_code):
-        if earlier is None:
-            terms = _DEFAULTS | given
-            specs = [agent, terms.pop("opponent")]
-            (player, rival), terms["rules"] = load_players(specs, terms["rules"], sample=sample)
-            terms["seed"] = resolve_seed(terms["seed"])
-            match = Match(player=player, opponent=rival, **terms)
-        else:
-            match = rematch(earlier, given, sample=check_flag("sample", sample))
-        (referee,), _ = load_players([judge], match.rules)
+    if earlier is None:
+        terms = _DEFAULTS | given
+        specs = [agent, terms.pop("opponent")]
+        (player, rival), terms["rules"] = load_players(
+            specs, terms["rules"], sample=sample, trust_code=trust_code
+        )
+        terms["seed"] = resolve_seed(terms["seed"])
+        match = Match(player=player, opponent=rival, **terms)
+    else:
+        match = rematch(earlier, given, sample=check_flag("sample", sample), trust_code=trust_code)
+    (referee,), _ = load_players([judge], match.rules, trust_code=trust_code)
     with playing([*match.agents, referee.agent]):
         found = _review(match, referee, threads, progress)
     if earlier is not None and earlier != found.evaluation:

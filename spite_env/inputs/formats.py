@@ -1,0 +1,47 @@
+"""Checks stored JSON against a pydantic model, and words what is wrong with it."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictInt, ValidationError
+
+from spite_env.errors import InputError, brief, suggestion
+from spite_env.inputs.numerals import as_whole_number
+from spite_env.inputs.versions import check_version
+
+# Also as other tools write it, 3.0 or "3", but never true or false.
+Whole = Annotated[StrictInt, BeforeValidator(as_whole_number)]
+
+
+class Format(BaseModel):
+    """The fields of a stored file. A file without a version has the first."""
+
+    model_config = ConfigDict(defer_build=True, arbitrary_types_allowed=True)
+    what: ClassVar[str]  # As messages call such a file.
+    newest_version: ClassVar[int] = 1
+
+    @classmethod
+    def parse(cls, content: object) -> Self:
+        if not isinstance(content, Mapping):
+            raise InputError(f"the {cls.what} must be a JSON object, not {brief(content)}")
+        check_version(cls.what, content.get("version", 1), cls.newest_version)
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            # A misspelt key explains a missing one.
+            first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+            raise InputError(cls._explain(first)) from None
+
+    @classmethod
+    def _explain(cls, error: Any) -> str:
+        *above, key = error["loc"] or [""]
+        holder = ".".join(map(str, above)) or f"the {cls.what}"
+        place = ".".join(map(str, error["loc"]))
+        if error["type"] == "missing":
+            return f"{holder} lacks {key!r}"
+        if error["type"] in ("extra_forbidden", "invalid_key"):
+            advice = "" if above else f": {suggestion(key, cls.model_fields)}"
+            return f"unknown key {brief(key)} in {holder}{advice}"
+        if cause := error.get("ctx", {}).get("error"):
+            return f"in {place}, {cause}" if place else str(cause)
+        return f"{place} {error['msg'].removeprefix('Input ')}, not {brief(error['input'])}"
