@@ -171,11 +171,23 @@ class Duel:
 
     def report(self, out: Report | None = None) -> Report:
         """Every row as its learner sees it, with the reward earned since the last report."""
-        games, report = self.games, out or self.empty_report()
-        sight = Sight(report.observations, report.masks, self._slots)
-        self.encoder.show(games, games.all_rows, LEARNER, sight)
-        pay_learners(games.records, report.rewards, report.terminated, report.truncated)
+        report = out or self.empty_report()
+        self.show(report.observations, report.masks)
+        pay_learners(self.games.records, report.rewards, report.terminated, report.truncated)
         return report
+
+    def show(self, observations: Observation, masks: np.ndarray) -> None:
+        """Write every row as its learner sees it. The masks are int8."""
+        sight = Sight(observations, masks, self._slots)
+        self.encoder.show(self.games, self.games.all_rows, LEARNER, sight)
+
+    def actions(self, chosen: np.ndarray) -> np.ndarray:
+        """The action in one slot of each row, as the rows were last shown."""
+        return self.encoder.actions(self._slots, chosen)
+
+    def take_up(self, records: np.ndarray, opponent: Agent) -> None:
+        """Go on from copies of another batch's rows, against this opponent, in place of a reset."""
+        self.games.records[:], self._opponent, self._is_seeded = records, opponent, True
 
     def report_one(self) -> tuple[Observation, np.ndarray, float, bool, bool]:
         """`report` for a lone game. For the tensor it takes half the time."""

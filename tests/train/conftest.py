@@ -1,5 +1,7 @@
 import pytest
 
+from spite_train.run import curve, folder
+
 # Twelve iterations of any algorithm, give or take, with every part of the runner in use.
 TINY = {
     "ppo": {
@@ -26,6 +28,13 @@ TINY = {
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def curves(monkeypatch):
+    """Drawing takes longer than all the rest of a tiny run, so a test that wants it calls this."""
+    monkeypatch.setattr(folder, "draw_curve", lambda *_: b"")
+    return lambda: monkeypatch.setattr(folder, "draw_curve", curve.draw_curve)
 
 
 @pytest.fixture(params=sorted(TINY))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal, Unpack
 
 from spite_agents.extras import needs_extra
 from spite_env.play.duel import DuelOptions
-from spite_train.algorithms.ppo.rewards import Steps
+from spite_train.algorithms.ppo.environment import Steps
 from spite_train.run.callback import Progress
 from spite_train.run.train import train
 from spite_train.sweeps.driver import sweep
@@ -31,6 +31,6 @@ def make_sb3_vec_env(
     with needs_extra("make_sb3_vec_env"):
         from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 
-    envs = SpiteMaliceVecEnv(num_envs, options, render_mode=render_mode, threads=threads)
+    envs = SpiteMaliceVecEnv(num_envs, options, threads, render_mode)
     envs.seed(seed)
     return envs

@@ -1,4 +1,5 @@
 from spite_agents import load_agent
+from spite_agents.user_code.scripts import find_code
 from spite_train.config.loading import load_config
 from spite_train.run.pool import Pool
 
@@ -12,6 +13,7 @@ def learner(overrides=None):
     from spite_train.algorithms.ppo.algorithm import PPO
 
     config = load_config(SMALL, overrides)
-    ppo = PPO(config, None)
+    code = {role: find_code(spec) for role, spec in config.ppo.code_specs().items() if spec}
+    ppo = PPO(config, None, code)
     ppo.set_opponent(Pool(config, load_agent).opponent([]))
     return ppo

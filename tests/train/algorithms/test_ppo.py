@@ -21,16 +21,16 @@ OWN = {"env.encoding": "moves", "ppo.network": "my_nets.py:Mine"}
 
 def test_each_seat_is_paid_its_own_result_and_progress():
     ppo = learner(MIRROR | {"ppo.n_steps": 400, "ppo.n_envs": 16, "env.draw_reward": -0.5})
-    ends, deal_again = [], ppo.table.deal_again
+    ends, redeal = [], ppo.env.redeal
 
     def note_the_ends(rows):
-        ends.extend((row, ppo.table.games.position(row)) for row in rows)
-        deal_again(rows)
+        ends.extend((row, ppo.env.games.position(row)) for row in rows)
+        redeal(rows)
 
-    ppo.table.deal_again = note_the_ends
+    ppo.env.redeal = note_the_ends
     ppo.collect()
     rollout, starts, winners = ppo.rollout, {}, set()
-    returns = rollout.advantages(1, 1) + rollout.values
+    returns = ppo.advantages(1, 1) + rollout.values
     for row, position in ends:
         first = starts.get(row, 0)
         starts[row] = end = first + rollout.ended[first:, row].argmax() + 1
@@ -57,12 +57,12 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
     ppo.network.value[-1].weight.data.zero_()
     ppo.network.value[-1].bias.data.fill_(1)
     ppo._start()
-    ppo.table.games.records["max_actions"] = 30  # Before most games are stuck, or won.
-    payments, play = [], ppo.table.play
-    ppo.table.play = lambda chosen: payments.append(play(chosen)) or payments[-1]
+    ppo.env.games.records["max_actions"] = 30  # Before most games are stuck, or won.
+    steps, play = [], ppo.env.step
+    ppo.env.step = lambda chosen: steps.append(play(chosen)) or steps[-1]
     ppo.collect()
-    assert sum(each.truncated.sum() for each in payments) > 10
-    np.testing.assert_allclose(ppo.rollout.advantages(0.997, 0), 0.997 - 1, atol=1e-6)
+    assert sum(truncated.sum() for *_, truncated in steps) > 10
+    np.testing.assert_allclose(ppo.advantages(0.997, 0), 0.997 - 1, atol=1e-6)
     changes_seat = (ppo.rollout.seats[1:] != ppo.rollout.seats[:-1]) & ~ppo.rollout.ended[:-1]
     mirrored = changes_seat[:7].any(0).mean()
     assert mirrored == pytest.approx(share, abs=0.25 * (share == 0.5))
@@ -72,9 +72,7 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
 def test_an_update_replays_each_seats_memory_as_it_was_played(network):
     still = {"ppo.learning_rate": 1e-12, "ppo.batch_size": 24 * 32, "ppo.n_envs": 64, "threads": 2}
     ppo = learner(OWN | still | {"ppo.network": network, "ppo.mirror_share": 0.5})
-    ppo._with_baselines = lambda _, batches: (
-        (batch, None) for batch in batches
-    )  # They would hide it.
+    ppo._with_baselines = lambda indices: ((each, None) for each in indices)  # They would hide it.
     for each in ppo.network.parameters():
         each.data *= 3  # So that memory matters.
     metrics = [ppo.learn() for _ in range(4)]
@@ -205,7 +203,7 @@ def test_a_reward_function_replaces_the_rewards_of_each_seat_that_learns():
     plain, advantages = learner(shares), []
     for ppo in built_in, own, plain:
         ppo.collect()
-        advantages.append(ppo.rollout.advantages(0.9, 0.9))
+        advantages.append(ppo.advantages(0.9, 0.9))
     np.testing.assert_allclose(advantages[0], advantages[1], atol=1e-5)
     assert np.abs(advantages[0] - advantages[2]).max() > 0.09
 

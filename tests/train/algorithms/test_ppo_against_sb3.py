@@ -49,13 +49,13 @@ def after_one_rollout(monkeypatch, options, threads):
     _, callback = theirs._setup_learn(GAMES * STEPS)
     theirs.collect_rollouts(envs, callback, theirs.rollout_buffer, STEPS)
 
-    actions, play = iter(theirs.rollout_buffer.actions[..., 0]), ours.table.play
+    actions, play = iter(theirs.rollout_buffer.actions[..., 0]), ours.env.step
 
     def play_theirs(chosen):
         chosen[:] = next(actions)
         return play(chosen)
 
-    monkeypatch.setattr(ours.table, "play", play_theirs)
+    monkeypatch.setattr(ours.env, "step", play_theirs)
     ours.collect()
     ours.rollout.log_probs[:] = theirs.rollout_buffer.log_probs
     return ours, theirs
@@ -77,7 +77,7 @@ def test_advantages_loss_gradients_and_weights_are_those_of_maskable_ppo(
     np.testing.assert_array_equal(rollout.observations, buffer.observations)
     last_rewards = np.abs(rollout.rewards[rollout.ended]).max(1)
     assert (last_rewards > 0.9).any() and (last_rewards < 0.5).any()  # Some were truncated.
-    advantages = rollout.advantages(SETTINGS["gamma"], SETTINGS["gae_lambda"])
+    advantages = ours.advantages(SETTINGS["gamma"], SETTINGS["gae_lambda"])
     np.testing.assert_allclose(advantages, buffer.advantages, atol=1e-5)
 
     gradients = {}

@@ -26,7 +26,7 @@ from spite_train.algorithms.sb3.algorithm import SB3  # noqa: E402
 )
 def test_the_saved_model_scores_as_the_live_policy(tiny, encoding, keywords):
     changes = {"env.encoding": encoding, "sb3.policy_kwargs": keywords}
-    sb3 = SB3(load_config(tiny("sb3"), changes), None)
+    sb3 = SB3(load_config(tiny("sb3"), changes), None, {})
     sb3.learn()
     sb3.model().save("saved")
     batch = GameBatch(16, seed=0, encoding=encoding)
@@ -40,11 +40,11 @@ def test_the_keywords_and_the_defaults_are_maskable_ppos_own():
     from sb3_contrib import MaskablePPO
 
     stock = MaskablePPO("MlpPolicy", make_sb3_vec_env(1))
-    default = SB3(load_config({"algorithm": "sb3"}), None).ppo
+    default = SB3(load_config({"algorithm": "sb3"}), None, {}).ppo
     given = {"target_kl": 0.3, "normalize_advantage": False, "n_epochs": 3, "gamma": 0.5}
     keywords = {"optimizer_kwargs": {"weight_decay": 0.1}, "ortho_init": False}
     changed = SB3(
-        load_config({"algorithm": "sb3", "sb3": given | {"policy_kwargs": keywords}}), None
+        load_config({"algorithm": "sb3", "sb3": given | {"policy_kwargs": keywords}}), None, {}
     ).ppo
     for name in (
         *given,

@@ -102,13 +102,13 @@ def test_a_modules_encoding_mask_and_memory_are_not_misread():
 def test_self_play_credits_every_move_with_its_own_seats_result(network):
     example = checks.load_example("torch_self_play")
     batch = spite_env.GameBatch(32, seed=0, encoding="moves", **checks.SHORT_GAMES)
-    (_, _, masks, actions, _, values), payments = example["play"](batch, network)
+    (_, _, masks, actions, _, values), steps = example["play"](batch, network)
     assert masks.gather(-1, actions[:, None]).all()
-    returns = example["advantages_of"](payments, gamma=1, lambda_=1) + values
+    returns = example["advantages_of"](steps, gamma=1, lambda_=1) + values
     due = [
         [checks.result_in(batch.game(row).observe(seat)) for seat in (0, 1)] for row in range(32)
     ]
-    results = torch.cat([torch.tensor(due)[games, movers] for games, movers, _, _ in payments])
+    results = torch.cat([torch.tensor(due)[games, movers] for games, movers, _, _ in steps])
     checks.assert_paid(returns.double().round(decimals=3), results.tolist())
 
 

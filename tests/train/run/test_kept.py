@@ -56,8 +56,7 @@ RUN, LONGER = Path("run"), {"total_steps": 384}
 
 
 @pytest.fixture(autouse=True)
-def lab(scratch_folder, monkeypatch):
-    monkeypatch.setattr("spite_train.run.folder.draw_curve", lambda *_: b"")
+def lab(scratch_folder):
     for name, text in FILES.items():
         Path("lab", name).parent.mkdir(parents=True, exist_ok=True)
         Path("lab", name).write_text(text)

@@ -25,7 +25,6 @@ from spite_train.config.loading import dump_config, load_config
 from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.metrics import Metrics
 from spite_train.run.pool import Mixture, Pool
-from spite_train.run.tensorboard_log import event_file
 
 
 def rows_of(folder):
@@ -41,7 +40,8 @@ def weights_of(folder):
     return (folder / "model.safetensors").read_bytes()
 
 
-def test_a_run_folder_tells_one_story(tiny, algorithm, capsys):
+def test_a_run_folder_tells_one_story(tiny, algorithm, capsys, curves):
+    curves()
     folder = train(tiny(algorithm), out="my runs/é")
     result, rows = result_of(folder), rows_of(folder)
     assert load_config(folder) == load_config(tiny(algorithm)).resolved()
@@ -208,7 +208,7 @@ def test_a_row_of_metrics_holds_means():
 def test_tensorboard_reads_long_names_and_large_values():
     name = "é" * 200
     Path("events.out.tfevents.1").write_bytes(
-        event_file([{"step": 10**12, "seconds": 2, name: 1e300}], 5.0)
+        Metrics([{"step": 10**12, "seconds": 2, name: 1e300}]).to_events(0, 5.0)
     )
     (event,) = EventAccumulator(".").Reload().Scalars(name)
     assert (event.step, event.wall_time, event.value) == (10**12, 7.0, pytest.approx(3.4e38))

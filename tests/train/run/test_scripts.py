@@ -95,7 +95,7 @@ def test_a_class_within_a_function_takes_that_functions_values_along(tiny):
 
 
 def test_a_class_from_a_module_goes_by_its_name():
-    assert load_config("ppo-relative", {"ppo.network": MLP}).network == "MLP"
+    assert load_config("ppo-relative", {"ppo.network": MLP}).ppo.network == "MLP"
 
 
 def test_what_cannot_be_kept_is_named():

@@ -23,13 +23,13 @@ from spite_agents import evaluate, load_agent
 from spite_agents.model import Model, read_arrays
 from spite_env.errors import InputError
 from spite_train import make_sb3_vec_env, train
-from spite_train.algorithms.interface import algorithm_class
+from spite_train.algorithms.catalog import algorithm_class
 from spite_train.config.loading import dump_config, load_config
 from spite_train.run.checkpoint import Checkpoint
+from spite_train.run.dependencies import OPPONENT, Dependency
 from spite_train.run.interrupts import Interrupted
-from spite_train.run.kept.needs import OPPONENT, Need
-from spite_train.run.kept.record import Record
 from spite_train.run.lock import locked
+from spite_train.run.manifest import Manifest
 
 RUN = Path("run")
 CHECKPOINT = RUN / "checkpoint.safetensors"
@@ -45,12 +45,6 @@ def logged_steps():
     events = EventAccumulator(str(RUN / "tensorboard"), purge_orphaned_data=False).Reload()
     assert steps == sorted(set(steps)) == [0, *(event.step for event in events.Scalars("loss"))]
     return steps
-
-
-@pytest.fixture(autouse=True)
-def without_curves(monkeypatch):
-    """Drawing takes longer than all the rest of a tiny run."""
-    monkeypatch.setattr("spite_train.run.folder.draw_curve", lambda *_: b"")
 
 
 @pytest.fixture
@@ -171,7 +165,9 @@ def test_a_zip_is_kept_and_the_users_config_refuses_a_changed_one(stop, tiny):
 
 
 def test_kept_agents_of_format_1_open():
-    agent = Record(FIXTURES / "kept-agents-v1").copy(Need(OPPONENT, "runs/gone")).agent()
+    agent = (
+        Manifest(FIXTURES / "kept-agents-v1").copy(Dependency(OPPONENT, "runs/gone")).agent(False)
+    )
     assert (agent.name, agent.model.architecture["first_layer"]) == ("runs/gone", 8)
 
 

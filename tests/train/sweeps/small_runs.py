@@ -7,9 +7,7 @@ TINY = {
     "total_steps": 3000,
     "env": {"rules": {"payoff_size": 3}},
     "td": {
-        "first_layer": 8,
-        "second_layer": 4,
-        "planner_steps": 1000,
+        "rank_units": 16,
         "games_per_round": 16,
         "replay_size": 4000,
         "batch_size": 64,

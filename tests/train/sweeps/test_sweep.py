@@ -13,8 +13,9 @@ import spite_train
 from paths import FIXTURES
 from spite_env.errors import InputError
 from spite_train.config.loading import load_config
-from spite_train.run.kept.keeper import Keeper
+from spite_train.run.folder import read_files
 from spite_train.run.lock import locked
+from spite_train.run.resolver import Resolver
 from spite_train.sweeps import remote
 from spite_train.sweeps.summary import SweepRow, mean_and_margin, with_differences
 from train.sweeps.small_runs import TINY, models_in
@@ -112,15 +113,15 @@ def test_what_would_mix_or_waste_runs_is_refused_before_any_starts(folder, tmp_p
 
 def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
     model = str(folder / "td.learning_rate=0.01/seed-0")
-    changes = {"start_from": model, "env.opponent": {model: 1, "greedy": 1}, "td.planner_steps": 0}
+    changes = {"start_from": model, "env.opponent": {model: 1, "greedy": 1}}
     config = load_config(TINY, changes)
     here = spite_train.train(config, out=tmp_path / "here", progress=False)
-    luggage = remote.Luggage(Keeper().gather({}, [config]), False)
+    resolver = Resolver(False, Resolver(False).resolve({}, [config]))
     shutil.rmtree(folder)
-    files, problem = remote.train_elsewhere(config, luggage, {}, "home")
+    files, problem = remote.train_elsewhere(config, resolver, {}, "home")
     assert problem is None
     remote.store_returned(files, tmp_path / "home")
-    assert remote.pack(tmp_path / "home").keys() == remote.pack(here).keys()
+    assert read_files(tmp_path / "home").keys() == read_files(here).keys()
     assert files["model.safetensors"] == (here / "model.safetensors").read_bytes()
 
 

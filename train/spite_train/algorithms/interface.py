@@ -1,29 +1,61 @@
-"""What the runner asks of a learning algorithm."""
+"""What the runner asks of an algorithm: a section of the config, and a learner."""
 
-import contextlib
-import importlib
-from collections.abc import Iterator
-from typing import Any, Protocol
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
-from spite_agents.extras import needs_extra
 from spite_agents.model import Model
+from spite_agents.user_code.code import Code
 from spite_env.errors import InputError
 from spite_env.play.agent import Agent
-from spite_train.config.schema import Config
+from spite_env.play.rows import GameRows
+from spite_train.settings.common import CommonSettings
+from spite_train.settings.section import Section
+
+NETWORK, REWARD = "network", "reward"  # The roles that a user's code can have in learning.
+Arrays = dict[str, np.ndarray]
+UserCode = dict[str, Code]  # By role.
+
+
+class AlgorithmSettings(Section):
+    """An algorithm's section, which declares all that is known of it without importing torch."""
+
+    learner: ClassVar[str]  # As `module:Class`. It is imported only to train.
+
+    def check(self, config: CommonSettings) -> None:
+        """Raise `KeyProblem` if any key is at odds with this section."""
+
+    def resolved(self, config: CommonSettings, begun: Self | None) -> Self:
+        """With the defaults that follow from other keys, or from the run that has `begun`."""
+        return self
+
+    def idle_keys(self, config: CommonSettings) -> dict[str, str | bool]:
+        """Keys that the learner would not heed, each with the reason if it was set, else False."""
+        return {}
+
+    def code_specs(self) -> dict[str, str | None]:
+        """The user's code that the learner needs, by role. The runner keeps it and hands it in."""
+        return {}
+
+    def check_options(self, config: CommonSettings, code: UserCode) -> None:
+        """Before a new run or sweep: refuse what only the network can tell to be wrong."""
+
+    def check_trainable(self, run: str) -> None:
+        """Refuse stored settings that still open, but no longer train. `run` is for the advice."""
+
+    def mirrored_share(self) -> float:
+        """The share of games for which the runner's opponent is to be a `Mirror`."""
+        return 0.0
 
 
 class Algorithm(Protocol):
-    """A class in `spite_train.algorithms.<name>.algorithm`, called as its name in capitals.
+    """A learner. The runner calls `restore` if it resumes, then `set_opponent`, then `learn`.
 
-    The runner makes it, calls `restore` if it resumes, then `set_opponent`, and only then `learn`.
+    It is made as `Class(config, initial, code)`. `initial` is the model of `start_from`,
+    for which it raises `InputError` if that does not fit, and `code` is what `code_specs` named.
     """
 
     steps: int
-
-    def __init__(self, config: Config, initial: Model | None) -> None:
-        """`initial` is the model of `start_from`. One that does not fit raises `InputError`."""
 
     def learn(self) -> dict[str, float]:
         """One short iteration, which advances `steps`. Schedules follow steps / total_steps.
@@ -38,39 +70,37 @@ class Algorithm(Protocol):
     def model(self) -> Model:
         """The agent as it stands, in arrays that later learning leaves alone."""
 
-    def state(self) -> dict[str, np.ndarray]:
+    def state(self) -> Arrays:
         """All that a checkpoint needs, `steps` included. Games in progress may be left out."""
 
-    def restore(self, state: dict[str, np.ndarray]) -> None: ...
+    def restore(self, state: Arrays) -> None:
+        """Take up a `state`."""
 
 
-def algorithm_class(name: str) -> type[Algorithm]:
-    with needs_extra(f"algorithm: {name}"):
-        return getattr(
-            importlib.import_module(f"spite_train.algorithms.{name}.algorithm"), name.upper()
-        )
+class Mirror(Agent):
+    """An opponent that hands its turns to the learner."""
+
+    name = "mirror"
+
+    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
+        games.records["seat"][rows] ^= 1
+
+    def seed(self, seed: int) -> None:
+        """It draws nothing."""
 
 
-@contextlib.contextmanager
-def check_start(initial: Model, own: Model, keys: str) -> Iterator[None]:
-    """Wraps the loading of `start_from` into a policy. `keys` are those that give it its shape."""
-    if initial.kind != own.kind:
-        raise InputError(f"start_from: this is a {initial.kind} model, and a ppo model is needed")
-    if initial.encoding is not own.encoding:
-        name = initial.encoding.name
-        raise InputError(f"start_from reads the encoding {name}; set env.encoding to the same")
-    try:
-        if initial.code is own.code is None and _form(initial) != _form(own):
-            raise InputError("the networks differ")
-        yield
-    except InputError as error:
-        raise InputError(
-            f"start_from: {error}. It has {initial.architecture}; set {keys} to the same"
-        ) from None
+class CodeFailure(InputError):
+    """The user's code in this role raised in mid-run."""
+
+    def __init__(self, message: str, role: str = NETWORK) -> None:
+        super().__init__(message)
+        self.role = role
 
 
-def _form(model: Model) -> tuple[Any, ...]:
-    """What the shapes of a shipped network's weights do not tell."""
-    architecture = model.architecture
-    activation = architecture.get("options", {}).get("activation", "ReLU")
-    return architecture.get("network"), architecture.get("features"), activation
+def with_prefix(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def under_prefix(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}/"
+    return {name[len(start) :]: each for name, each in arrays.items() if name.startswith(start)}

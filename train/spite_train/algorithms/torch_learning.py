@@ -1,4 +1,4 @@
-"""What the algorithms that use torch share: the device, threads, and an optimiser as arrays."""
+"""What the algorithms that use torch share: the device, threads, starts and checkpoints."""
 
 import contextlib
 from collections.abc import Iterator
@@ -6,10 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from spite_agents.networks.building import as_array
+from spite_agents.model import Model
+from spite_agents.networks.building import as_array, load_weights, weights_of
 from spite_agents.networks.generator import seeded
 from spite_env.errors import InputError
-from spite_train.run.checkpoint import under_prefix, with_prefix
+from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
 
 # The metrics of an update, named as in Stable-Baselines3.
 TERMS = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
@@ -19,9 +20,8 @@ def find_device(name: str) -> torch.device:
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     kind, _, index = name.partition(":")
-    if (kind == "cuda" and int(index or 0) >= torch.cuda.device_count()) or (
-        kind == "mps" and not torch.backends.mps.is_available()
-    ):
+    is_missing = kind == "cuda" and int(index or 0) >= torch.cuda.device_count()
+    if is_missing or (kind == "mps" and not torch.backends.mps.is_available()):
         raise InputError(f"device: torch finds no {name} here; use cpu, or auto for a GPU if any")
     return torch.device(name)
 
@@ -38,8 +38,8 @@ def torch_threads(count: int) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def rehearsing(network: torch.nn.Module, device: torch.device) -> Iterator[None]:
-    """Passes within it leave no trace: the next ones draw the same, and find the same buffers."""
+def leaving_no_trace(network: torch.nn.Module, device: torch.device) -> Iterator[None]:
+    """The passes after it draw what those within it drew, and find the same buffers."""
     buffers = {name: each.clone() for name, each in network.named_buffers()}
     with torch.no_grad(), seeded(None, device):
         yield
@@ -48,16 +48,40 @@ def rehearsing(network: torch.nn.Module, device: torch.device) -> Iterator[None]
                 each.copy_(buffers[name])
 
 
-def optimiser_arrays(optimiser: torch.optim.Optimizer) -> dict[str, np.ndarray]:
-    """By the order of the parameters."""
-    arrays: dict[str, np.ndarray] = {}
+def load_start(network: torch.nn.Module, initial: Model, own: Model, keys: str) -> None:
+    """Give the network, whose model is `own`, the weights of `start_from`. `keys` shape it."""
+    if initial.kind != own.kind:
+        raise InputError(f"start_from: this is a {initial.kind} model, and a ppo model is needed")
+    if initial.encoding is not own.encoding:
+        name = initial.encoding.name
+        raise InputError(f"start_from reads the encoding {name}; set env.encoding to the same")
+    try:
+        if initial.code is own.code is None and _form(initial) != _form(own):
+            raise InputError("the networks differ")
+        load_weights(network, initial.weights)
+    except InputError as error:
+        advice = f"It has {initial.architecture}; set {keys} to the same"
+        raise InputError(f"start_from: {error}. {advice}") from None
+
+
+def _form(model: Model) -> tuple[object, ...]:
+    """What the shapes of a shipped network's weights do not tell."""
+    activation = model.architecture.get("options", {}).get("activation", "ReLU")
+    return model.architecture.get("network"), model.architecture.get("features"), activation
+
+
+def state_of(steps: int, network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> Arrays:
+    """The optimiser's moments go by the order of the parameters."""
+    arrays = {"steps": np.array([steps]), **with_prefix("weights", weights_of(network))}
     for index, moments in optimiser.state_dict()["state"].items():
         own = {name: as_array(tensor) for name, tensor in moments.items()}
         arrays |= with_prefix(f"adam/{index}", own)
     return arrays
 
 
-def restore_optimiser(optimiser: torch.optim.Optimizer, arrays: dict[str, np.ndarray]) -> None:
+def restore(arrays: Arrays, network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> int:
+    """Take up what `state_of` gave. Tells the steps."""
+    load_weights(network, under_prefix("weights", arrays))
     saved = optimiser.state_dict()
     saved["state"] = {
         index: {name: torch.tensor(each) for name, each in moments.items()}
@@ -68,3 +92,4 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, arrays: dict[str, np.nda
     for weights, moments in optimiser.state.items():
         for name in moments.keys() - {"step"}:  # Fused Adam takes the layout for granted.
             moments[name] = torch.empty_like(weights).copy_(moments[name])
+    return int(arrays["steps"][0])

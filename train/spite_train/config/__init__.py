@@ -1,1 +1,1 @@
-"""The keys of a training config, and reading them from YAML."""
+"""Finding, reading and writing config files."""

@@ -14,16 +14,9 @@ from spite_env.inputs.checks import is_sequence, scalar
 from spite_env.inputs.files import PathLike, as_path, read_text
 from spite_env.inputs.limits import MAX_NESTING
 from spite_env.switches import Rules, gives_every_switch, shortest_form, split_rules
-from spite_train.config.schema import Config
-from spite_train.config.section import KeyProblem
-from spite_train.config.yaml_text import (
-    MAX_VALUES,
-    Document,
-    Keys,
-    YamlError,
-    dump_yaml,
-    parse_yaml,
-)
+from spite_train.algorithms.catalog import Config
+from spite_train.config.yaml_text import MAX_VALUES, Keys, dump_yaml, parse_yaml
+from spite_train.settings.section import KeyProblem
 
 CONFIG_FILE = "config.yaml"
 HEADER_ROOM = 256  # Characters for the comment above a run's config.
@@ -35,9 +28,7 @@ Overrides: TypeAlias = Mapping[str, Any] | Iterable[str | tuple[str, Any]] | Non
 def shipped_configs() -> dict[str, Path]:
     """A wheel holds them inside this package, and a checkout at its top."""
     package = Path(__file__).resolve().parents[1]
-    folder = (
-        package / "configs" if (package / "configs").is_dir() else package.parents[1] / "configs"
-    )
+    folder = (package if (package / "configs").is_dir() else package.parents[1]) / "configs"
     return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
 
 
@@ -50,15 +41,13 @@ def find_config(source: PathLike) -> Path:
         return shipped[source.lower()]
     if (path / CONFIG_FILE).is_file():
         return path / CONFIG_FILE
-    raise InputError(
-        f"{path} is not a config file, a run folder or a shipped config: "
-        f"{suggestion(path.stem, shipped)}"
-    )
+    advice = suggestion(path.stem, shipped)
+    raise InputError(f"{path} is not a config file, a run folder or a shipped config: {advice}")
 
 
 def load_config(source: ConfigLike, overrides: Overrides = None) -> Config:
     """`overrides` maps dotted keys to values, or lists them as KEY=VALUE texts."""
-    name, (values, lines) = _read(source)
+    name, values, lines = _read(source)
     changed: list[Keys] = []
     for key, value in override_pairs(overrides):
         changed.append(tuple(key.split(".")))
@@ -74,16 +63,15 @@ def load_config(source: ConfigLike, overrides: Overrides = None) -> Config:
 
 
 def parse_override(text: Any) -> tuple[str, Any]:
+    if isinstance(text, tuple) and len(text) == 2:
+        return text
     key, equals, value = text.partition("=") if isinstance(text, str) else ("", "", "")
     if not equals:
         raise InputError(f"an override is KEY=VALUE, such as seed=1, not {brief(text)}")
     value = value.strip()
     if value and value[0] not in "[{'\"" and (": " in value or " #" in value):
         return key.strip(), value  # A path, which YAML would take apart.
-    try:
-        return key.strip(), parse_yaml(value).value
-    except YamlError as error:
-        raise InputError(f"override {brief(text)}: {error}") from None
+    return key.strip(), parse_yaml(value, lambda _: f"override {brief(text)}")[0]
 
 
 def override_text(key: str, text: str) -> str:
@@ -95,50 +83,36 @@ def override_text(key: str, text: str) -> str:
 
 
 def dump_config(config: Config) -> str:
-    text = dump_yaml(config.to_dict())
-    try:
-        parse_yaml(text.ljust(len(text) + HEADER_ROOM))
-    except YamlError as error:
-        raise InputError(f"this config could not be read back from its file: {error}") from None
+    text, problem = dump_yaml(config.to_dict()), "this config could not be read back from its file"
+    parse_yaml(text.ljust(len(text) + HEADER_ROOM), lambda _: problem)
     return text
 
 
-def _read(source: ConfigLike) -> tuple[str, Document]:
+def _read(source: ConfigLike) -> tuple[str, Any, dict[Keys, int]]:
+    """What to call it, its values, and the lines of its keys."""
     if isinstance(source, Config):
         source = source.to_dict()
     if isinstance(source, Mapping):
-        return "the config", Document(plain_values(source), {})
+        return "the config", plain_values(source), {}
     path = find_config(source)
-    try:
-        values, lines = parse_yaml(read_text(path))
-    except YamlError as error:
-        raise InputError(f"{path}, line {error.line}: {error}") from None
+    values, lines = parse_yaml(read_text(path), lambda line: f"{path}, line {line}")
     if not isinstance(values, dict | None):
         raise InputError(f"{path}, line 1: expected lines of `key: value`, not {brief(values)}")
     # A key that starts with x- or a dot is there only to hold an anchor.
     kept = {key: each for key, each in (values or {}).items() if not key.startswith(("x-", "."))}
-    return str(path), Document(kept, lines)
+    return str(path), kept, lines
 
 
 def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:
-    if overrides is None:
-        return []
-    if isinstance(overrides, Mapping):
-        pairs: list[Any] = list(overrides.items())
-    elif isinstance(overrides, Iterable) and not isinstance(overrides, str):
-        pairs = [each if _is_pair(each) else parse_override(each) for each in overrides]
-    else:
-        raise InputError(
-            f"overrides must be a mapping such as {{'seed': 1}}, not {brief(overrides)}"
-        )
+    if isinstance(overrides, str) or not isinstance(overrides, Iterable | None):
+        example = "{'seed': 1}"
+        raise InputError(f"overrides must be a mapping such as {example}, not {brief(overrides)}")
+    given = overrides.items() if isinstance(overrides, Mapping) else overrides
+    pairs = [] if given is None else list(map(parse_override, given))
     for key, _ in pairs:
         if not isinstance(key, str) or "" in key.split(".") or key.count(".") > MAX_NESTING:
             raise InputError(f"an override's key is dotted, such as env.rules, not {brief(key)}")
     return pairs
-
-
-def _is_pair(override: Any) -> bool:
-    return isinstance(override, tuple) and len(override) == 2
 
 
 def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any:
@@ -147,7 +121,11 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
         is_section = len(above) == 1 and isinstance(values, Mapping) and isinstance(value, Mapping)
         return {**values, **value} if is_section else value
     if above == ("env", "rules"):
-        values = _as_base_and_switches(values)
+        # With every switch spelt out, as in a run folder, a new base would have nothing to change.
+        is_complete = isinstance(values, Mapping) and gives_every_switch(values)
+        if is_complete or isinstance(values, Rules):
+            values = shortest_form(Rules.parse(values))
+        values = split_rules(values) if isinstance(values, str) else values
     if above == ("env", "opponent") and isinstance(values, str):
         values = {values: 1}
     if not isinstance(values, Mapping | None):
@@ -155,14 +133,6 @@ def _with_override(values: Any, keys: Keys, value: Any, above: Keys = ()) -> Any
     section = dict(values or {})
     section[keys[0]] = _with_override(section.get(keys[0]), keys[1:], value, (*above, keys[0]))
     return section
-
-
-def _as_base_and_switches(rules: Any) -> Any:
-    """With every switch spelt out, as in a run folder, a new base would have nothing to change."""
-    is_complete = isinstance(rules, Mapping) and gives_every_switch(rules)
-    if is_complete or isinstance(rules, Rules):
-        return shortest_form(Rules.parse(rules))
-    return split_rules(rules) if isinstance(rules, str) else rules
 
 
 def plain_values(values: Any) -> Any:
@@ -183,6 +153,8 @@ def _explain(error: Any) -> tuple[Keys, str]:
     keys, cause = error["loc"], error.get("ctx", {}).get("error")
     if isinstance(cause, KeyProblem):
         return (*keys, *cause.keys), str(cause)
+    if isinstance(error["input"], bool):
+        return keys, f"this is not a switch, so it cannot be {brief(error['input']).lower()}"
     if cause is not None:
         return keys, str(cause)
     if error["type"] == "model_type":

@@ -1,9 +1,14 @@
-"""YAML as people write it: `3e-4` is a number, `010` is ten, and what is ambiguous is refused."""
+"""YAML as people write it: `3e-4` is a number, `010` is ten, and what is ambiguous is refused.
+
+The library's own resolvers would not do. That for YAML 1.1 reads `010` as 8 and `n` as false, that
+for 1.2 reads `off` as text, and both read `500.000` as 500 and `2026-01-01` as a date.
+"""
 
 import io
 import itertools
 import re
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
 from ruamel.yaml.constructor import SafeConstructor
@@ -25,9 +30,7 @@ Keys = tuple[Any, ...]
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _WORDS |= {"yes": True, "no": False, "on": True, "off": False}  # As text, `off` would be true.
 _TAG = "tag:yaml.org,2002:"
-_PLAIN_TAGS = {
-    _TAG + name for name in ["str", "int", "float", "bool", "null", "map", "seq", "merge"]
-}
+_PLAIN_TAGS = {_TAG + x for x in ("str", "int", "float", "bool", "null", "map", "seq", "merge")}
 _ADVICE = {
     "'`'": "remove the ``` lines that came with the text",
     "escape": "put a path with backslashes in single quotes",
@@ -35,15 +38,8 @@ _ADVICE = {
 }
 
 
-class YamlError(InputError):
-    def __init__(self, problem: str, line: int) -> None:
-        super().__init__(problem)
-        self.line = line
-
-
-class Document(NamedTuple):
-    value: Any
-    lines: dict[Keys, int]  # The line of each key, by the keys that lead to it.
+class _Problem(Exception):
+    """Its `args` are what is wrong, and the line."""
 
 
 class _Scanner(Scanner):
@@ -89,29 +85,44 @@ _Representer.add_representer(str, _Representer.represent_text)
 _Representer.add_representer(float, _Representer.represent_number)
 
 
-def parse_yaml(text: str) -> Document:
-    if len(text) > MAX_CHARACTERS:
-        raise YamlError(f"the text is over the limit of {MAX_CHARACTERS:,} characters", 1)
-    text, yaml = _plain_spaces(text), YAML(typ="safe", pure=True)
-    yaml.Scanner, yaml.Resolver, yaml.Constructor = _Scanner, _Resolver, _Constructor
-    yaml.max_depth, yaml.composer.warn_double_anchors = MAX_NESTING + 1, False
-    document = Document(None, {})
+def parse_yaml(text: str, place: Callable[[int], str]) -> tuple[Any, dict[Keys, int]]:
+    """The value, and the line of each key by the keys that lead to it.
+
+    A refusal starts with the `place` of its line.
+    """
     try:
-        for node in list(yaml.compose_all(text)):
-            lines = _check(node, text)
-            if (value := yaml.constructor.construct_document(node)) is not None:
-                if document.value is not None:
-                    raise _error(node, "a second document starts here; keep one in a file")
-                document = Document(value, lines)
+        return _parse(text)
+    except _Problem as error:
+        problem, line = error.args
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise YamlError(_explain(error), mark.line + 1 if mark else 1) from None
+        problem, line = _explain(error), mark.line + 1 if mark else 1
     except ReaderError as error:
+        problem = f"the character U+{error.character:04X} is not allowed"
         line = text.count("\n", 0, error.position) + 1
-        raise YamlError(f"the character U+{error.character:04X} is not allowed", line) from None
     except (ValueError, OverflowError, AssertionError) as error:  # For bad escapes and directives.
-        raise error if isinstance(error, YamlError) else YamlError(str(error), 1) from None
-    return document
+        problem, line = error, 1
+    raise InputError(f"{place(line)}: {problem}")
+
+
+def _parse(text: str) -> tuple[Any, dict[Keys, int]]:
+    if len(text) > MAX_CHARACTERS:
+        raise _Problem(f"the text is over the limit of {MAX_CHARACTERS:,} characters", 1)
+    # Web pages indent with no-break spaces. Only a tab that indents has no one meaning.
+    text = text.replace("\xa0", " ").rstrip("\x1a")
+    if tab := re.search(r"^ *+\t[ \t]*+[^\s#]", text, re.MULTILINE):
+        raise _Problem("a tab is used to indent; use spaces", text.count("\n", 0, tab.start()) + 1)
+    text, yaml = text.replace("\t", " "), YAML(typ="safe", pure=True)
+    yaml.Scanner, yaml.Resolver, yaml.Constructor = _Scanner, _Resolver, _Constructor
+    yaml.max_depth, yaml.composer.warn_double_anchors = MAX_NESTING + 1, False
+    found: tuple[Any, dict[Keys, int]] = None, {}
+    for node in list(yaml.compose_all(text)):
+        lines = _check(node, text)
+        if (value := yaml.constructor.construct_document(node)) is not None:
+            if found[0] is not None:
+                raise _error(node, "a second document starts here; keep one in a file")
+            found = value, lines
+    return found
 
 
 def dump_yaml(value: Any) -> str:
@@ -121,14 +132,6 @@ def dump_yaml(value: Any) -> str:
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.dump(value, text)
     return text.getvalue().replace("\xa0", "\\_")
-
-
-def _plain_spaces(text: str) -> str:
-    """Web pages indent with no-break spaces. Only a tab that indents has no one meaning."""
-    text = text.replace("\xa0", " ").rstrip("\x1a")
-    if tab := re.search(r"^ *+\t[ \t]*+[^\s#]", text, re.MULTILINE):
-        raise YamlError("a tab is used to indent; use spaces", text.count("\n", 0, tab.start()) + 1)
-    return text.replace("\t", " ")
 
 
 def _check(root: Any, text: str) -> dict[Keys, int]:
@@ -144,24 +147,18 @@ def _check(root: Any, text: str) -> dict[Keys, int]:
         if node.tag not in _PLAIN_TAGS:
             raise _error(node, f"the tag {brief(node.tag)} is not allowed; use plain values")
         # In brackets, YAML splits 1,024 into 1 and 24, and in braces it makes a key of the 024.
-        rest = (
-            r"(?<=[0-9],)[0-9][0-9.e+-]*\s*[:,}]" if keys[-1:] == (None,) else r"(?<=[0-9],)0[0-9]"
-        )
-        if re.compile(rest).match(text, node.start_mark.index):
+        rest = r"[0-9][0-9.e+-]*\s*[:,}]" if keys[-1:] == (None,) else "0[0-9]"
+        if re.compile(f"(?<=[0-9],){rest}").match(text, node.start_mark.index):
             raise _error(node, COMMA_ADVICE)
         for index, item in enumerate(node.value if isinstance(node, SequenceNode) else ()):
             visit(item, (*keys, index))
-        seen: dict[str, int] = {}
         for key, value in node.value if isinstance(node, MappingNode) else ():
             if not isinstance(key, ScalarNode):
                 raise _error(key, "a key must be a plain name")
             visit(key, (*keys, None))
-            if key.value in seen:
-                raise _error(
-                    key, f"the key {brief(key.value)} is repeated from line {seen[key.value]}"
-                )
-            key.style = '"'
-            seen[key.value] = lines[*keys, key.value] = key.start_mark.line + 1
+            if first := lines.get((*keys, key.value)):
+                raise _error(key, f"the key {brief(key.value)} is repeated from line {first}")
+            key.style, lines[*keys, key.value] = '"', key.start_mark.line + 1
             visit(value, (*keys, key.value))
 
     visit(root, ())
@@ -177,5 +174,5 @@ def _explain(error: MarkedYAMLError) -> str:
     return f"{problem}; check the indentation, and that a space follows each colon"
 
 
-def _error(node: Any, problem: str) -> YamlError:
-    return YamlError(problem, node.start_mark.line + 1)
+def _error(node: Any, problem: str) -> _Problem:
+    return _Problem(problem, node.start_mark.line + 1)

@@ -26,7 +26,7 @@ class SpiteMaliceVecEnv(VecEnv):
     """An ended game's info has `outcome`, and `episode` and `is_success` for SB3's own logs."""
 
     def __init__(
-        self, num_envs: int, options: DuelOptions, *, render_mode: str | None, threads: int
+        self, num_envs: int, options: DuelOptions, threads: int, render_mode: str | None = None
     ) -> None:
         self._duel = Duel(num_envs, options, threads=threads)
         self.rules, self._guard = self._duel.games.rules, self._duel.games.guard

@@ -1,28 +1,25 @@
 """Adds to whatever stops a run what is left of it, and how to go on."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from spite_agents.user_code.code import own_line
 from spite_agents.user_code.scripts import SCRIPT
 from spite_env.errors import InputError, is_out_of_memory
 from spite_env.play.adapters import AgentError
 from spite_env.play.names import without_notes
+from spite_train.algorithms.interface import NETWORK, CodeFailure
+from spite_train.run.dependencies import OPPONENT, Dependency, Pins
 from spite_train.run.folder import RunFolder
 from spite_train.run.interrupts import Interrupted
-from spite_train.run.kept.needs import NETWORK, OPPONENT, CodeFailure, Kept, Need
-from spite_train.run.kept.record import Record
+from spite_train.run.manifest import Manifest
 
 
 class RunFailure(InputError):
-    """The user's code failed in mid-run."""
-
-    def __init__(self, problem: str, advice: str) -> None:
-        super().__init__(problem, advice)
-        self.problem, self.advice = problem, advice
+    """The user's code failed in mid-run. Its `args` are the problem and the advice."""
 
     def __str__(self) -> str:
-        return f"{self.problem}. {self.advice}"
+        return ". ".join(self.args)
 
 
 @contextlib.contextmanager
@@ -63,22 +60,23 @@ def advising(folder: RunFolder) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def blaming(folder: RunFolder, kept: Mapping[Need, Kept]) -> Iterator[None]:
+def blaming(folder: RunFolder, pins: Pins) -> Iterator[None]:
     """Code that has failed may be mended, though a run takes no other change in it."""
     try:
         yield
     except (AgentError, CodeFailure) as error:
-        by_role = {need.role: each for need, each in kept.items()}
+        by_role = {dependency.role: each for dependency, each in pins.items()}
         if isinstance(error, CodeFailure):
-            culprit, problem = by_role.get(error.role), str(error)
+            culprit = by_role.get(error.role)
         else:
-            culprit = kept.get(Need(OPPONENT, without_notes(error.agent)), by_role.get(NETWORK))
+            opponent = Dependency(OPPONENT, without_notes(error.agent))
+            culprit = pins.get(opponent, by_role.get(NETWORK))
             line = own_line(error.__cause__) if error.__cause__ else ""
             error.problem += "" if line in error.problem else line
-            problem = str(error)
-        advice = f"To go on from the last checkpoint, mend that and run: {folder.resume_command}"
+        way = f"run: {folder.resume_command}"
         if culprit is not None:
-            Record(folder.path).note_failure(culprit)
-            if culprit.is_original and culprit.need.spec.startswith(f"{SCRIPT}:"):
-                advice = "To go on from the last checkpoint, mend that and train with resume=True"
-        raise RunFailure(problem, advice) from error
+            Manifest(folder.path).note_failure(culprit)
+            if culprit.is_original and culprit.dependency.spec.startswith(f"{SCRIPT}:"):
+                way = "train with resume=True"
+        advice = f"To go on from the last checkpoint, mend that and {way}"
+        raise RunFailure(str(error), advice) from error

@@ -1,5 +1,6 @@
 """What `train` hands its callback after each evaluation."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,7 +11,23 @@ from spite_env.errors import InputError, brief
 
 @dataclass(kw_only=True)
 class Progress:
-    """`agent` is the model that was just evaluated. What is added to `metrics` is logged."""
+    """What the callback of `train` is given after each evaluation.
+
+    Attributes:
+        step: The learner's steps so far.
+        agent: The model that was just evaluated, as an agent.
+        metrics: The row of `metrics.csv`. Numbers that you add to it are logged.
+
+    Example:
+        ```python
+        def stop_when_good(progress):
+            if progress.metrics["win_rate"] > 0.8:
+                progress.stop()
+
+
+        spite_train.train("td", callback=stop_when_good)
+        ```
+    """
 
     step: int
     agent: Any
@@ -18,7 +35,7 @@ class Progress:
     _is_stopped: bool = field(default=False, init=False, repr=False)
 
     def stop(self) -> None:
-        """End the run here. It is then a finished run, with its final evaluation."""
+        """Finish the run here, final evaluation and all, even if it must be resumed for that."""
         self._is_stopped = True
 
 
@@ -42,9 +59,7 @@ def call_back(callback: Callback, agent: Any, row: dict[str, float]) -> bool:
 def _as_number(name: Any, value: Any) -> float:
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"the callback added a metric called {brief(name)}; name it with text")
-    try:
+    with contextlib.suppress(TypeError, ValueError, RuntimeError):
         if not isinstance(value, str | bytes):
             return float(value)
-    except (TypeError, ValueError, RuntimeError):
-        pass
     raise InputError(f"the callback's metric {name} must be one number, not {brief(value)}")

@@ -11,36 +11,37 @@ from typing import Any
 
 from spite_agents.evaluation.ladder import wins_against
 from spite_env.play.names import without_notes
-from spite_train.config.schema import Config
 from spite_train.run.metrics import WIN_RATE, Row
+from spite_train.settings.common import CommonSettings
 
 LONGEST_NAME = 24
+# For a label, where no curve runs.
+_IN_THE_MARGIN: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "va": "center"}
+_IN_THE_MARGIN |= {"xytext": (3, 0), "textcoords": "offset points"}
 
 
 def draw_curve(
-    config: Config, names: Mapping[str, str], evaluations: list[Row], kept_step: int
+    config: CommonSettings, names: Mapping[str, str], evaluations: list[Row], kept_step: int
 ) -> bytes:
     """`names` has each opponent's name by its spec."""
     figure = new_figure(figsize=(7, 4.6))
     axes = figure.subplots()
     steps = [row["step"] for row in evaluations]
     for spec in config.evaluation.opponents:
-        name = without_notes(names[spec])
-        if len(name) > LONGEST_NAME:
-            name = names[spec].replace(name, f"…{name[-LONGEST_NAME:]}")
-        else:
-            name = names[spec]
-        name = name.replace("$", r"\$")  # Else it would start a formula.
-        wins = [row[f"{WIN_RATE}/{spec}"] for row in evaluations]
-        draws = [row[f"draw_rate/{spec}"] for row in evaluations]
-        (line,) = axes.plot(steps, wins, "o-", markersize=3, label=f"wins against {name}")
-        axes.plot(steps, draws, ":", color=line.get_color(), label=f"draws against {name}")
-        low, high = (
-            [row.get(f"ci95_{end}/{spec}", math.nan) for row in evaluations]
-            for end in ("low", "high")
+        bare = without_notes(names[spec])
+        short = f"…{bare[-LONGEST_NAME:]}" if len(bare) > LONGEST_NAME else bare
+        name = names[spec].replace(bare, short).replace("$", r"\$")  # Which starts a formula.
+        wins, draws, low, high = (
+            [row.get(f"{column}/{spec}", math.nan) for row in evaluations]
+            for column in (WIN_RATE, "draw_rate", "ci95_low", "ci95_high")
         )
-        axes.fill_between(steps, low, high, color=line.get_color(), alpha=0.18, linewidth=0)
-        _draw_ladder(axes, wins_against(names[spec], config.env.rules), line.get_color())
+        (line,) = axes.plot(steps, wins, "o-", markersize=3, label=f"wins against {name}")
+        colour = line.get_color()
+        axes.plot(steps, draws, ":", color=colour, label=f"draws against {name}")
+        axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
+        for rung, share in wins_against(names[spec], config.env.rules).items():
+            axes.axhline(share, color=colour, linestyle="-.", linewidth=0.8, alpha=0.7)
+            axes.annotate(rung, (1, share), color=colour, size=9, **_IN_THE_MARGIN)
     axes.axvline(kept_step, color="grey", linestyle="--", linewidth=1, label="the model kept")
     axes.set(
         title=f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}",
@@ -49,16 +50,6 @@ def draw_curve(
     )
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return as_png(figure)
-
-
-def _draw_ladder(axes: Any, wins: dict[str, float], colour: str) -> None:
-    """Named in the margin, where no curve runs."""
-    for name, share in wins.items():
-        axes.axhline(share, color=colour, linestyle="-.", linewidth=0.8, alpha=0.7)
-        place = {"xy": (1, share), "xycoords": ("axes fraction", "data"), "va": "center"}
-        axes.annotate(
-            name, **place, xytext=(3, 0), textcoords="offset points", color=colour, size=9
-        )
 
 
 def as_png(figure: Any) -> bytes:

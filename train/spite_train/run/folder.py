@@ -7,35 +7,38 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
-from spite_agents.user_code.trust import is_code_trusted
 from spite_env.errors import InputError, warn
-from spite_env.inputs.files import numbered, write_atomically
+from spite_env.inputs.files import as_path, numbered, read_json, write_atomically
+from spite_env.inputs.formats import Format
 from spite_env.play.names import looks_built_in
 from spite_env.render.text import shell_line
-from spite_train.config.loading import CONFIG_FILE, dump_config, load_config, override_text
-from spite_train.config.schema import Config
-from spite_train.run.best_effort import try_to_write
+from spite_train.algorithms.catalog import Config
+from spite_train.config import loading
+from spite_train.config.loading import CONFIG_FILE, load_config
 from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.curve import draw_curve
-from spite_train.run.kept.needs import needs_of
-from spite_train.run.tensorboard_log import event_file
+from spite_train.run.dependencies import dependencies_of
+from spite_train.run.lock import LOCK_FILE
 
 RESULT_VERSION = 1
 CHECKPOINT_FILE, METRICS_FILE, RESULT_FILE = "checkpoint.safetensors", "metrics.csv", "result.json"
 CURVE_FILE, SPARE_METRICS_FILE = "learning_curve.png", "metrics-final.csv"
-EARLIER_FOLDER, TENSORBOARD_FOLDER = "earlier", "tensorboard"
+MANIFEST_FILE, EARLIER_FOLDER, TENSORBOARD_FOLDER = "fingerprints.json", "earlier", "tensorboard"
 EVENT_FILES = f"{TENSORBOARD_FOLDER}/events.out.tfevents.{'[0-9]' * 10}"  # Ours, and no others.
+# A run writes its checkpoint first, so these never stand without it.
+_AFTER_CHECKPOINT = WEIGHTS_FILE, DESCRIPTION_FILE, METRICS_FILE
 # These say how to run, not what to learn, so a resumed run may change them.
 FREE_KEYS = ("device", "threads", "checkpoint_seconds")
+Stored = TypeVar("Stored", bound=Format)
 
 
 class RunFolder:
-    def __init__(self, path: Path, config: Config) -> None:
+    def __init__(self, path: Path, config: Config, trust_code: bool) -> None:
         self.path, self._given, self.config = path, config, config.resolved()
-        self._is_extended = False
+        self.trust_code, self._is_extended = trust_code, False
         self.check_lock: Callable[[], None] = lambda: None
         self._logged_rows = 0
         self._has_model = self._has_metrics = False  # As they stand in the last checkpoint.
@@ -54,7 +57,7 @@ class RunFolder:
         # A bare name could mean a shipped config, and a dash an option.
         if not os.path.dirname(path) or path.startswith("-"):  # noqa: PTH120
             path = f".{os.sep}{path}"
-        needs_trust = is_code_trusted() or any(need.runs_code for need in needs_of(self.config))
+        needs_trust = self.trust_code or any(x.runs_code for x in dependencies_of(self.config))
         return shell_line(["spite", "train", path, "--resume", *["--trust-code"] * needs_trust])
 
     @property
@@ -64,9 +67,10 @@ class RunFolder:
 
     @property
     def start_option(self) -> str:
-        return shell_line(["--set", override_text("start_from", self.spec)])
+        return shell_line(["--set", loading.override_text("start_from", self.spec)])
 
-    def ways_round_a_change(self, *, has_copy: bool) -> str:
+    def ways_round(self, *, has_copy: bool) -> str:
+        """What to do about a dependency that has changed."""
         ways = f"Put the earlier version back, or {self._start_anew}"
         if self.is_finished or not has_copy:
             return f"{ways}. To train the new one from the start, choose another --out"
@@ -77,29 +81,24 @@ class RunFolder:
 
         A run that is resumed also fills in what `config` leaves open.
         """
-        if resume and self.is_started:
+        if not self.is_started:
+            return refuse_other_things(self.path, "a run folder")
+        if resume:
             begun = load_config(self.path / CONFIG_FILE)
             self.config = self._given.resolved(begun)
             self._is_extended = self.config.total_steps > begun.total_steps
-        if not self.is_started:
-            if self.path.is_file() or any(self.path.glob("[!.]*")):
-                raise InputError(
-                    f"{self.path} exists and is not a run folder; choose another --out"
-                )
-        elif not self.is_finished and self._has_lost_its_checkpoint:
+        has_files = any((self.path / name).exists() for name in _AFTER_CHECKPOINT)
+        if has_files and not (self.is_finished or (self.path / CHECKPOINT_FILE).exists()):
             raise InputError(
                 f"{self.path / CHECKPOINT_FILE} is missing, so training there would replace what "
                 f"the folder holds; {self._start_anew}"
             )
-        elif resume:
-            self._refuse_changes(begun)
-        elif self.is_finished:
+        if resume:
+            return self._refuse_changes(begun)
+        if self.is_finished:
             raise InputError(f"{self.path} holds a finished run; choose another --out")
-        else:
-            raise InputError(
-                f"{self.path} holds a run already; choose another --out, or go on with it: "
-                f"{self.resume_command}"
-            )
+        ways = f"choose another --out, or go on with it: {self.resume_command}"
+        raise InputError(f"{self.path} holds a run already; {ways}")
 
     def begin(self, steps: int) -> None:
         """Once its checkpoint has been read: a damaged one must not cost a run its result."""
@@ -111,7 +110,7 @@ class RunFolder:
                 torn.unlink()
         if not self.is_started or self._is_extended:
             header = f"# Written by spite-env {version('spite-env')}\n"
-            write_atomically(self.path / CONFIG_FILE, header + dump_config(self.config))
+            write_atomically(self.path / CONFIG_FILE, header + loading.dump_config(self.config))
         self._is_extended = False
 
     def load_checkpoint(self) -> Checkpoint | None:
@@ -129,19 +128,13 @@ class RunFolder:
         """Only the checkpoint must be written now: the next save makes up for the others."""
         self.check_lock()
         checkpoint.save(self.path / CHECKPOINT_FILE)
-        self._has_model = try_to_write(
-            self.path / WEIGHTS_FILE, lambda _: checkpoint.best.save(self.path)
-        )
+        self._has_model = try_to(checkpoint.best.save, self.path, name=self.path / WEIGHTS_FILE)
         self._has_metrics = self._write_metrics(checkpoint, METRICS_FILE)
-        try_to_write(
-            self.path / TENSORBOARD_FOLDER, lambda _: self._extend_tensorboard_log(checkpoint)
-        )
+        try_to(self._extend_log, checkpoint, name=self.path / TENSORBOARD_FOLDER)
 
     def draw(self, checkpoint: Checkpoint, names: Mapping[str, str]) -> None:
         curve = self.config, names, checkpoint.metrics.evaluations, checkpoint.best_step
-        try_to_write(
-            self.path / CURVE_FILE, lambda path: write_atomically(path, draw_curve(*curve))
-        )
+        try_to_write(self.path / CURVE_FILE, lambda: draw_curve(*curve))
 
     def finish(self, checkpoint: Checkpoint, result: Mapping[str, Any]) -> None:
         self.check_lock()
@@ -155,20 +148,15 @@ class RunFolder:
 
     def _keep_finished_run(self, steps: int) -> None:
         """A copy that plays and reads as the run did, without the means to resume it."""
-        (earlier := self.path / EARLIER_FOLDER).mkdir(exist_ok=True)
-        places = (earlier / name for name in numbered(f"step-{steps}"))
+        places = (self.path / EARLIER_FOLDER / name for name in numbered(f"step-{steps}"))
         place = next(each for each in places if not (each / RESULT_FILE).exists())
-        files = (path.relative_to(self.path) for path in self.path.rglob("[!.]*") if path.is_file())
-        for name in sorted(files, key=lambda name: str(name) == RESULT_FILE):
-            if name.parts[0] not in (EARLIER_FOLDER, TENSORBOARD_FOLDER, CHECKPOINT_FILE):
-                (place / name).parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(place / name, (self.path / name).read_bytes())
+        left_out = EARLIER_FOLDER, TENSORBOARD_FOLDER, CHECKPOINT_FILE
+        write_files(read_files(self.path, but=left_out), place)
 
     def _write_metrics(self, checkpoint: Checkpoint, name: str) -> bool:
-        text = checkpoint.metrics.to_csv()
-        return try_to_write(self.path / name, lambda path: write_atomically(path, text))
+        return try_to_write(self.path / name, checkpoint.metrics.to_csv)
 
-    def _extend_tensorboard_log(self, checkpoint: Checkpoint) -> None:
+    def _extend_log(self, checkpoint: Checkpoint) -> None:
         """TensorBoard follows a folder's files in order, so new rows go in a new file."""
         folder, rows = self.path / TENSORBOARD_FOLDER, checkpoint.metrics.rows
         if len(rows) == self._logged_rows:
@@ -177,15 +165,9 @@ class RunFolder:
         if not self._logged_rows:
             for earlier in self.path.glob(EVENT_FILES):
                 earlier.unlink()
-        events = event_file(rows[self._logged_rows :], checkpoint.start_time)
+        events = checkpoint.metrics.to_events(self._logged_rows, checkpoint.start_time)
         write_atomically(folder / f"events.out.tfevents.{len(rows):010}", events)
         self._logged_rows = len(rows)
-
-    @property
-    def _has_lost_its_checkpoint(self) -> bool:
-        """A run writes that first, so these never stand without it."""
-        later = (self.path / name for name in (WEIGHTS_FILE, DESCRIPTION_FILE, METRICS_FILE))
-        return any(map(Path.exists, later)) and not (self.path / CHECKPOINT_FILE).exists()
 
     @property
     def _start_anew(self) -> str:
@@ -201,6 +183,57 @@ class RunFolder:
 
 def has_trained(path: Path) -> bool:
     return any((path / name).exists() for name in (CHECKPOINT_FILE, RESULT_FILE))
+
+
+def run_folder_of(source: loading.ConfigLike) -> Path | None:
+    """The run whose config this is, if it is one's."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    file = loading.find_config(source)
+    is_marked = any(file.with_name(name).exists() for name in (LOCK_FILE, DESCRIPTION_FILE))
+    is_run = is_marked or has_trained(file.parent) or file.parent == as_path(source)
+    return file.parent if is_run and file.name == CONFIG_FILE else None
+
+
+def refuse_other_things(path: Path, what: str) -> None:
+    if path.is_file() or any(path.glob("[!.]*")):
+        raise InputError(f"{path} exists and is not {what}; choose another --out")
+
+
+def read_stored(path: Path, kind: type[Stored], advice: str) -> Stored:
+    content = read_json(path)
+    try:
+        return kind.parse(content)
+    except InputError as error:
+        raise InputError(f"{path} is damaged or too new ({error}); {advice}") from None
+
+
+def read_files(folder: Path, but: tuple[str, ...] = ()) -> dict[str, bytes]:
+    names = (path.relative_to(folder) for path in folder.rglob("[!.]*") if path.is_file())
+    return {x.as_posix(): (folder / x).read_bytes() for x in names if x.parts[0] not in but}
+
+
+def write_files(files: Mapping[str, bytes], folder: Path) -> None:
+    """In the order of a run itself, so that a folder cut short can still be resumed."""
+    last = MANIFEST_FILE, CHECKPOINT_FILE, *_AFTER_CHECKPOINT, RESULT_FILE
+    rank = {CONFIG_FILE: -1} | {name: place for place, name in enumerate(last, 1)}
+    for name in sorted(files, key=lambda name: rank.get(name, 0)):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, files[name])
+
+
+def try_to(write: Callable[..., object], *arguments: object, name: Path) -> bool:
+    """Logs and pictures serve a run. Where one fails, the run says so and goes on."""
+    try:
+        write(*arguments)
+    except Exception as error:
+        warn(f"could not write {name}, and went on without: {getattr(error, 'strerror', error)}")
+        return False
+    return True
+
+
+def try_to_write(path: Path, content: Callable[[], str | bytes]) -> bool:
+    return try_to(lambda: write_atomically(path, content()), name=path)
 
 
 def new_folder(base: Path) -> Path:
@@ -220,12 +253,10 @@ def folders_with(base: Path, config: Config) -> Iterator[Path]:
         if (number := path.name.removeprefix(f"{base.name}-")).isdecimal():
             numbers[path] = int(number)
     for path in sorted(numbers, key=numbers.__getitem__, reverse=True):
-        try:
+        with contextlib.suppress(InputError):
             begun = load_config(path / CONFIG_FILE)
-        except InputError:
-            continue
-        if begun.total_steps == config.total_steps and not _changes(begun, config):
-            yield path
+            if begun.total_steps == config.total_steps and not _changes(begun, config):
+                yield path
 
 
 def _changes(before: Config, after: Config) -> list[str]:

@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,13 @@ from spite_agents.evaluation.results import Evaluation
 from spite_agents.model import Model
 from spite_env.engine.generator import EVALUATION, VALIDATION
 from spite_train.algorithms.interface import Algorithm
-from spite_train.config.schema import Config
 from spite_train.run.callback import Callback, call_back
 from spite_train.run.checkpoint import Checkpoint
+from spite_train.run.dependencies import OPPONENT, Dependency, Pins, refuse_live_changes
 from spite_train.run.display import Display
 from spite_train.run.folder import RunFolder
 from spite_train.run.interrupts import Interrupted, deferred_signals
-from spite_train.run.kept.needs import OPPONENT, Kept, Need, refuse_live_changes
-from spite_train.run.metrics import WIN_RATE
+from spite_train.run.metrics import WIN_RATE, Row
 from spite_train.run.pool import Pool, own_agent
 
 METRIC_ROWS = 200  # At most, apart from those of evaluations.
@@ -30,18 +29,18 @@ _SCORE_FIELDS = ("games", "wins", "losses", "draws", "win_rate", "ci95")
 class Run:
     def __init__(
         self,
-        config: Config,
+        folder: RunFolder,
         algorithm: Algorithm,
-        kept: Mapping[Need, Kept],
+        pins: Pins,
         display: Display,
         callback: Callback | None,
     ) -> None:
-        """`config` is resolved. Every agent is loaded now, so that a bad one costs no work."""
-        self._config, self._algorithm, self._kept = config, algorithm, kept
-        self._display, self._callback = display, callback
-        self._pool = Pool(config, self._load)
-        specs = config.evaluation.opponents + config.evaluation.final_opponents
-        self._evaluation_opponents = {spec: self._load(spec) for spec in dict.fromkeys(specs)}
+        """Every agent is loaded now, so that a bad one costs no work."""
+        self._folder, self._config, self._algorithm = folder, folder.config, algorithm
+        self._pins, self._display, self._callback = pins, display, callback
+        self._pool, evaluation = Pool(self._config, self._load), self._config.evaluation
+        specs = dict.fromkeys(evaluation.opponents + evaluation.final_opponents)
+        self._evaluation_opponents = {spec: self._load(spec) for spec in specs}
         self._names = {spec: agent.name for spec, agent in self._evaluation_opponents.items()}
 
     def restore(self, saved: Checkpoint | None) -> int:
@@ -51,15 +50,15 @@ class Run:
             return 0
         self._algorithm.restore(saved.algorithm)
         saved.is_stopped &= saved.config["total_steps"] == self._config.total_steps  # Or extended.
-        saved.config = self._config.to_dict()
-        saved.give_code(self._algorithm.model().code)
+        saved.config, code = self._config.to_dict(), self._algorithm.model().code
+        saved.best, *saved.snapshots = (
+            replace(x, code=code) for x in (saved.best, *saved.snapshots)
+        )
         return saved.steps
 
-    def complete(self, folder: RunFolder) -> None:
+    def complete(self) -> None:
         """After `restore`, go on to `result.json`."""
-        self._folder = folder
-        self._start(self._saved)
-        state = self._state
+        state = self._start(self._saved)
         with self._display.running(state.steps):
             self._show_evaluation()
             with deferred_signals() as signals:
@@ -69,32 +68,31 @@ class Run:
                 self._save()
                 raise Interrupted(f"Stopped at step {state.steps:,}.", signals[0])
         result = self._result()
-        folder.draw(state, self._names)
-        folder.finish(state, result)
+        self._folder.draw(state, self._names)
+        self._folder.finish(state, result)
         self._display.show_result(result)
 
     def _load(self, spec: str) -> Any:
-        return self._kept[Need(OPPONENT, spec)].agent(self._config.env.rules)
+        pinned = self._pins[Dependency(OPPONENT, spec)]
+        return pinned.agent(self._folder.trust_code, self._config.env.rules)
 
-    def _start(self, saved: Checkpoint | None) -> None:
+    def _start(self, saved: Checkpoint | None) -> Checkpoint:
         self._clock_zero = time.monotonic() - (saved.seconds if saved else 0)
-        fingerprints = [each.fingerprint for each in self._kept.values()]
+        self._state = state = saved or Checkpoint(config=self._config.to_dict(), best=self._model())
+        fingerprints = [each.fingerprint for each in self._pins.values()]
         if saved:
-            self._state = saved
             self._display.say(f"Resuming {self._folder.path} from step {saved.steps:,}")
             if saved.fingerprints != fingerprints:  # Something was mended, or is not known.
-                saved.best_win_rate = _mean_win_rate(self._validate(saved.best))
+                saved.best_win_rate = self._validate(saved.best)[WIN_RATE]
         else:
-            model = self._model()
-            snapshots = [model] if self._pool.has_self_play else []
-            self._state = Checkpoint(config=self._config.to_dict(), best=model, snapshots=snapshots)
             self._display.say(f"Training in {self._folder.path}")
-            self._state.metrics.close_row(0, self._seconds)
+            state.snapshots = [state.best] if self._pool.has_self_play else []
+            state.metrics.close_row(0, self._seconds)
             self._evaluate()
-            self._call_back()
-        self._state.fingerprints = fingerprints
+        state.fingerprints = fingerprints
         self._save()
-        self._algorithm.set_opponent(self._pool.opponent(self._state.snapshots))
+        self._algorithm.set_opponent(self._pool.opponent(state.snapshots))
+        return state
 
     def _iterate(self) -> None:
         config, state, before = self._config, self._state, self._state.steps
@@ -121,7 +119,6 @@ class Run:
             state.metrics.close_row(state.steps, self._seconds)
         if evaluates:
             self._evaluate()
-            self._call_back()
             self._save()
             self._folder.draw(state, self._names)
             self._show_evaluation()
@@ -129,58 +126,50 @@ class Run:
             self._save()
 
     def _evaluate(self) -> None:
-        """Add the validation results to the last row, and keep the model if it is the best."""
-        config, state, model = self._config, self._state, self._model()
-        results, row = self._validate(model), state.metrics.rows[-1]
-        row[WIN_RATE] = _mean_win_rate(results)
-        for spec, result in results.items():
-            row[f"{WIN_RATE}/{spec}"] = result.win_rate
-            row[f"draw_rate/{spec}"] = result.draws / result.games
-            row[f"ci95_low/{spec}"], row[f"ci95_high/{spec}"] = result.ci95
-        if config.evaluation.keep == "last" or row[WIN_RATE] >= state.best_win_rate:
+        """Add the validation results to the last row, keep the best model, and call back."""
+        state, model, row = self._state, self._model(), self._state.metrics.rows[-1]
+        row |= self._validate(model)
+        if self._config.evaluation.keep == "last" or row[WIN_RATE] >= state.best_win_rate:
             state.best, state.best_step, state.best_win_rate = model, state.steps, row[WIN_RATE]
-
-    def _validate(self, model: Model) -> dict[str, Evaluation]:
-        settings, seed = self._config.evaluation, self._config.seed
-        return {
-            s: self._play(model, s, VALIDATION, settings.games, seed) for s in settings.opponents
-        }
-
-    def _call_back(self) -> None:
         if self._callback is not None:
-            state, agent = self._state, own_agent(self._model(), name=self._folder.spec)
+            agent = own_agent(self._model(), name=self._folder.spec)
             try:
-                state.is_stopped = call_back(self._callback, agent, state.metrics.rows[-1])
-                refuse_live_changes(self._kept)
+                state.is_stopped = call_back(self._callback, agent, row)
+                refuse_live_changes(self._pins)
             except BaseException:  # Such as a tuner's, to prune a trial.
                 self._save()
                 raise
 
+    def _validate(self, model: Model) -> Row:
+        settings, row = self._config.evaluation, {}
+        for spec in settings.opponents:
+            result = self._play(model, spec, VALIDATION, settings.games, self._config.seed)
+            row[f"{WIN_RATE}/{spec}"] = result.win_rate
+            row[f"draw_rate/{spec}"] = result.draws / result.games
+            row[f"ci95_low/{spec}"], row[f"ci95_high/{spec}"] = result.ci95
+        mean = statistics.fmean(row[f"{WIN_RATE}/{spec}"] for spec in settings.opponents)
+        return {WIN_RATE: mean, **row}
+
     def _result(self) -> dict[str, Any]:
-        config, state, settings = self._config, self._state, self._config.evaluation
-        scores = {}
-        for spec in config.evaluation.final_opponents:
-            played = self._play(
-                state.best, spec, EVALUATION, settings.final_games, settings.final_seed
-            )
+        config, state, settings, scores = self._config, self._state, self._config.evaluation, {}
+        for spec in settings.final_opponents:
+            games, seed = settings.final_games, settings.final_seed
+            played = self._play(state.best, spec, EVALUATION, games, seed)
             scores[spec] = {"opponent": self._names[spec], "fingerprint": played.fingerprints[1]}
             scores[spec] |= {name: getattr(played, name) for name in _SCORE_FIELDS}
+        own = (each for each in self._pins.values() if each.dependency.role != OPPONENT)
         return {
             "environment": config.environment,
             "algorithm": config.algorithm,
             "rules": str(config.env.rules),
             "seed": config.seed,
-            "fingerprints": {
-                need.role: each.fingerprint
-                for need, each in self._kept.items()
-                if need.role != OPPONENT
-            },
+            "fingerprints": {each.dependency.role: each.fingerprint for each in own},
             "steps": state.steps,
             "seconds": round(self._seconds, 1),
             "best_step": state.best_step,
             "validation_win_rate": state.best_win_rate,
             "final_seed": settings.final_seed,
-            WIN_RATE: scores[config.evaluation.final_opponents[0]][WIN_RATE],
+            WIN_RATE: scores[settings.final_opponents[0]][WIN_RATE],
             "evaluations": scores,
         }
 
@@ -207,9 +196,8 @@ class Run:
         # A user's network may hold infinities by design, as an attention mask does.
         is_sound = (lambda array: ~np.isnan(array)) if model.code else np.isfinite
         if not all(is_sound(array).all() for array in model.weights.values()):
-            raise FloatingPointError(
-                f"the weights became NaN or infinite by step {self._algorithm.steps:,}"
-            )
+            steps = self._algorithm.steps
+            raise FloatingPointError(f"the weights became NaN or infinite by step {steps:,}")
         return model
 
     def _show_evaluation(self) -> None:
@@ -220,7 +208,3 @@ class Run:
     @property
     def _seconds(self) -> float:
         return time.monotonic() - self._clock_zero
-
-
-def _mean_win_rate(results: Mapping[str, Evaluation]) -> float:
-    return statistics.fmean(result.win_rate for result in results.values())

@@ -1,11 +1,13 @@
-"""The rows of `metrics.csv`."""
+"""The rows of `metrics.csv`, and of the TensorBoard log."""
 
+import io
 from dataclasses import dataclass, field
 
 from spite_agents.evaluation.sheets import to_csv
 
-Row = dict[str, float]
+Row = dict[str, int | float]
 WIN_RATE = "win_rate"  # The mean over the validation opponents; `win_rate/<spec>` is one of them.
+_LARGEST_FLOAT32 = 3.4e38
 
 
 @dataclass
@@ -28,6 +30,25 @@ class Metrics:
     @property
     def evaluations(self) -> list[Row]:
         return [row for row in self.rows if WIN_RATE in row]
+
+    def to_events(self, first_row: int, start_time: float) -> bytes:
+        """A whole event file, since the libraries' writers append in place, which a kill can tear.
+
+        Not through tensorboardX, whose import loads torch if that is installed, and so takes 2.4 s
+        where this takes 0.3.
+        """
+        from tensorboard.compat.proto.event_pb2 import Event
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        records = RecordWriter(file := io.BytesIO())
+        records.write(Event(wall_time=start_time, file_version="brain.Event:2").SerializeToString())
+        for row in self.rows[first_row:]:
+            event = Event(wall_time=start_time + row["seconds"], step=int(row["step"]))
+            for name in (name for name in row if name not in ("step", "seconds")):
+                value = max(-_LARGEST_FLOAT32, min(row[name], _LARGEST_FLOAT32))
+                event.summary.value.add(tag=name.encode(errors="replace"), simple_value=value)
+            records.write(event.SerializeToString())
+        return file.getvalue()
 
     def to_csv(self) -> str:
         columns = list(dict.fromkeys(name for row in self.rows for name in row))

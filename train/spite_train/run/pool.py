@@ -1,5 +1,6 @@
 """The learner's opponents: fixed agents and its own past snapshots, each with a weight."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,14 +8,17 @@ import numpy as np
 
 from spite_agents.loading import agent_from_model
 from spite_agents.model import Model
-from spite_agents.user_code.trust import trusting_code
 from spite_env.engine.generator import POOL
 from spite_env.play.adapters import adapt
 from spite_env.play.agent import Agent
 from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, derive_seeds
-from spite_train.algorithms.ppo.table import Mirror
-from spite_train.config.schema import SELF, Config
+from spite_train.algorithms.catalog import Config
+from spite_train.algorithms.interface import Mirror
+from spite_train.settings.common import SELF
+
+# For a model of this very run, whose config has named any code in it.
+own_agent = functools.partial(agent_from_model, trust_code=True)
 
 
 class Mixture(Agent):
@@ -43,27 +47,19 @@ class Mixture(Agent):
             member.seed(derive_seed(seed, POOL, index))
 
 
-def own_agent(model: Model, *, name: str, sample: bool = False) -> Any:
-    """A model of this very run, whose config has named any code in it."""
-    with trusting_code(True):
-        return agent_from_model(model, name=name, sample=sample)
-
-
 class Pool:
     def __init__(self, config: Config, load: Callable[[str], Any]) -> None:
         """`load` gives the agent of a spec."""
         self._weights = config.env.weights
         self._self_weight = self._weights.pop(SELF, 0.0)
         self._fixed = [adapt(load(spec)) for spec in self._weights]
-        self._mirror_share = config.ppo.mirror_share
+        self._mirror_share = config.section.mirrored_share()
         self.has_self_play = self._self_weight > 0 and self._mirror_share < 1
 
     def opponent(self, snapshots: Sequence[Model]) -> Agent:
         """The snapshots share the weight of `self` equally."""
         # A policy that always took its likeliest action would be easy to learn by heart.
-        past = [
-            adapt(own_agent(model, name=SELF, sample=model.kind == "ppo")) for model in snapshots
-        ]
+        past = [adapt(own_agent(model, name=SELF, sample=True)) for model in snapshots]
         members: list[Agent] = self._fixed + past
         weights = [*self._weights.values(), *(self._self_weight / len(past) for _ in past)]
         if share := self._mirror_share:

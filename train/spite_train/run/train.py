@@ -2,37 +2,27 @@
 
 import contextlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from spite_agents.built_in import BuiltIn, is_bare
+from spite_agents.built_in import BuiltIn
 from spite_agents.model import DESCRIPTION_FILE, Model
-from spite_agents.user_code.trust import trusting_code
 from spite_env.errors import InputError, brief
 from spite_env.inputs.files import PathLike, as_path
 from spite_env.play.adapters import takes
-from spite_train.algorithms.interface import algorithm_class
-from spite_train.config.loading import (
-    CONFIG_FILE,
-    ConfigLike,
-    Overrides,
-    dump_config,
-    find_config,
-    load_config,
-    override_pairs,
-)
-from spite_train.config.schema import Config
+from spite_train.algorithms.catalog import Config, algorithm_class
+from spite_train.config import loading
+from spite_train.config.loading import ConfigLike, Overrides
 from spite_train.run.advice import advising, blaming, writing
 from spite_train.run.callback import Callback
+from spite_train.run.dependencies import PLACES, START, Dependency, Pins, code_in
 from spite_train.run.display import Display
-from spite_train.run.folder import RunFolder, folders_with, has_trained, new_folder
-from spite_train.run.kept.keeper import Keeper, run_folder_of, starting_model
-from spite_train.run.kept.needs import START, Kept, Need, using_code
-from spite_train.run.kept.record import OWN_PLACES, Changed, Record
+from spite_train.run.folder import RunFolder, folders_with, has_trained, new_folder, run_folder_of
 from spite_train.run.lock import locked
 from spite_train.run.loop import Run
-from spite_train.run.new_runs import check_network_options, check_new_network, refuse_idle_keys
-
-RUNS = Path("runs")
+from spite_train.run.manifest import Changed, Manifest
+from spite_train.run.resolver import Resolver
+from spite_train.settings.section import Section
 
 
 def train(
@@ -45,107 +35,167 @@ def train(
     callback: Callback | None = None,
     trust_code: bool = False,
 ) -> Path:
-    """Train an agent, and give its run folder, which `load_agent` and `evaluate` take.
+    """Train an agent from a config, into a run folder.
 
-    `config` is a YAML file, a shipped name, a run folder or a mapping. `overrides` is a mapping
-    such as `{"env.rules": "malice"}`, or a list of KEY=VALUE texts. With `resume`, a stopped run
-    goes on from its checkpoint, a finished one is left as it is, and a missing one is started. A
-    larger `total_steps` extends a run that is named. `callback` is given a `Progress` after each
-    evaluation. `trust_code` lets code run that is stored in a run folder or a `.zip`.
+    | file | holds |
+    |---|---|
+    | `config.yaml` | every key, resolved, but those that `start_from` decides |
+    | `model.json`, `model.safetensors` | the model that is kept, with its rules and encoding |
+    | `metrics.csv`, `tensorboard/` | the metrics, and each evaluation's win rates |
+    | `result.json` | the final evaluation. It is written last, and marks the run as finished |
+    | `learning_curve.png` | validation wins with their interval, and draws |
+    | `checkpoint.safetensors` | the weights, optimiser, snapshots, best model and metrics |
+    | `fingerprints.json` | what the network, the reward, the start and each opponent were |
+    | `network.py`, `reward.py` | copies of your files |
+    | `network-imports/`, `reward-imports/` | copies of those of yours that they import |
+    | `start/` | a copy of `start_from` |
+    | `agents/` | a copy of each opponent that is not built in or installed |
+    | `earlier/` | the run as it stood each time that it was extended |
+
+    `metrics.csv` has `step`, `seconds`, and the algorithm's metrics as means since the row before.
+    The row of an evaluation also has `win_rate`, and `win_rate/`, `ci95_low/`, `ci95_high/` and
+    `draw_rate/` with each opponent. If the file is still held open at the end, the whole of it is
+    in `metrics-final.csv`. If a log or a picture cannot be written, or nobody reads the progress,
+    the run goes on with a warning.
+
+    `result.json` has `best_step`, the fingerprints, and under `evaluations` the final wins, losses,
+    draws and interval for each `opponent`, by its versioned name. In the learning curve, under a
+    preset and against `greedy`, `planner` or a champion, lines mark what `planner` and `champion`
+    win.
+
+    Each entry of `fingerprints.json` has a `spec`, a `fingerprint`, the place of its `copy`, and
+    digests of the `values` that a network or a reward reads. A fingerprint from before code was
+    mended is under `mended`. A run without the file goes on, and warns of what it cannot check.
+
+    A second process on the folder is refused. On a file system without locks a file stands in, and
+    the second process may watch it for 25 seconds to see whether the first is alive.
+
+    Args:
+        config: A YAML file, a shipped name, a run folder or a mapping.
+        out: The run folder. By default `runs/<config name>`, or `-2`, `-3` and so on if that is
+            taken.
+        overrides: Keys to change, as a mapping such as `{"ppo.gamma": 0.99}` or a list of
+            KEY=VALUE texts. A network or a reward may be the class or the function itself. One that
+            a factory or a loop made has a digest of its values after its name, so a sweep's grid
+            can hold several.
+        resume: Go on from the last checkpoint. A finished run is left as it is, and a missing one
+            is started. A larger `total_steps` extends a run that is named. A model without its
+            checkpoint is refused; use `start_from`.
+        progress: Show progress on standard error.
+        callback: Called with a `Progress` after each evaluation, the one at step 0 included. If it
+            raises, a checkpoint is written first.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        The run folder, which `load_agent` and `evaluate` take as an agent.
+
+    Raises:
+        ValueError: If the config, the folder or anything that the config names is refused, if your
+            code fails, or if training diverges. The message says how to go on.
+        OSError: If the checkpoint, the model or the result cannot be written.
+        KeyboardInterrupt: After Ctrl-C, SIGTERM or a closed terminal, with the command to resume.
+
+    Example:
+        ```python
+        folder = spite_train.train("td", overrides={"total_steps": 100_000})
+        print(spite_agents.evaluate(folder).win_rate)
+        ```
     """
     if callback is not None and not (callable(callback) and takes(callback, 1)):
         raise InputError(f"callback must be a function of one argument, not {brief(callback)}")
-    pairs = override_pairs(overrides)
-    settings, default = load_config(config, pairs), _default_path(config)
-    default = default or RUNS / settings.algorithm
-    with trusting_code(trust_code):
-        keeper, path = Keeper.for_config(config, pairs), None if out is None else as_path(out)
-        if resume and path is None:
-            path = run_folder_of(config) or _folder_to_resume(default, settings, keeper)
-        if not (path and has_trained(path)):
-            refuse_idle_keys([settings])
-            check_network_options([settings], keeper)
-        return run_config(
-            settings, path, default, keeper, resume=resume, progress=progress, callback=callback
-        )
+    pairs = loading.override_pairs(overrides)
+    settings = loading.load_config(config, pairs)
+    default = Path("runs", settings.algorithm)
+    if isinstance(config, str | os.PathLike):
+        file = loading.find_config(config).absolute()
+        default = Path("runs", file.parent.name if file.name == loading.CONFIG_FILE else file.stem)
+    resolver = Resolver.for_config(config, pairs, trust_code)
+    path = None if out is None else as_path(out)
+    if resume and path is None:
+        path = run_folder_of(config) or _folder_to_resume(default, settings, resolver)
+    if not (path and has_trained(path)):
+        refuse_idle_keys([settings])
+    return run_config(settings, path, default, resolver, resume, progress, callback)
+
+
+def refuse_idle_keys(configs: Sequence[Config]) -> None:
+    """For new runs only. In a sweep, a key need be heeded by only some of them."""
+    idle = [config.idle_settings() for config in configs]
+    for key, why in idle[0].items():
+        if all(key in each for each in idle):
+            default = Config.default_of(key)
+            value = "null" if default is None or isinstance(default, Section) else default
+            raise InputError(
+                f"{key} would have no effect, since {why}. Remove it, or add --set {key}={value}"
+            )
 
 
 def run_config(
     config: Config,
     path: Path | None,
     default: Path,
-    keeper: Keeper,
-    *,
-    resume: bool,
-    progress: bool,
+    resolver: Resolver,
+    resume: bool = True,
+    progress: bool = False,
     callback: Callback | None = None,
 ) -> Path:
     """Train in `path`, or else in a new folder that is named after `default`."""
     display = Display(config.total_steps, enabled=progress)
-    folder = RunFolder(path or default, config)
+    folder = RunFolder(path or default, config, resolver.trust_code)
     if path is not None:
         folder.check(resume=resume)
     config, is_finished = folder.config, path is not None and folder.is_finished
+    is_new = not (path and has_trained(path))  # One that has begun goes on as it began.
+    if not is_finished:
+        config.section.check_trainable("RUN" if is_new else folder.spec)
     try:
-        kept = keeper.gather({path: config} if path else {}, [] if is_finished else [config])
+        pins = resolver.resolve({path: config} if path else {}, [] if is_finished else [config])
     except Changed as change:
-        ways = folder.ways_round_a_change(has_copy=change.has_copy)
-        raise InputError(f"{change}. {ways}") from None
+        raise InputError(f"{change}. {folder.ways_round(has_copy=change.has_copy)}") from None
     if is_finished:
         display.say(f"{path} has finished already")
         return folder.path
-    dump_config(config)  # It refuses one that could not be resumed.
-    initial = _initial_model(config, path, kept)
-    with using_code(kept):
-        algorithm = algorithm_class(config.algorithm)(config, initial)
-    if not (path and has_trained(path)):
-        check_new_network(algorithm.model())
-    run = Run(config, algorithm, kept, display, callback)
+    loading.dump_config(config)  # It refuses one that could not be resumed.
+    initial, code = _initial_model(config, path, pins, resolver), code_in(pins)
+    if is_new:
+        config.section.check_options(config, code)
+    algorithm = algorithm_class(config.algorithm)(config, initial, code)
+    if is_new and (model := algorithm.model()).code:
+        from spite_agents.networks import building, checks
+
+        checks.check_games_apart(building.module_of(model), model.encoding, model.code.spec)
+    run = Run(folder, algorithm, pins, display, callback)
     with writing():
-        folder = RunFolder(path or new_folder(default), config)
+        folder.path = path or new_folder(default)
     if resume and path is None and folder.path != default:
         display.say(f"No run beside {default} has this config and code, so a new one starts")
     with advising(folder), locked(folder.path) as folder.check_lock:
         folder.check(resume=resume)  # Another process may have been quicker.
-        if folder.is_finished:
-            return folder.path
-        steps = run.restore(folder.load_checkpoint())
-        folder.begin(steps)
-        Record(folder.path).save(kept, steps)
-        if initial is not None:
-            initial.save(folder.path / OWN_PLACES[START])
-        with blaming(folder, kept):
-            run.complete(folder)
+        if not folder.is_finished:
+            steps = run.restore(folder.load_checkpoint())
+            folder.begin(steps)
+            Manifest(folder.path).save(pins, steps)
+            if initial is not None:
+                initial.save(folder.path / PLACES[START])
+            with blaming(folder, pins):
+                run.complete()
     return folder.path
 
 
-def _folder_to_resume(default: Path, config: Config, keeper: Keeper) -> Path | None:
+def _folder_to_resume(default: Path, config: Config, resolver: Resolver) -> Path | None:
     for path in folders_with(default, config):
         with contextlib.suppress(Changed):
-            keeper.gather({path: config.resolved()}, [])
+            resolver.resolve({path: config.resolved()}, [])
             return path
     return None
 
 
-def _default_path(source: ConfigLike) -> Path | None:
-    if not isinstance(source, str | os.PathLike):
-        return None
-    file = find_config(source).absolute()
-    return RUNS / (file.parent.name if file.name == CONFIG_FILE else file.stem)
-
-
-def _initial_model(config: Config, path: Path | None, kept: dict[Need, Kept]) -> Model | None:
-    if config.start_from is None:
-        return None
-    start = kept[Need(START, config.start_from)].content
-    if isinstance(start, Model):
+def _initial_model(
+    config: Config, path: Path | None, pins: Pins, resolver: Resolver
+) -> Model | None:
+    start = pins[Dependency(START, config.start_from)].content if config.start_from else None
+    if start is None or isinstance(start, Model):
         return start
-    if path is not None and (path / OWN_PLACES[START] / DESCRIPTION_FILE).exists():
-        return Model.load(path / OWN_PLACES[START])
-    model = starting_model(BuiltIn(start), config.env.rules)
-    if is_bare(config.start_from) and config.td.features == 1 and "features" in model.architecture:
-        raise InputError(
-            f"start_from: {config.start_from} is {start}, but the keys under td are for "
-            "features: 1. Remove those, or write start_from: champion-v1"
-        )
-    return model
+    if path is not None and (path / PLACES[START] / DESCRIPTION_FILE).exists():
+        return Model.load(path / PLACES[START])
+    return resolver.starting_model(BuiltIn(start), config.env.rules)

@@ -9,43 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.evaluation.executor import check_workers, make_executor
-from spite_agents.user_code.trust import is_code_trusted, trusting_code
 from spite_env.errors import InputError
-from spite_env.inputs.files import PathLike, as_path, read_json, write_atomically
-from spite_env.inputs.versions import check_version
-from spite_train.config.loading import (
-    ConfigLike,
-    Overrides,
-    find_config,
-    load_config,
-    override_pairs,
-)
-from spite_train.config.schema import Config
-from spite_train.run.best_effort import try_to_write
+from spite_env.inputs.files import PathLike, as_path, write_atomically
+from spite_train.algorithms.catalog import Config
+from spite_train.config import loading
+from spite_train.config.loading import ConfigLike, Overrides
+from spite_train.run import folder as folders
+from spite_train.run.dependencies import code_in, dependencies_of
 from spite_train.run.display import Display
-from spite_train.run.folder import EARLIER_FOLDER, RunFolder, has_trained, new_folder
-from spite_train.run.kept.keeper import Keeper
-from spite_train.run.kept.needs import needs_of
-from spite_train.run.kept.record import Changed
 from spite_train.run.lock import locked
-from spite_train.run.new_runs import check_network_options, refuse_idle_keys
-from spite_train.sweeps import remote
-from spite_train.sweeps.plan import Grid, Setting, plan
+from spite_train.run.manifest import Changed
+from spite_train.run.resolver import Resolver
+from spite_train.run.train import refuse_idle_keys
+from spite_train.sweeps import remote, summary
+from spite_train.sweeps.plan import Grid, GridPoint, plan
 from spite_train.sweeps.plot import draw_sweep
-from spite_train.sweeps.summary import (
-    FORMAT_VERSION,
-    PLOT_FILE,
-    SUMMARY_FILE,
-    TABLE_FILE,
-    FinishedRun,
-    SweepResult,
-    rows_of,
-    with_differences,
-    write_summary,
-    write_table,
-)
-
-SWEEPS = Path("sweeps")
+from spite_train.sweeps.summary import PLOT_FILE, SUMMARY_FILE, TABLE_FILE, SweepResult
 
 
 def sweep(
@@ -60,90 +39,111 @@ def sweep(
     progress: bool = True,
     trust_code: bool = False,
 ) -> SweepResult:
-    """Train at each point of the grid, with `seeds` seeds counted from the config's own.
+    """Train a config over seeds and a grid of values, in at most 10,000 runs.
 
-    `grid` maps dotted keys to lists of values. The runs go to `workers` local processes, or to the
-    Ray cluster at `address`. Called again, it skips finished runs and goes on with the others. A
-    run that fails is listed in the result's `failures`, and stops no other.
+    Every config is checked, and every agent that it names is loaded, before the first run starts.
+    Called again, it skips finished runs and goes on with the others. If a network, reward, start or
+    opponent has gone, new runs use the copy in an earlier one. Workers are fresh processes that
+    import your script, so it needs the usual `if __name__ == "__main__":`.
+
+    The folder holds a run folder for each setting and seed, and the table as `sweep.csv`.
+    `sweep.json` also has each seed's win rate, the fingerprints and the failures. `sweep.png` shows
+    the 20 best settings. `earlier/` keeps each table that a later one did not hold in full.
+
+    Args:
+        config: A YAML file, a shipped name, a run folder or a mapping.
+        grid: The values to try, by dotted key, or as texts such as `"td.reuse=1,3"`. Every
+            combination is run.
+        seeds: Runs for each setting. Seeds count up from the config's `seed`.
+        out: The sweep's folder. By default `sweeps/<config name>`.
+        overrides: Keys to change in every run, as for `train`.
+        workers: Local processes. Each uses the config's `threads`.
+        address: A Ray cluster to use in their place: `HOST:PORT`, or `auto`.
+        progress: Say on standard error when each run ends.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        The table. A run that fails is listed in its `failures`, and stops no other.
+
+    Raises:
+        ValueError: If the grid, any config or anything that it names is refused, or if the folder
+            holds runs that were made otherwise.
+
+    Example:
+        ```python
+        if __name__ == "__main__":
+            result = spite_train.sweep("td", grid={"td.learning_rate": [3e-4, 3e-3]}, workers=2)
+            for row in result.rows:
+                print(row.values, row.win_rate, row.ci95)
+        ```
     """
-    pairs = override_pairs(overrides)
-    base = load_config(config, pairs)
-    settings = plan(base, grid, seeds)
-    workers = check_workers(workers, address)
-    folder = _default_folder(config, base) if out is None else as_path(out)
-    _check_folder(folder)
-    runs = {folder / name: each for setting in settings for name, each in setting.runs.items()}
-    to_do = {path: each for path, each in runs.items() if not _is_finished(path, each)}
-    with trusting_code(trust_code):
-        keeper = Keeper.for_config(config, [pairs, [setting.values for setting in settings]])
-        try:
-            kept = keeper.gather(runs, to_do.values())
-        except Changed as change:
-            advice = "Put the earlier version back, or choose another --out"
-            raise InputError(f"{change}. {advice}") from None
-        new = [each for path, each in runs.items() if not has_trained(path)]
-        if len(new) == len(runs):
-            refuse_idle_keys(new)
-        check_network_options(new, keeper)
-        trust_code = is_code_trusted()
-    luggage = {
-        path: remote.Luggage({need: kept[need] for need in needs_of(each)}, trust_code)
-        for path, each in to_do.items()
-    }
-    say = Display(len(runs), enabled=progress).say
-    failures = {}
+    pairs = loading.override_pairs(overrides)
+    base = loading.load_config(config, pairs)
+    points, workers = plan(base, grid, seeds), check_workers(workers, address)
+    is_file = isinstance(config, str | os.PathLike)
+    name = loading.find_config(config).stem if is_file else base.algorithm  # type: ignore[arg-type]
+    folder = Path("sweeps", name) if out is None else as_path(out)
+    if summary.stored_rows(folder) is None:
+        folders.refuse_other_things(folder, "a sweep's folder")
+    runs = {folder / name: each for point in points for name, each in point.runs.items()}
+    typed = [pairs, [point.values for point in points]]
+    jobs = _jobs(runs, Resolver.for_config(config, typed, trust_code))
+    say, skipped, failures = Display(len(runs), enabled=progress).say, len(runs) - len(jobs), {}
     with locked(folder):
-        if not (folder / SUMMARY_FILE).exists():
-            write_summary(SweepResult(folder=folder, rows=[], failures={}))  # It marks the folder.
-        skipped = len(runs) - len(to_do)
+        if not (folder / SUMMARY_FILE).exists():  # It marks the folder.
+            empty = SweepResult(folder=folder, rows=[], failures={})
+            write_atomically(folder / SUMMARY_FILE, summary.as_json(empty))
         say(f"{len(runs):,} runs in {folder}, of which {skipped:,} have finished already")
-        with contextlib.closing(_train(to_do, luggage, workers, address)) as ended:
+        with contextlib.closing(_train(jobs, workers, address)) as ended:
             for count, (path, problem) in enumerate(ended, skipped + 1):
                 say(f"[{count}/{len(runs)}] {path} {'failed' if problem else 'finished'}")
                 if problem:
                     failures[str(path)] = problem
-        return _gather(folder, settings, failures)
+        return _sum_up(folder, points, failures)
 
 
-def _default_folder(source: ConfigLike, config: Config) -> Path:
-    if isinstance(source, str | os.PathLike):
-        return SWEEPS / find_config(source).stem
-    return SWEEPS / config.algorithm
-
-
-def _check_folder(folder: Path) -> None:
-    if (folder / SUMMARY_FILE).is_file():
-        summary = read_json(folder / SUMMARY_FILE, is_limited=False)
-        version = summary.get("version") if isinstance(summary, dict) else None
-        check_version("sweep", version, FORMAT_VERSION)
-    elif folder.is_file() or any(folder.glob("[!.]*")):
-        raise InputError(f"{folder} exists and is not a sweep's folder; choose another --out")
-
-
-def _is_finished(path: Path, config: Config) -> bool:
-    folder = RunFolder(path, config)
-    folder.check(resume=True)
-    return folder.is_finished
+def _jobs(runs: dict[Path, Config], resolver: Resolver) -> dict[Path, tuple[Config, Resolver]]:
+    """The unfinished runs, checked, each with all that it names: a worker may have no files."""
+    to_do, jobs = {}, {}
+    for path, config in runs.items():
+        (folder := folders.RunFolder(path, config, resolver.trust_code)).check(resume=True)
+        if not folder.is_finished:
+            folder.config.section.check_trainable(folder.spec if folder.is_started else "RUN")
+            to_do[path] = config
+    try:
+        pins = resolver.resolve(runs, to_do.values())
+    except Changed as change:
+        raise InputError(
+            f"{change}. Put the earlier version back, or choose another --out"
+        ) from None
+    if not any(map(folders.has_trained, runs)):
+        refuse_idle_keys(list(runs.values()))
+    for path, config in to_do.items():
+        own = {each: pins[each] for each in dependencies_of(config)}
+        if not folders.has_trained(path):
+            config.section.check_options(config, code_in(own))
+        jobs[path] = config, Resolver(resolver.trust_code, own)
+    return jobs
 
 
 def _train(
-    runs: dict[Path, Config], luggage: dict[Path, remote.Luggage], workers: int, address: str | None
+    jobs: dict[Path, tuple[Config, Resolver]], workers: int, address: str | None
 ) -> Generator[tuple[Path, str | None], None, None]:
     """Each run as it ends, with what went wrong.
 
     Local runs write straight to their folders, so that a stopped sweep keeps their checkpoints.
     """
-    if not runs:
+    if not jobs:
         return
-    cpus = max(config.threads for config in runs.values())
+    cpus = max(config.threads for config, _ in jobs.values())
     with make_executor(workers=workers, address=address, cpus=cpus) as executor:
         futures: dict[Future[Any], Path] = {}
-        for path, config in runs.items():
+        for path, job in jobs.items():
             if address is None:
-                futures[executor.submit(remote.train_here, config, luggage[path], path)] = path
+                futures[executor.submit(remote.train_here, *job, path)] = path
             else:
-                arguments = config, luggage[path], remote.pack(path), str(path)
-                futures[executor.submit(remote.train_elsewhere, *arguments)] = path
+                files = folders.read_files(path)
+                futures[executor.submit(remote.train_elsewhere, *job, files, str(path))] = path
         for future in as_completed(futures):
             path = futures.pop(future)
             try:
@@ -156,38 +156,30 @@ def _train(
             yield path, problem
 
 
-def _gather(folder: Path, settings: list[Setting], failures: dict[str, str]) -> SweepResult:
+def _sum_up(folder: Path, points: list[GridPoint], failures: dict[str, str]) -> SweepResult:
     finished = []
-    for setting in settings:
+    for point in points:
         runs = []
-        for path in (folder / name for name in setting.runs):
+        for path in (folder / name for name in point.runs if str(folder / name) not in failures):
             try:
-                if str(path) not in failures:
-                    runs.append(FinishedRun.read(path))
+                runs.append(summary.FinishedRun.read(path))
             except InputError as error:
                 failures[str(path)] = str(error)
-        if runs:
-            finished.append((setting, runs))
-    rows = with_differences([row for setting, runs in finished for row in rows_of(setting, runs)])
+        finished += [(point, runs)] if runs else []
+    rows = summary.with_differences([row for each in finished for row in summary.rows_of(*each)])
     result = SweepResult(folder=folder, rows=rows, failures=dict(sorted(failures.items())))
-    _keep_earlier_table(result)
-    try_to_write(folder / SUMMARY_FILE, lambda _: write_summary(result))
-    try_to_write(folder / TABLE_FILE, lambda _: write_table(result))
+    # The earlier table is kept unless this one has all its rows, as when only values were added.
+    new_rows = json.loads(summary.as_json(result))["rows"]
+    if any(row not in new_rows for row in summary.stored_rows(folder) or ()):
+        old = (folder / name for name in (SUMMARY_FILE, TABLE_FILE, PLOT_FILE))
+        files = {path.name: path.read_bytes() for path in old if path.is_file()}
+        folders.write_files(files, folders.new_folder(folder / folders.EARLIER_FOLDER / "table"))
+    folders.try_to_write(folder / SUMMARY_FILE, lambda: summary.as_json(result))
+    folders.try_to_write(folder / TABLE_FILE, lambda: summary.as_csv(result))
     if finished:
-        try_to_write(folder / PLOT_FILE, lambda path: write_atomically(path, draw_sweep(finished)))
+        folders.try_to_write(folder / PLOT_FILE, lambda: draw_sweep(finished))
     else:
-        try_to_write(folder / PLOT_FILE, lambda path: path.unlink(missing_ok=True))
+        folders.try_to(
+            lambda: (folder / PLOT_FILE).unlink(missing_ok=True), name=folder / PLOT_FILE
+        )
     return result
-
-
-def _keep_earlier_table(result: SweepResult) -> None:
-    """Unless the new one has all its rows, as it has when only settings were added."""
-    folder, rows = result.folder, json.loads(json.dumps(result.to_dict()["rows"]))
-    if all(
-        row in rows for row in read_json(folder / SUMMARY_FILE, is_limited=False).get("rows", [])
-    ):
-        return
-    place = new_folder(folder / EARLIER_FOLDER / "table")
-    for name in SUMMARY_FILE, TABLE_FILE, PLOT_FILE:
-        if (folder / name).is_file():
-            write_atomically(place / name, (folder / name).read_bytes())

@@ -13,9 +13,9 @@ from typing import Any, TypeAlias
 from spite_agents.user_code.scripts import spec_of
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer
+from spite_train.algorithms.catalog import Config
 from spite_train.config.loading import load_config, plain_values
-from spite_train.config.schema import Config
-from spite_train.config.yaml_text import YamlError, parse_yaml
+from spite_train.config.yaml_text import parse_yaml
 
 MAX_RUNS = 10_000
 _LONGEST_NAME = 80
@@ -24,34 +24,33 @@ Grid: TypeAlias = Mapping[str, Iterable[Any]] | Iterable[str] | None
 
 
 @dataclass(frozen=True)
-class Setting:
+class GridPoint:
     """One point of the grid, with a config for each seed, by its folder within the sweep's."""
 
     values: dict[str, Any]
     runs: dict[PurePosixPath, Config]
+    games: int  # Behind each validation win rate.
 
 
-def plan(base: Config, grid: Grid, seeds: int) -> list[Setting]:
+def plan(base: Config, grid: Grid, seeds: int) -> list[GridPoint]:
     """Every config is checked here, before anything runs."""
     axes = _read_grid(grid)
     count = check_integer("seeds", seeds, 1, MAX_RUNS) * math.prod(map(len, axes.values()))
     if count > MAX_RUNS:
         raise InputError(f"the sweep has {count:,} runs, over the limit of {MAX_RUNS:,}")
-    settings: dict[str, Setting] = {}
-    for point in itertools.product(*axes.values()):
-        values = dict(zip(axes, point, strict=True))
+    points: dict[str, GridPoint] = {}
+    for combination in itertools.product(*axes.values()):
+        values = dict(zip(axes, combination, strict=True))
         config = load_config(base, values)
         values = {key: _plain(value) for key, value in values.items()}
         folder, identity = PurePosixPath(_folder_name(values)), json.dumps(config.to_dict())
-        if identity in settings:
-            twins = f"{label(settings[identity].values)} and {label(values)}"
+        if identity in points:
+            twins = f"{label(points[identity].values)} and {label(values)}"
             raise InputError(f"the grid gives the same config twice: {twins}; remove one")
-        runs = {
-            folder / f"seed-{seed}": load_config(config, {"seed": seed})
-            for seed in range(base.seed, base.seed + seeds)
-        }
-        settings[identity] = Setting(values, runs)
-    return list(settings.values())
+        numbers = range(base.seed, base.seed + seeds)
+        runs = {folder / f"seed-{seed}": load_config(config, {"seed": seed}) for seed in numbers}
+        points[identity] = GridPoint(values, runs, config.evaluation.games)
+    return list(points.values())
 
 
 def label(values: Mapping[str, Any]) -> str:
@@ -66,9 +65,7 @@ def _plain(value: Any) -> Any:
     """As JSON holds it, with 1e6 and 1000000 alike. Paths, `Rules` and classes become text."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return json.loads(
-        json.dumps(value, default=lambda each: spec_of(each) if callable(each) else str(each))
-    )
+    return json.loads(json.dumps(value, default=lambda x: spec_of(x) if callable(x) else str(x)))
 
 
 def _folder_name(values: Mapping[str, Any]) -> str:
@@ -81,10 +78,8 @@ def _folder_name(values: Mapping[str, Any]) -> str:
 
 def _read_grid(grid: Grid) -> dict[str, list[Any]]:
     if isinstance(grid, str) or not isinstance(grid, Iterable | None):
-        raise InputError(
-            f"grid must be a mapping such as {{'env.rules': ['standard', 'malice']}}, "
-            f"not {brief(grid)}"
-        )
+        example = "{'env.rules': ['standard', 'malice']}"
+        raise InputError(f"grid must be a mapping such as {example}, not {brief(grid)}")
     axes: dict[str, list[Any]] = {}
     for key, values in grid.items() if isinstance(grid, Mapping) else map(_parse_axis, grid or ()):
         if key == "seed":
@@ -95,8 +90,7 @@ def _read_grid(grid: Grid) -> dict[str, list[Any]]:
             raise InputError(f"the grid names {key} twice; list all its values at once")
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise InputError(f"the grid needs a list of values for {key}, not {brief(values)}")
-        listed = itertools.islice(values, MAX_RUNS + 1)
-        axes[key] = list(map(plain_values, listed))
+        axes[key] = list(map(plain_values, itertools.islice(values, MAX_RUNS + 1)))
         if not axes[key]:
             raise InputError(f"the grid has no values for {key}")
     return axes
@@ -108,16 +102,12 @@ def _parse_axis(text: str) -> tuple[str, list[Any]]:
         raise InputError(
             f"a grid entry is KEY=VALUE,VALUE, such as env.rules=standard,malice, not {brief(text)}"
         )
-    try:
-        listed = parse_yaml(f"[{values}]").value
-    except YamlError as error:
-        raise InputError(f"grid entry {brief(text)}: {error}") from None
-    key = key.strip()
+    key, listed = key.strip(), parse_yaml(f"[{values}]", lambda _: f"grid entry {brief(text)}")[0]
     # One pair of brackets round all the values is how people write a list, and not one value.
     if len(listed) != 1 or not isinstance(listed[0], list):
         return key, listed
     is_flat = not any(isinstance(each, list | dict) for each in listed[0])
-    if is_flat and _takes_a_list(key):
+    if is_flat and (isinstance(Config.default_of(key), tuple) or key.endswith("net_arch")):
         return key, listed
     if is_flat and key == "env.opponent" and len(listed[0]) > 1:
         raise InputError(
@@ -125,10 +115,3 @@ def _parse_axis(text: str) -> tuple[str, list[Any]]:
             f"for one mix of them, write [{values}]"
         )
     return key, listed[0]
-
-
-def _takes_a_list(key: str) -> bool:
-    default: Any = Config()
-    for name in key.split("."):
-        default = getattr(default, name, None)
-    return isinstance(default, tuple) or key.endswith("net_arch")

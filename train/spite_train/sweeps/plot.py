@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from spite_train.run.curve import as_png, new_figure
-from spite_train.sweeps.plan import Setting, label
+from spite_train.sweeps.plan import GridPoint, label
 from spite_train.sweeps.summary import FinishedRun, SweepRow, mean_and_margin, rows_of
 
 MAX_SETTINGS = 20  # The best of them, if there are more.
 _COLOURS = 10
 
 
-def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
-    scored = [(rows_of(setting, runs)[0], runs, _games_of(setting)) for setting, runs in finished]
+def draw_sweep(finished: list[tuple[GridPoint, list[FinishedRun]]]) -> bytes:
+    scored = [(rows_of(point, runs)[0], runs, point.games) for point, runs in finished]
     shown = sorted(scored, key=lambda each: -each[0].win_rate)[:MAX_SETTINGS]
     heights = [3.9, 0.9 + 0.3 * len(shown)]
     figure = new_figure(figsize=(9, sum(heights)))
@@ -42,16 +42,12 @@ def draw_sweep(finished: list[tuple[Setting, list[FinishedRun]]]) -> bytes:
     return as_png(figure)
 
 
-def _games_of(setting: Setting) -> int:
-    return next(iter(setting.runs.values())).evaluation.games
-
-
 def _draw_curve(axes: Any, runs: list[FinishedRun], games: int, style: dict[str, str]) -> None:
     # Seeds are evaluated at about the same steps, but not always at exactly the same.
-    if not (runs := [run for run in runs if len(run.steps)]):
+    if not (runs := [run for run in runs if run.curve.size]):
         return
-    steps = runs[0].steps
-    rates = np.array([np.interp(steps, run.steps, run.win_rates) for run in runs])
+    steps = runs[0].curve[0]
+    rates = np.array([np.interp(steps, *run.curve) for run in runs])
     mean, margin = mean_and_margin(rates, games)
     axes.plot(steps, mean, marker="o", markersize=3, **style)
     low, high = np.clip([mean - margin, mean + margin], 0, 1)

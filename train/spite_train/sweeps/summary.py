@@ -8,49 +8,51 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, Field, PositiveInt
 
 from spite_agents.built_in import as_recorded
-from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv
-from spite_env.errors import InputError, warn
-from spite_env.inputs.files import read_json, read_text, write_atomically
-from spite_env.inputs.versions import check_version
-from spite_train.run.folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION
-from spite_train.run.kept.needs import NETWORK, OPPONENT, REWARD, START
+from spite_agents.evaluation import sheets
+from spite_env.errors import warn
+from spite_env.inputs.files import read_json, read_text
+from spite_env.inputs.formats import Format
+from spite_train.run.dependencies import OPPONENT
+from spite_train.run.folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION, read_stored
 from spite_train.run.metrics import WIN_RATE
-from spite_train.sweeps.plan import Setting, as_text
+from spite_train.sweeps.plan import GridPoint, as_text
 
-FORMAT_VERSION = 1
 SUMMARY_FILE, TABLE_FILE, PLOT_FILE = "sweep.json", "sweep.csv", "sweep.png"
 
 
-@dataclass(frozen=True)
-class FinishedRun:
-    rates: dict[str, list[float]]  # Wins, losses and draws, by opponent.
-    games: int  # Against each.
-    fingerprints: dict[str, str]  # By role, and those of the opponents by name.
-    steps: np.ndarray
-    win_rates: np.ndarray  # On the validation games, at those steps.
+class _Summary(Format):
+    what = "sweep"
+    version: int
+    rows: list[dict[str, Any]] = Field(default_factory=list)
+
+
+class Score(BaseModel):
+    opponent: str | None = None  # The first release noted only its spec.
+    fingerprint: str | None = None
+    games: PositiveInt
+    wins: int
+    losses: int
+    draws: int
+
+
+class FinishedRun(Format):
+    """What a sweep needs of a run's `result.json`, and its validation curve."""
+
+    what, newest_version = "result", RESULT_VERSION
+    fingerprints: dict[str, str] = Field(default_factory=dict)  # By role.
+    evaluations: dict[str, Score] = Field(min_length=1)
+    curve: Any = None  # Steps, and the win rates at those.
 
     @classmethod
     def read(cls, folder: Path) -> "FinishedRun":
-        result = read_json(folder / RESULT_FILE)
-        try:
-            check_version("result", result["version"], RESULT_VERSION)
-            rates = {
-                score.get("opponent", as_recorded(spec)): [
-                    score[key] / score["games"] for key in ("wins", "losses", "draws")
-                ]
-                for spec, score in result["evaluations"].items()
-            }
-            scores = result["evaluations"].values()
-            games = min(score["games"] for score in scores)
-            fingerprints = dict(result.get("fingerprints", {}))
-            fingerprints |= {s["opponent"]: s["fingerprint"] for s in scores if "fingerprint" in s}
-        except (KeyError, TypeError, AttributeError, ZeroDivisionError, ValueError) as error:
-            raise InputError(
-                f"cannot read the results in {folder} ({error}); delete it to run it again"
-            ) from None
-        return cls(rates, games, fingerprints, *_read_curve(folder / METRICS_FILE))
+        run = read_stored(folder / RESULT_FILE, cls, "delete it to run it again")
+        scores = run.evaluations.items()
+        run.evaluations = {each.opponent or as_recorded(spec): each for spec, each in scores}
+        run.curve = _read_curve(folder / METRICS_FILE)
+        return run
 
 
 def _read_curve(path: Path) -> np.ndarray:
@@ -66,11 +68,23 @@ def _read_curve(path: Path) -> np.ndarray:
 
 @dataclass(frozen=True, kw_only=True)
 class SweepRow:
-    """One setting against one opponent. `ci95` is Student's interval, and needs two seeds.
+    """One setting of a sweep against one of the config's final opponents.
 
-    `difference` is the win rate less that of the first setting against the same opponent, which
-    itself has none. Its interval is Welch's, over the seeds of both. `fingerprints` are those of
-    the opponent, and of any network, reward and start of the user's.
+    Attributes:
+        values: The setting: the grid's value for each of its keys.
+        opponent: The opponent's versioned name.
+        seeds: How many runs have finished.
+        win_rate: The mean over them.
+        ci95: Student's 95% interval for that mean. It needs two seeds. Seeds that all tie are given
+            the spread that their number of games would have.
+        loss_rate: The mean share of losses.
+        draw_rate: The mean share of draws.
+        win_rates: Each seed's.
+        games: How many lie behind each of those.
+        fingerprints: By role: of the opponent, and of any network, reward and start of yours.
+        difference: The win rate less that of the first setting against the same opponent, which
+            itself has none.
+        difference_ci95: Welch's 95% interval for it, over the seeds of both.
     """
 
     values: dict[str, Any]
@@ -81,7 +95,7 @@ class SweepRow:
     loss_rate: float
     draw_rate: float
     win_rates: list[float]
-    games: int  # Behind each of those.
+    games: int
     fingerprints: dict[str, str]
     difference: float | None = None
     difference_ci95: tuple[float, float] | None = None
@@ -89,24 +103,39 @@ class SweepRow:
 
 @dataclass(frozen=True, kw_only=True)
 class SweepResult:
-    """`failures` tells what went wrong, by run folder. Those runs are left out of the `rows`."""
+    """What `sweep` returns.
+
+    Attributes:
+        folder: The sweep's folder.
+        rows: One for each setting and each final opponent.
+        failures: What went wrong, by run folder. Those runs are left out of the `rows`.
+    """
 
     folder: Path
     rows: list[SweepRow]
     failures: dict[str, str]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"version": FORMAT_VERSION, **asdict(self), "folder": str(self.folder)}
+        """The result as plain values.
+
+        Returns:
+            What `sweep.json` holds, and `spite sweep --json` prints.
+        """
+        return {"version": _Summary.newest_version, **asdict(self), "folder": str(self.folder)}
 
 
 def mean_and_margin(samples: np.ndarray, games: int) -> tuple[np.ndarray, np.ndarray]:
     """Over the first axis. With one sample, the margin is NaN."""
-    from scipy.special import stdtrit
-
     count, mean = len(samples), samples.mean(axis=0)
     if count < 2:
         return mean, mean * np.nan
-    return mean, stdtrit(count - 1, 0.975) * np.sqrt(_variance(samples, games) / count)
+    return mean, _margin(_variance(samples, games) / count, count - 1)
+
+
+def _margin(variance: np.ndarray, freedom: float) -> np.ndarray:
+    from scipy.special import stdtrit  # scipy.stats takes a second longer to import.
+
+    return stdtrit(freedom, 0.975) * np.sqrt(variance)
 
 
 def _variance(shares: np.ndarray, games: int) -> np.ndarray:
@@ -116,19 +145,21 @@ def _variance(shares: np.ndarray, games: int) -> np.ndarray:
     return np.where(is_tied, share * (1 - share) / (games + 4), shares.var(axis=0, ddof=1))
 
 
-def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
+def rows_of(point: GridPoint, runs: list[FinishedRun]) -> list[SweepRow]:
     rows = []
     # Seeds that were added under a later release may have met a later version.
-    for opponent in dict.fromkeys(name for run in runs for name in run.rates):
-        met = [run for run in runs if opponent in run.rates]
-        rates, games = np.array([run.rates[opponent] for run in met]), met[0].games
-        known = {key: each for run in met for key, each in run.fingerprints.items()}
-        roles = {NETWORK: NETWORK, REWARD: REWARD, START: START, OPPONENT: opponent}
+    for opponent in dict.fromkeys(name for run in runs for name in run.evaluations):
+        met = [run for run in runs if opponent in run.evaluations]
+        scores = [run.evaluations[opponent] for run in met]
+        rates = np.array([np.divide([x.wins, x.losses, x.draws], x.games) for x in scores])
+        fingerprints = {role: each for run in met for role, each in run.fingerprints.items()}
+        fingerprints.update((OPPONENT, each.fingerprint) for each in scores if each.fingerprint)
+        games = scores[0].games
         (wins, losses, draws), (margin, _, _) = (x.tolist() for x in mean_and_margin(rates, games))
         interval = max(0.0, wins - margin), min(1.0, wins + margin)
         rows.append(
             SweepRow(
-                values=setting.values,
+                values=point.values,
                 opponent=opponent,
                 seeds=len(rates),
                 win_rate=wins,
@@ -137,7 +168,7 @@ def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
                 draw_rate=draws,
                 win_rates=rates[:, 0].tolist(),
                 games=games,
-                fingerprints={role: known[key] for role, key in roles.items() if key in known},
+                fingerprints=fingerprints,
             )
         )
     return rows
@@ -145,69 +176,55 @@ def rows_of(setting: Setting, runs: list[FinishedRun]) -> list[SweepRow]:
 
 def with_differences(rows: list[SweepRow]) -> list[SweepRow]:
     firsts = {row.opponent: row for row in reversed(rows)}
-    return [
-        row if row is firsts[row.opponent] else _beside(row, firsts[row.opponent]) for row in rows
-    ]
+    return [x if x is firsts[x.opponent] else _beside(x, firsts[x.opponent]) for x in rows]
 
 
 def _beside(row: SweepRow, first: SweepRow) -> SweepRow:
-    from scipy.special import stdtrit
-
     difference, interval = row.win_rate - first.win_rate, None
     seeds = np.array([row.seeds, first.seeds])
     if seeds.min() > 1:
-        variances = (
-            np.array([_variance(np.array(x.win_rates), x.games) for x in (row, first)]) / seeds
-        )
+        variances = [_variance(np.array(x.win_rates), x.games) for x in (row, first)] / seeds
         freedom = variances.sum() ** 2 / (variances**2 / (seeds - 1)).sum()
-        margin = float(stdtrit(freedom, 0.975) * np.sqrt(variances.sum()))
+        margin = float(_margin(variances.sum(), freedom))
         interval = max(-1.0, difference - margin), min(1.0, difference + margin)
     return replace(row, difference=difference, difference_ci95=interval)
 
 
-def write_summary(result: SweepResult) -> None:
-    write_atomically(result.folder / SUMMARY_FILE, json.dumps(result.to_dict(), indent=2) + "\n")
+def stored_rows(folder: Path) -> list[dict[str, Any]] | None:
+    """Those of a folder's `sweep.json`, if it has one."""
+    path = folder / SUMMARY_FILE
+    return _Summary.parse(read_json(path, is_limited=False)).rows if path.is_file() else None
 
 
-def write_table(result: SweepResult) -> None:
+def as_json(result: SweepResult) -> str:
+    return json.dumps(result.to_dict(), indent=2) + "\n"
+
+
+def as_csv(result: SweepResult) -> str:
     rates = "win_rate", "ci95_low", "ci95_high", "loss_rate", "draw_rate"
-    gains = "difference", "difference_ci95_low", "difference_ci95_high"
-    lines: list[list[Any]] = [[*_keys(result), "opponent", "seeds", *rates, *gains]]
+    differences = "difference", "difference_ci95_low", "difference_ci95_high"
+    lines: list[list[Any]] = [[*_keys(result), "opponent", "seeds", *rates, *differences]]
     for row in result.rows:
         figures = [row.win_rate, *(row.ci95 or (None, None)), row.loss_rate, row.draw_rate]
         figures += [row.difference, *(row.difference_ci95 or (None, None))]
-        values = (
-            each if type(each) in (int, float) else as_text(each) for each in row.values.values()
-        )
+        values = (x if type(x) in (int, float) else as_text(x) for x in row.values.values())
         lines.append([*values, row.opponent, row.seeds, *(x and round(x, 6) for x in figures)])
-    write_atomically(result.folder / TABLE_FILE, to_csv(lines))
+    return sheets.to_csv(lines)
 
 
-def sheet_of(result: SweepResult) -> Sheet:
-    names = [*_keys(result), "opponent"]
-    rows = [
-        [
-            *map(as_text, row.values.values()),
-            row.opponent,
-            str(row.seeds),
-            percent(row.win_rate),
-            percent_range(row.ci95) if row.ci95 else "-",
-            percent(row.loss_rate),
-            percent(row.draw_rate),
-        ]
-        for row in result.rows
-    ]
+def sheet_of(result: SweepResult) -> sheets.Sheet:
+    names, lines = [*_keys(result), "opponent"], []
     header = [*names, "seeds", "wins", "95% interval", "losses", "draws"]
     if any(row.difference is not None for row in result.rows):
         header += ["over the first", "95% interval"]
-        for cells, row in zip(rows, result.rows, strict=True):
-            cells.append("-" if row.difference is None else _points(row.difference))
-            cells.append(" to ".join(map(_points, row.difference_ci95 or ())) or "-")
-    return Sheet("Means over seeds", header, rows, len(names))
-
-
-def _points(difference: float) -> str:
-    return f"{100 * difference:+.1f}"
+    for row in result.rows:
+        cells = [*map(as_text, row.values.values()), row.opponent, str(row.seeds)]
+        cells += sheets.percent(row.win_rate), sheets.percent_range(row.ci95) if row.ci95 else "-"
+        cells += sheets.percent(row.loss_rate), sheets.percent(row.draw_rate)
+        cells.append("-" if row.difference is None else sheets.points(row.difference))
+        cells.append(sheets.points_range(row.difference_ci95) if row.difference_ci95 else "-")
+        lines.append(cells[: len(header)])
+    return sheets.Sheet("Means over seeds", header, lines, len(names))
 
 
 def _keys(result: SweepResult) -> list[str]:

@@ -4,9 +4,11 @@ The loss is that of sb3-contrib's MaskablePPO, and the tests hold it to that.
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,11 +16,12 @@ from torch import Tensor, nn
 
 from spite_agents.model import Model
 from spite_agents.networks.agent import mask_logits
-from spite_agents.networks.building import load_weights, weights_of
+from spite_agents.networks.building import weights_of
 from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent, state_critic
 from spite_agents.networks.generator import seeded
 from spite_agents.user_code.code import describe_own_error
 from spite_env.encodings.encoding import Observation, each_part
+from spite_env.encodings.state import STATE
 from spite_env.engine.generator import AGENT, TRAINING
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import is_out_of_memory
@@ -26,33 +29,36 @@ from spite_env.play.adapters import AgentError
 from spite_env.play.agent import Agent
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms import torch_learning
-from spite_train.algorithms.ppo.recipe import Recipe
-from spite_train.algorithms.ppo.rollout import Rollout
+from spite_train.algorithms.interface import NETWORK, REWARD, Arrays, CodeFailure, UserCode
+from spite_train.algorithms.ppo.environment import Environment, RewardFunction
+from spite_train.algorithms.ppo.network import make_networks
+from spite_train.algorithms.ppo.replicas import Replicas
 from spite_train.algorithms.ppo.sampling import sample_moves
-from spite_train.algorithms.ppo.table import Table
-from spite_train.algorithms.ppo.team import Team
-from spite_train.algorithms.torch_learning import TERMS
-from spite_train.config.schema import Config
-from spite_train.run.checkpoint import under_prefix, with_prefix
-from spite_train.run.kept.needs import CodeFailure
+from spite_train.algorithms.ppo.settings import PPOSettings
+from spite_train.algorithms.torch_learning import TERMS, torch_threads
+from spite_train.settings.common import CommonSettings
 
 
-class Samples(NamedTuple):
-    """Tensors with a row for each sample."""
+class Rollout(NamedTuple):
+    """Arrays of [steps, games, ...] in play. In the update, tensors with a row for each sample."""
 
-    observations: Observation
-    masks: Tensor
-    full_states: Tensor
-    actions: Tensor
-    log_probs: Tensor
-    values: Tensor
-    returns: Tensor
-    seats: Tensor
-    ended: Tensor
+    observations: Any
+    masks: Any
+    full_states: Any  # Without columns, unless a critic reads them.
+    seats: Any
+    actions: Any
+    log_probs: Any
+    values: Any
+    returns: Any
+    rewards: Any  # For each seat.
+    ended: Any
+
+    def map(self, function: Callable[[Any], Any]) -> "Rollout":
+        return Rollout(*(each_part(function, column) for column in self))
 
 
-class Answers(NamedTuple):
-    """What a network makes of some samples."""
+class Outputs(NamedTuple):
+    """What a network makes of a minibatch."""
 
     logits: Tensor  # Masked.
     all_log_probs: Tensor
@@ -61,87 +67,82 @@ class Answers(NamedTuple):
     own_values: Tensor | None  # In that case.
 
 
+class Minibatch(NamedTuple):
+    indices: Tensor  # Among the samples. With memory, as [steps, games].
+    advantages: Tensor
+    baseline: Outputs | None  # What a change is measured from, if not from the rollout.
+
+
 class PPO:
-    def __init__(self, config: Config, initial: Model | None) -> None:
-        self._config, self._settings, self._recipe = config, config.ppo, Recipe(config)
+    def __init__(self, config: CommonSettings, initial: Model | None, code: UserCode) -> None:
+        settings: PPOSettings = config.section
+        self._settings, self._config, self.steps, self._has_started = settings, config, 0, False
+        reward = RewardFunction(code[REWARD]) if REWARD in code else None
+        if reward:  # One step of a few games, so that a mistake in it makes no run folder.
+            (trial := Environment(7, config, reward)).reset(0)
+            trial.step(trial.duel.report().masks.argmax(1))
+        self.env = Environment(settings.n_envs, config, reward)
+
         self._device = torch_learning.find_device(config.device)
-        helpers = (
-            config.threads - 1 if self._device.type == "cpu" and self._recipe.is_shipped else 0
-        )
-        with torch_learning.torch_threads(1):
-            self.network = self._recipe.start(initial).to(self._device)
-            replicas = [self._recipe.copy(weights_of(self.network)) for _ in range(helpers)]
-        self._team = Team(self.network, replicas)
+        count = config.threads if self._device.type == "cpu" and NETWORK not in code else 1
+        with torch_threads(1):
+            networks, self._model = make_networks(config, code.get(NETWORK), count)
+            if initial is not None:
+                keys = "ppo.network, ppo.net_arch and its options"
+                torch_learning.load_start(networks[0], initial, self._model, keys)
+            self.network = networks[0].to(self._device)
+        self._replicas = Replicas(networks)
         self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
-        games, options = config.ppo.n_envs, config.env.keywords()
-        self.table = Table(games, options, self._recipe.reward, threads=config.threads)
-        self.rollout = self._new_rollout(config.ppo.n_steps, games)
-        self.steps, self._has_started = 0, False
+        self.rollout = self._new_rollout(settings.n_steps, settings.n_envs)
 
     def learn(self) -> dict[str, float]:
         settings = self._settings
         rate = settings.rate_at(self.steps / self._config.total_steps)
         self.optimiser.param_groups[0]["lr"] = rate
-        with torch_learning.torch_threads(1) if self._recipe.is_shipped else self._as_plain_torch():
+        with self._as_plain_torch() if self._model.code else torch_threads(1):
             self.collect()
-            advantages = self.rollout.advantages(settings.gamma, settings.gae_lambda)
+            advantages = self.advantages(settings.gamma, settings.gae_lambda)
             metrics = self.update(advantages) | {"learning_rate": rate}
         self.steps += advantages.size
-        if variance := (advantages + self.rollout.values).var():
+        if variance := self.rollout.returns.var():
             metrics["explained_variance"] = float(1 - advantages.var() / variance)
-        return metrics | self.table.take_episode_means()
+        return metrics | self.env.take_episode_means()
 
-    @contextlib.contextmanager
-    def _as_plain_torch(self) -> Iterator[None]:
-        """A user's network has torch's own threads and generator, and answers for what fails."""
-        config = self._config
-        seed = derive_seed(derive_seed(config.seed, AGENT), TRAINING, self.steps)
-        try:
-            with seeded(seed, self._device), torch_learning.torch_threads(config.threads):
-                yield
-        except (FloatingPointError, AgentError, CodeFailure):
-            raise
-        except Exception as error:
-            if is_out_of_memory(error):
-                raise
-            problem = f"failed after step {self.steps:,}: {describe_own_error(error)}"
-            raise CodeFailure(f"the network {config.network} {problem}") from error
-
-    # Playing
+    # The rollout
 
     def collect(self) -> None:
-        table, rollout = self.table, self.rollout
-        self._team.set_training(False)
+        env, rollout = self.env, self.rollout
+        self._replicas.set_training(False)
         if not self._has_started:
             self._start()
         self._first_memories = self._memories.clone()
         for step in range(self._settings.n_steps):
-            self._choose(table, self._memories, rollout, step)
-            rollout.rewards[step], terminated, truncated = table.play(rollout.actions[step])
+            self._act(env, self._memories, rollout, step)
+            rollout.rewards[step], terminated, truncated = env.step(rollout.actions[step])
             rollout.ended[step] = terminated | truncated
             is_cut_short = ~terminated if step == self._settings.n_steps - 1 else truncated
             if len(rows := np.flatnonzero(is_cut_short)):
-                rollout.rewards[step, rows] += self._still_to_come(rows)
+                rollout.rewards[step, rows] += self._bootstrap(rows)
             if len(rows := np.flatnonzero(rollout.ended[step])):
-                table.deal_again(rows)
+                env.redeal(rows)
                 self._memories[rows] = self._no_memory()
 
     def _start(self) -> None:
         """The step count seeds it too, so that a resumed run meets new deals."""
         seed = derive_seed(self._config.seed, TRAINING, self.steps)
         self._generator, self._has_started = np.random.default_rng(seed), True
-        self._generator.random(len(self._team))  # Unused, but each seed's run follows these draws.
-        self.table.start(seed)
+        self._generator.random(len(self._replicas))  # Unused, but each seed's run follows these.
+        self.env.reset(seed)
         memory = self._no_memory()
         self._memories = memory.expand(self._settings.n_envs, PLAYERS, *memory.shape).clone()
 
-    def _choose(self, table: Table, memories: Tensor, rollout: Rollout, step: int) -> None:
+    def _act(self, env: Environment, memories: Tensor, rollout: Rollout, step: int) -> None:
         """Sample a move in each game, and record it with all that it was chosen from."""
-        observations = each_part(lambda part: part[step], rollout.observations)
-        table.show(observations, rollout.masks[step])
-        rollout.seats[step], games = table.seats, len(memories)
+        observations = each_part(itemgetter(step), rollout.observations)
+        env.duel.show(observations, rollout.masks[step].view(np.int8))
+        rollout.seats[step], games = env.seats, len(memories)
         if rollout.full_states.size:
-            rollout.full_states[step] = table.states()
+            rollout.full_states[step] = env.duel.states()
         draws = self._generator.random(games)
 
         @torch.no_grad()
@@ -164,157 +165,182 @@ class PPO:
             rollout.actions[step, part], rollout.log_probs[step, part] = chosen
             rollout.values[step, part] = values.float().cpu().numpy()
 
-        self._team.map(choose, games, games)
+        self._replicas.map(choose, games, games)
         if not np.isfinite(rollout.log_probs[step]).all():
             raise FloatingPointError("the policy's probabilities became NaN")
 
-    def _still_to_come(self, rows: np.ndarray) -> np.ndarray:
+    def _bootstrap(self, rows: np.ndarray) -> np.ndarray:
         """For games that are cut short: the discounted value of each seat's next decision.
 
         A seat that waits for the learner's other one has no decision yet. A copy of its game is
-        played on until it has, and what it is paid on the way counts too.
+        played on until it has, and its rewards on the way count too.
         """
-        worth, places = np.zeros((len(rows), PLAYERS), np.float32), np.arange(len(rows))
-        table, memories = self.table.fork(rows), self._memories[rows]
-        waits = table.has_moved.copy()
+        returns, places = np.zeros((len(rows), PLAYERS), np.float32), np.arange(len(rows))
+        env, memories = self.env.fork(rows), self._memories[rows]
+        waits = env.has_moved.copy()
         while True:
-            look = self._new_rollout(1, len(places))
-            self._choose(table, memories, look, 0)
-            movers = places, look.seats[0]
-            worth[movers] += self._settings.gamma * look.values[0] * waits[movers]
+            self._act(env, memories, ahead := self._new_rollout(1, len(places)), 0)
+            movers = places, ahead.seats[0]
+            returns[movers] += self._settings.gamma * ahead.values[0] * waits[movers]
             waits[movers] = False
             if not len(rows := np.flatnonzero(waits[places].any(1))):
-                return worth
-            rewards, terminated, _ = table.play(look.actions[0], rows)
-            worth[places] += rewards * waits[places]
+                return returns
+            rewards, terminated, _ = env.step(ahead.actions[0], rows)
+            returns[places] += rewards * waits[places]
             waits[places[terminated]] = False
             if not len(rows := np.flatnonzero(waits[places].any(1))):
-                return worth
-            table, memories, places = table.fork(rows), memories[rows], places[rows]
+                return returns
+            env, memories, places = env.fork(rows), memories[rows], places[rows]
 
-    # Learning
+    # The advantages
+
+    def advantages(self, gamma: float, gae_lambda: float) -> np.ndarray:
+        """GAE along each seat's own decisions. A seat earns its rewards until its next one."""
+        rollout, games = self.rollout, self.env.games.all_rows
+        advantages = np.empty_like(rollout.values)
+        returns = np.zeros_like(rollout.rewards[0])  # The λ-return of each seat's latest move.
+        for step in reversed(range(len(advantages))):
+            returns[rollout.ended[step]] = 0
+            returns += rollout.rewards[step]
+            movers, values = (games, rollout.seats[step]), rollout.values[step]
+            advantages[step] = returns[movers] - values
+            returns[movers] = gamma * (values + gae_lambda * advantages[step])
+        return advantages
+
+    # The update
 
     def update(self, advantages: np.ndarray) -> dict[str, float]:
-        settings, rollout, history = self._settings, self.rollout, []
-        columns = {"returns": advantages + rollout.values, **vars(rollout)}
-        samples = Samples(*(each_part(self._flat, columns[name]) for name in Samples._fields))
-        all_advantages = self._flat(advantages)
-        self._team.set_training(True)
-        for batch, baseline in self._with_baselines(samples, self._batches()):
-            gains = all_advantages[batch]
-            if settings.normalize_advantage and gains.numel() > 1:
-                gains = (gains - gains.mean()) / (gains.std() + 1e-8)
+        settings, history = self._settings, []
+        self.rollout.returns[:] = advantages + self.rollout.values
+        self._samples, flat_advantages = self.rollout.map(self._flat), self._flat(advantages)
+        self._replicas.set_training(True)
+        for indices, baseline in self._with_baselines(self._shuffled_indices()):
+            own = flat_advantages[indices]
+            if settings.normalize_advantage and own.numel() > 1:
+                own = (own - own.mean()) / (own.std() + 1e-8)
             self.optimiser.zero_grad()
-            work = partial(self._backward, samples, batch, gains, baseline)
-            terms = torch.stack(self._team.map(work, batch.shape[-1], batch.numel())).sum(0)
-            self._team.gather_gradients()
-            history.append(terms)
+            work = partial(self._backward, Minibatch(indices, own, baseline))
+            shares = self._replicas.map(work, indices.shape[-1], indices.numel())
+            self._replicas.gather_gradients()
+            history.append(terms := torch.stack(shares).sum(0))
             if settings.target_kl and terms[TERMS.index("approx_kl")] > 1.5 * settings.target_kl:
                 break
             nn.utils.clip_grad_norm_(self.network.parameters(), settings.max_grad_norm)
             self.optimiser.step()
         return dict(zip(TERMS, torch.stack(history).mean(0).tolist(), strict=True))
 
-    def _batches(self) -> Iterator[Tensor]:
-        """The samples' numbers: shuffled, or with memory as [steps, games] for shuffled games."""
+    def _shuffled_indices(self) -> Iterator[Tensor]:
+        """Those of each minibatch. With memory, whole games are shuffled."""
         settings = self._settings
-        numbers, size = torch.arange(settings.n_steps * settings.n_envs), settings.batch_size
+        indices, size = torch.arange(settings.n_steps * settings.n_envs), settings.batch_size
         if is_recurrent(self.network):
-            numbers, size = numbers.view(settings.n_steps, -1), size // settings.n_steps
+            indices, size = indices.view(settings.n_steps, -1), size // settings.n_steps
         for _ in range(settings.n_epochs):
-            order = torch.from_numpy(self._generator.permutation(numbers.shape[-1]))
-            yield from numbers[..., order].to(self._device).split(size, -1)
+            order = torch.from_numpy(self._generator.permutation(indices.shape[-1]))
+            yield from indices[..., order].to(self._device).split(size, -1)
 
-    def _with_baselines(
-        self, samples: Samples, batches: Iterator[Tensor]
-    ) -> Iterable[tuple[Tensor, Answers | None]]:
-        """Dropout or a batch norm makes a network answer otherwise in training than it did in play.
+    def _backward(self, minibatch: Minibatch, network: nn.Module, part: slice) -> Tensor:
+        """Add to the network's gradients those of one part of a minibatch. Gives its `TERMS`."""
+        settings, advantages = self._settings, minibatch.advantages[..., part].flatten()
+        played, new = self._forward(network, minibatch.indices[..., part])
+        old, values = minibatch.baseline or played, new.values
 
-        That is no change of policy. Such a network is held to what it answers, on the same batch
-        and with the same draws, before the update.
-        """
-        if self._recipe.is_shipped:
-            return ((batch, None) for batch in batches)
-        first, *others = batches
-        with torch_learning.rehearsing(self.network, self._device):
-            old, now = self._answers(self.network, samples, first)
-            pairs = (now.log_probs, old.log_probs), (now.values, old.values)
-            if all(one.allclose(other, atol=1e-3) for one, other in pairs):
-                return [(batch, None) for batch in (first, *others)]
-            rest = [(batch, self._answers(self.network, samples, batch)[1]) for batch in others]
-        return [(first, now), *rest]
-
-    def _answers(
-        self, network: nn.Module, samples: Samples, numbers: Tensor
-    ) -> tuple[Samples, Answers]:
-        take = partial(torch.index_select, dim=0, index=numbers.flatten())
-        old = Samples(*(each_part(take, column) for column in samples))
-        seen = inputs_for(network, old.observations)
-        if is_recurrent(network):
-            logits, values = _unroll(network, seen, old, self._first_memories[numbers[0]])
-        else:
-            logits, values = network(seen, old.masks)
-        logits, values, own_values = _masked(logits.float(), old.masks), values.float(), None
-        if critic := state_critic(network):
-            values, own_values = critic(seen, old.full_states).float(), values
-        log_probs = logits.log_softmax(1)
-        taken = log_probs.gather(1, old.actions[:, None])[:, 0]
-        return old, Answers(logits, log_probs, taken, values, own_values)
-
-    def _backward(
-        self,
-        samples: Samples,
-        batch: Tensor,
-        gains: Tensor,
-        baseline: Answers | None,
-        network: nn.Module,
-        part: slice,
-    ) -> Tensor:
-        """Add to the network's gradients the share of one part of a batch. Gives its `TERMS`."""
-        settings, gains = self._settings, gains[..., part].flatten()
-        old, now = self._answers(network, samples, batch[..., part])
-        before, values = baseline or old, now.values
-
-        log_ratios = now.log_probs - before.log_probs
+        log_ratios = new.log_probs - old.log_probs
         ratios, clip = log_ratios.exp(), settings.clip_range
-        policy_loss = -torch.min(gains * ratios, gains * ratios.clamp(1 - clip, 1 + clip)).sum()
-        entropy_loss = (now.logits.softmax(1) * now.all_log_probs).sum()
+        surrogates = advantages * ratios, advantages * ratios.clamp(1 - clip, 1 + clip)
+        policy_loss = -torch.min(*surrogates).sum()
+        entropy_loss = (new.logits.softmax(1) * new.all_log_probs).sum()
 
         value_loss = values.new_zeros(())
-        if now.own_values is not None:  # They still learn, for `explain`.
-            value_loss = (now.own_values - old.returns).square().sum()
+        if new.own_values is not None:  # They still learn, for `explain`.
+            value_loss = (new.own_values - played.returns).square().sum()
         if limit := settings.clip_range_vf:
-            values = before.values + (values - before.values).clamp(-limit, limit)
-        value_loss = value_loss + (values - old.returns).square().sum()
+            values = old.values + (values - old.values).clamp(-limit, limit)
+        value_loss = value_loss + (values - played.returns).square().sum()
 
         loss = policy_loss + settings.ent_coef * entropy_loss + settings.vf_coef * value_loss
-        (loss / batch.numel()).backward()
+        (loss / minibatch.indices.numel()).backward()
         with torch.no_grad():
             kl, clipped = (ratios - 1 - log_ratios).sum(), ((ratios - 1).abs() > clip).sum()
             terms = loss, policy_loss, value_loss, entropy_loss, kl, clipped
-            return torch.stack(terms) / batch.numel()
+            return torch.stack(terms) / minibatch.indices.numel()
+
+    def _forward(self, network: nn.Module, indices: Tensor) -> tuple[Rollout, Outputs]:
+        played = self._samples.map(partial(torch.index_select, dim=0, index=indices.flatten()))
+        seen = inputs_for(network, played.observations)
+        if is_recurrent(network):
+            logits, values = _unroll(network, seen, played, self._first_memories[indices[0]])
+        else:
+            logits, values = network(seen, played.masks)
+        logits, values, own_values = _masked(logits.float(), played.masks), values.float(), None
+        if critic := state_critic(network):
+            values, own_values = critic(seen, played.full_states).float(), values
+        log_probs = logits.log_softmax(1)
+        taken = log_probs.gather(1, played.actions[:, None])[:, 0]
+        return played, Outputs(logits, log_probs, taken, values, own_values)
+
+    # For a user's network
+
+    @contextlib.contextmanager
+    def _as_plain_torch(self) -> Iterator[None]:
+        """It has torch's own threads and generator, and answers for what fails."""
+        seed = derive_seed(derive_seed(self._config.seed, AGENT), TRAINING, self.steps)
+        try:
+            with seeded(seed, self._device), torch_threads(self._config.threads):
+                yield
+        except Exception as error:
+            is_explained = isinstance(error, FloatingPointError | AgentError | CodeFailure)
+            if is_explained or is_out_of_memory(error):
+                raise
+            problem = f"failed after step {self.steps:,}: {describe_own_error(error)}"
+            raise CodeFailure(f"the network {self._settings.network} {problem}") from error
+
+    def _with_baselines(self, indices: Iterator[Tensor]) -> Iterable[tuple[Tensor, Outputs | None]]:
+        """Dropout or a batch norm makes a network answer otherwise in training than it did in play.
+
+        That is no change of policy. Such a network is held to what it answers, on the same
+        minibatch and with the same draws, before the update.
+        """
+        if not self._model.code:
+            return ((each, None) for each in indices)
+        first, *others = indices
+        with torch_learning.leaving_no_trace(self.network, self._device):
+            played, new = self._forward(self.network, first)
+            pairs = (new.log_probs, played.log_probs), (new.values, played.values)
+            if all(one.allclose(other, atol=1e-3) for one, other in pairs):
+                return [(each, None) for each in (first, *others)]
+            rest = [(each, self._forward(self.network, each)[1]) for each in others]
+        return [(first, new), *rest]
 
     # For the runner
 
     def set_opponent(self, opponent: Agent) -> None:
-        self.table.set_opponent(opponent)
+        self.env.duel.set_opponent(opponent)
 
     def model(self) -> Model:
-        return self._recipe.model(weights_of(self.network))
+        return replace(self._model, weights=weights_of(self.network))
 
-    def state(self) -> dict[str, np.ndarray]:
-        weights = with_prefix("weights", weights_of(self.network))
-        moments = torch_learning.optimiser_arrays(self.optimiser)
-        return {"steps": np.array([self.steps]), **weights, **moments}
+    def state(self) -> Arrays:
+        return torch_learning.state_of(self.steps, self.network, self.optimiser)
 
-    def restore(self, state: dict[str, np.ndarray]) -> None:
-        load_weights(self.network, under_prefix("weights", state))
-        torch_learning.restore_optimiser(self.optimiser, state)
-        self.steps = int(state["steps"][0])
+    def restore(self, state: Arrays) -> None:
+        self.steps = torch_learning.restore(state, self.network, self.optimiser)
 
     def _new_rollout(self, steps: int, games: int) -> Rollout:
-        has_critic = state_critic(self.network) is not None
-        return Rollout(steps, games, self.table.encoder, has_full_states=has_critic)
+        def empty(dtype: Any, *shape: int) -> np.ndarray:
+            return np.empty((steps, games, *shape), dtype)
+
+        encoder, has_critic = self.env.duel.encoder, state_critic(self.network) is not None
+        shapes = encoder.empty_observations(0)
+        return Rollout(
+            observations=each_part(lambda part: empty(part.dtype, *part.shape[1:]), shapes),
+            masks=empty(np.bool_, encoder.slots),
+            full_states=empty(np.float32, STATE.size * has_critic),
+            rewards=empty(np.float32, PLAYERS),
+            ended=empty(np.bool_),
+            **{name: empty(np.int64) for name in ("seats", "actions")},
+            **{name: empty(np.float32) for name in ("log_probs", "values", "returns")},
+        )
 
     def _no_memory(self) -> Tensor:
         memory = initial_state(self.network) if is_recurrent(self.network) else torch.zeros(0)
@@ -331,18 +357,15 @@ def _masked(logits: Tensor, masks: Tensor) -> Tensor:
     return mask_logits(logits, masks)
 
 
-def _unroll(
-    network: nn.Module, seen: Observation, old: Samples, memories: Tensor
-) -> tuple[Tensor, Tensor]:
+def _unroll(network: nn.Module, seen: Observation, played: Rollout, memories: Tensor) -> list:
     """Logits and values of whole sequences, from each seat's memory as the rollout began."""
     games, outputs = len(memories), []
     rows, fresh = torch.arange(games, device=memories.device), initial_state(network).to(memories)
-    for first in range(0, len(old.masks), games):
+    for first in range(0, len(played.masks), games):
         now = slice(first, first + games)
-        movers, observations = (rows, old.seats[now]), each_part(lambda x, at=now: x[at], seen)  # type: ignore[misc]
-        *output, memory = network(observations, old.masks[now], memories[movers])
+        movers, observations = (rows, played.seats[now]), each_part(itemgetter(now), seen)
+        *output, memory = network(observations, played.masks[now], memories[movers])
         memories = memories.index_put(movers, memory.float())
-        memories = fresh.where(old.ended[now].view(-1, *[1] * (memories.ndim - 1)), memories)
+        memories = fresh.where(played.ended[now].view(-1, *[1] * (memories.ndim - 1)), memories)
         outputs.append(output)
-    logits, values = map(torch.cat, zip(*outputs, strict=True))
-    return logits, values
+    return list(map(torch.cat, zip(*outputs, strict=True)))

@@ -4,7 +4,6 @@ import contextlib
 import math
 import statistics
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +11,7 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
 from spite_agents.model import Model
-from spite_agents.networks.building import load_weights, weights_of
+from spite_agents.networks.building import weights_of
 from spite_agents.networks.generator import seeded
 from spite_agents.ppo.conversion import from_sb3
 from spite_agents.ppo.policy import ActionFeaturePolicy
@@ -21,28 +20,28 @@ from spite_env.errors import InputError
 from spite_env.play.agent import Agent
 from spite_env.play.seeds import derive_seed
 from spite_train.algorithms import torch_learning
-from spite_train.algorithms.interface import check_start
-from spite_train.config.algorithms import PolicyKeywords
-from spite_train.config.schema import Config
+from spite_train.algorithms.interface import Arrays, UserCode
+from spite_train.algorithms.sb3.settings import SB3Settings
 from spite_train.integrations.sb3 import SpiteMaliceVecEnv
-from spite_train.run.checkpoint import under_prefix, with_prefix
-
-_OWN_SETTINGS = {"n_envs", "learning_rate", "schedule", "policy", "policy_kwargs"}
+from spite_train.settings.common import CommonSettings
 
 
 class SB3:
-    def __init__(self, config: Config, initial: Model | None) -> None:
-        self._config, settings = config, config.sb3
+    def __init__(self, config: CommonSettings, initial: Model | None, code: UserCode) -> None:
+        settings: SB3Settings = config.section
+        self._config, self.steps = config, 0
         self._device = torch_learning.find_device(config.device)
-        self.steps = 0
-        self._envs = SpiteMaliceVecEnv(
-            settings.n_envs, config.env.keywords(), render_mode=None, threads=config.threads
-        )
+        self._has_our_policy = settings.policy == "ActionFeaturePolicy"
+        self._envs = SpiteMaliceVecEnv(settings.n_envs, config.env.keywords(), config.threads)
         self._envs.seed(self._seed)
-        options: dict[str, Any] = settings.model_dump(exclude=_OWN_SETTINGS) | {
-            "policy": ActionFeaturePolicy if self._has_our_policy else config.sb3_policy,
+        keywords = settings.policy_kwargs.model_dump(mode="json", exclude_none=True)
+        for key, module in ("activation_fn", torch.nn), ("optimizer_class", torch.optim):
+            if key in keywords:
+                keywords[key] = getattr(module, keywords[key])
+        options: dict = settings.model_dump(exclude={"n_envs", "schedule"}) | {
+            "policy": ActionFeaturePolicy if self._has_our_policy else settings.policy_for(config),
             "learning_rate": lambda _: settings.rate_at(self.steps / config.total_steps),
-            "policy_kwargs": _as_python(settings.policy_kwargs),
+            "policy_kwargs": keywords,
             "stats_window_size": settings.n_envs * settings.n_steps,
         }
         try:
@@ -52,14 +51,14 @@ class SB3:
             raise InputError(f"sb3.policy_kwargs: {error}") from None
         self.ppo.set_logger(Logger(folder=None, output_formats=[]))
         if initial is not None:
-            with check_start(initial, self.model(), "sb3.policy and sb3.policy_kwargs"):
-                load_weights(self._network(), initial.weights)
+            keys = "sb3.policy and sb3.policy_kwargs"
+            torch_learning.load_start(self._network(), initial, self.model(), keys)
 
     def set_opponent(self, opponent: Agent) -> None:
         self._envs.set_opponent(opponent)
 
     def learn(self) -> dict[str, float]:
-        ppo, rollout = self.ppo, self._config.sb3.n_envs * self._config.sb3.n_steps
+        ppo, rollout = self.ppo, self.ppo.n_envs * self.ppo.n_steps
         try:
             with self._running():
                 ppo.learn(rollout, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
@@ -89,20 +88,12 @@ class SB3:
             weights=weights_of(self._network()),
         )
 
-    def state(self) -> dict[str, np.ndarray]:
-        weights = with_prefix("weights", weights_of(self._network()))
-        moments = torch_learning.optimiser_arrays(self.ppo.policy.optimizer)
-        return {"steps": np.array([self.steps]), **weights, **moments}
+    def state(self) -> Arrays:
+        return torch_learning.state_of(self.steps, self._network(), self.ppo.policy.optimizer)
 
-    def restore(self, state: dict[str, np.ndarray]) -> None:
-        load_weights(self._network(), under_prefix("weights", state))
-        torch_learning.restore_optimiser(self.ppo.policy.optimizer, state)
-        self.steps = int(state["steps"][0])
+    def restore(self, state: Arrays) -> None:
+        self.steps = torch_learning.restore(state, self._network(), self.ppo.policy.optimizer)
         self._envs.seed(self._seed)
-
-    @property
-    def _has_our_policy(self) -> bool:
-        return self._config.sb3_policy == "ActionFeaturePolicy"
 
     @property
     def _seed(self) -> int:
@@ -114,21 +105,18 @@ class SB3:
         if self._has_our_policy:
             return policy.get_submodule("network")
         hidden = policy.mlp_extractor
-        parts = {
-            "policy": torch.nn.Sequential(*hidden.policy_net, policy.action_net),
-            "value": torch.nn.Sequential(*hidden.value_net, policy.value_net),
-        }
-        return torch.nn.ModuleDict(parts)
+        actor = torch.nn.Sequential(*hidden.policy_net, policy.action_net)
+        critic = torch.nn.Sequential(*hidden.value_net, policy.value_net)
+        return torch.nn.ModuleDict({"policy": actor, "value": critic})
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[None]:
         """SB3 draws from the global generators, so they are seeded for it, and then put back."""
-        with seeded(self._seed, self._device):
+        with seeded(self._seed, self._device), torch_learning.torch_threads(self._config.threads):
             before = np.random.get_state()
             np.random.seed(self._seed % 2**32)
             try:
-                with torch_learning.torch_threads(self._config.threads):
-                    yield
+                yield
             finally:
                 np.random.set_state(before)
 
@@ -144,11 +132,3 @@ class SB3:
         episodes.clear()
         wins.clear()
         return means
-
-
-def _as_python(keywords: PolicyKeywords) -> dict[str, Any]:
-    given = keywords.model_dump(mode="json", exclude_none=True)
-    for key, module in ("activation_fn", torch.nn), ("optimizer_class", torch.optim):
-        if key in given:
-            given[key] = getattr(module, given[key])
-    return given

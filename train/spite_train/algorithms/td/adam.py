@@ -1,7 +1,6 @@
 """Adam, over one flat array that a network's weights are views of."""
 
 import math
-from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,25 +11,20 @@ MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-6
 
 
 class Adam:
-    def __init__(self, shapes: Iterable[tuple[int, ...]]) -> None:
-        shapes = list(shapes)
+    def __init__(self, shapes: list[tuple[int, ...]]) -> None:
         *ends, size = np.cumsum(list(map(math.prod, shapes))).tolist()
         self._flat = [aligned_zeros(size, np.float32) for _ in range(4)]
-        self._updates = np.zeros(1, np.int64)
+        self.updates = np.zeros(1, np.int64)
         self.parameters, self.gradients = (
             list(map(np.reshape, np.split(flat, ends), shapes)) for flat in self._flat[:2]
         )
 
-    @property
-    def updates(self) -> int:
-        return self._updates.item()
-
-    def step(self, rate: float, weight_decay: float = 0.0, limit: float = math.inf) -> None:
+    def step(self, rate: float, weight_decay: float, limit: float) -> None:
         """Apply the gradients, and clear them. No weight grows beyond the limit."""
-        self._updates += 1
+        self.updates += 1
         parameters, gradients, means, squares = self._flat
         kept_share = 1 - min(rate * weight_decay, 1.0)
-        _step(parameters, gradients, means, squares, rate, self.updates, kept_share, limit)
+        _step(parameters, gradients, means, squares, rate, self.updates.item(), kept_share, limit)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that a checkpoint needs. They are not copies: writing to them restores it."""
@@ -39,7 +33,7 @@ class Adam:
             "parameters": parameters,
             "adam_means": means,
             "adam_squares": squares,
-            "adam_updates": self._updates,
+            "adam_updates": self.updates,
         }
 
 

@@ -43,7 +43,7 @@ PASS = np.dtype(
     [
         ("sums", np.float32, (_WIDEST,)),
         ("squares", np.float32, (_WIDEST,)),
-        ("pull", np.float32, (_WIDEST,)),  # The gradient at `sums`.
+        ("delta", np.float32, (_WIDEST,)),  # The gradient at `sums`.
         ("layers", LAYERS),
         ("upper", np.float32, (UPPER,)),
         ("rows", np.int64, (SLOTS - 8,)),  # Where the rows of its features start.
@@ -117,19 +117,19 @@ def _back_through_the_top(
 ) -> None:
     """Leaves the gradient at the second layer's sums in `upper`."""
     second, third = load32(each.layers.second, 0), load32(each.layers.third, 0)
-    pull = zeros_like(second)
+    delta = zeros_like(second)
     for output, error in enumerate((lead_error, chance_error)):
         gradients.output_bias[output] += error
         _add_to(gradients.output, output * UPPER, error, plus(second, third))
-        pull = add_scaled(pull, np.float32(error), load32(weights.output, output * UPPER))
-    third_pull = where_positive(third, pull)
-    _add_to(gradients.third_bias, 0, 1.0, third_pull)
-    put(each.upper, 0, where_positive(second, pull))
+        delta = add_scaled(delta, np.float32(error), load32(weights.output, output * UPPER))
+    third_delta = where_positive(third, delta)
+    _add_to(gradients.third_bias, 0, 1.0, third_delta)
+    put(each.upper, 0, where_positive(second, delta))
     active = differing(second, zeros_like(second))
     while active:
         unit, active = lowest(active), active & active - 1
-        _add_to(gradients.third, unit * UPPER, each.layers.second[unit], third_pull)
-        each.upper[unit] += sum_of(times(third_pull, load32(weights.third, unit * UPPER)))
+        _add_to(gradients.third, unit * UPPER, each.layers.second[unit], third_delta)
+        each.upper[unit] += sum_of(times(third_delta, load32(weights.third, unit * UPPER)))
     _add_to(gradients.second_bias, 0, 1.0, load32(each.upper, 0))
 
 
@@ -138,15 +138,14 @@ def _back_through_the_second(weights: Weights, gradients: Weights, each: Pass) -
     width, second = width_of(weights), load32(each.layers.second, 0)
     for at in range(0, width, BLOCK):
         sums, squares = load64(each.sums, at), load64(each.squares, at)
-        pull, active = zeros_like(sums), differing(second, zeros_like(second))
+        delta, active = zeros_like(sums), differing(second, zeros_like(second))
         while active:
             unit, active = lowest(active), active & active - 1
             place, error = unit * width + at, each.upper[unsigned(unit)]
-            pull = add_scaled(pull, error, load64(weights.second, place))
-            put(
-                gradients.second, place, add_scaled(load64(gradients.second, place), error, squares)
-            )
-        put(each.pull, at, times(pull, plus(sums, sums)))
+            delta = add_scaled(delta, error, load64(weights.second, place))
+            gradient = add_scaled(load64(gradients.second, place), error, squares)
+            put(gradients.second, place, gradient)
+        put(each.delta, at, times(delta, plus(sums, sums)))
 
 
 @jit.small
@@ -154,7 +153,7 @@ def _back_to_the_rows(gradient: np.ndarray, each: Pass, width: int) -> None:
     for index in range(each.size):
         row = each.rows[index]
         for at in range(0, width, BLOCK):
-            put(gradient, row + at, plus(load64(gradient, row + at), load64(each.pull, at)))
+            put(gradient, row + at, plus(load64(gradient, row + at), load64(each.delta, at)))
 
 
 @jit
@@ -173,7 +172,7 @@ def add_gradients(
     """
     width, squared_error = width_of(weights), 0.0
     for sample in samples:
-        sides = 1 + (sample.trust > 0)
+        sides = 1 + (sample.confidence > 0)
         _list_rows(sample.slots, width // RING, passes)
         _first_layer(weights, passes)
         for side in range(sides):
@@ -181,7 +180,7 @@ def add_gradients(
             errors[side, LEAD] = lead - sample.targets[side, LEAD]
             errors[side, CHANCE] = CHANCE_WEIGHT * (chance - sample.targets[side, CHANCE])
         squared_error += errors[CHOSEN, LEAD] ** 2
-        apart = sibling_weight * sample.trust / len(samples)
+        apart = sibling_weight * sample.confidence / len(samples)
         own = apart + 1 / (sides * len(samples))
         for side in range(sides):
             mine, other = errors[side], errors[sides - 1 - side]
@@ -190,9 +189,8 @@ def add_gradients(
             _back_through_the_second(weights, gradients, passes[side])
             _back_to_the_rows(gradients.first, passes[side], width)
         for at in range(0, width, BLOCK):
-            pull = load64(passes[CHOSEN].pull, at)
-            put(
-                passes[BOTH].pull, at, plus(pull, load64(passes[1].pull, at)) if sides > 1 else pull
-            )
+            delta = load64(passes[CHOSEN].delta, at)
+            both = plus(delta, load64(passes[SIBLING].delta, at)) if sides > 1 else delta
+            put(passes[BOTH].delta, at, both)
         _back_to_the_rows(gradients.first, passes[BOTH], width)
     return squared_error / len(samples)

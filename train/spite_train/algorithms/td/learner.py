@@ -38,7 +38,7 @@ from spite_env.play.turns import MAX_LINE
 # Narrower than the champion's own look: more games teach more than better ones.
 NODES, WIDTH, MARGIN = 48, 1, 0.3
 SIBLING_MARGIN = 0.5  # How far a sibling may trail the chosen ending.
-REVEALED_TRUST = 0.4  # Siblings that both reveal a card differ more by luck than two discards.
+REVEALED = 0.4  # The confidence in siblings that both reveal a card, and so differ more by luck.
 
 CHOSEN, SIBLING = range(2)
 LEAD, CHANCE = range(2)
@@ -47,7 +47,7 @@ SAMPLE = np.dtype(
         ("slots", np.int16, (2, SLOTS)),
         ("leads", np.int32, (2,)),
         ("targets", np.float32, (2, 2)),  # For each ending, the final lead and the chance.
-        ("trust", np.float32),  # In the difference between the two: 0 without a sibling.
+        ("confidence", np.float32),  # In the difference between the two: 0 without a sibling.
     ]
 )
 # What one plan tells of the sample before it.
@@ -60,22 +60,24 @@ PLAN = np.dtype(
         ("sibling_ahead", np.float64, (2,)),
         ("has_followed", np.bool_),
         ("has_sample", np.bool_),
+        ("goes_on", np.bool_),  # The turn, after it.
     ],
     align=True,
 )
 # A seat's latest sibling, and where in the real game's log it goes on.
 BRANCH = np.dtype([("game", GAME_STATE), ("since", np.int64), ("is_open", np.bool_)], align=True)
 TRACE = np.dtype(
-    [("to_come", np.float64, (2,)), ("ahead", np.float64, (2,)), ("has_followed", np.bool_)],
+    [("returns", np.float64, (2,)), ("ahead", np.float64, (2,)), ("has_followed", np.bool_)],
     align=True,
 )
 Record: TypeAlias = Any
 
 
-class Table(NamedTuple):
+class Round(NamedTuple):
     records: np.ndarray
     log: np.ndarray
     branches: np.ndarray  # By row and seat.
+    exploration: float
 
 
 @jit.small
@@ -137,23 +139,17 @@ def _follow(branch: Record, actions: np.ndarray, seat: int, valuer: Valuer, plan
 
 
 @jit
-def _decide(
-    table: Table,
-    valuer: Valuer,
-    exploration: float,
-    line: np.ndarray,
-    plan: Record,
-    sample: Record,
-) -> None:
-    record, plans = table.records[plan.row], valuer.plans[0]
+def _decide(games: Round, valuer: Valuer, line: np.ndarray, plan: Record, sample: Record) -> None:
+    """Plan and play up to the next hidden card."""
+    record, plans = games.records[plan.row], valuer.plans[0]
     game, noise = record.game, derive(record.agent_seed, AGENT, record.length)
-    plan.seat, branch = game.to_move, table.branches[plan.row, game.to_move]
+    plan.seat, branch = game.to_move, games.branches[plan.row, game.to_move]
     if branch.is_open:
-        _follow(branch, table.log[plan.row, branch.since : record.length], plan.seat, valuer, plan)
+        _follow(branch, games.log[plan.row, branch.since : record.length], plan.seat, valuer, plan)
     plan.best[LEAD], plan.best[CHANCE] = appraise_turn(game, valuer)
     for measure in LEAD, CHANCE:
         plan.sibling_ahead[measure] -= plan.best[measure]
-    chosen = _pick_near(plans, plans.best, exploration, False, noise)
+    chosen = _pick_near(plans, plans.best, games.exploration, False, noise)
     plan.has_sample = chosen >= 0 and _has_features(plans, plans.endings[chosen])
     branch.is_open = False
     if plan.has_sample:
@@ -164,30 +160,22 @@ def _decide(
         branch.is_open = sibling >= 0
         _note(plans, chosen, sample, CHOSEN)
         _note(plans, sibling if branch.is_open else chosen, sample, SIBLING)
-        sample.trust = branch.is_open * (REVEALED_TRUST if ending.discard == NO_ACTION else 1.0)
+        sample.confidence = branch.is_open * (REVEALED if ending.discard == NO_ACTION else 1.0)
         if branch.is_open:
             branch.game = game
             play_line(branch.game, line, line_to(plans, sibling, line))
     for index in range(min(line_to(plans, chosen, line), record.max_actions - record.length)):
-        advance(table.records, table.log, plan.row, line[index])
+        advance(games.records, games.log, plan.row, line[index])
     branch.since = record.length
+    plan.goes_on = is_live(record) and game.to_move == plan.seat
 
 
 @jit
 def _decide_rows(
-    table: Table,
-    valuer: Valuer,
-    exploration: float,
-    line: np.ndarray,
-    plans: np.ndarray,
-    samples: np.ndarray,
-    goes_on: np.ndarray,
+    games: Round, valuer: Valuer, line: np.ndarray, plans: np.ndarray, samples: np.ndarray
 ) -> None:
     for index in range(len(plans)):
-        plan = plans[index]
-        _decide(table, valuer, exploration, line, plan, samples[index])
-        record = table.records[plan.row]
-        goes_on[index] = is_live(record) and record.game.to_move == plan.seat
+        _decide(games, valuer, line, plans[index], samples[index])
 
 
 @jit
@@ -197,10 +185,8 @@ def _begin_traces(records: np.ndarray, traces: np.ndarray) -> None:
         for seat in range(PLAYERS):
             trace, result = traces[row, seat], outcome(records[row], seat)
             final_lead = lead(game) if seat == game.to_move else -lead(game)
-            trace.to_come[LEAD], trace.to_come[CHANCE] = (
-                counted_lead(final_lead, result),
-                result > 0,
-            )
+            trace.returns[LEAD] = counted_lead(final_lead, result)
+            trace.returns[CHANCE] = result > 0
             trace.has_followed = True  # A sibling would have ended in the same way.
 
 
@@ -212,14 +198,14 @@ def _write_targets(
     for index in range(len(plans) - 1, -1, -1):
         plan, sample = plans[index], samples[index]
         trace = traces[plan.row, plan.seat]
-        sample.trust *= trace.has_followed
+        sample.confidence *= trace.has_followed
         trace.has_followed = plan.has_followed
         for measure in LEAD, CHANCE:
-            to_come = trace.to_come[measure]
-            sample.targets[CHOSEN, measure] = to_come
-            sample.targets[SIBLING, measure] = to_come + trace.ahead[measure]
-            surprise = to_come + plan.given_up[measure] - plan.best[measure]
-            trace.to_come[measure] = plan.best[measure] + trace_decay * surprise
+            returns = trace.returns[measure]
+            sample.targets[CHOSEN, measure] = returns
+            sample.targets[SIBLING, measure] = returns + trace.ahead[measure]
+            surprise = returns + plan.given_up[measure] - plan.best[measure]
+            trace.returns[measure] = plan.best[measure] + trace_decay * surprise
             trace.ahead[measure] = plan.sibling_ahead[measure]
 
 
@@ -246,30 +232,29 @@ class Learner(Agent):
         traces = np.zeros(self._branches.shape, TRACE)
         _begin_traces(self._games.records, traces)
         _write_targets(plans, samples, traces, trace_decay)
-        return _as_bytes(samples)[plans["has_sample"]].view(SAMPLE)
+        return as_bytes(samples)[plans["has_sample"]].view(SAMPLE)
 
     def _plan_once(self, rows: np.ndarray) -> np.ndarray:
         """Tells in which of the rows the turn goes on."""
-        games, goes_on = self._games, np.empty(len(rows), np.bool_)
-        table = Table(games.records, games.log, self._branches)
         plans, samples = np.zeros(len(rows), PLAN), np.zeros(len(rows), SAMPLE)
         plans["row"] = rows
+        games = Round(self._games.records, self._games.log, self._branches, self._exploration)
 
         def work(part: slice) -> None:
             valuer = Valuer(self._weights, NODES, WIDTH, MARGIN, own_plans())
-            results = plans[part], samples[part], goes_on[part]
-            _decide_rows(table, valuer, self._exploration, np.empty(MAX_LINE, np.int64), *results)
+            line = np.empty(MAX_LINE, np.int64)
+            _decide_rows(games, valuer, line, plans[part], samples[part])
 
-        for_chunks(work, len(rows), self.chunk, games.threads)
+        for_chunks(work, len(rows), self.chunk, self._games.threads)
         self._plans.append(plans)
         self._samples.append(samples)
-        return goes_on
+        return plans["goes_on"]
 
 
-def _as_bytes(records: np.ndarray) -> np.ndarray:
+def as_bytes(records: np.ndarray) -> np.ndarray:
     """NumPy would copy them field by field."""
     return records.view((np.void, records.itemsize))
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
-    return np.concatenate(list(map(_as_bytes, parts))).view(parts[0].dtype)
+    return np.concatenate(list(map(as_bytes, parts))).view(parts[0].dtype)

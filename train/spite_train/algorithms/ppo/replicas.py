@@ -17,16 +17,15 @@ T = TypeVar("T")
 SMALLEST_PART = 256  # Samples. Fewer are not worth handing to another thread.
 
 
-class Team:
-    def __init__(self, network: nn.Module, replicas: list[nn.Module]) -> None:
-        self._networks = [network, *replicas]
+class Replicas:
+    def __init__(self, networks: list[nn.Module]) -> None:
+        """The first is the one that learns. The others come to share its weights."""
+        self._networks = networks
         self._parameters = [list(each.parameters()) for each in self._networks]
         for own, *others in zip(*self._parameters, strict=True):
             for other in others:
                 other.data = own.data
-        self._pool = ThreadPoolExecutor(
-            len(self._networks), "spite-ppo", initializer=torch.set_num_threads, initargs=(1,)
-        )
+        self._pool = ThreadPoolExecutor(len(networks), "spite-ppo", torch.set_num_threads, (1,))
         # Freeing one large block tells glibc to keep such blocks. Else it maps each batch's
         # tensors afresh, and page faults take a third of the time.
         np.empty(31 << 20, np.uint8)

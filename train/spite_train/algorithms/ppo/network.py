@@ -1,0 +1,46 @@
+"""Makes and checks the network that a config names."""
+
+from torch import nn
+
+from spite_agents.model import Model
+from spite_agents.networks import checks
+from spite_agents.networks.architecture import ACTION_FEATURES
+from spite_agents.networks.building import build, load_weights, weights_of
+from spite_agents.networks.contract import is_recurrent
+from spite_agents.networks.generator import seeded
+from spite_agents.ppo import features
+from spite_agents.user_code.code import Code
+from spite_env.encodings.encoding import find_encoding
+from spite_env.engine.generator import AGENT
+from spite_env.errors import InputError
+from spite_env.play.seeds import derive_seed
+from spite_train.settings.common import CommonSettings
+
+
+def make_networks(config: CommonSettings, code: Code | None, count: int) -> tuple[list, Model]:
+    """`count` modules alike, and their model without its weights. `code` is a user's network's."""
+    settings, encoding = config.section.resolved(config, None), find_encoding(config.env.encoding)
+    widths = {} if code else settings.model_dump(mode="json", include={"net_arch"})
+    name, options = settings.network_for(config), widths | settings.network_options
+    trial = build(code or name, encoding, options, derive_seed(config.seed, AGENT))
+    with seeded(derive_seed(config.seed, AGENT, 1)):  # Lazy layers draw now.
+        checks.check_network(trial, encoding, name)
+
+    def copy() -> nn.Module:
+        """As its agent will make it, so that what lies outside the weights is the same too."""
+        load_weights(network := build(code or name, encoding, options), weights_of(trial))
+        return network
+
+    networks = [copy() for _ in range(count)]
+    if code:
+        checks.check_twins(copy(), copy(), encoding, name)
+        checks.check_learning(trial, encoding, name)
+    if is_recurrent(trial) and settings.batch_size % settings.n_steps:
+        raise InputError(
+            f"{name} has memory, so a batch holds whole sequences: make ppo.batch_size "
+            f"({settings.batch_size}) a multiple of ppo.n_steps ({settings.n_steps})"
+        )
+    shape = {"network": name, "options": options}
+    shape = features.architecture(options["net_arch"]) if name == ACTION_FEATURES else shape
+    terms: dict = {"rules": config.env.rules, "encoding": encoding, "code": code}
+    return networks, Model(kind="ppo", architecture=shape, weights={}, **terms)

@@ -1,0 +1,113 @@
+"""The section `ppo`."""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from spite_agents.extras import needs_extra
+from spite_agents.networks import architecture
+from spite_agents.networks.architecture import ACTION_FEATURES, SHIPPED
+from spite_agents.user_code.code import check_spec
+from spite_agents.user_code.scripts import spec_of
+from spite_env.inputs.limits import MAX_BATCH
+from spite_train.algorithms import shared_keys as shared
+from spite_train.algorithms.interface import NETWORK, REWARD, UserCode
+from spite_train.settings.common import SELF, CommonSettings, EnvSettings, Reward
+from spite_train.settings.section import Integer, KeyProblem, Number, Section, Share
+
+_READS = {ACTION_FEATURES: "tensor", "MoveScorer": "moves"}  # The others read any encoding.
+
+
+class ShippedOptions(Section):
+    activation: Annotated[str | None, shared.name_among(*architecture.ACTIVATIONS)] = "ReLU"
+    full_state: bool = False
+    memory: shared.Width = 32
+
+
+class PPOSettings(shared.SharedSettings):
+    learner = "spite_train.algorithms.ppo.algorithm:PPO"
+
+    n_envs: Integer = Field(256, ge=1, le=MAX_BATCH)
+    n_steps: Integer = Field(32, ge=1)
+    batch_size: Integer = Field(1024, ge=2)
+    n_epochs: Integer = Field(1, ge=1, le=1000)
+    learning_rate: Number = Field(4e-3, gt=0)
+    schedule: shared.Schedule = "linear"
+    gamma: Share = 0.997
+    gae_lambda: Share = 0.8
+    ent_coef: Number = Field(0.005, ge=0)
+    mirror_share: Share = 0.0
+    """The share of games in which the learner plays both seats."""
+    lead_reward: Reward = 0.0
+    """Paid for each payoff card of the learner's, and charged for each of the opponent's."""
+    reward: str | None = None
+    """Your own reward function, as `file.py:name` or `module:name`."""
+    network: str | None = None
+    """`MLP`, `MoveScorer`, `Recurrent`, `ActionFeatureNetwork`, or your own class. By default the
+    encoding decides."""
+    net_arch: shared.NetArch | None = None
+    """The hidden layers of a shipped network: a list, or one each as `{pi: [32], vf: [128]}`."""
+    network_options: shared.Options = Field(default_factory=dict)
+    """Keywords for the network, which JSON must be able to hold. The shipped ones take
+    `activation`, `full_state` and `memory`, except `ActionFeatureNetwork`, which takes none."""
+
+    @field_validator("reward", "network", mode="before")
+    @classmethod
+    def _read_code(cls, given: Any, info: ValidationInfo) -> str | None:
+        """A spec, or the class or function itself. A shipped network goes by its name."""
+        if given is None:
+            return None
+        spec = given if isinstance(given, str) else spec_of(given)
+        if info.field_name == "network":
+            spec = re.sub(r"^spite_agents\.(networks|ppo|models)[\w.]*:", "", spec.strip())
+            if ":" not in spec and not spec.endswith(".py"):
+                advice = f"it is one of {', '.join(SHIPPED)}, or my_file.py:Name"
+                return shared.one_of(SHIPPED, spec, advice)
+        return check_spec(spec)
+
+    @field_validator("network_options")
+    @classmethod
+    def _check_shipped(cls, options: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        if info.data.get("network", "unread") not in (None, *SHIPPED):
+            return options
+        if "net_arch" in options:
+            raise KeyProblem("set ppo.net_arch instead", "net_arch")
+        return ShippedOptions.model_validate(options).model_dump(exclude_unset=True)
+
+    def network_for(self, config: CommonSettings) -> str:
+        return self.network or architecture.DEFAULT_FOR[config.env.encoding]
+
+    def check(self, config: CommonSettings) -> None:
+        name, encoding = self.network_for(config), config.env.encoding
+        shared.check_encoding(name, [_READS.get(name, encoding)], encoding, "ppo", "network")
+
+    def resolved(self, config: CommonSettings, begun: Self | None) -> Self:
+        if (name := self.network_for(config)) not in SHIPPED or self.net_arch is not None:
+            return self
+        widths = architecture.default_widths(name, config.env.encoding)
+        return self.model_copy(update={"net_arch": widths})
+
+    def idle_keys(self, config: CommonSettings) -> dict[str, str | bool]:
+        env, idle = config.env, dict[str, str | bool]()
+        if self.network_for(config) not in SHIPPED and self.net_arch is not None:
+            idle["ppo.net_arch"] = f"{self.network} is given only ppo.network_options"
+        if self.mirror_share == 1:
+            mirrored = "ppo.mirror_share is 1, and the learner plays both seats of every game"
+            idle["self_play"] = config.sets_self_play and mirrored
+            idle["env.seat"] = env.seat != EnvSettings().seat and mirrored
+            is_plain = env.opponent in (SELF, EnvSettings().opponent)
+            idle["env.opponent"] = not is_plain and f"{mirrored} (see evaluation.opponents)"
+        return idle
+
+    def code_specs(self) -> dict[str, str | None]:
+        return {NETWORK: None if self.network in SHIPPED else self.network, REWARD: self.reward}
+
+    def check_options(self, config: CommonSettings, code: UserCode) -> None:
+        if self.network_options:
+            with needs_extra("algorithm: ppo"):
+                from spite_agents.networks.building import check_options
+            check_options(code.get(NETWORK) or self.network_for(config), self.network_options)
+
+    def mirrored_share(self) -> float:
+        return self.mirror_share

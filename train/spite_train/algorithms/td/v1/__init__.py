@@ -1,1 +1,0 @@
-"""Training on the first version of the value features, as it was released."""

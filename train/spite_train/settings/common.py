@@ -1,0 +1,233 @@
+"""The keys that every run has, whatever its algorithm, with their defaults."""
+
+import math
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator
+
+from spite_env.encodings.encoding import find_encoding
+from spite_env.errors import InputError, brief
+from spite_env.inputs.limits import MAX_ACTIONS, MAX_REWARD, MAX_SEED, MAX_THREADS
+from spite_env.inputs.numerals import as_number
+from spite_env.inputs.versions import ENVIRONMENT, check_version
+from spite_env.play.duel import DuelOptions
+from spite_env.play.rows import DEFAULT_MAX_ACTIONS
+from spite_env.switches import Rules, gives_every_switch, shortest_form
+from spite_train.settings.section import (
+    ANY_CASE,
+    ONE_OR_MORE,
+    Integer,
+    KeyProblem,
+    Number,
+    Section,
+    read_integer,
+)
+
+FORMAT_VERSION = 1
+SELF = "self"  # As an opponent: the learner's own past snapshots.
+MAX_WEIGHT = 1e9
+# How many a run has, unless its config gives the interval.
+EVALUATIONS, EARLY_EVALUATIONS, SNAPSHOTS = 10, 4, 50
+
+
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _read_rules(value: Any) -> Rules:
+    switches = value if isinstance(value, Mapping) else {}
+    for key, each in switches.items():
+        try:
+            Rules.parse({key: each})
+        except InputError as error:
+            raise KeyProblem(str(error), key) from None
+    rules = Rules.parse(value)
+    is_overruled = "base" in switches and gives_every_switch(switches)
+    if is_overruled and Rules.parse(switches["base"]) != Rules.parse(shortest_form(rules)["base"]):
+        raise KeyProblem(
+            f"this would have no effect, as every switch is given too, and they make {rules}. "
+            "Remove the switches that it should decide",
+            "base",
+        )
+    return rules
+
+
+def _read_opponents(value: Any) -> str | dict[str, float]:
+    """One spec, a list of them with equal weights, or specs with their weights."""
+    if isinstance(value, list | tuple):
+        specs = [_read_spec(each) for each in value]
+        value = {spec: specs.count(spec) for spec in specs}
+    if not isinstance(value, Mapping):
+        return _read_spec(value)
+    weights = {}
+    for spec, written in value.items():
+        weight = as_number(written) if isinstance(written, str) else written
+        is_number = isinstance(weight, int | float) and not isinstance(weight, bool)
+        if not (is_number and 0 <= weight <= MAX_WEIGHT):
+            raise KeyProblem(f"a weight must be a number from 0 up, not {brief(written)}", spec)
+        weights[_read_spec(spec)] = float(weight)
+    if not any(weights.values()):
+        raise InputError("give at least one opponent a weight above 0")
+    return weights
+
+
+def _read_spec(value: Any) -> str:
+    spec = _path_as_text(value)
+    if not isinstance(spec, str) or not spec.strip():
+        raise InputError(f"expected an agent's name, folder or module:name, not {brief(value)}")
+    return SELF if spec.strip().lower() == SELF else spec
+
+
+Spec = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
+Seed = Annotated[Integer, Field(ge=0, le=MAX_SEED)]
+StepCount = Annotated[Integer, Field(ge=1, le=10**15)]
+GameCount = Annotated[Integer, Field(ge=2, le=1_000_000, multiple_of=2)]
+Reward = Annotated[Number, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
+
+
+class EnvSettings(Section):
+    rules: Annotated[Rules, PlainValidator(_read_rules), PlainSerializer(Rules.to_dict)] = Rules()
+    """A preset with any switches, as text or as a mapping with a `base`."""
+    opponent: Annotated[str | dict[str, float], BeforeValidator(_read_opponents)] = "greedy"
+    """An agent's spec, `self`, a list of them, or a mapping of them to weights."""
+    seat: Annotated[Literal[0, 1, "random"], BeforeValidator(read_integer), ANY_CASE] = "random"
+    """The learner's seat: 0, 1 or `random`."""
+    max_actions: Integer = Field(DEFAULT_MAX_ACTIONS, ge=100, le=MAX_ACTIONS)
+    """A game is truncated after this many actions, both players' together. At least 100."""
+    draw_reward: Reward = -1.0
+    """Paid for a draw."""
+    progress_reward: Reward = 0.0
+    """Paid for each card by which the learner's payoff pile shrinks."""
+    illegal_action: Annotated[Literal["forfeit", "raise"], ANY_CASE] = "forfeit"
+    """`forfeit` or `raise`."""
+    encoding: Annotated[str, PlainValidator(lambda name: find_encoding(name).name)] = "tensor"
+    """`tensor`, `relative` or `moves`. It also picks the default network."""
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The opponents that can be met, by spec. Their order in the file makes no difference."""
+        given = {self.opponent: 1.0} if isinstance(self.opponent, str) else self.opponent
+        return {spec: given[spec] for spec in sorted(given) if given[spec]}
+
+    def keywords(self) -> DuelOptions:
+        """The environment's keywords but the opponent, which the runner supplies."""
+        return DuelOptions(**{key: value for key, value in self if key != "opponent"})  # type: ignore[typeddict-item]
+
+
+class SelfPlaySettings(Section):
+    every: StepCount | None = None
+    """Steps between snapshots. By default a fiftieth of the run."""
+    snapshots: Integer = Field(5, ge=1, le=100)
+    """How many of the latest are kept."""
+
+
+class EvaluationSettings(Section):
+    opponents: Annotated[tuple[Spec, ...], ONE_OR_MORE] = ()
+    """The best model is the one with the highest mean win rate against these. By default the fixed
+    agents of `env.opponent`, else `greedy`."""
+    every: StepCount | None = None
+    """Steps between evaluations. By default a tenth of the run."""
+    early: Integer | None = Field(None, ge=0, le=30)
+    """More evaluations, at a half of `every`, a quarter and so on. By default 4, or 0 if `every` is
+    set."""
+    games: GameCount = 1000
+    """An even number of validation games, whose deals neither training nor `spite eval` uses."""
+    keep: Annotated[Literal["best", "last"], ANY_CASE] = "best"
+    """Which model is kept: `best` or `last`."""
+    final_opponents: Annotated[tuple[Spec, ...], ONE_OR_MORE] = ()
+    """Met once, by the model that is kept. By default `evaluation.opponents`."""
+    final_games: GameCount = 4000
+    """Games against each final opponent."""
+    final_seed: Seed = 0
+    """Chooses their deals, as `spite eval --seed` does."""
+
+    @field_validator("opponents", "final_opponents")
+    @classmethod
+    def _check_specs(cls, specs: tuple[str, ...]) -> tuple[str, ...]:
+        if SELF in map(_read_spec, specs):
+            raise InputError(f"{SELF} is an opponent only in env.opponent; name a fixed agent")
+        return tuple(dict.fromkeys(specs))
+
+
+class CommonSettings(Section):
+    version: Integer = FORMAT_VERSION
+    """The version of the config's format. Later ones are refused."""
+    environment: str = ENVIRONMENT
+    """The environment that the config was written for. Others are refused."""
+    algorithm: str
+    seed: Seed = 0
+    """The same config and seed give the same model on one machine, also for runs that share a
+    process."""
+    total_steps: StepCount = 2_000_000
+    """Learner steps. The last iteration is finished."""
+    start_from: Spec | None = None
+    """A run folder, a model, or an SB3 `.zip` with our policy, whose weights are the start."""
+    device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:[0-9]{1,3})?)$"), ANY_CASE] = "cpu"
+    """`cpu`, `cuda`, `cuda:1`, `mps`, or `auto` for CUDA where there is one. The games stay on the
+    CPU."""
+    threads: Integer = Field(1, ge=1, le=MAX_THREADS)
+    """For the network, the games and evaluation. Stable-Baselines3 and a network of your own use
+    torch's threads, which slow them badly if a core is shared."""
+    checkpoint_seconds: Number = Field(30.0, ge=0)
+    """Time between checkpoints. One is also written at each evaluation, and at a stop."""
+    env: EnvSettings = EnvSettings()
+    """The games that are learned from."""
+    self_play: SelfPlaySettings = SelfPlaySettings()
+    """The snapshots that the opponent `self` stands for."""
+    evaluation: EvaluationSettings = EvaluationSettings()
+    """The games that choose the model, and those that report on it."""
+
+    @field_validator("version")
+    @classmethod
+    def _check_version(cls, version: int) -> int:
+        check_version("config", version, FORMAT_VERSION)
+        return version
+
+    @field_validator("environment")
+    @classmethod
+    def _check_environment(cls, name: str) -> str:
+        if name.lower() != ENVIRONMENT.lower():
+            raise InputError(f"this release has {ENVIRONMENT}, not {brief(name)}")
+        return ENVIRONMENT
+
+    def resolved(self, begun: Self | None = None) -> Self:
+        """With the defaults that follow from other keys filled in.
+
+        A run that has `begun` keeps its intervals, though `total_steps` may have grown.
+        """
+        given, before = self.evaluation, begun and begun.resolved()
+        fixed = tuple(spec for spec in self.env.weights if spec != SELF)
+        opponents = given.opponents or fixed or ("greedy",)
+        every = before.evaluation.every if before else math.ceil(self.total_steps / EVALUATIONS)
+        early = before.evaluation.early if before else 0 if given.every else EARLY_EVALUATIONS
+        snapshots = before.self_play.every if before else math.ceil(self.total_steps / SNAPSHOTS)
+        filled = {
+            "opponents": opponents,
+            "final_opponents": given.final_opponents or opponents,
+            "every": given.every or every,
+            "early": early if given.early is None else given.early,
+        }
+        evaluation = given.model_copy(update=filled)
+        self_play = self.self_play.model_copy(update={"every": self.self_play.every or snapshots})
+        return self.model_copy(update={"evaluation": evaluation, "self_play": self_play})
+
+    @property
+    def section(self) -> Any:
+        """That of the algorithm in use: its own kind of `AlgorithmSettings`."""
+        return getattr(self, self.algorithm)
+
+    @property
+    def sets_self_play(self) -> bool:
+        """A run folder's config has `every` filled in, whoever the opponents were."""
+        given = self.evaluation  # Of which the first release's run folders lack `early`.
+        is_resolved = given.opponents and given.final_opponents and given.every
+        has_every = self.self_play.every is not None and not is_resolved
+        return has_every or self.self_play.snapshots != SelfPlaySettings().snapshots
+
+    @property
+    def opponent_specs(self) -> list[str]:
+        """Every fixed agent that the run meets, in training or in an evaluation."""
+        specs = *self.env.weights, *self.evaluation.opponents, *self.evaluation.final_opponents
+        return sorted(set(specs) - {SELF})
