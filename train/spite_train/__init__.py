@@ -23,10 +23,30 @@ def make_sb3_vec_env(
     threads: int = 1,
     **options: Unpack[DuelOptions],
 ) -> "VecEnv":
-    """The native batch as a Stable-Baselines3 `VecEnv`, with the keywords of `gym.make`.
+    """Make the native batch as a Stable-Baselines3 `VecEnv`.
 
     Its observation, actions, rewards and ending are those of `gym.make`, a row for each game, and
-    an ended game is redealt at once. `MaskablePPO("MlpPolicy", make_sb3_vec_env(256))` uses it.
+    an ended game is redealt at once. Every info has `action_mask`, and as in `DummyVecEnv` a new
+    game's is in `reset_infos`. An ended game's info also has `outcome`, and `episode` and
+    `is_success` for SB3's logs. Its `set_opponent(agent)` takes effect at each game's next deal.
+
+    Args:
+        num_envs: Games at once.
+        seed: For the first `reset`. Unlike in SB3's own, seeds 1 and 2 share no deals.
+        render_mode: What `get_images` gives.
+        threads: For stepping the games.
+        **options: The keywords of `gym.make("SpiteMalice-v0")`.
+
+    Returns:
+        The environments, ready for `MaskablePPO`.
+
+    Raises:
+        ValueError: If a keyword is refused, or the `train` extra is not installed.
+
+    Example:
+        ```python
+        model = MaskablePPO("MlpPolicy", spite_train.make_sb3_vec_env(256, encoding="relative"))
+        ```
     """
     with needs_extra("make_sb3_vec_env"):
         from spite_train.integrations.sb3 import SpiteMaliceVecEnv

@@ -1,12 +1,11 @@
 """The list of algorithms, as the whole config: the common keys, and a section for each."""
 
 import pkgutil
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
 from spite_agents.extras import needs_extra
-from spite_env.errors import brief
 from spite_train.algorithms.interface import AlgorithmSettings
 from spite_train.algorithms.ppo.settings import PPOSettings
 from spite_train.algorithms.sb3.settings import SB3Settings
@@ -16,9 +15,10 @@ from spite_train.settings.section import ANY_CASE, KeyProblem
 
 
 class Config(CommonSettings):
-    algorithm: Annotated[str, ANY_CASE] = "ppo"
+    """To add an algorithm, give it a name and a section here."""
+
+    algorithm: Annotated[Literal["ppo", "sb3", "td"], ANY_CASE] = "ppo"
     """`ppo`, `sb3` or `td`. Its own settings go under that key."""
-    # To add an algorithm, add its section here.
     ppo: PPOSettings = PPOSettings()
     """Our PPO, in plain torch, for any network and encoding."""
     sb3: SB3Settings = SB3Settings()
@@ -29,10 +29,6 @@ class Config(CommonSettings):
 
     @model_validator(mode="after")
     def _check_sections(self) -> Self:
-        if self.algorithm not in ALGORITHMS:
-            *others, last = map(repr, ALGORITHMS)
-            problem = f"should be {', '.join(others)} or {last}, not {brief(self.algorithm)}"
-            raise KeyProblem(problem, "algorithm")
         for name, kind in ALGORITHMS.items():
             changed = getattr(self, name).model_dump(exclude_defaults=True)
             if name != self.algorithm and changed.keys() & kind.model_fields:

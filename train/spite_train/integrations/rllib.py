@@ -4,18 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
-import torch
 from ray.rllib.core.columns import Columns
 from ray.rllib.core.rl_module.apis import ValueFunctionAPI
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
+from torch import Tensor
 
 from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
 from spite_agents.networks.modules import MLP, MoveScorer
 from spite_agents.ppo.network import ActionFeatureNetwork
 from spite_env.aec import SpiteMaliceAEC
 from spite_env.encodings.encoding import (
-    ENCODINGS,
     Encoding,
     EncodingLike,
     Observation,
@@ -28,31 +27,49 @@ __all__ = ["MaskedModule", "as_agent", "make_env", "make_two_player_env"]
 
 
 def make_env(keywords: Mapping[str, Any]) -> gymnasium.Env:
-    """For `register_env`: a learner against an opponent. `env_config` holds the keywords."""
+    """Make a learner's environment against an opponent, for `register_env`.
+
+    Args:
+        keywords: RLlib's `env_config`, with the keywords of `gym.make("SpiteMalice-v0")`.
+
+    Returns:
+        An environment that observes `{"observation": ..., "action_mask": ...}`.
+
+    Raises:
+        ValueError: If a keyword is unknown, or its value is refused.
+    """
     return MaskInObservation(SpiteMaliceEnv(**keywords), "observation", "action_mask")
 
 
 def make_two_player_env(keywords: Mapping[str, Any]) -> PettingZooEnv:
-    """For `register_env`: the agents `player_0` and `player_1`."""
+    """Make the two-player environment, for `register_env`.
+
+    Args:
+        keywords: RLlib's `env_config`, with the keywords of `spite_env.env`.
+
+    Returns:
+        A multi-agent environment with the agents `player_0` and `player_1`.
+
+    Raises:
+        ValueError: If a keyword is unknown, or its value is refused.
+    """
     return PettingZooEnv(SpiteMaliceAEC(**keywords))
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
-    """An actor and critic that never picks an illegal action.
+    """An actor and critic that never picks an illegal action, for both environments.
 
     Its network is our one for the encoding, or `make()` with `model_config={"network": make}`.
     """
 
     def setup(self) -> None:
+        """Make the network. RLlib calls this."""
         if "network" in self.model_config:
             self.network = self.model_config["network"]()
+        elif (encoding := _encoding_of(self)) is None or encoding.name == "tensor":
+            self.network = ActionFeatureNetwork()
         else:
-            encoding = _encoding_of(self) or ENCODINGS["tensor"]
-            is_tensor, make = (
-                encoding.name == "tensor",
-                MoveScorer if encoding.name == "moves" else MLP,
-            )
-            self.network = ActionFeatureNetwork() if is_tensor else make(encoding, (64, 64))
+            self.network = (MoveScorer if encoding.name == "moves" else MLP)(encoding, (64, 64))
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
         logits, values = self._outputs(batch)
@@ -60,12 +77,19 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
         # RLlib hands the embeddings back to `compute_values`, which saves a second pass.
         return {Columns.ACTION_DIST_INPUTS: logits, Columns.EMBEDDINGS: values}
 
-    def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> torch.Tensor:
-        if embeddings is not None:
-            return embeddings
-        return self._outputs(batch)[1]
+    def compute_values(self, batch: dict[str, Any], embeddings: Tensor | None = None) -> Tensor:
+        """Value a batch. RLlib calls this.
 
-    def _outputs(self, batch: dict[str, Any]) -> tuple[torch.Tensor, torch.Tensor]:
+        Args:
+            batch: RLlib's columns.
+            embeddings: The values, if a forward pass has given them already.
+
+        Returns:
+            A value for each row.
+        """
+        return self._outputs(batch)[1] if embeddings is None else embeddings
+
+    def _outputs(self, batch: dict[str, Any]) -> tuple[Tensor, Tensor]:
         seen = batch[Columns.OBS]
         return run_network(self.network, seen["observation"], seen["action_mask"])
 
@@ -77,7 +101,20 @@ def as_agent(
     seed: int | None = None,
     encoding: EncodingLike | None = None,
 ) -> ModuleAgent:
-    """An agent from `algorithm.get_module(...)`. Its spaces tell its encoding."""
+    """Make an agent of an RLlib module.
+
+    Args:
+        module: From `algorithm.get_module(...)`.
+        sample: Draw each action by its probability. Else it takes the best legal one.
+        seed: For those draws.
+        encoding: What it reads. By default its spaces tell.
+
+    Returns:
+        An agent that follows the live weights. For a frozen one, take `copy.deepcopy(agent)`.
+
+    Raises:
+        ValueError: If this is no torch module, if it has memory, or if it names another encoding.
+    """
     encoding = _encoding_of(module) if encoding is None else encoding
     return ModuleAgent(module, _scores, sample=sample, seed=seed, encoding=encoding)
 
@@ -89,6 +126,6 @@ def _encoding_of(module: TorchRLModule) -> Encoding | None:
     return encoding_with_spaces(parts["observation"], module.action_space)
 
 
-def _scores(module: TorchRLModule, observations: Observation, masks: torch.Tensor) -> Any:
+def _scores(module: TorchRLModule, observations: Observation, masks: Tensor) -> Any:
     batch = {Columns.OBS: {"observation": observations, "action_mask": masks}}
     return module.forward_inference(batch)[Columns.ACTION_DIST_INPUTS], None

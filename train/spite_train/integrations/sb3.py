@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
@@ -23,7 +22,7 @@ from spite_env.table.positions import start_position
 
 
 class SpiteMaliceVecEnv(VecEnv):
-    """An ended game's info has `outcome`, and `episode` and `is_success` for SB3's own logs."""
+    """What `spite_train.make_sb3_vec_env` returns. Its other methods are those of `VecEnv`."""
 
     def __init__(
         self, num_envs: int, options: DuelOptions, threads: int, render_mode: str | None = None
@@ -41,7 +40,14 @@ class SpiteMaliceVecEnv(VecEnv):
         self._start_time = time.time()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """SB3's own gives row i the seed `seed + i`, so runs 1 and 2 would share their deals."""
+        """Seed the next `reset`. SB3's own gives row i `seed + i`, so runs would share deals.
+
+        Args:
+            seed: From 0 to 2⁶⁴ − 1, or None for a fresh one.
+
+        Returns:
+            The seed of each game.
+        """
         self._seeds = self._duel.games.row_seeds(seed)
         return self._seeds
 
@@ -82,22 +88,31 @@ class SpiteMaliceVecEnv(VecEnv):
         return report.observations, report.rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> np.ndarray:
+        """The legal actions, as MaskablePPO asks for them.
+
+        Returns:
+            A bool array of [games, actions].
+        """
         return self._duel.masks()
 
     def state(self) -> np.ndarray:
-        """Each game with its hidden cards, from the learner's side. `state_space` is one row's."""
+        """Each game with its hidden cards, from the learner's side.
+
+        Returns:
+            A row for each game, in `state_space`.
+        """
         return self._duel.states()
 
     def set_opponent(self, opponent: Any) -> None:
-        """Each row meets another opponent from its next deal on."""
+        """Each row meets another opponent from its next deal on.
+
+        Args:
+            opponent: Anything that `gym.make` takes as one.
+        """
         self._duel.set_opponent(opponent)
 
     def env_method(
-        self,
-        method_name: str,
-        *method_args: Any,
-        indices: VecEnvIndices = None,
-        **method_kwargs: Any,
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         rows = list(self._get_indices(indices))
         if method_name in ("action_masks", "state"):
@@ -108,7 +123,7 @@ class SpiteMaliceVecEnv(VecEnv):
         if method_name != "set_opponent":
             raise AttributeError(f"the games have no method {method_name!r}")
         self._require_all_rows(indices)
-        self.set_opponent(*method_args, **method_kwargs)
+        self.set_opponent(*args, **kwargs)
         return [None] * len(rows)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
@@ -119,9 +134,7 @@ class SpiteMaliceVecEnv(VecEnv):
         self._require_all_rows(indices)
         setattr(self, attr_name, value)
 
-    def env_is_wrapped(
-        self, wrapper_class: type[gymnasium.Wrapper], indices: VecEnvIndices = None
-    ) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Any]:
@@ -141,17 +154,14 @@ class SpiteMaliceVecEnv(VecEnv):
         seconds = round(time.time() - self._start_time, 6)
         for row in rows.tolist():
             self.reset_infos[row] = {"action_mask": report.masks[row]}  # `restart` fills it in.
+            episode = {"r": float(self._returns[row]), "l": int(self._lengths[row]), "t": seconds}
             infos[row] = {
                 "action_mask": report.masks[row].copy(),
                 "TimeLimit.truncated": bool(report.truncated[row]),
                 "terminal_observation": pick(report.observations, row),
                 "outcome": int(outcomes[row]),
                 "is_success": bool(outcomes[row] > 0),
-                "episode": {
-                    "r": float(self._returns[row]),
-                    "l": int(self._lengths[row]),
-                    "t": seconds,
-                },
+                "episode": episode,
                 **({"illegal_action": True} if forfeits[row] else {}),
             }
         self._returns[rows], self._lengths[rows] = 0, 0

@@ -17,10 +17,29 @@ def as_agent(
     seed: int | None = None,
     encoding: EncodingLike | None = None,
 ) -> ModuleAgent:
-    """An agent that follows the live network, which gives logits, or logits and values.
+    """Make an agent of a torch module.
 
-    It takes the likeliest legal action unless it is to `sample`. `copy.deepcopy` freezes it.
-    The network gets observations in `encoding`, and the masks too if its `forward` needs them.
+    Like a loaded one, it samples, explains, pickles, and refuses NaN. The network gets float
+    tensors, and the masks too if its `forward` needs a second argument or, on `moves`, has a
+    `mask`. It may be compiled, or wrapped in `DataParallel`.
+
+    Args:
+        network: It gives logits, or logits and values.
+        sample: Draw each action by its probability. Else it takes the best legal one.
+        seed: For those draws.
+        encoding: What the network reads. By default its own `encoding`, or else the tensor.
+
+    Returns:
+        An agent that follows the live weights. For a frozen one, take `copy.deepcopy(agent)`.
+
+    Raises:
+        ValueError: If this is no torch module, if it has memory, or if it names another encoding.
+
+    Example:
+        ```python
+        agent = as_agent(torch.nn.Linear(601, spite_env.NUM_ACTIONS))
+        print(spite_agents.evaluate(agent, games=100).win_rate)
+        ```
     """
     return ModuleAgent(network, _scores, sample=sample, seed=seed, encoding=encoding)
 

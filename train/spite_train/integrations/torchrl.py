@@ -21,12 +21,31 @@ __all__ = ["as_agent", "make_actor", "make_critic", "make_env"]
 
 
 def make_env(num_envs: int, **keywords: Unpack[DuelOptions]) -> EnvBase:
-    """Gives `observation`, `action_mask` and, where a game ends, `outcome`. It takes `action`."""
+    """Make the native batch as a TorchRL environment.
+
+    Args:
+        num_envs: Games at once.
+        **keywords: Those of `gym.make("SpiteMalice-v0")`.
+
+    Returns:
+        An environment that takes `action`, and gives `observation`, `action_mask` and, where a game
+        ends, `outcome`.
+
+    Raises:
+        ValueError: If a keyword is unknown, or its value is refused.
+    """
     return _BatchEnv(SpiteMaliceVectorEnv(num_envs, autoreset_mode="disabled", **keywords))
 
 
 def make_actor(network: torch.nn.Module) -> ProbabilisticActor:
-    """Samples `action` from the network's logits, among the legal ones."""
+    """Make an actor that never picks an illegal action.
+
+    Args:
+        network: It gives logits and values.
+
+    Returns:
+        A module that samples `action` from the logits, and writes its log-probability.
+    """
     return ProbabilisticActor(
         TensorDictModule(network, _inputs_of(network), ["logits", "_"]),
         in_keys={"logits": "logits", "mask": "action_mask"},
@@ -36,7 +55,14 @@ def make_actor(network: torch.nn.Module) -> ProbabilisticActor:
 
 
 def make_critic(network: torch.nn.Module) -> TensorDictModule:
-    """Writes the network's values as `state_value`."""
+    """Make the value module to go with `make_actor`.
+
+    Args:
+        network: It gives logits and values.
+
+    Returns:
+        A module that writes the values as `state_value`.
+    """
     return TensorDictModule(_Values(network), _inputs_of(network), ["state_value"])
 
 
@@ -47,7 +73,20 @@ def as_agent(
     seed: int | None = None,
     encoding: EncodingLike | None = None,
 ) -> ModuleAgent:
-    """An agent from a module that reads `observation` and `action_mask`, and writes `logits`."""
+    """Make an agent of a TorchRL policy.
+
+    Args:
+        policy: Any that reads `observation` and `action_mask`, and writes `logits`.
+        sample: Draw each action by its probability. Else it takes the best legal one.
+        seed: For those draws.
+        encoding: What the network reads. By default its own `encoding`, or else the tensor.
+
+    Returns:
+        An agent that follows the live weights. For a frozen one, take `copy.deepcopy(agent)`.
+
+    Raises:
+        ValueError: If this is no torch module, if it has memory, or if it names another encoding.
+    """
     return ModuleAgent(policy, _scores, sample=sample, seed=seed, encoding=encoding)
 
 
@@ -103,30 +142,20 @@ class _BatchEnv(EnvBase):
         where = tensordict.get("_step", None)  # The other rows wait, as after their end.
         rows = select_rows(None if where is None else where.cpu().numpy().ravel(), len(actions))
         observations, rewards, terminated, truncated, infos = self._games._step_rows(rows, actions)
-        return self._seen(
-            observations,
-            infos,
-            reward=rewards.astype(np.float32),
-            terminated=terminated,
-            truncated=truncated,
-            done=terminated | truncated,
-        )
+        ends = {"terminated": terminated, "truncated": truncated, "done": terminated | truncated}
+        return self._seen(observations, infos, reward=rewards.astype(np.float32), **ends)
 
     def _seen(self, observations: Observation, infos: dict, **columns: np.ndarray) -> TensorDict:
         columns["outcome"] = infos.get("outcome", np.zeros(self._games.num_envs, np.int64))
         arrays = {name: column[:, None] for name, column in columns.items()}
         arrays["action_mask"] = infos["action_mask"].view(np.bool_)
+        seen = each_part(lambda part: torch.from_numpy(part).float(), observations)
         tensors = each_part(torch.from_numpy, arrays)
-        tensors["observation"] = each_part(
-            lambda part: torch.from_numpy(part).float(), observations
-        )
-        return TensorDict(tensors, self.batch_size)
+        return TensorDict({**tensors, "observation": seen}, self.batch_size)
 
 
 def _spec(space: Any, size: int) -> Bounded | Composite:
     if isinstance(space, Mapping):
         return Composite({name: _spec(part, size) for name, part in space.items()}, shape=(size,))
-    low, high = (
-        torch.tensor(bound).float().expand(size, *space.shape) for bound in (space.low, space.high)
-    )
+    low, high = (torch.tensor(x).float().expand(size, *x.shape) for x in (space.low, space.high))
     return Bounded(low, high, low.shape, dtype=torch.float32)

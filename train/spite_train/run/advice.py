@@ -15,13 +15,6 @@ from spite_train.run.interrupts import Interrupted
 from spite_train.run.manifest import Manifest
 
 
-class RunFailure(InputError):
-    """The user's code failed in mid-run. Its `args` are the problem and the advice."""
-
-    def __str__(self) -> str:
-        return ". ".join(self.args)
-
-
 @contextlib.contextmanager
 def writing(advice: str = "Choose another --out.") -> Iterator[None]:
     try:
@@ -79,4 +72,4 @@ def blaming(folder: RunFolder, pins: Pins) -> Iterator[None]:
             if culprit.is_original and culprit.dependency.spec.startswith(f"{SCRIPT}:"):
                 way = "train with resume=True"
         advice = f"To go on from the last checkpoint, mend that and {way}"
-        raise RunFailure(str(error), advice) from error
+        raise InputError(f"{error}. {advice}") from error

@@ -43,11 +43,8 @@ def draw_curve(
             axes.axhline(share, color=colour, linestyle="-.", linewidth=0.8, alpha=0.7)
             axes.annotate(rung, (1, share), color=colour, size=9, **_IN_THE_MARGIN)
     axes.axvline(kept_step, color="grey", linestyle="--", linewidth=1, label="the model kept")
-    axes.set(
-        title=f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}",
-        xlabel="learner steps",
-        ylabel=f"share of {config.evaluation.games:,} validation games, with 95% interval",
-    )
+    axes.set_title(f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}")
+    axes.set_ylabel(f"share of {config.evaluation.games:,} validation games, with 95% interval")
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return as_png(figure)
 
@@ -57,7 +54,7 @@ def as_png(figure: Any) -> bytes:
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
     curves, *others = figure.axes
-    curves.set_ylim(-0.02, 1.02)
+    curves.set(xlabel="learner steps", ylim=(-0.02, 1.02))
     curves.xaxis.set_major_formatter(EngFormatter(sep=""))
     for shares in curves.yaxis, *(axes.xaxis for axes in others):
         shares.set_major_formatter(PercentFormatter(1))

@@ -273,6 +273,5 @@ def _changes(before: Config, after: Config) -> list[str]:
 
 def _flatten(values: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
-        yield from (
-            _flatten(value, f"{above}{key}.") if isinstance(value, dict) else [(above + key, value)]
-        )
+        name = above + key
+        yield from _flatten(value, f"{name}.") if isinstance(value, dict) else [(name, value)]

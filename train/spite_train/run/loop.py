@@ -51,9 +51,8 @@ class Run:
         self._algorithm.restore(saved.algorithm)
         saved.is_stopped &= saved.config["total_steps"] == self._config.total_steps  # Or extended.
         saved.config, code = self._config.to_dict(), self._algorithm.model().code
-        saved.best, *saved.snapshots = (
-            replace(x, code=code) for x in (saved.best, *saved.snapshots)
-        )
+        saved.best = replace(saved.best, code=code)
+        saved.snapshots = [replace(each, code=code) for each in saved.snapshots]
         return saved.steps
 
     def complete(self) -> None:

@@ -156,7 +156,7 @@ class CommonSettings(Section):
     """The version of the config's format. Later ones are refused."""
     environment: str = ENVIRONMENT
     """The environment that the config was written for. Others are refused."""
-    algorithm: str
+    algorithm: str  # `Config` lists them, each with a section.
     seed: Seed = 0
     """The same config and seed give the same model on one machine, also for runs that share a
     process."""

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping
+from numbers import Real
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -29,7 +30,7 @@ def read_integer(value: Any) -> Any:
 
 
 ANY_CASE = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
-ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | int) else given)
+ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | Real) else given)
 Number = Annotated[float, BeforeValidator(_read_number)]
 Integer = Annotated[int, BeforeValidator(read_integer)]
 Share = Annotated[Number, Field(ge=0, le=1)]

@@ -176,10 +176,9 @@ def _sum_up(folder: Path, points: list[GridPoint], failures: dict[str, str]) -> 
         folders.write_files(files, folders.new_folder(folder / folders.EARLIER_FOLDER / "table"))
     folders.try_to_write(folder / SUMMARY_FILE, lambda: summary.as_json(result))
     folders.try_to_write(folder / TABLE_FILE, lambda: summary.as_csv(result))
+    plot = folder / PLOT_FILE
     if finished:
-        folders.try_to_write(folder / PLOT_FILE, lambda: draw_sweep(finished))
+        folders.try_to_write(plot, lambda: draw_sweep(finished))
     else:
-        folders.try_to(
-            lambda: (folder / PLOT_FILE).unlink(missing_ok=True), name=folder / PLOT_FILE
-        )
+        folders.try_to(lambda: plot.unlink(missing_ok=True), name=plot)
     return result

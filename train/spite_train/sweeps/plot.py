@@ -6,7 +6,7 @@ import numpy as np
 
 from spite_train.run.curve import as_png, new_figure
 from spite_train.sweeps.plan import GridPoint, label
-from spite_train.sweeps.summary import FinishedRun, SweepRow, mean_and_margin, rows_of
+from spite_train.sweeps.summary import FinishedRun, mean_and_margin, rows_of
 
 MAX_SETTINGS = 20  # The best of them, if there are more.
 _COLOURS = 10
@@ -24,7 +24,10 @@ def draw_sweep(finished: list[tuple[GridPoint, list[FinishedRun]]]) -> bytes:
     for index, (row, runs, games) in enumerate(shown):
         style = {"color": f"C{index % _COLOURS}", "linestyle": "-" if index < _COLOURS else "--"}
         _draw_curve(curves, runs, games, style)
-        _draw_final(finals, index, row, style)
+        if row.ci95:
+            finals.plot(row.ci95, [index, index], **style)
+        finals.plot(row.win_rates, [index] * row.seeds, "|", color=style["color"], markersize=9)
+        finals.plot(row.win_rate, index, "o", color=style["color"])
     names = [
         label(row.values) + (f" against {row.opponent}" if len(opponents) > 1 else "")
         for row, *_ in shown
@@ -34,11 +37,7 @@ def draw_sweep(finished: list[tuple[GridPoint, list[FinishedRun]]]) -> bytes:
     against = f" against {_literal(*opponents)}" if len(opponents) == 1 else ""
     finals.set_xlabel(f"final win rate{against}\n(each seed, their mean and its 95% interval)")
     best = f", the best {len(shown)} of {len(scored)} settings" if len(shown) < len(scored) else ""
-    curves.set(
-        title=f"Mean over seeds, with its 95% interval{best}",
-        xlabel="learner steps",
-        ylabel="validation win rate",
-    )
+    curves.set(title=f"Mean over seeds, with its 95% interval{best}", ylabel="validation win rate")
     return as_png(figure)
 
 
@@ -52,13 +51,6 @@ def _draw_curve(axes: Any, runs: list[FinishedRun], games: int, style: dict[str,
     axes.plot(steps, mean, marker="o", markersize=3, **style)
     low, high = np.clip([mean - margin, mean + margin], 0, 1)
     axes.fill_between(steps, low, high, color=style["color"], alpha=0.12, linewidth=0)
-
-
-def _draw_final(axes: Any, place: int, row: SweepRow, style: dict[str, str]) -> None:
-    if row.ci95:
-        axes.plot(row.ci95, [place, place], **style)
-    axes.plot(row.win_rates, [place] * row.seeds, "|", color=style["color"], markersize=9)
-    axes.plot(row.win_rate, place, "o", color=style["color"])
 
 
 def _literal(text: str) -> str:

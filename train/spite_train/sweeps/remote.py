@@ -3,8 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from spite_env.play.adapters import AgentError
 from spite_train.algorithms.catalog import Config
-from spite_train.run.advice import RunFailure
+from spite_train.algorithms.interface import CodeFailure
 from spite_train.run.folder import EARLIER_FOLDER, EVENT_FILES, RESULT_FILE, read_files, write_files
 from spite_train.run.lock import locked
 from spite_train.run.resolver import Resolver
@@ -17,12 +18,12 @@ def train_here(config: Config, resolver: Resolver, folder: Path) -> str | None:
     """Gives what went wrong, as text, since not every error survives a pickle."""
     try:
         run_config(config, folder, folder, resolver)
-    except RunFailure as error:
-        return (
-            f"{error.args[0]}. Mend that and run the sweep again, with another --out if any run "
-            "has got on with the code as it was"
-        )
     except Exception as error:
+        if isinstance(error.__cause__, AgentError | CodeFailure):  # With a lone run's advice.
+            return (
+                f"{error.__cause__}. Mend that and run the sweep again, with another --out if any "
+                "run has got on with the code as it was"
+            )
         is_explained = isinstance(error, ValueError | OSError)
         return str(error) if is_explained else f"{type(error).__name__}: {error}"
     return None

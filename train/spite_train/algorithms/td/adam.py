@@ -1,6 +1,6 @@
 """Adam, over one flat array that a network's weights are views of."""
 
-import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,13 +11,17 @@ MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-6
 
 
 class Adam:
-    def __init__(self, shapes: list[tuple[int, ...]]) -> None:
-        *ends, size = np.cumsum(list(map(math.prod, shapes))).tolist()
-        self._flat = [aligned_zeros(size, np.float32) for _ in range(4)]
+    def __init__(self, start: Sequence[np.ndarray]) -> None:
+        ends, shapes = np.cumsum([each.size for each in start]), [each.shape for each in start]
+        self._flat = [aligned_zeros(int(ends[-1]), np.float32) for _ in range(4)]
+        parameters, gradients, means, squares = self._flat
+        parameters[:] = np.concatenate(start, axis=None)
+        self.parameters = list(map(np.reshape, np.split(parameters, ends[:-1]), shapes))
+        self.gradients = list(map(np.reshape, np.split(gradients, ends[:-1]), shapes))
         self.updates = np.zeros(1, np.int64)
-        self.parameters, self.gradients = (
-            list(map(np.reshape, np.split(flat, ends), shapes)) for flat in self._flat[:2]
-        )
+        # All that a checkpoint needs. They are not copies: writing to them restores it.
+        self.arrays = {"parameters": parameters, "adam_updates": self.updates}
+        self.arrays |= {"adam_means": means, "adam_squares": squares}
 
     def step(self, rate: float, weight_decay: float, limit: float) -> None:
         """Apply the gradients, and clear them. No weight grows beyond the limit."""
@@ -25,16 +29,6 @@ class Adam:
         parameters, gradients, means, squares = self._flat
         kept_share = 1 - min(rate * weight_decay, 1.0)
         _step(parameters, gradients, means, squares, rate, self.updates.item(), kept_share, limit)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """All that a checkpoint needs. They are not copies: writing to them restores it."""
-        parameters, _, means, squares = self._flat
-        return {
-            "parameters": parameters,
-            "adam_means": means,
-            "adam_squares": squares,
-            "adam_updates": self.updates,
-        }
 
 
 @jit.vectorised
