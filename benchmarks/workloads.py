@@ -4,22 +4,23 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from measuring import Workload
 from pettingzoo import AECEnv
-from sampling import BatchSampler, choose
 
 import spite_env
-from spite_env.play.agent import Greedy, play_out
-from spite_env.play.rows import GameRows
+from benchmarks.measuring import Workload
+from benchmarks.sampling import BatchSampler, choose
+from spite_env.play.agent import play_out
+from spite_env.play.array import GameArray
+from spite_env.play.compiled import Greedy
 
 STEPS_A_CALL = 500
 ROWS_A_CALL = 16_384
 SETTLING_STEPS = 150
 
 
-def seeded_games(rules: str, size: int, *, seed: int = 0, threads: int = 1) -> GameRows:
+def seeded_games(rules: str, size: int, *, seed: int = 0, threads: int = 1) -> GameArray:
     """Games that are ready to be dealt."""
-    games = GameRows(size, rules=rules, threads=threads)
+    games = GameArray(size, rules=rules, threads=threads)
     games.seed(games.all_rows, np.array(games.row_seeds(seed)))
     return games
 

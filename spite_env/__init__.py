@@ -7,16 +7,15 @@ import gymnasium
 import pettingzoo
 
 from spite_env.aec import SpiteMaliceAEC
-from spite_env.encodings.encoding import ENCODINGS
 from spite_env.encodings.tensor import OBSERVATION_SECTIONS
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.versions import ENVIRONMENT
+from spite_env.notation.actions import decode_action, encode_action
 from spite_env.play.batch import GameBatch
-from spite_env.play.episode import Episode
-from spite_env.play.game import Game
+from spite_env.play.encoders import ENCODINGS
+from spite_env.play.game import Episode, Game
 from spite_env.switches import Rules
-from spite_env.table.actions import decode_action, encode_action
 from spite_env.wrappers import ReplaceIllegalActions
 
 __all__ = [

@@ -7,24 +7,24 @@ import numpy as np
 from gymnasium.spaces import Dict, Discrete, Space
 from pettingzoo import AECEnv
 
-from spite_env.encodings.encoding import Encoding, EncodingLike, mask_space, pick
+from spite_env.encodings.observations import pick
 from spite_env.encodings.state import STATE
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice, check_keywords
+from spite_env.notation.actions import check_action
+from spite_env.notation.positions import SEAT_NAMES, start_position
+from spite_env.play.array import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, GameArray
+from spite_env.play.array_kernels import step_one
 from spite_env.play.encoder_kernels import MOVER, observe_one
-from spite_env.play.encoders import find_encoder, full_states
-from spite_env.play.episode import Episode
-from spite_env.play.game import Game, game_from_row, require_unfinished
+from spite_env.play.encoders import find_encoding, full_states, mask_space
+from spite_env.play.encoding import Encoding, EncodingLike
+from spite_env.play.game import Episode, Game, game_from_row, require_unfinished
 from spite_env.play.guard import cut_short, exclusive
-from spite_env.play.row_kernels import step_one
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, GameRows
 from spite_env.play.seeds import resolve_seed
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
 from spite_env.switches import RulesLike
-from spite_env.table.actions import check_action
-from spite_env.table.positions import SEAT_NAMES, start_position
 
 _SEATS = {name: seat for seat, name in enumerate(SEAT_NAMES)}
 _FIRST, _SECOND = SEAT_NAMES
@@ -75,8 +75,8 @@ class SpiteMaliceAEC(AECEnv):
     ) -> None:
         check_keywords(SpiteMaliceAEC, unknown)
         super().__init__()
-        self._encoder = find_encoder(encoding)
-        self._games = GameRows(
+        self._encoder = find_encoding(encoding)
+        self._games = GameArray(
             1,
             rules=rules,
             max_actions=max_actions,
@@ -103,7 +103,7 @@ class SpiteMaliceAEC(AECEnv):
 
     @property
     def encoding(self) -> Encoding:
-        return self._encoder.encoding
+        return self._encoder
 
     def observation_space(self, agent: str) -> Space:
         return self.observation_spaces[_check_agent(agent)]

@@ -6,20 +6,21 @@ from typing import Any, Literal, Unpack
 import gymnasium
 import numpy as np
 
-from spite_env.encodings.encoding import Encoding, Observation
+from spite_env.encodings.observations import Observation
 from spite_env.encodings.state import STATE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_choice
-from spite_env.play.duel import Duel, DuelOptions
-from spite_env.play.episode import Episode
-from spite_env.play.game import Game, game_from_row
+from spite_env.notation.actions import check_action
+from spite_env.notation.positions import start_position
+from spite_env.play.adapters import Opponent
+from spite_env.play.encoding import Encoding
+from spite_env.play.game import Episode, Game, game_from_row
 from spite_env.play.guard import exclusive
 from spite_env.play.seeds import resolve_seed
+from spite_env.play.single_agent import EnvOptions, SingleAgentGames
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
 from spite_env.sb3_callers import notes_on_saved_model, refuse_lossy_normaliser
-from spite_env.table.actions import check_action
-from spite_env.table.positions import start_position
 
 _Step = tuple[Observation, float, bool, bool, dict[str, Any]]
 _AS_BATCH = [np.array([action], np.int64) for action in range(NUM_ACTIONS)]
@@ -70,59 +71,59 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
         *,
         render_mode: str | None = None,
         render_player: Literal[0, 1, "learner"] | None = None,
-        **options: Unpack[DuelOptions],
+        **options: Unpack[EnvOptions],
     ) -> None:
-        self._duel = Duel(1, options, record=True)
-        self._guard = self._duel.games.guard
+        self._batch = SingleAgentGames(1, options, record=True)
+        self._guard = self._batch.games.guard
         self._viewer = Viewer(render_mode)
         self._render_player = check_choice("render_player", render_player, [None, 0, 1, "learner"])
         self._has_ended = False
-        self.rules = self._duel.games.rules
+        self.rules = self._batch.games.rules
         self.render_mode = render_mode
         self.observation_space = self.encoding.observation_space
-        self.action_space = ActionSpace(self._duel.encoder.slots, [self.rules])
+        self.action_space = ActionSpace(self._batch.encoder.slots, [self.rules])
         self.state_space = STATE.space()
 
     @property
     def encoding(self) -> Encoding:
-        return self._duel.encoder.encoding
+        return self._batch.encoder
 
     @property
     def game(self) -> Game:
         """A view that follows the environment. To play on from it, take its `copy()`."""
-        self._duel.require_started()
-        return game_from_row(self._duel.games, is_view=True)
+        self._batch.require_started()
+        return game_from_row(self._batch.games, is_view=True)
 
     @property
     def seat(self) -> int:
         """The learner's seat in the current game."""
-        self._duel.require_started()
-        return self._duel.seat(0)
+        self._batch.require_started()
+        return self._batch.seat(0)
 
     def action_masks(self) -> np.ndarray:
-        return self._duel.masks()[0]
+        return self._batch.masks()[0]
 
     def state(self) -> np.ndarray:
         """The game with its hidden cards, from the learner's side."""
-        return self._duel.states()[0]
+        return self._batch.states()[0]
 
     def episode(self) -> Episode:
-        return self._duel.episode(0)
+        return self._batch.episode(0)
 
-    def set_opponent(self, opponent: Any) -> None:
+    def set_opponent(self, opponent: Opponent) -> None:
         """Meet another opponent from the next deal on."""
-        self._duel.set_opponent(opponent)
+        self._batch.set_opponent(opponent)
 
     @exclusive
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         refuse_lossy_normaliser(self.observation_space)
-        games = self._duel.games
+        games = self._batch.games
         position = start_position(options, games.rules)
         seed = None if seed is None else resolve_seed(seed)
         super().reset(seed=seed)
-        self._duel.reset(games.all_rows, [seed], position)
+        self._batch.reset(games.all_rows, [seed], position)
         self._viewer.start_game()
         observation, _, _, _, info = self._conclude()
         return observation, info
@@ -133,8 +134,8 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
     def _step(self, action: Any) -> _Step:
         if self._has_ended:
             raise InputError("the game has ended: call reset() first")
-        duel = self._duel
-        duel.step(duel.games.all_rows, _AS_BATCH[check_action(action, duel.encoder.slots)])
+        batch = self._batch
+        batch.step(batch.games.all_rows, _AS_BATCH[check_action(action, batch.encoder.slots)])
         return self._conclude()
 
     def render(self) -> Any:
@@ -142,12 +143,12 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
         return self._viewer.render(self.game, player)
 
     def _conclude(self) -> _Step:
-        observation, mask, reward, terminated, truncated = self._duel.report_one()
+        observation, mask, reward, terminated, truncated = self._batch.time_step_of_one()
         info: dict[str, Any] = {"action_mask": mask}
         self._has_ended = terminated or truncated
         if self._has_ended:
-            info["outcome"] = self._duel.outcomes().item()
-            if self._duel.forfeits().item():
+            info["outcome"] = self._batch.outcomes().item()
+            if self._batch.forfeits().item():
                 info["illegal_action"] = True
         if self.render_mode == "human":
             self.render()

@@ -10,19 +10,20 @@ from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from spite_env.encodings.encoding import Encoding, Observation, pick
+from spite_env.encodings.observations import Observation, pick
 from spite_env.encodings.state import STATE
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice, check_flag, check_integer, is_integer
+from spite_env.notation.actions import check_actions
+from spite_env.notation.positions import start_position
+from spite_env.play.adapters import Opponent
 from spite_env.play.batch import select_rows
-from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
-from spite_env.play.episode import Episode
-from spite_env.play.game import Game, game_from_row
+from spite_env.play.encoding import Encoding
+from spite_env.play.game import Episode, Game, game_from_row
 from spite_env.play.guard import cut_short, exclusive
 from spite_env.play.seeds import resolve_seed
+from spite_env.play.single_agent import EnvOptions, SingleAgentGames, TimeStep, refuse_setting
 from spite_env.render.viewer import RENDER_FPS, Viewer
-from spite_env.table.actions import check_actions
-from spite_env.table.positions import start_position
 
 _Step = tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
 _RENDER_MODES = ["ansi", "rgb_array"]
@@ -69,19 +70,19 @@ class SpiteMaliceVectorEnv(VectorEnv):
         record: bool = False,
         threads: int = 1,
         max_episode_steps: int | None = None,
-        **options: Unpack[DuelOptions],
+        **options: Unpack[EnvOptions],
     ) -> None:
         self._mode = _AUTORESET_MODES[
             check_choice("autoreset_mode", autoreset_mode, _AUTORESET_MODES)
         ]
         self.render_mode = check_choice("render_mode", render_mode, [None, *_RENDER_MODES])
-        self._duel = Duel(num_envs, options, record=record, threads=threads)
-        self._guard = self._duel.games.guard
-        self.num_envs, self.rules = len(self._duel.games), self._duel.games.rules
+        self._batch = SingleAgentGames(num_envs, options, record=record, threads=threads)
+        self._guard = self._batch.games.guard
+        self.num_envs, self.rules = len(self._batch.games), self._batch.games.rules
         self._step_limit = _check_step_limit(max_episode_steps)
         self._steps = np.zeros(self.num_envs, np.int64)  # Counted only under a limit.
         self._attributes: dict[str, list[Any]] = {}
-        self._reused = None if check_flag("copy", copy) else self._duel.empty_report()
+        self._reused = None if check_flag("copy", copy) else self._batch.empty_time_step()
         self._ended = np.empty(0, np.int64)
         self._finished: dict[int, Episode] | None = {} if record else None
         self.metadata = {**self.metadata, "autoreset_mode": self._mode}
@@ -92,7 +93,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
-        reused = state["_reused"] and state["_duel"].empty_report()
+        reused = state["_reused"] and state["_batch"].empty_time_step()
         arrays = {name: state[name].copy() for name in ("_ended", "_steps")}
         self.__dict__.update(state, **arrays, _reused=reused)
 
@@ -107,7 +108,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
 
     @property
     def encoding(self) -> Encoding:
-        return self._duel.encoder.encoding
+        return self._batch.encoder
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
@@ -125,8 +126,8 @@ class SpiteMaliceVectorEnv(VectorEnv):
             case "game" | "episode":
                 return tuple(getattr(self, name)(row, *args, **kwargs) for row in rows)
             case "seat":
-                self._duel.require_started()
-                return tuple(map(self._duel.seat, rows))
+                self._batch.require_started()
+                return tuple(map(self._batch.seat, rows))
             case "set_opponent":
                 self.set_opponent(*args, **kwargs)
                 return (None,) * self.num_envs
@@ -150,29 +151,29 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self._attributes[name] = list(values)
 
     def action_masks(self) -> np.ndarray:
-        return self._duel.masks()
+        return self._batch.masks()
 
     def state(self) -> np.ndarray:
         """Each game with its hidden cards, from the learner's side."""
-        return self._duel.states()
+        return self._batch.states()
 
     def game(self, index: int) -> Game:
         """A copy of one row's game."""
-        self._duel.require_started()
-        return game_from_row(self._duel.games.extract(self._duel.games.check_row(index)))
+        self._batch.require_started()
+        return game_from_row(self._batch.games.extract(self._batch.games.check_row(index)))
 
     def episode(self, index: int, *, finished: bool = False) -> Episode:
         """A row's game so far, or else the last one that it finished. It needs `record=True`."""
-        row, finished = self._duel.games.check_row(index), check_flag("finished", finished)
+        row, finished = self._batch.games.check_row(index), check_flag("finished", finished)
         if self._finished is None:
             raise InputError("this batch does not keep its actions; make it with record=True")
         if finished and row not in self._finished:
             raise InputError(f"row {row} has not finished a game yet")
-        return self._finished[row] if finished else self._duel.episode(row)
+        return self._finished[row] if finished else self._batch.episode(row)
 
-    def set_opponent(self, opponent: Any) -> None:
+    def set_opponent(self, opponent: Opponent) -> None:
         """Each row meets another opponent from its next deal on."""
-        self._duel.set_opponent(opponent)
+        self._batch.set_opponent(opponent)
 
     @exclusive
     def reset(
@@ -181,20 +182,20 @@ class SpiteMaliceVectorEnv(VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        games = self._duel.games
+        games = self._batch.games
         position = start_position(options, games.rules)
         rows = select_rows(options.get("reset_mask") if options else None, self.num_envs)
         seeds: list[Any] = [None] * self.num_envs if seed is None else games.row_seeds(seed)
-        self._duel.reset(rows, seeds, position)
+        self._batch.reset(rows, seeds, position)
         if is_integer(seed):
             super().reset(seed=resolve_seed(seed))
         self._ended, self._steps[rows] = np.setdiff1d(self._ended, rows), 0
-        report = self._duel.report(self._reused)
+        now = self._batch.time_step(self._reused)
         was_reset = np.isin(games.all_rows, rows)
-        return report.observations, {"action_mask": report.masks, "_action_mask": was_reset}
+        return now.observations, {"action_mask": now.masks, "_action_mask": was_reset}
 
     def step(self, actions: Any) -> _Step:
-        return self._step_rows(self._duel.games.all_rows, actions)
+        return self._step_rows(self._batch.games.all_rows, actions)
 
     @exclusive
     def _step_rows(self, rows: np.ndarray, actions: Any) -> _Step:
@@ -206,18 +207,18 @@ class SpiteMaliceVectorEnv(VectorEnv):
                 raise InputError(f"game {row} has ended: reset it with a reset_mask first")
         if self._step_limit:  # A game that it has truncated is still live, and must not be stepped.
             rows = np.setdiff1d(rows, self._ended, assume_unique=True)
-        has_forfeits = self._duel.step(rows, check_actions(actions, self.num_envs))
+        has_forfeits = self._batch.step(rows, check_actions(actions, self.num_envs))
         if self._mode is AutoresetMode.NEXT_STEP:
-            self._duel.redeal(self._ended)
-        report = self._duel.report(self._reused)
-        infos = {"action_mask": report.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
+            self._batch.redeal(self._ended)
+        now = self._batch.time_step(self._reused)
+        infos = {"action_mask": now.masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
         if self._step_limit:
-            self._count_steps(rows, report.truncated)
-        ended = report.terminated | report.truncated
+            self._count_steps(rows, now.truncated)
+        ended = now.terminated | now.truncated
         self._ended = ended.nonzero()[0]
         if len(self._ended):
-            infos |= self._finish(ended, has_forfeits, report)
-        return report.observations, report.rewards, report.terminated, report.truncated, infos
+            infos |= self._finish(ended, has_forfeits, now)
+        return now.observations, now.rewards, now.terminated, now.truncated, infos
 
     def render(self) -> Any:
         viewer = Viewer(self.render_mode)
@@ -229,23 +230,23 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self._steps[rows] += 1
         truncated |= self._steps >= self._step_limit
 
-    def _finish(self, ended: np.ndarray, has_forfeits: bool, report: Report) -> dict[str, Any]:
+    def _finish(self, ended: np.ndarray, has_forfeits: bool, now: TimeStep) -> dict[str, Any]:
         """The infos of the rows that have just ended. In same-step mode it also redeals them."""
         rows = self._ended
-        infos = {"outcome": self._duel.outcomes(), "_outcome": ended}
+        infos = {"outcome": self._batch.outcomes(), "_outcome": ended}
         if has_forfeits:
-            forfeits = self._duel.forfeits()
+            forfeits = self._batch.forfeits()
             infos |= {"illegal_action": forfeits, "_illegal_action": forfeits.copy()}
         if self._finished is not None:
-            self._finished |= {row: self._duel.episode(row) for row in rows.tolist()}
+            self._finished |= {row: self._batch.episode(row) for row in rows.tolist()}
         if self._mode is not AutoresetMode.SAME_STEP:
             return infos
-        final_masks = np.zeros_like(report.masks)
-        final_masks[rows] = report.masks[rows]
+        final_masks = np.zeros_like(now.masks)
+        final_masks[rows] = now.masks[rows]
         final_observations = np.empty(self.num_envs, object)
         for row in rows.tolist():
-            final_observations[row] = pick(report.observations, row)
-        self._duel.restart(rows, report)
+            final_observations[row] = pick(now.observations, row)
+        self._batch.restart(rows, now)
         self._ended, self._steps[rows] = rows[:0], 0
         return {
             "final_obs": final_observations,

@@ -8,7 +8,7 @@ from spite_env.errors import InputError, brief
 from spite_env.gym_env import SpiteMaliceEnv
 from spite_env.inputs.checks import check_number
 from spite_env.inputs.limits import MAX_REWARD
-from spite_env.table.actions import check_action
+from spite_env.notation.actions import check_action
 
 
 class ReplaceIllegalActions(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):

@@ -75,8 +75,8 @@ def config_keys(model, prefix="config "):
 
 def public_interface():
     from spite_cli.entry import add_shared_arguments
-    from spite_env.encodings.encoding import Encoding
-    from spite_env.play.duel import DuelOptions
+    from spite_env.play.encoding import Encoding
+    from spite_env.play.single_agent import EnvOptions
     from spite_train.config.loading import shipped_configs
     from spite_train.config.schema import Config
 
@@ -90,7 +90,7 @@ def public_interface():
             yield from lines_of(name, getattr(importlib.import_module(module), name))
     _constructor, *members = lines_of("Encoding", Encoding)  # Only we make them.
     yield from members
-    yield from (f"gym.make {keyword}" for keyword in DuelOptions.__annotations__)
+    yield from (f"gym.make {keyword}" for keyword in EnvOptions.__annotations__)
     yield from config_keys(Config())
     yield from (f"spite train {name}" for name in shipped_configs())
     for command in COMMANDS:

@@ -1,19 +1,21 @@
 """Players of Spite & Malice, and the means to measure them."""
 
-from spite_agents.demonstrating import Demonstrations, demonstrations
+from spite_agents.analysis.replay.annotate import annotate
+from spite_agents.analysis.replay.records import Replay
+from spite_agents.analysis.review.findings import Review
+from spite_agents.analysis.review.review import review
+from spite_agents.evaluation.demonstrations import Demonstrations, demonstrations
 from spite_agents.evaluation.evaluate import evaluate
-from spite_agents.evaluation.replay.annotate import annotate
-from spite_agents.evaluation.replay.records import Replay
 from spite_agents.evaluation.results import Comparison, Evaluation, compare
-from spite_agents.evaluation.review.findings import Review
-from spite_agents.evaluation.review.review import review
 from spite_agents.evaluation.standings import Standings, rate
 from spite_agents.evaluation.tournament import tournament
-from spite_agents.explanation import Explanation
 from spite_agents.exporting import export
-from spite_agents.loading import load_agent
+from spite_agents.loading import AgentLike, load_agent
+from spite_env.play import Agent, Explanation
 
 __all__ = [
+    "Agent",
+    "AgentLike",
     "Comparison",
     "Demonstrations",
     "Evaluation",

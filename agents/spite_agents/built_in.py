@@ -3,12 +3,15 @@
 import os
 from typing import Any
 
-from spite_agents.model import DESCRIPTION_FILE, Model
-from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import check_keys
-from spite_env.inputs.numerals import as_whole_number
-from spite_env.play.agent import BOTS
-from spite_env.switches import Rules
+from spite_agents.models.format import DESCRIPTION_FILE, Model
+from spite_agents.planning.agent import ValueAgent, shipped_folder
+from spite_agents.planning.planner import Planner
+from spite_agents.planning.search import Search
+from spite_agents.planning.staller import Staller
+from spite_agents.planning.v1.search import SearchV1
+from spite_env import InputError, Rules
+from spite_env.inputs import as_whole_number, brief, check_keys
+from spite_env.play import BOTS, Agent
 
 NEWEST = {"planner": "planner-v1", "champion": "champion-v2", "search": "search-v2"}
 # The options that may follow each name, as in `search,resamples=16`.
@@ -34,7 +37,7 @@ class BuiltIn(str):
 GREEDY, CHAMPION = BuiltIn("greedy"), BuiltIn("champion")
 
 
-def is_built_in(spec: Any) -> bool:
+def is_built_in(spec: object) -> bool:
     return isinstance(spec, str) and _parts(spec)[0] in NAMES
 
 
@@ -68,7 +71,7 @@ def unmistakable(spec: str) -> str:
     return spec
 
 
-def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Any:
+def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Agent:
     name, *parts = _parts(versioned(spec))
     if parts and not OPTIONS[name]:
         raise InputError(f"{_parts(spec)[0]} takes no options, but {brief(spec)} gives some")
@@ -79,27 +82,12 @@ def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Any:
         raise InputError(f"{brief(spec)} gives an option twice")
     if name in BOTS:
         return BOTS[name](seed)
-    from spite_agents.planning import planner, search, values
-    from spite_agents.planning.v1.search import SearchV1
-    from spite_agents.staller import Staller
-
+    if name in ("staller", "planner-v1"):
+        return (Staller if name == "staller" else Planner)(seed)
     family, _, version = name.partition("-")
-    if family in ("staller", "planner"):
-        return (Staller if family == "staller" else planner.Planner)(seed)
-    model = Model.load(values.shipped_folder(f"champion-{version}", rules))
-    if family == "champion":
-        return value_agent(model, name)
-    searcher = SearchV1 if version == "v1" else search.Search
-    return searcher(model, name=versioned(spec), seed=seed, **options)
-
-
-def value_agent(model: Model, name: str) -> Any:
-    """The champion that reads this model's features."""
-    from spite_agents.planning.champion.agent import Champion
-    from spite_agents.planning.v1.champion import ChampionV1
-    from spite_agents.planning.values import features_of
-
-    return (ChampionV1 if features_of(model) == 1 else Champion)(model, name=name)
+    model = Model.load(shipped_folder(f"champion-{version}", rules))
+    kind: Any = ValueAgent if family == "champion" else SearchV1 if version == "v1" else Search
+    return kind(model, name=versioned(spec), seed=seed, is_built_in=True, **options)
 
 
 def _parts(spec: str) -> list[str]:

@@ -53,7 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         return _refuse(f"{place}{error.strerror or error}")
     except (ValueError, MemoryError, RuntimeError) as error:
-        from spite_env.errors import InputError, is_out_of_memory
+        from spite_env import InputError
+        from spite_env.inputs import is_out_of_memory
 
         if is_out_of_memory(error):
             advice = "Ask for fewer games or steps at once, or a smaller network"

@@ -1,11 +1,14 @@
-"""A table of named features. It gives an encoder its offsets, a space its bounds, and the docs."""
+"""Named features, end to end. A layout gives an encoder its offsets, and a space its bounds."""
 
+import math
+from collections import namedtuple
+from collections.abc import Mapping
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.spaces import Box
 
-from spite_env.encodings.offsets import offsets
 from spite_env.engine.state import unsigned
 from spite_env.jit import jit
 
@@ -26,6 +29,14 @@ class Feature(NamedTuple):
     low: int
     high: int
     meaning: str
+
+
+def offsets(shapes: Mapping[str, int | tuple[int, ...]]) -> tuple[Any, int]:
+    """Where each named part starts, in a form that compiled code can read, and the whole size."""
+    sizes = (each if isinstance(each, int) else math.prod(each) for each in shapes.values())
+    *starts, size = accumulate(sizes, initial=0)
+    parts: Any = namedtuple("Offsets", shapes)  # type: ignore[misc]
+    return parts(*starts), size
 
 
 class Layout:

@@ -1,1 +1,32 @@
-"""Reading and checking what comes from users: values, numbers and files."""
+"""Reading and checking what comes from users. Here is what our other packages use."""
+
+from spite_env.errors import brief, closest, is_out_of_memory, suggestion, warn
+from spite_env.inputs.checks import (
+    check_choice,
+    check_flag,
+    check_integer,
+    check_keys,
+    is_integer,
+    is_sequence,
+    scalar,
+)
+from spite_env.inputs.files import (
+    PathLike,
+    as_path,
+    is_plain_file,
+    numbered,
+    read_json,
+    read_text,
+    write_atomically,
+    write_json,
+)
+from spite_env.inputs.limits import (
+    MAX_ACTIONS,
+    MAX_BATCH,
+    MAX_NESTING,
+    MAX_REWARD,
+    MAX_SEED,
+    MAX_THREADS,
+)
+from spite_env.inputs.numerals import COMMA_ADVICE, as_number, as_whole_number
+from spite_env.inputs.versions import ENVIRONMENT, check_version

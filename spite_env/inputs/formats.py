@@ -6,11 +6,21 @@ from typing import Annotated, Any, ClassVar, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictInt, ValidationError
 
 from spite_env.errors import InputError, brief, suggestion
+from spite_env.inputs.checks import scalar
 from spite_env.inputs.numerals import as_whole_number
-from spite_env.inputs.versions import check_version
+from spite_env.inputs.versions import ENVIRONMENT, check_version
 
 # Also as other tools write it, 3.0 or "3", but never true or false.
-Whole = Annotated[StrictInt, BeforeValidator(as_whole_number)]
+Whole = Annotated[StrictInt, BeforeValidator(lambda value: as_whole_number(scalar(value)))]
+
+
+def _check_environment(name: object) -> object:
+    if name != ENVIRONMENT:
+        raise InputError(f"it is for {brief(name)}, not {ENVIRONMENT}")
+    return name
+
+
+Environment = Annotated[str, BeforeValidator(_check_environment)]
 
 
 class Format(BaseModel):
@@ -19,6 +29,8 @@ class Format(BaseModel):
     model_config = ConfigDict(defer_build=True, arbitrary_types_allowed=True)
     what: ClassVar[str]  # As messages call such a file.
     newest_version: ClassVar[int] = 1
+
+    version: Whole = 1
 
     @classmethod
     def parse(cls, content: object) -> Self:
@@ -40,8 +52,14 @@ class Format(BaseModel):
         if error["type"] == "missing":
             return f"{holder} lacks {key!r}"
         if error["type"] in ("extra_forbidden", "invalid_key"):
-            advice = "" if above else f": {suggestion(key, cls.model_fields)}"
-            return f"unknown key {brief(key)} in {holder}{advice}"
-        if cause := error.get("ctx", {}).get("error"):
+            schema = cls.model_json_schema()
+            parts = schema.get("$defs", {}).values() if above else [schema]
+            known = [name for part in parts for name in part.get("properties", ())]
+            return f"unknown key {brief(key)} in {holder}: {suggestion(key, known)}"
+        if cause := (context := error.get("ctx", {})).get("error"):
             return f"in {place}, {cause}" if place else str(cause)
+        if error["type"] in ("too_short", "too_long"):
+            limit = f"at least {context['min_length']}" if "min_length" in context else ""
+            limit = limit or f"at most {context['max_length']}"
+            return f"{place} should have {limit} items, not {context['actual_length']}"
         return f"{place} {error['msg'].removeprefix('Input ')}, not {brief(error['input'])}"

@@ -1,5 +1,25 @@
 """All of the plumbing for Numba. Its private names are used here, and nowhere else."""
 
+from spite_env.jit.bits import count, lowest
+from spite_env.jit.cache import cache_apart
 from spite_env.jit.decorator import jit
-
-__all__ = ["jit"]
+from spite_env.jit.lanes import (
+    add_pairs,
+    add_scaled,
+    aligned_zeros,
+    as_floats,
+    clamped,
+    differing,
+    load2,
+    load32,
+    load64,
+    minus,
+    plus,
+    put,
+    small_square,
+    sum_of,
+    times,
+    where_positive,
+    zeros_like,
+)
+from spite_env.jit.threads import Helpers, for_chunks, raise_if_stopped, scratch_record

@@ -63,6 +63,19 @@ class _Kernel(CPUDispatcher):
         return done.signature
 
 
+class _Abstract(_Kernel):
+    """A call is compiled as one of the kernel of this name in its first argument's class."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        return self._method(args).get_call_template(args, kws)
+
+    def get_overload(self, sig: Any) -> Any:
+        return self._method(sig).get_overload(sig)
+
+    def _method(self, args: Any) -> _Kernel:
+        return getattr(args[0].instance_class, self.py_func.__name__)
+
+
 def _widen(argument: Any) -> Any:
     argument = types.unliteral(argument)
     return types.int64 if isinstance(argument, types.Integer) and argument.signed else argument
@@ -91,6 +104,10 @@ class _Jit:
     def template(self, function: F) -> F:
         """For a function that takes a compiled function, which only pasting it in can cache."""
         return self(function, inline="always")
+
+    def abstract(self, function: F) -> F:
+        """For a method of named tuples, which kernels call as `function(a_tuple, ...)`."""
+        return cast(F, _Abstract(function, {"nopython": True}))
 
     def vectorised(self, function: F) -> F:
         """For float loops, whose sums may be reordered."""

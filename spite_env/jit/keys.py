@@ -58,7 +58,8 @@ def _describe(value: Any) -> Any:
         case np.ndarray():
             return value.dtype.str, value.shape, value.tobytes()
         case types.BaseNamedTuple():
-            return _describe([value.instance_class, list(value)])
+            methods = [x for x in vars(value.instance_class).values() if isinstance(x, Dispatcher)]
+            return _describe([value.instance_class, list(value), methods])
         case type():
             return value.__module__, value.__qualname__, getattr(value, "_fields", None)
         case tuple() | list():

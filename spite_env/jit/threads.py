@@ -7,13 +7,18 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from typing import Any
 
+import numpy as np
+
 from spite_env.inputs.limits import MAX_THREADS
+from spite_env.jit.lanes import aligned_zeros
 
 LIGHT_CHUNK = 8192  # Rows for work of about 100 ns each.
 
 
 class _ThisThread(threading.local):
-    helpers: "Helpers | None" = None
+    def __init__(self) -> None:
+        self.helpers: Helpers | None = None
+        self.scratch: dict[int, np.ndarray] = {}
 
 
 _this_thread = _ThisThread()
@@ -79,3 +84,10 @@ def for_chunks(work: Callable[[slice], object], size: int, chunk: int, threads: 
             work(own)
             for future in futures:
                 future.result()
+
+
+def scratch_record(dtype: np.dtype) -> np.ndarray:
+    """An array of one record, which this thread gets whenever it asks."""
+    if id(dtype) not in _this_thread.scratch:
+        _this_thread.scratch[id(dtype)] = aligned_zeros(1, dtype)
+    return _this_thread.scratch[id(dtype)]

@@ -1,1 +1,67 @@
-"""Games in progress, and the agents that play them."""
+"""Games in progress, and the agents that play them. Here is what our other packages use."""
+
+from spite_env.notation.actions import check_actions
+from spite_env.notation.positions import save_position, start_position
+from spite_env.play.adapters import (
+    Adapter,
+    Opponent,
+    adapt,
+    encoding_of,
+    is_sb3_model,
+    takes,
+    uncompiled,
+)
+from spite_env.play.agent import NO_STATE, Agent, Explanation, SavedModel, live_copy, play_out
+from spite_env.play.array import DEFAULT_MAX_ACTIONS, GameArray
+from spite_env.play.array_kernels import (
+    advance,
+    cards_shed,
+    is_live,
+    is_terminated,
+    is_truncated,
+    mark_paid,
+    outcome,
+    reward_due,
+    try_actions,
+)
+from spite_env.play.batch import select_rows
+from spite_env.play.compiled import BOTS, CompiledAgent, Greedy
+from spite_env.play.encoder_kernels import LEARNER, state_rows
+from spite_env.play.encoders import (
+    Encoded,
+    Encoder,
+    check_observations,
+    encoding_with_spaces,
+    find_encoding,
+    flat_size,
+    mask_space,
+)
+from spite_env.play.encoding import Encoding, EncodingLike
+from spite_env.play.game import (
+    copy_of_row,
+    ending,
+    episode_content,
+    episode_frames,
+    episode_of,
+    excerpt,
+    first_twins,
+    game_from_row,
+    move_of,
+)
+from spite_env.play.guard import exclusive
+from spite_env.play.names import (
+    NOT_BUILT_IN,
+    looks_built_in,
+    split_notes,
+    with_notes,
+    without_notes,
+)
+from spite_env.play.proposals import Proposals, fork
+from spite_env.play.python_agents import SEED_RANGE, AgentError, BatchAgent, describe_error
+from spite_env.play.remembering import codes_in
+from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
+from spite_env.play.single_agent import EnvOptions, SingleAgentGames, refuse_setting
+from spite_env.play.turns import MAX_LINE, play_turns
+from spite_env.play.typed_moves import parse_move
+from spite_env.sb3_callers import refuse_lossy_normaliser, rules_of
+from spite_env.switches import RulesLike, gives_every_switch, shortest_form, split_rules

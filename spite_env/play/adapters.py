@@ -1,38 +1,46 @@
-"""Turns each accepted kind of player into an `Agent`."""
+"""Turns a user's function or object into an `Agent`. Only here is one probed for what it has."""
 
 import inspect
 import os
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
-from spite_env.encodings.encoding import ENCODINGS, Encoding, EncodingLike, find_encoding
-from spite_env.errors import InputError, PlayError, brief
+from spite_env.encodings.observations import Observation
+from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_flag
-from spite_env.play import row_kernels as kernels
-from spite_env.play.agent import BOTS, Agent, RulesWatch
-from spite_env.play.encoders import Encoder, find_encoder
+from spite_env.notation.actions import check_action
+from spite_env.play import array_kernels as kernels
+from spite_env.play.agent import NO_STATE, Agent, Explanation, live_copy
+from spite_env.play.array import GameArray
+from spite_env.play.compiled import BOTS
+from spite_env.play.encoders import ENCODINGS, find_encoding
+from spite_env.play.encoding import Encoding, EncodingLike
 from spite_env.play.fair import game_to_decide_on
+from spite_env.play.game import Game
 from spite_env.play.names import with_notes
+from spite_env.play.python_agents import (
+    SEED_RANGE,
+    BatchAgent,
+    PythonAgent,
+    choice_and_state,
+    describe_error,
+)
 from spite_env.play.remembering import can_remember
-from spite_env.play.rows import GameRows
-from spite_env.table.actions import check_action, check_actions
-
-SEED_RANGE = 1 << 31  # What every library's seeding accepts.
+from spite_env.switches import Rules
 
 
-class AgentError(PlayError):
-    """An agent raised, or chose an illegal action. Its game stands as it was before that."""
+class ActsOnGames(Protocol):
+    act: Callable[..., Any]
 
-    def __init__(self, agent: str, row: int, step: int, problem: str, note: str = "") -> None:
-        super().__init__(agent, row, step, problem, note)
-        self.agent, self.row, self.step, self.problem, self.note = agent, row, step, problem, note
 
-    def __str__(self) -> str:
-        where = f"step {self.step} of game {self.row}"
-        return f"agent {self.agent} failed at {where}: {self.problem}{self.note}"
+class ActsOnBatches(Protocol):
+    act_batch: Callable[..., Any]
+
+
+Opponent: TypeAlias = Agent | str | ActsOnGames | ActsOnBatches | Callable[..., Any]
 
 
 def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
@@ -40,10 +48,8 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
 
     Agents that read observations are shown `encoding`, or else the one that they name themselves.
     """
-    if hasattr(type(agent), "with_own_generator"):  # Ours, which can share all else.
-        agent = agent.with_own_generator()
     if isinstance(agent, Agent):
-        return agent
+        return agent.with_own_generator()
     if isinstance(agent, str):
         if agent.lower() not in BOTS:
             raise InputError(
@@ -53,10 +59,10 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
         return BOTS[agent.lower()]()
     if inspect.isclass(agent):
         raise InputError(f"the agent {agent.__name__} is a class; pass an instance of it")
-    if hasattr(agent, "act_batch") and not (sees_hidden_cards(agent) and hasattr(agent, "act")):
-        return _BatchAdapter(agent, encoding)
+    if hasattr(agent, "act_batch") and not (_sees_hidden_cards(agent) and hasattr(agent, "act")):
+        return _BatchAdapter(agent, agent.act_batch, encoding)
     if hasattr(agent, "act"):
-        return _GameAdapter(agent)
+        return _GameAdapter(agent, agent.act)
     is_model = is_sb3_model(agent) or (hasattr(agent, "weights") and not callable(agent))
     if is_model or isinstance(agent, os.PathLike):
         raise InputError(
@@ -69,19 +75,24 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
             "pass spite_train.integrations.torch.as_agent(it)"
         )
     if callable(agent):
-        return _FunctionAdapter(agent, encoding)
+        return _FunctionAdapter(agent, agent, encoding)
     raise InputError(
         f"{brief(agent)} is not an agent: pass a name, a function f(observation, action_mask), "
         "or an object with act(game) or act_batch(observations, masks)"
     )
 
 
+def uncompiled(thing: Any) -> Any:
+    """The module inside `torch.compile`, or else the thing itself."""
+    return next(thing.children()) if type(thing).__name__ == "OptimizedModule" else thing
+
+
 def is_sb3_model(thing: Any) -> bool:
-    kinds = type(getattr(thing, "_orig_mod", thing)).__mro__  # torch.compile wraps a policy.
+    kinds = type(uncompiled(thing)).__mro__
     return any(kind.__module__.startswith("stable_baselines3.") for kind in kinds)
 
 
-def sees_hidden_cards(agent: Any) -> bool:
+def _sees_hidden_cards(agent: Any) -> bool:
     return check_flag("sees_hidden_cards", getattr(agent, "sees_hidden_cards", False))
 
 
@@ -102,51 +113,70 @@ def takes(function: Any, arguments: int) -> bool:
     return True
 
 
-class Adapter(Agent):
+def _offers(agent: Any, name: str, declared: str) -> bool:
+    """A wrapper may pass on the methods of an `Agent`, which has them whether or not they work."""
+    method = getattr(agent, name, None)
+    owner = getattr(method, "__self__", None)
+    return callable(method) and (not isinstance(owner, Agent) or getattr(owner, declared))
+
+
+class Adapter(PythonAgent):
     """An agent with `initial_state()` also takes its state, and returns the new one."""
 
-    encoder: Encoder = find_encoder("tensor")
-    _note = ""  # What a failure's message ends with, as it may be the cause.
-
     def __init__(self, agent: Any, method: Callable[..., Any], arguments: int) -> None:
-        self.agent = agent
         name = getattr(agent, "name", None) or getattr(agent, "__name__", None)
-        self.sees_hidden_cards = sees_hidden_cards(agent)
-        self.name = with_notes(
-            name if isinstance(name, str) else type(agent).__name__,
-            sees_hidden_cards=self.sees_hidden_cards,
-        )
-        self._rules_watch = RulesWatch(getattr(agent, "rules", None))
-        if callable(getattr(agent, "seed", None)):
-            self.seeded_object = agent
-        if callable(getattr(agent, "initial_state", None)):
-            if not takes(method, arguments + 1):
-                raise InputError(
-                    f"{self.name} has initial_state(), but takes no state: add one as the last "
-                    "argument and return the new one too, or rename that method"
-                )
-            self.has_memory, self.initial_state = True, agent.initial_state
+        name = name if isinstance(name, str) else type(agent).__name__
+        self.agent, self.sees_hidden_cards = agent, _sees_hidden_cards(agent)
+        self.name = with_notes(name, sees_hidden_cards=self.sees_hidden_cards)
+        self.rules = rules if isinstance(rules := getattr(agent, "rules", None), Rules) else None
+        self.seeded_object = agent if callable(getattr(agent, "seed", None)) else None
+        self.can_explain = _offers(agent, "explain", "can_explain")
+        self.has_memory = _offers(agent, "initial_state", "has_memory")
+        if self.has_memory and not takes(method, arguments + 1):
+            raise InputError(
+                f"{self.name} has initial_state(), but takes no state: add one as the last "
+                "argument and return the new one too, or rename that method"
+            )
+
+    def explain(self, game: Game, state: Any = NO_STATE) -> Explanation:
+        if not self.can_explain:
+            return super().explain(game)
+        game = game_to_decide_on(live_copy(game), 0, self.sees_hidden_cards)
+        states = [state] if state is not NO_STATE and takes(self.agent.explain, 2) else []
+        with self._running():
+            return self.agent.explain(game, *states)
+
+    def initial_state(self) -> Any:
+        with self._running():
+            return self.agent.initial_state() if self.has_memory else super().initial_state()
 
     def seed(self, seed: int) -> None:
         if self.seeded_object is not None:
-            self.agent.seed(seed % SEED_RANGE)
+            with self._running():
+                self.agent.seed(seed % SEED_RANGE)
 
-    def _recall(self, games: GameRows, rows: list[int]) -> list[Any]:
-        kept = (games.memories.get(row, {}) for row in rows)
-        return [
-            by_seat[seat] if seat in by_seat else self.initial_state()
-            for by_seat, seat in zip(kept, _movers(games, rows), strict=True)
-        ]
+    def identity(self) -> object:
+        return self.agent
 
-    def _failure(self, games: GameRows, row: int, problem: str) -> AgentError:
-        return AgentError(
-            self.name, int(row), int(games.records["length"][row]), problem, self._note
-        )
 
-    def _illegal(self, games: GameRows, row: int, choice: int) -> AgentError:
-        if 0 <= choice < self.encoder.slots:
-            return self._failure(games, row, self.encoder.why_illegal(games, row, choice))
-        return self._failure(games, row, f"{choice} is no action")
+class _Observer(Adapter):
+    """For an agent that reads observations, and chooses among the slots of their encoding."""
+
+    def __init__(self, agent: Any, method: Callable[..., Any], encoding: Any) -> None:
+        super().__init__(agent, method, 2)
+        if self.sees_hidden_cards:
+            raise InputError(f"{self.name} reads observations, which hide them: give it act(game)")
+        self.encoding = find_encoding(encoding or encoding_of(agent) or "tensor")
+        if self.has_memory or takes(method, 2):
+            names = ", ".join(ENCODINGS)
+            self._note = f". It was shown the encoding {self.encoding.name} (of {names})"
+        else:
+            self._note = ". To be given a state, it needs initial_state()"
+
+
+class _BatchAdapter(_Observer, BatchAgent):
+    def act_batch(self, observations: Observation, masks: np.ndarray, *states: Any) -> Any:
+        return self.agent.act_batch(observations, masks, *states)
 
 
 class _SequentialAdapter(Adapter):
@@ -157,11 +187,10 @@ class _SequentialAdapter(Adapter):
         self.is_sequential = can_remember(agent)
 
     @abstractmethod
-    def _choose(self, games: GameRows, row: int) -> tuple[int, int]:
+    def _choose(self, games: GameArray, row: int) -> tuple[int, int]:
         """The slot that it chose, and the action in it."""
 
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
-        self._rules_watch.check(self.name, games.rules)
+    def _play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         for row in rows.tolist():
             outcome = kernels.TURN_GOES_ON
             while outcome == kernels.TURN_GOES_ON:
@@ -170,14 +199,16 @@ class _SequentialAdapter(Adapter):
             if outcome == kernels.ILLEGAL:
                 raise self._illegal(games, row, choice)
 
-    def _ask(self, games: GameRows, row: int, question: Callable[..., Any], *arguments: Any) -> int:
+    def _ask(
+        self, games: GameArray, row: int, question: Callable[..., Any], *arguments: Any
+    ) -> int:
         try:
             if not self.has_memory:
-                return check_action(question(*arguments), self.encoder.slots)
+                return check_action(question(*arguments), self._encoder.slots)
             (state,) = self._recall(games, [row])
-            choice, state = _choice_and_state(question(*arguments, state))
-            _remember(games, [row], [state])
-            return check_action(choice, self.encoder.slots)
+            choice, state = choice_and_state(question(*arguments, state))
+            self._remember(games, [row], [state])
+            return check_action(choice, self._encoder.slots)
         except Exception as error:
             raise self._failure(games, row, describe_error(error)) from error
 
@@ -185,108 +216,19 @@ class _SequentialAdapter(Adapter):
 class _GameAdapter(_SequentialAdapter):
     needs_history = True
 
-    def __init__(self, agent: Any) -> None:
-        super().__init__(agent, agent.act, 1)
+    def __init__(self, agent: Any, method: Callable[..., Any]) -> None:
+        super().__init__(agent, method, 1)
         if isinstance(getattr(agent, "encoding", None), str | Encoding):
             self._note = ". act(game) must give an action, such as encoding.actions(game)[slot]"
 
-    def _choose(self, games: GameRows, row: int) -> tuple[int, int]:
+    def _choose(self, games: GameArray, row: int) -> tuple[int, int]:
         game = game_to_decide_on(games, row, self.sees_hidden_cards)
         action = self._ask(games, row, self.agent.act, game)
         return action, action
 
 
-class Observer(Adapter):
-    """For an agent that reads observations, and chooses among the slots of their encoding."""
-
-    def __init__(self, agent: Any, method: Callable[..., Any], encoding: Any) -> None:
-        super().__init__(agent, method, 2)
-        if self.sees_hidden_cards:
-            raise InputError(f"{self.name} reads observations, which hide them: give it act(game)")
-        self.encoder = find_encoder(encoding or encoding_of(agent) or "tensor")
-        if self.has_memory or takes(method, 2):
-            names = ", ".join(ENCODINGS)
-            self._note = f". It was shown the encoding {self.encoder.encoding.name} (of {names})"
-        else:
-            self._note = ". To be given a state, it needs initial_state()"
-
-
-class _FunctionAdapter(Observer, _SequentialAdapter):
-    def __init__(self, agent: Any, encoding: Any) -> None:
-        super().__init__(agent, agent, encoding)
-
-    def _choose(self, games: GameRows, row: int) -> tuple[int, int]:
-        observation, mask, actions = self.encoder.show_one(games, row)
+class _FunctionAdapter(_Observer, _SequentialAdapter):
+    def _choose(self, games: GameArray, row: int) -> tuple[int, int]:
+        observation, mask, actions = self._encoder.show_one(games, row)
         choice = self._ask(games, row, self.agent, observation, mask)
         return choice, actions[choice]
-
-
-class _BatchAdapter(Observer):
-    def __init__(self, agent: Any, encoding: Any) -> None:
-        super().__init__(agent, agent.act_batch, encoding)
-
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
-        self._rules_watch.check(self.name, games.rules)
-        rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
-        while len(rows):
-            try:
-                slots, chosen = self._ask_batch(games, rows)
-            except Exception as error:
-                row = self._culprit(games, rows)
-                raise self._failure(games, row, describe_error(error)) from error
-            actions = self.encoder.actions(slots, chosen)
-            played = kernels.try_actions(games.records, games.log, rows, actions)
-            if played < len(rows):
-                raise self._illegal(games, rows[played], int(chosen[played]))
-            rows = rows[: kernels.keep_rows_in_turn(games.records, rows, seats)]
-
-    def _ask_batch(self, games: GameRows, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The slots that were open, and the one that it chose in each row."""
-        observations, masks, slots = self.encoder.show(games, rows)
-        question = observations, masks.view(np.bool_)
-        if not self.has_memory:
-            return slots, check_actions(self.agent.act_batch(*question), len(rows))
-        states = _as_one_array(self._recall(games, rows.tolist()))
-        chosen, new_states = _choice_and_state(self.agent.act_batch(*question, states))
-        chosen, new_states = check_actions(chosen, len(rows)), _as_one_array(new_states)
-        if new_states.shape != states.shape:
-            raise InputError(f"expected states of shape {states.shape}, not {new_states.shape}")
-        _remember(games, rows.tolist(), [np.array(state) for state in new_states])
-        return slots, chosen
-
-    def _culprit(self, games: GameRows, rows: np.ndarray) -> int:
-        """The first row that makes the agent fail by itself, else the first of all."""
-        for index, row in enumerate(rows):
-            try:
-                self._ask_batch(games, rows[index : index + 1])
-            except Exception:
-                return row
-        return rows[0]
-
-
-def _movers(games: GameRows, rows: list[int]) -> list[int]:
-    return games.records["game"]["to_move"][rows].tolist()
-
-
-def _remember(games: GameRows, rows: list[int], states: list[Any]) -> None:
-    for row, seat, state in zip(rows, _movers(games, rows), states, strict=True):
-        games.memories.setdefault(row, {})[seat] = state
-
-
-def _as_one_array(states: Any) -> np.ndarray:
-    try:
-        return np.asarray(states)
-    except ValueError:
-        raise InputError("for act_batch a state is one array; join its parts, or use act") from None
-
-
-def _choice_and_state(answer: Any) -> tuple[Any, Any]:
-    if not isinstance(answer, tuple | list) or len(answer) != 2:
-        raise InputError(
-            f"with initial_state(), it must return its choice and a state, not {brief(answer)}"
-        )
-    return answer[0], answer[1]
-
-
-def describe_error(error: BaseException) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

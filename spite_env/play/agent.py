@@ -1,143 +1,240 @@
-"""The one interface through which anything plays, and the base of the compiled agents."""
+"""The one interface through which anything plays, and the loop in which two agents meet."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Protocol, Self, overload
 
 import numpy as np
 
-from spite_env.engine.generator import AGENT
 from spite_env.errors import InputError, warn
+from spite_env.inputs.files import PathLike
 from spite_env.jit.threads import for_chunks, raise_if_stopped
+from spite_env.play.array import GameArray
+from spite_env.play.encoding import Encoding
 from spite_env.play.game import Game, copy_of_row
-from spite_env.play.rows import GameRows
-from spite_env.play.seeds import derive_seed, resolve_seed
-from spite_env.play.turns import MAX_LINE, greedy_turns, random_turns
 from spite_env.switches import Rules
+
+NO_STATE: Any = object()  # None may be a state.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """What an agent thinks of a position: the answer of its optional `explain(game)`.
+
+    Attributes:
+        scores: A score for each legal action. Higher is better.
+        value: Its estimate for the player to move, if it has one.
+        are_probabilities: Whether the scores are a policy's, and so not in `unit`.
+        unit: What the value and the scores count, such as "cards".
+    """
+
+    scores: dict[int, float]
+    value: float | None = None
+    are_probabilities: bool = False
+    unit: str = ""
+
+
+class SavedModel(ABC):
+    """Weights in the project's format."""
+
+    @property
+    @abstractmethod
+    def fingerprint(self) -> str: ...
+
+    @abstractmethod
+    def save(self, folder: PathLike) -> None: ...
+
+
+class Origin(Protocol):
+    """The user's files that an agent was made from."""
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def running(self) -> AbstractContextManager[None]:
+        """Wraps every call of their code."""
+
+    def copy_of(self, agent: "Agent", memo: dict[int, Any]) -> "Agent": ...
+
+    def reduce(self, agent: "Agent") -> tuple[Any, ...]:
+        """For pickle: a way to make the agent where those files have not been imported."""
 
 
 class Agent(ABC):
-    """Environments and evaluation know agents only as this."""
+    """Whatever plays: `load_agent` gives one, and any environment takes it as its `opponent`.
+
+    Every agent has `act` and `seed`. Its attributes declare what else it can do. It survives pickle
+    and deepcopy. You need not subclass this: a function, or an object with `act` or `act_batch`,
+    is turned into one.
+
+    Attributes:
+        name: What reports call it.
+        rules: Those that it was trained on, if that is known.
+        encoding: What it reads, or None if it is handed the game itself.
+        model: Its weights, if they are in the project's format. `model.save(folder)` stores them.
+        can_explain: Whether `explain` works.
+        can_sample: Whether it is a policy, which may sample its moves.
+        samples: Whether it does so, in place of taking its likeliest.
+        has_memory: Whether `act` takes and gives a state, which starts as `initial_state()`.
+        sees_hidden_cards: Whether it is handed the true game, in place of a fair one.
+
+    Example:
+        ```python
+        agent, game = spite_agents.load_agent("champion"), spite_env.Game(seed=0)
+        print(agent.explain(game).value)
+        game.step(agent.act(game))
+        ```
+    """
 
     name: str
+    rules: Rules | None = None
+    encoding: Encoding | None = None
+    model: SavedModel | None = None
+    can_explain = can_sample = samples = has_memory = sees_hidden_cards = False
+
+    # The rest is for the loops that agents play in, and is not promised to users.
+    built_in_name: str | None = None
+    origin: Origin | None = None
     # How many games make a piece of work that is worth a call, yet ends in a fraction of a second.
     chunk = 512
     # Whether its play depends on nothing but the rows, so that any thread may take any of them.
     is_stateless = False
-    # A user's object that `seed` reaches, and that other environments may be seeding too.
-    seeded_object: object = None
-    # Whether it is handed a `Game`, and so may ask for the episode.
-    needs_history = False
     # Whether it may keep a plan in itself, and so must meet one game at a time.
     is_sequential = False
-    # Whether the `Game` that it is handed is the true one.
-    sees_hidden_cards = False
-    # Whether it keeps a state for each game and seat, in `GameRows.memories`.
-    has_memory = False
-    initial_state: Callable[[], Any]  # Only with memory, since users test for it.
+    # Whether it is handed a `Game`, and so may ask for the episode.
+    needs_history = False
+    # A user's object that `seed` reaches, and that other environments may be seeding too.
+    seeded_object: object = None
+    _rules_met: tuple[Rules, ...] = ()
 
-    @abstractmethod
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
-        """Play each of these live rows until its turn passes or its game ends."""
+    @overload
+    def act(self, game: Game) -> int: ...
+    @overload
+    def act(self, game: Game, state: Any) -> tuple[int, Any]: ...
+    def act(self, game: Game, state: Any = NO_STATE) -> int | tuple[int, Any]:
+        """Choose for the player to move. The game stays as it is.
 
-    @abstractmethod
-    def seed(self, seed: int) -> None: ...
+        Args:
+            game: A game that is not over.
+            state: What it remembers. Give one if, and only if, it `has_memory`.
 
-    def act(self, game: Game) -> int:
-        """An action for the player to move."""
-        if self.has_memory:
-            raise InputError(f"{self.name} has memory: call act(game, state), from initial_state()")
-        return self.ask(live_copy(game), 1)[0]
+        Returns:
+            One of the 142 actions, whatever its encoding. With memory, that and the new state.
 
-    def act_with_state(self, game: Game, state: Any) -> tuple[int, Any]:
+        Raises:
+            InputError: If the game is over, or the agent fails or chooses an illegal action.
+        """
+        self.check_state(state is not NO_STATE)
         lone = live_copy(game)
         lone.memories[0] = states = {game.to_move: state}
-        return self.ask(lone, 1)[0], states[game.to_move]
+        action = self.ask(lone, 1, self._next_seed())[0]
+        return (action, states[game.to_move]) if self.has_memory else action
 
-    def ask(self, lone: GameRows, limit: int, agent_seed: int | None = None) -> list[int]:
+    def explain(self, game: Game, state: Any = NO_STATE) -> Explanation:
+        """Score the legal actions of the player to move.
+
+        Args:
+            game: A game that is not over.
+            state: As for `act`.
+
+        Returns:
+            The scores, and its value of the position.
+
+        Raises:
+            InputError: Unless it `can_explain`.
+        """
+        raise InputError(f"{self.name} cannot explain its moves")
+
+    def initial_state(self) -> Any:
+        """Give what it remembers as a game begins.
+
+        Returns:
+            The state for its first `act`, which may be any object.
+
+        Raises:
+            InputError: Unless it `has_memory`.
+        """
+        raise InputError(f"{self.name} has no memory")
+
+    @abstractmethod
+    def seed(self, seed: int) -> None:
+        """Make its random choices repeatable.
+
+        Args:
+            seed: A whole number from 0.
+        """
+
+    @abstractmethod
+    def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
+        """Play each of these live rows until its turn passes or its game ends."""
+
+    def ask(self, lone: GameArray, limit: int, agent_seed: int | None = None) -> list[int]:
         """The actions, up to `limit` of them, with which it plays on the turn of a `live_copy`."""
         first = lone.allow(limit, agent_seed=agent_seed)
         self.play_turns(lone, lone.all_rows)
         return lone.log[0, first : lone.records["length"].item()].tolist()
 
+    def identity(self) -> object:
+        """What decides its play: its fingerprint, or the object to take one of."""
+        return self.built_in_name or vars(self)
+
+    def replace(self, **attributes: Any) -> Self:
+        """A twin that shares its weights, and any object of the user's."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **attributes)
+        return twin
+
+    def with_own_generator(self) -> Self:
+        """For whoever will seed it, so that its other users are left alone."""
+        return self
+
+    def check_state(self, is_given: bool) -> None:
+        if self.has_memory and not is_given:
+            raise InputError(f"{self.name} has memory: pass it a state, from initial_state()")
+        if is_given and not self.has_memory:
+            raise InputError(f"{self.name} has no memory and no initial_state(): pass it no state")
+
+    def check_rules(self, rules: Rules) -> None:
+        """Say once for each rule set that it was trained on another."""
+        if self.rules is not None and rules != self.rules and rules not in self._rules_met:
+            self._rules_met += (rules,)
+            warn(
+                f"{self.name} was trained on the rules {self.rules}; under {rules} it plays "
+                "legally, but may be weaker"
+            )
+
+    def check_assumed_rules(self, rules: Rules) -> None:  # noqa: B027
+        """For rules that the user did not choose. A stored network may not know its own."""
+
+    def _next_seed(self) -> int | None:
+        """For one call of `act`, if the agent takes its randomness from the game's row."""
+        return None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Agent":
+        if self.origin is not None:
+            return self.origin.copy_of(self, memo)
+        twin = memo[id(self)] = object.__new__(type(self))
+        state: Any = copy.deepcopy(self.__getstate__() or {}, memo)
+        getattr(twin, "__setstate__", vars(twin).update)(state)
+        return twin
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self.origin.reduce(self) if self.origin else super().__reduce_ex__(protocol)
+
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
 
-class RulesWatch:
-    """Says once for each rule set that an agent was trained on another."""
-
-    def __init__(self, trained_on: object) -> None:
-        self._trained_on = trained_on if isinstance(trained_on, Rules) else None
-        self._met = [self._trained_on]
-
-    def check(self, name: str, rules: Rules) -> None:
-        if self._trained_on is not None and rules not in self._met:
-            self._met.append(rules)
-            warn(
-                f"{name} was trained on the rules {self._trained_on}; under {rules} it plays "
-                "legally, but may be weaker"
-            )
-
-
-class CompiledAgent(Agent):
-    """An agent that runs inside the engine's loop; see `turns`.
-
-    In an environment its randomness comes from each row's seed, and in `act` from its own.
-    """
-
-    is_stateless = True
-
-    def __init__(self, seed: int | None = None) -> None:
-        self.seed(seed)
-
-    @abstractmethod
-    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
-        """Call the compiled loop. Several threads may be in here at once."""
-
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
-        if len(rows) == 1:
-            return self.play_rows(games, rows, np.empty(MAX_LINE, np.int64))
-        return for_chunks(
-            lambda part: self.play_rows(games, rows[part], np.empty(MAX_LINE, np.int64)),
-            len(rows),
-            self.chunk,
-            games.threads,
-        )
-
-    def seed(self, seed: int | None) -> None:
-        self._seed, self._decisions = resolve_seed(seed), 0
-
-    def act(self, game: Game) -> int:
-        games, self._decisions = live_copy(game), self._decisions + 1
-        return self.ask(games, 1, derive_seed(self._seed, AGENT, self._decisions - 1))[0]
-
-
-class Greedy(CompiledAgent):
-    name, chunk = "greedy", 4096
-
-    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
-        greedy_turns(games.records, games.log, rows, 0, line)
-
-
-class Random(CompiledAgent):
-    name, chunk = "random", 4096
-
-    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
-        random_turns(games.records, games.log, rows, 0, line)
-
-
-BOTS: dict[str, type[CompiledAgent]] = {"greedy": Greedy, "random": Random}
-
-
-def live_copy(game: Game) -> GameRows:
+def live_copy(game: Game) -> GameArray:
     games = copy_of_row(game)
     if game.is_over:
         raise InputError("the game is over, so there is no action to choose")
     return games
 
 
-def play_out(games: GameRows, learner: Agent, opponent: Agent) -> None:
+def play_out(games: GameArray, learner: Agent, opponent: Agent) -> None:
     """Play every row to its end, with the first agent in each row's `seat`."""
     is_stateless = learner.is_stateless and opponent.is_stateless
     if learner.is_sequential or opponent.is_sequential:
@@ -155,7 +252,7 @@ def play_out(games: GameRows, learner: Agent, opponent: Agent) -> None:
         _take_turns(games, games.all_rows, learner, opponent)
 
 
-def _take_turns(games: GameRows, rows: np.ndarray, learner: Agent, opponent: Agent) -> None:
+def _take_turns(games: GameArray, rows: np.ndarray, learner: Agent, opponent: Agent) -> None:
     if len(opening := games.rows_to_move(rows, learner=True)):
         learner.play_turns(games, opening)
     is_learner = False

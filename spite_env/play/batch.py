@@ -6,21 +6,21 @@ from typing import Any, Literal, Never
 import numpy as np
 from gymnasium.spaces import Box
 
-from spite_env.encodings.encoding import Encoding, EncodingLike, Observation
+from spite_env.encodings.observations import Observation
 from spite_env.encodings.state import STATE
 from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_keywords
-from spite_env.play import row_kernels as kernels
+from spite_env.notation.actions import check_actions
+from spite_env.play import array_kernels as kernels
+from spite_env.play.array import DEFAULT_MAX_ACTIONS, GameArray
 from spite_env.play.encoder_kernels import MOVER
-from spite_env.play.encoders import find_encoder, full_states
-from spite_env.play.episode import Episode, episode_of
-from spite_env.play.game import Game, game_from_row
+from spite_env.play.encoders import find_encoding, full_states
+from spite_env.play.encoding import Encoding, EncodingLike
+from spite_env.play.game import Episode, Game, episode_of, game_from_row
 from spite_env.play.guard import cut_short, exclusive
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS, GameRows
 from spite_env.play.seeds import resolve_seed
 from spite_env.switches import Rules, RulesLike
-from spite_env.table.actions import check_actions
 
 
 class GameBatch:
@@ -54,8 +54,8 @@ class GameBatch:
         **unknown: Never,
     ) -> None:
         check_keywords(GameBatch, unknown)
-        self._encoder = find_encoder(encoding)
-        self._games = games = GameRows(
+        self._encoder = find_encoding(encoding)
+        self._games = games = GameArray(
             size,
             rules=rules,
             max_actions=max_actions,
@@ -77,7 +77,7 @@ class GameBatch:
 
     @property
     def encoding(self) -> Encoding:
-        return self._encoder.encoding
+        return self._encoder
 
     @property
     def state_space(self) -> Box:

@@ -11,7 +11,7 @@ from spite_env.encodings.twins import NO_MOVE
 from spite_env.engine.legal import Actions, legal_actions, write_mask
 from spite_env.engine.state import unsigned
 from spite_env.jit import jit
-from spite_env.play.row_kernels import NO_ROW, Record, is_live, is_terminated
+from spite_env.play.array_kernels import NO_ROW, Record, is_live, is_terminated
 
 MOVER, LEARNER = 2, 3  # A viewer is a seat, or one of these.
 NONE, LEGAL, ALL = range(3)

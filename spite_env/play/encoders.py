@@ -1,32 +1,34 @@
 """Shows rows of games in an encoding, and reads the choices back as actions."""
 
-from abc import ABC, abstractmethod
+import math
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Box, Space
 
-from spite_env.encodings.encoding import (
-    ENCODINGS,
-    Encoding,
-    Observation,
-    each_part,
-    find_encoding,
-    parts_of,
-)
+from spite_env.encodings import moves, places
 from spite_env.encodings.layout import Layout
+from spite_env.encodings.observations import Observation, each_part, parts_of, shapes_of
+from spite_env.encodings.relative import RELATIVE
 from spite_env.encodings.state import STATE
-from spite_env.encodings.tensor import OBSERVATION_SIZE
-from spite_env.errors import InputError, warn
+from spite_env.encodings.table import TABLE
+from spite_env.encodings.tensor import OBSERVATION_SIZE, TENSOR
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.errors import InputError, brief, warn
 from spite_env.jit.threads import LIGHT_CHUNK, for_chunks
+from spite_env.notation.actions import check_action
 from spite_env.play import encoder_kernels as kernels
+from spite_env.play.array import FLOAT32, INT8, GameArray
+from spite_env.play.array_kernels import NO_ROW, first_illegal
 from spite_env.play.encoder_kernels import MOVER
-from spite_env.play.row_kernels import NO_ROW, first_illegal
-from spite_env.play.rows import FLOAT32, INT8, GameRows
-from spite_env.table.actions import check_action
+from spite_env.play.encoding import Encoding
+from spite_env.play.game import Game, copy_of_row
 
 
-class Sight(NamedTuple):
+class Encoded(NamedTuple):
     observations: Observation
     masks: np.ndarray
     slots: np.ndarray  # The action in each. It has no columns where slots and actions are one.
@@ -37,39 +39,41 @@ class Sight(NamedTuple):
         return np.where(self.masks, actions, -1)
 
 
-class Encoder(ABC):
+class Encoder(Encoding):
     chunk = LIGHT_CHUNK
     has_own_slots: bool
-
-    def __init__(self, encoding: Encoding) -> None:
-        self.encoding, self.slots = encoding, int(encoding.action_space.n)
-        self._layout = encoding._layout
+    # From records, rows and a viewer, it fills the slots and each part of the observations.
+    _write: Callable[..., None]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return find_encoder, (self.encoding.name,)
+        return find_encoding, (self.name,)
+
+    def encode(self, game: Game) -> tuple[Observation, np.ndarray]:
+        observation, mask, _ = self.show_one(copy_of_row(game), 0)
+        return observation, mask
+
+    def actions(self, game: Game) -> np.ndarray:
+        games = copy_of_row(game)
+        return self.show(games, games.all_rows).legal_actions()[0]
 
     @abstractmethod
-    def list_slots(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
-        """`Sight.slots` for the players to move."""
+    def list_slots(self, games: GameArray, rows: np.ndarray) -> np.ndarray:
+        """`Encoded.slots` for the players to move."""
 
     @abstractmethod
     def write_masks(
-        self, games: GameRows, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
+        self, games: GameArray, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
     ) -> None: ...
 
     @abstractmethod
-    def actions(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    def read_slots(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         """The actions that were chosen. A choice that is not open gives an illegal one."""
 
     @abstractmethod
-    def why_illegal(self, games: GameRows, row: int, choice: int) -> str: ...
-
-    @abstractmethod
-    def _write(self, records: np.ndarray, rows: np.ndarray, viewer: int, *out: np.ndarray) -> None:
-        """Fill the slots, and each part of the observations."""
+    def why_illegal(self, games: GameArray, row: int, choice: int) -> str: ...
 
     def empty_observations(self, size: int) -> Observation:
-        return each_part(lambda part: np.empty((size, *part.shape), part.dtype), self._layout)
+        return each_part(lambda part: np.empty((size, *part.shape), part.dtype), self.layout)
 
     def empty_masks(self, size: int) -> np.ndarray:
         return np.empty((size, self.slots), INT8)
@@ -78,33 +82,33 @@ class Encoder(ABC):
         return np.empty((size, self.slots * self.has_own_slots), np.uint8)
 
     def show(
-        self, games: GameRows, rows: np.ndarray, viewer: int = MOVER, out: Sight | None = None
-    ) -> Sight:
+        self, games: GameArray, rows: np.ndarray, viewer: int = MOVER, out: Encoded | None = None
+    ) -> Encoded:
         size = len(rows)
-        sight = out or Sight(
+        encoded = out or Encoded(
             self.empty_observations(size), self.empty_masks(size), self.empty_slots(size)
         )
         with games.guard.lock:
-            self._spread(games, rows, viewer, [sight.slots, *parts_of(sight.observations)])
-            self.write_masks(games, rows, viewer, sight.slots, sight.masks)
-        return sight
+            self._spread(games, rows, viewer, [encoded.slots, *parts_of(encoded.observations)])
+            self.write_masks(games, rows, viewer, encoded.slots, encoded.masks)
+        return encoded
 
-    def show_one(self, games: GameRows, row: int) -> tuple[Observation, np.ndarray, Any]:
+    def show_one(self, games: GameArray, row: int) -> tuple[Observation, np.ndarray, Any]:
         """For the player to move: the observation, a bool mask, and the action in each slot."""
         observations, masks, slots = self.show(games, games.all_rows[row : row + 1])
         observation = each_part(lambda part: part[0], observations)
         return observation, masks[0].view(np.bool_), slots[0].tolist()
 
-    def observe(self, games: GameRows, rows: np.ndarray, out: Any = None) -> Observation:
+    def observe(self, games: GameArray, rows: np.ndarray, out: Any = None) -> Observation:
         """What the player to move sees in each row, in fresh arrays or in a user's."""
         size = len(rows)
         out = self.empty_observations(size) if out is None else out
-        parts = _check_buffers(out, size, self._layout)
+        parts = _check_buffers(out, size, self.layout)
         with games.guard.lock:
             self._spread(games, rows, MOVER, [self.empty_slots(size), *parts])
         return out
 
-    def masks(self, games: GameRows, rows: np.ndarray, out: Any = None) -> np.ndarray:
+    def masks(self, games: GameArray, rows: np.ndarray, out: Any = None) -> np.ndarray:
         shape = len(rows), self.slots
         masks = np.empty(shape, np.bool_) if out is None else _check_buffer(out, shape, np.bool_)
         with games.guard.lock:
@@ -112,10 +116,10 @@ class Encoder(ABC):
         return masks
 
     def checked_actions(
-        self, games: GameRows, rows: np.ndarray, slots: np.ndarray, chosen: np.ndarray
+        self, games: GameArray, rows: np.ndarray, slots: np.ndarray, chosen: np.ndarray
     ) -> np.ndarray:
-        """`actions` for a learner, who chooses for every row. It raises before any is stepped."""
-        actions = self.actions(slots, chosen)
+        """`read_slots` for a learner, who chooses for every row. It raises before any step."""
+        actions = self.read_slots(slots, chosen)
         if games.raises:
             row = first_illegal(games.records, rows, actions)
         else:
@@ -127,13 +131,13 @@ class Encoder(ABC):
         except InputError as error:
             raise InputError(f"game {row}: {error}" if len(games) > 1 else str(error)) from None
 
-    def warn_of_forfeit(self, games: GameRows, row: int, choice: int, advice: str) -> None:
+    def warn_of_forfeit(self, games: GameArray, row: int, choice: int, advice: str) -> None:
         if not games.has_warned_of_forfeit:
             games.has_warned_of_forfeit = True
             message = f"{self.why_illegal(games, row, choice)}. It forfeits the game. {advice}"
             warn(f"{message} This warning is given once.")
 
-    def _spread(self, games: GameRows, rows: np.ndarray, viewer: int, out: list[Any]) -> None:
+    def _spread(self, games: GameArray, rows: np.ndarray, viewer: int, out: list[Any]) -> None:
         if games.threads == 1 and len(rows) <= self.chunk:
             return self._write(games.records, rows, viewer, *out)
         return for_chunks(
@@ -147,23 +151,23 @@ class Encoder(ABC):
 class _TensorEncoder(Encoder):
     has_own_slots = False
 
-    def show_one(self, games: GameRows, row: int) -> tuple[Observation, np.ndarray, Any]:
+    def show_one(self, games: GameArray, row: int) -> tuple[Observation, np.ndarray, Any]:
         observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(self.slots, INT8)
         kernels.observe_one(games.records[row : row + 1], MOVER, observation, mask)
         return observation, mask.view(np.bool_), range(self.slots)
 
-    def list_slots(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
+    def list_slots(self, games: GameArray, rows: np.ndarray) -> np.ndarray:
         return self.empty_slots(len(rows))
 
     def write_masks(
-        self, games: GameRows, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
+        self, games: GameArray, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
     ) -> None:
         kernels.action_masks(games.records, rows, viewer, masks)
 
-    def actions(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    def read_slots(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         return chosen
 
-    def why_illegal(self, games: GameRows, row: int, choice: int) -> str:
+    def why_illegal(self, games: GameArray, row: int, choice: int) -> str:
         return games.why_illegal(row, choice)
 
     def _write(self, records: np.ndarray, rows: np.ndarray, viewer: int, *out: np.ndarray) -> None:
@@ -172,47 +176,96 @@ class _TensorEncoder(Encoder):
 
 class _SlotEncoder(Encoder):
     chunk, has_own_slots = LIGHT_CHUNK // 8, True
+    list_rows: Callable[..., None]
 
-    def __init__(
-        self, encoding: Encoding, write_rows: Callable[..., None], list_rows: Callable[..., None]
-    ) -> None:
-        super().__init__(encoding)
-        self._write_rows, self._list_rows = write_rows, list_rows
-
-    def list_slots(self, games: GameRows, rows: np.ndarray) -> np.ndarray:
+    def list_slots(self, games: GameArray, rows: np.ndarray) -> np.ndarray:
         slots = self.empty_slots(len(rows))
-        self._list_rows(games.records, rows, slots)
+        self.list_rows(games.records, rows, slots)
         return slots
 
     def write_masks(
-        self, games: GameRows, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
+        self, games: GameArray, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
     ) -> None:
         kernels.slot_masks(games.records, rows, viewer, slots, masks)
 
-    def actions(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    def read_slots(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         actions = np.empty_like(chosen)
         kernels.read_slots(slots, chosen, actions)
         return actions
 
-    def why_illegal(self, games: GameRows, row: int, choice: int) -> str:
-        return f"action {choice} is illegal: that slot of {self.encoding.name!r} is empty now"
-
-    def _write(self, records: np.ndarray, rows: np.ndarray, viewer: int, *out: np.ndarray) -> None:
-        self._write_rows(records, rows, viewer, *out)
+    def why_illegal(self, games: GameArray, row: int, choice: int) -> str:
+        return f"action {choice} is illegal: that slot of {self.name!r} is empty now"
 
 
-ENCODERS: dict[str, Encoder] = {
-    "tensor": _TensorEncoder(ENCODINGS["tensor"]),
-    "relative": _SlotEncoder(ENCODINGS["relative"], kernels.relative_rows, kernels.relative_slots),
-    "moves": _SlotEncoder(ENCODINGS["moves"], kernels.moves_rows, kernels.moves_slots),
+class _RelativeEncoder(_SlotEncoder):
+    _write, list_rows = staticmethod(kernels.relative_rows), staticmethod(kernels.relative_slots)
+
+
+class _MovesEncoder(_SlotEncoder):
+    _write, list_rows = staticmethod(kernels.moves_rows), staticmethod(kernels.moves_slots)
+
+
+_ENCODERS = {
+    "tensor": _TensorEncoder("tensor", TENSOR, NUM_ACTIONS),
+    "relative": _RelativeEncoder("relative", RELATIVE, places.SLOTS),
+    "moves": _MovesEncoder("moves", {"table": TABLE, "moves": moves.ROWS}, moves.SLOTS),
 }
+ENCODINGS: Mapping[str, Encoding] = MappingProxyType(_ENCODERS)
 
 
-def find_encoder(encoding: Any) -> Encoder:
-    return ENCODERS[find_encoding(encoding).name]
+def find_encoding(encoding: object) -> Encoder:
+    if isinstance(encoding, Encoder):
+        return encoding
+    if not isinstance(encoding, str) or encoding.strip().lower() not in _ENCODERS:
+        raise InputError(f"unknown encoding {brief(encoding)}: choose from {', '.join(_ENCODERS)}")
+    return _ENCODERS[encoding.strip().lower()]
 
 
-def full_states(games: GameRows, viewer: int) -> np.ndarray:
+def encoding_with_spaces(observation_space: Space, action_space: Space) -> Encoding:
+    """Only shapes are compared, since wrappers change bounds and types."""
+    for encoding in ENCODINGS.values():
+        is_alike = shapes_of(observation_space) == shapes_of(encoding.observation_space)
+        if is_alike and action_space == encoding.action_space:
+            return encoding
+    known = ", ".join(
+        f"{name} has {shapes_of(each.observation_space)} and {each.action_space}"
+        for name, each in ENCODINGS.items()
+    )
+    raise InputError(
+        f"observations of shape {shapes_of(observation_space)} and actions in {action_space} are "
+        f"those of no Spite & Malice encoding: {known}"
+    )
+
+
+def check_observations(encoding: Encoding, observations: Any) -> Observation:
+    """A user's batch, as plain float32 arrays."""
+    try:
+        arrays = each_part(
+            lambda part: np.require(part, np.float32, ["C", "A", "W", "E"]), observations
+        )
+    except (TypeError, ValueError):
+        raise InputError(f"the observations are not numbers: {brief(observations)}") from None
+    found = each_part(lambda part: part.shape[1:], arrays)
+    shapes = each_part(lambda part: part.shape, encoding.layout)
+    if found != shapes or len({len(part) for part in parts_of(arrays)}) > 1:
+        raise InputError(
+            f"expected observations of shape {shapes} for each game, as the encoding is "
+            f"{encoding.name} (of {', '.join(ENCODINGS)}), not a batch of shape "
+            f"{each_part(np.shape, arrays)}"
+        )
+    return arrays
+
+
+def mask_space(encoding: Encoding) -> Box:
+    return Box(0, 1, (encoding.slots,), np.int8)
+
+
+def flat_size(encoding: Encoding) -> int:
+    """How many numbers an observation holds."""
+    return sum(math.prod(part.shape) for part in parts_of(encoding.layout))
+
+
+def full_states(games: GameArray, viewer: int) -> np.ndarray:
     states = np.empty((len(games), STATE.size), STATE.dtype)
     with games.guard.lock:
         kernels.state_rows(games.records, games.all_rows, viewer, states)

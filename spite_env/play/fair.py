@@ -6,8 +6,8 @@ from spite_env.engine.generator import AGENT, FAIR, RESAMPLE, derive
 from spite_env.engine.hidden import resample
 from spite_env.engine.state import PLAYERS
 from spite_env.jit import jit
+from spite_env.play.array import GameArray
 from spite_env.play.game import Game, game_from_row
-from spite_env.play.rows import GameRows
 
 
 @jit
@@ -21,7 +21,7 @@ def _hide_deal(records: np.ndarray) -> None:
     resample(record.game, seat, derive(seed, RESAMPLE, record.length))
 
 
-def game_to_decide_on(games: GameRows, row: int, sees_hidden_cards: bool) -> Game:
+def game_to_decide_on(games: GameArray, row: int, sees_hidden_cards: bool) -> Game:
     """A copy of a live row. All that its player to move cannot see has been dealt anew."""
     lone = games.extract(row)
     if not sees_hidden_cards:

@@ -1,6 +1,9 @@
-"""One game, for people, scripts and searches."""
+"""One game, and the episode that reproduces it. Each gives the other."""
 
-from typing import TYPE_CHECKING, Any
+import json
+import zlib
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -8,31 +11,40 @@ from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import RESAMPLE
 from spite_env.engine.state import KING, PLAYERS, PLAYING, STALEMATE
-from spite_env.errors import InputError
-from spite_env.inputs.checks import check_integer
-from spite_env.inputs.files import PathLike
-from spite_env.inputs.limits import MAX_ACTIONS
-from spite_env.play import row_kernels as kernels
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_integer, is_sequence
+from spite_env.inputs.files import PathLike, read_json, write_json
+from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
+from spite_env.inputs.numerals import as_whole_number
+from spite_env.inputs.versions import ENVIRONMENT
+from spite_env.notation.actions import check_action, decode_action
+from spite_env.notation.cards import CARD_NAMES, card_rank
+from spite_env.notation.moves import Move, source_cards
+from spite_env.notation.positions import (
+    SEAT_NAMES,
+    Position,
+    hide_cards,
+    load_position,
+    parse_position,
+)
+from spite_env.notation.sentences import sentence
+from spite_env.notation.text import printable, seat_labels, table_lines
+from spite_env.page.document import in_notebook, page
+from spite_env.page.frames import frames_of
+from spite_env.play import array_kernels as kernels
+from spite_env.play.array import GameArray
 from spite_env.play.encoder_kernels import observe_one
-from spite_env.play.rows import GameRows
 from spite_env.play.seeds import derive_seed, resolve_seed
-from spite_env.render.sentences import sentence
-from spite_env.render.text import table_lines
 from spite_env.switches import Rules, RulesLike
-from spite_env.table.actions import check_action, decode_action
-from spite_env.table.cards import CARD_NAMES, card_rank
-from spite_env.table.moves import Move, source_cards
-from spite_env.table.positions import Position, hide_cards, load_position
 
-if TYPE_CHECKING:
-    from spite_env.play.episode import Episode
+EPISODE_VERSION = 1
 
 
 class Game:
     """A game of Spite & Malice. The rules, the seed and the actions reproduce it."""
 
     def __init__(self, rules: RulesLike = "standard", seed: int | None = None) -> None:
-        self._games = GameRows(1, rules=rules, max_actions=MAX_ACTIONS).start([resolve_seed(seed)])
+        self._games = GameArray(1, rules=rules, max_actions=MAX_ACTIONS).start([resolve_seed(seed)])
         self._is_view = False
 
     @classmethod
@@ -40,7 +52,7 @@ class Game:
         cls, position: Position | PathLike, rules: RulesLike = "standard", seed: int | None = None
     ) -> "Game":
         """A game that starts at a position, or a file of one. The seed decides its reshuffles."""
-        games = GameRows(1, rules=rules, max_actions=MAX_ACTIONS)
+        games = GameArray(1, rules=rules, max_actions=MAX_ACTIONS)
         games.seed(games.all_rows, [resolve_seed(seed)])
         games.lay_out(0, load_position(position, games.rules))
         return game_from_row(games)
@@ -134,8 +146,6 @@ class Game:
 
     def episode(self) -> "Episode":
         """The game so far, in a form that can be saved and replayed."""
-        from spite_env.play.episode import episode_of
-
         return episode_of(self._games, 0)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -146,16 +156,103 @@ class Game:
         return f"<Game rules='{self.rules}' seed={self.seed}: {status_line(self)}>"
 
     def _repr_html_(self) -> str:
-        from spite_env.render.page.document import game_page, in_notebook
-
-        return in_notebook(game_page(self))
+        frames = frames_of([self.position()], [], self.rules, self.seed, status_line(self))
+        return in_notebook(page("Spite & Malice", game=frames))
 
     def _why_illegal(self, action: int) -> str:
         over = f"action {action} is illegal: the game is over"
         return over if self.is_over else self._games.why_illegal(0, action)
 
 
-def game_from_row(games: GameRows, *, is_view: bool = False) -> Game:
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Episode:
+    """A game as its rules, its seed, its actions and, unless it was dealt, its start position."""
+
+    rules: Rules
+    seed: int
+    actions: tuple[int, ...] = ()
+    position: Position | None = None
+    players: tuple[str, str] = SEAT_NAMES
+
+    def __post_init__(self) -> None:
+        rules = Rules.parse(self.rules)
+        checked = {
+            "rules": rules,
+            "seed": check_integer("seed", as_whole_number(self.seed), 0, MAX_SEED),
+            "actions": _check_actions(self.actions),
+            "position": None if self.position is None else parse_position(self.position, rules),
+            "players": _check_players(self.players),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def game(self, step: int | None = None) -> Game:
+        """The game after that many actions, or after all of them."""
+        step = len(self.actions) if step is None else step
+        step = check_integer("step", step, 0, len(self.actions))
+        if self.position is None:
+            game = Game(self.rules, self.seed)
+        else:
+            game = Game.from_position(self.position, self.rules, self.seed)
+        for index, action in enumerate(self.actions[:step]):
+            try:
+                game.step(action)
+            except InputError as error:
+                raise InputError(f"step {index}: {error}") from None
+        return game
+
+    def save(self, path: PathLike) -> None:
+        write_json(path, episode_content(self))
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Episode":
+        """Read a file and check each action. A damaged one raises, with the step and the reason."""
+        from spite_env.notation.schemas import EpisodeFile
+
+        content = read_json(path)
+        try:
+            stored = EpisodeFile.parse(content)
+            episode = cls(
+                rules=stored.rules,
+                seed=stored.seed,
+                actions=stored.actions,
+                position=stored.position,
+                players=stored.players or SEAT_NAMES,
+            )
+            if stored.final_crc32 not in (episode._final_crc32(), None):
+                raise InputError(
+                    f"step {len(episode.actions)}: the game does not end in the position that was "
+                    "saved; if you edited the file on purpose, delete its final_crc32"
+                )
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return episode
+
+    def __repr__(self) -> str:
+        players, actions = printable(" against ".join(self.players)), len(self.actions)
+        return f"<Episode of {players}: rules='{self.rules}' seed={self.seed}, {actions} actions>"
+
+    def _repr_html_(self) -> str:
+        frames = episode_frames(self, range(len(self.actions)))
+        return in_notebook(page(" against ".join(self.players), game=frames))
+
+    def _final_crc32(self) -> int:
+        """Catches the damage that leaves every action legal, such as a lost last one."""
+        return zlib.crc32(json.dumps(self.game().position(), sort_keys=True).encode())
+
+
+class History(Episode):
+    """The episode of a game that an agent is handed: the true actions, without the true deal."""
+
+    def game(self, step: int | None = None) -> Game:
+        raise InputError(
+            "an agent is not told the deal, so the episode of its game cannot be played again or "
+            "saved. Read its actions, or keep each game.view(player) as it comes; an agent with "
+            "sees_hidden_cards = True is handed the true game"
+        )
+
+
+def game_from_row(games: GameArray, *, is_view: bool = False) -> Game:
     """A `Game` on a lone row. A view follows an environment, and only that may step it."""
     game = object.__new__(Game)
     game._games, game._is_view = games, is_view
@@ -183,7 +280,7 @@ def first_twins(game: Game) -> dict[int, int]:
     return {a: kernels.first_twin_of(game._games.records, a) for a in game.legal_actions()}
 
 
-def copy_of_row(game: Game) -> GameRows:
+def copy_of_row(game: Game) -> GameArray:
     """The way from a `Game` to the engine, for our own agents."""
     if not isinstance(game, Game):
         raise InputError(f"expected a Game, such as env.unwrapped.game, not {type(game).__name__}")
@@ -207,6 +304,97 @@ def status_line(game: Game) -> str:
         return f"player_{game.winner} wins"
     result = "drawn" if game.winner is None else f"player_{game.winner} wins with fewer cards"
     return f"{result}: player_{game.to_move} has no action"
+
+
+def ending(episode: Episode) -> str:
+    game, actions = episode.game(), f"after {len(episode.actions)} actions"
+    if game.winner is None:
+        return f"The game is {'drawn' if game.is_over else 'unfinished'} {actions}."
+    sizes = [len(player["payoff"]) for player in game.position()["players"]]
+    left, wins = max(sizes) - min(sizes), "wins a stalemate" if is_stalemate(game) else "wins"
+    margin = f"{left} payoff card{'s' * (left != 1)}"
+    return f"{seat_labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
+
+
+def position_for(game: Game, player: int | None) -> Position:
+    """What that player sees, or for None the open table."""
+    return game.position() if player is None else game.view(player)
+
+
+def episode_frames(episode: Episode, steps: range, player: int | None = None) -> dict[str, Any]:
+    """The page's data. With a `player`, it holds nothing that this one did not see."""
+    game, positions, moves = episode.game(steps.start), [], []
+    for action in episode.actions[steps.start : steps.stop]:
+        positions.append(position_for(game, player))
+        moves.append(move_of(game, action))
+        game.step(action)
+    positions.append(position_for(game, player))
+    last_words = "The game goes on. " * (steps.stop < len(episode.actions)) + ending(episode)
+    seed = game.seed if player is None else None
+    return frames_of(positions, moves, episode.rules, seed, last_words) | {
+        "players": episode.players,
+        "player": player,
+        "first": steps.start,
+        "excerpt": excerpt(episode, steps),
+    }
+
+
+def excerpt(episode: Episode, numbers: range) -> str | None:
+    """Which steps these are, in words, unless they are the whole game."""
+    if len(numbers) == len(episode.actions):
+        return None
+    if len(numbers) > 1:
+        return f"steps {numbers[0]} to {numbers[-1]} only"
+    return f"step {numbers[0]} only" if numbers else "no steps"
+
+
+def episode_content(episode: Episode) -> dict[str, Any]:
+    """What its file holds."""
+    return {
+        "version": EPISODE_VERSION,
+        "environment": ENVIRONMENT,
+        "players": episode.players,
+        "rules": episode.rules.to_dict(),
+        "seed": episode.seed,
+        "position": episode.position,
+        "actions": episode.actions,
+        "final_crc32": episode._final_crc32(),
+    }
+
+
+def episode_of(games: GameArray, row: int, players: tuple[str, str] = SEAT_NAMES) -> Episode:
+    with games.guard.lock:
+        actions, seed = games.actions(row), int(games.records["seed"][row])
+        position = games.starts.get(row)
+    if actions is None:
+        raise InputError("this batch does not keep its actions; make it with record=True")
+    return (History if games.hides_deal else Episode)(
+        rules=games.rules,
+        seed=seed,
+        actions=tuple(actions),
+        position=position,
+        players=players,
+    )
+
+
+def _check_actions(actions: Any) -> tuple[int, ...]:
+    actions = actions.tolist() if hasattr(actions, "tolist") else actions
+    if not is_sequence(actions) or len(actions) > MAX_ACTIONS:
+        raise InputError(f"actions must be a list of up to {MAX_ACTIONS:,}, not {brief(actions)}")
+    checked: list[int] = []
+    try:
+        for action in actions:
+            checked.append(check_action(as_whole_number(action)))
+    except InputError as error:
+        raise InputError(f"step {len(checked)}: {error}") from None
+    return tuple(checked)
+
+
+def _check_players(players: Any) -> tuple[str, str]:
+    is_pair = is_sequence(players) and len(players) == 2
+    if not is_pair or not all(isinstance(name, str) for name in players):
+        raise InputError(f"players must be two names, not {brief(players)}")
+    return players[0], players[1]
 
 
 def _check_player(player: Any) -> int:

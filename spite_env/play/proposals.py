@@ -6,7 +6,7 @@ import numpy as np
 
 from spite_env.jit import jit
 from spite_env.play.agent import Agent
-from spite_env.play.rows import GameRows
+from spite_env.play.array import GameArray
 
 
 @jit.small
@@ -24,7 +24,7 @@ def _copy_rows(records: np.ndarray, log: np.ndarray, rows: np.ndarray, onto: np.
         _copy_row(records, log, rows[index], records, log, onto[index])
 
 
-def fork(games: GameRows, rows: np.ndarray, onto: np.ndarray) -> None:
+def fork(games: GameArray, rows: np.ndarray, onto: np.ndarray) -> None:
     """Make other rows of a recorded batch the same games as these, from here on apart."""
     _copy_rows(games.records, games.log, rows, onto)
 
@@ -63,7 +63,7 @@ class Proposals:
     future that is then undone.
     """
 
-    def __init__(self, agent: Agent, games: GameRows) -> None:
+    def __init__(self, agent: Agent, games: GameArray) -> None:
         self._agent, self._games, self.trials = agent, games, copy.deepcopy(games)
 
     def next_actions(self, rows: np.ndarray) -> np.ndarray:

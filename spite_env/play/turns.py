@@ -16,7 +16,7 @@ from spite_env.engine.greedy import greedy_action
 from spite_env.engine.legal import count_actions, legal_actions, nth_action
 from spite_env.engine.state import CARDS, GameState
 from spite_env.jit import jit
-from spite_env.play.row_kernels import advance, is_live
+from spite_env.play.array_kernels import advance, is_live
 
 MAX_LINE = CARDS + 1  # Without a draw, no card can be played twice.
 

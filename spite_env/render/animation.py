@@ -3,15 +3,14 @@
 import io
 
 import numpy as np
-from PIL import Image
 
 from spite_env.errors import InputError
-from spite_env.play.episode import Episode
-from spite_env.play.game import move_of
+from spite_env.notation.cards import card_in_words
+from spite_env.notation.sentences import sentence
+from spite_env.notation.text import seat_labels
+from spite_env.play.game import Episode, move_of
 from spite_env.render import narration
-from spite_env.render.sentences import sentence
 from spite_env.render.viewer import picture_of
-from spite_env.table.cards import card_in_words
 
 MAX_FRAMES = 1000  # The encoder holds them all, at half a megabyte each.
 FRAME_MS, LAST_FRAME_MS, COLOURS = 900, 3000, 64
@@ -19,11 +18,13 @@ FRAME_MS, LAST_FRAME_MS, COLOURS = 900, 3000, 64
 
 def animate(episode: Episode, player: int | None, last: int | None) -> bytes:
     """Each frame shows the table after an action, with the step that `replay --step` gives it."""
+    from PIL import Image
+
     first = narration.last_turns(episode, last).start
     if len(episode.actions) - first >= MAX_FRAMES:
         raise InputError(f"a GIF holds up to {MAX_FRAMES:,} frames; shorten it with --last N")
     game = episode.game(first)
-    labels = narration.labels(episode.players)
+    labels = seat_labels(episode.players)
     start = picture_of(game, player, None, labels, first)
     end = picture_of(episode.game(), player, None, labels, len(episode.actions))
     # With one palette for all, a frame stores only what has changed.

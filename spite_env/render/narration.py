@@ -5,13 +5,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from spite_env.play.episode import Episode
-from spite_env.play.game import Game, is_stalemate, move_of, status_line
-from spite_env.render.sentences import notation
-from spite_env.render.text import printable, table_lines
-from spite_env.table.actions import decode_action
-from spite_env.table.cards import RANK_LETTERS, show_card
-from spite_env.table.positions import SEAT_NAMES, Position
+from spite_env.notation.actions import decode_action
+from spite_env.notation.cards import RANK_LETTERS, show_card
+from spite_env.notation.positions import SEAT_NAMES
+from spite_env.notation.sentences import notation
+from spite_env.notation.text import seat_labels, table_lines
+from spite_env.play.game import Episode, Game, move_of, position_for, status_line
 
 
 class Step(NamedTuple):
@@ -51,35 +50,11 @@ def whole_turns(episode: Episode, numbers: range, margin: int = 0) -> range:
     return range(edges[max(first, 0)], edges[min(last, len(edges) - 1)])
 
 
-def excerpt(episode: Episode, numbers: range) -> str | None:
-    """Which steps these are, in words, unless they are the whole game."""
-    if len(numbers) == len(episode.actions):
-        return None
-    if len(numbers) > 1:
-        return f"steps {numbers[0]} to {numbers[-1]} only"
-    return f"step {numbers[0]} only" if numbers else "no steps"
-
-
 def heading(episode: Episode, player: int | None = None) -> str:
     """One player is not told the seed, which would give the whole deal away."""
-    first, second = labels(episode.players)
+    first, second = seat_labels(episode.players)
     deal = f"seed {episode.seed}" if player is None else f"as {SEAT_NAMES[player]} saw it"
     return f"{first} against {second}\nrules {episode.rules}, {deal}"
-
-
-def ending(episode: Episode) -> str:
-    game, actions = episode.game(), f"after {len(episode.actions)} actions"
-    if game.winner is None:
-        return f"The game is {'drawn' if game.is_over else 'unfinished'} {actions}."
-    sizes = [len(player["payoff"]) for player in game.position()["players"]]
-    left, wins = max(sizes) - min(sizes), "wins a stalemate" if is_stalemate(game) else "wins"
-    margin = f"{left} payoff card{'s' * (left != 1)}"
-    return f"{labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
-
-
-def position_for(game: Game, player: int | None) -> Position:
-    """What that player sees, or for None the open table."""
-    return game.position() if player is None else game.view(player)
 
 
 def table(
@@ -88,7 +63,7 @@ def table(
     """The lines of `game.render`, with each seat's player named."""
     position = position_for(game, player)
     status = ["", status_line(game)] if has_status else []
-    return table_lines(position, game.rules, labels(names)) + status
+    return table_lines(position, game.rules, seat_labels(names)) + status
 
 
 def glance(game: Game, player: int | None) -> tuple[str, str, str]:
@@ -100,11 +75,6 @@ def glance(game: Game, player: int | None) -> tuple[str, str, str]:
         " ".join(map(show_card, mover["hand"])),
         " ".join(RANK_LETTERS[len(stack)] for stack in stacks),
     )
-
-
-def labels(names: Sequence[str]) -> list[str]:
-    pairs = zip(SEAT_NAMES, names, strict=True)
-    return [seat if name == seat else f"{seat} ({printable(name)})" for seat, name in pairs]
 
 
 def _turn_starts(episode: Episode) -> list[int]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from spite_env.notation.cards import RANK_LETTERS
+from spite_env.notation.positions import Position
 from spite_env.switches import Rules
-from spite_env.table.cards import RANK_LETTERS
-from spite_env.table.positions import Position
 
 WIDTH, HEIGHT = 800, 560  # Multiples of 16, as video encoders prefer.
 CARD_WIDTH, CARD_HEIGHT, GAP = 50, 68, 8

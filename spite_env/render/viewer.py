@@ -7,9 +7,8 @@ import numpy as np
 
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_choice
-from spite_env.play.game import Game, status_line
-from spite_env.render.narration import position_for
-from spite_env.table.positions import SEAT_NAMES
+from spite_env.notation.positions import SEAT_NAMES
+from spite_env.play.game import Game, position_for, status_line
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 2

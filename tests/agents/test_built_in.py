@@ -4,9 +4,8 @@ import pytest
 
 from spite_agents import evaluate, load_agent, tournament
 from spite_agents.built_in import NEWEST, as_recorded
-from spite_agents.planning.values import shipped_folder
-from spite_env import Rules
-from spite_env.errors import InputError
+from spite_agents.planning.agent import shipped_folder
+from spite_env import InputError, Rules
 from spite_train.config.loading import load_config
 
 

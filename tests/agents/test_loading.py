@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 
 from spite_agents import evaluate, load_agent, tournament
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_agents.planning.v1.network import weight_shapes
-from spite_env import Game, Rules
-from spite_env.errors import InputError
+from spite_env import Game, InputError, Rules
 
 USERS_SPECS = ["my_agents:lowest", "my_agents:make", "my_agents:Dice", "my_agents.py:Thinker"]
 

@@ -9,8 +9,8 @@ import pytest
 
 from env.support import ID, assert_same, game_after, random_actions
 from spite_agents import Explanation, evaluate, load_agent, tournament
+from spite_agents.analysis.opinions import Explainer
 from spite_agents.evaluation.match import play_turn
-from spite_agents.explanation import Commentator
 from spite_agents.loading import load_players
 from spite_env import ENCODINGS, Game, InputError
 
@@ -127,7 +127,7 @@ def test_a_loaded_agent_takes_and_gives_its_state(kind):
 
 @WITH_MEMORY
 def test_replays_and_games_by_hand_bring_it_up_to_date(kind):
-    judge, ((player,), _) = Commentator("judge", load_agent(kind())), load_players([kind()], None)
+    judge, ((player,), _) = Explainer("judge", load_agent(kind())), load_players([kind()], None)
     for steps in 3, 4, 5, 6, 20, 21, 8:
         game = game_after(steps)
         assert judge.opinion(game, steps).choice == Historian().act(game)
@@ -159,11 +159,11 @@ def test_explain_is_given_the_state_too():
             return Explanation(scores={game.legal_actions()[0]: 1}, value=len(state))
 
     game = game_after(15)
-    assert Commentator("judge", Explainer()).opinion(game, 15).explanation.value == own_decisions(
+    assert Explainer("judge", Explainer()).opinion(game, 15).explanation.value == own_decisions(
         game
     )
     Explainer.explain = lambda self, game: Explanation(scores={}, value=7)
-    assert Commentator("judge", Explainer()).opinion(game, 15).explanation.value == 7
+    assert Explainer("judge", Explainer()).opinion(game, 15).explanation.value == 7
 
 
 def test_mistakes_in_the_protocol_are_named():

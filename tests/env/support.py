@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from env.engine.plain_rules import PRESETS, TWO_DECKS, Switches
 from spite_env import Game
-from spite_env.play.agent import Greedy
+from spite_env.play.compiled import Greedy
 
 ID = "SpiteMalice-v0"
 RULE_SETS = list(PRESETS)

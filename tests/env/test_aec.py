@@ -21,8 +21,7 @@ from env.support import (
     player,
     table,
 )
-from spite_env import Game, encode_action
-from spite_env.errors import InputError
+from spite_env import Game, InputError, encode_action
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -13,7 +13,7 @@ import pytest
 import spite_env
 from env.support import ID, RULE_SETS, SLOT_ENCODINGS, greedy
 from paths import FIXTURES
-from spite_env.encodings.encoding import parts_of
+from spite_env.encodings.observations import parts_of
 
 FOLDER = FIXTURES / "playthroughs-v0"
 GAMES = {

@@ -6,7 +6,7 @@ import pytest
 from gymnasium.vector import AutoresetMode
 
 from env.support import ABOUT_TO_WIN, ID, ILLEGAL, WIN, assert_same, random_actions
-from spite_env.errors import InputError
+from spite_env import InputError
 
 SIZE = 6
 SEEDS = [5, 2**40, 0, 7, 8, 9]

@@ -8,10 +8,10 @@ import pytest
 from playwright.sync_api import expect
 
 from spite_agents import Explanation, annotate, evaluate, load_agent, review
-from spite_agents.evaluation.replay.page import replay_page
+from spite_agents.analysis.replay.page import replay_page
 from spite_cli import main
 from spite_env import Game
-from spite_env.table.cards import show_card
+from spite_env.notation.cards import show_card
 
 SEED = 2**63 + 1  # JavaScript has no such number.
 ODD_NAMES = "</script><img src=x onerror=alert(1)>", "<!-- {data} $& &amp; é \u202e" + "w" * 90

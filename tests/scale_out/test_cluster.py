@@ -17,7 +17,7 @@ import spite_train
 from paths import FIXTURES
 from scale_out.sealed import require_seal
 from spite_agents.evaluation.executor import make_executor
-from spite_env.errors import InputError
+from spite_env import InputError
 from spite_env.inputs.checks import check_integer
 from train.sweeps.small_runs import TINY, models_in
 from user_folder import MY_NETS

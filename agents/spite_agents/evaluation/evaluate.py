@@ -11,22 +11,19 @@ from spite_agents.evaluation.habits import Chunk
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
-from spite_agents.fingerprints import playing
-from spite_agents.loading import load_players
-from spite_env.inputs.checks import check_flag, check_integer
-from spite_env.inputs.limits import MAX_THREADS
-from spite_env.jit.threads import Helpers
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS
-from spite_env.play.seeds import resolve_seed
-from spite_env.switches import RulesLike
+from spite_agents.loading import AgentLike, load_players
+from spite_agents.user_code.fingerprints import playing
+from spite_env.inputs import MAX_THREADS, check_flag, check_integer
+from spite_env.jit import Helpers
+from spite_env.play import DEFAULT_MAX_ACTIONS, RulesLike, resolve_seed
 
 DEFAULT_GAMES = 2000
 MAX_PENDING_CHUNKS = 512  # Each may hold a copy of both agents.
 
 
 def evaluate(
-    agent: Any,
-    opponent: Any = GREEDY,
+    agent: AgentLike,
+    opponent: AgentLike = GREEDY,
     *,
     rules: RulesLike | None = None,
     games: int = DEFAULT_GAMES,
@@ -49,8 +46,8 @@ def evaluate(
 
 
 def evaluate_each(
-    agents: Sequence[Any],
-    opponent: Any,
+    agents: Sequence[AgentLike],
+    opponent: AgentLike,
     *,
     rules: RulesLike | None,
     seed: int | None,

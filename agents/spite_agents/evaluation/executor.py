@@ -8,28 +8,25 @@ import contextlib
 import functools
 import multiprocessing
 import os
-import pickle
 import re
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Callable
 from concurrent import futures
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
 import cloudpickle
+import loky
 
 from spite_agents.user_code.folders import modules_to_upload
-from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import check_integer
+from spite_env import InputError
+from spite_env.inputs import brief, check_integer
 
 MAX_WORKERS = 1024
 _CONNECT_SECONDS = 10
 _THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
-_ENVIRON_LOCK = threading.Lock()
 
 
 class WorkerLost(OSError):
@@ -49,21 +46,14 @@ def check_workers(workers: int, address: str | None) -> int:
     return workers
 
 
-def pickled(thing: Any) -> bytes:
-    """A worker cannot import what a notebook defined, so that goes as code and not by name."""
-    is_script = hasattr(sys.modules["__main__"], "__file__")
-    return (pickle if is_script else cloudpickle).dumps(thing)
-
-
 class _LocalExecutor(Executor):
     """Each thread has a pool of one process: in a shared pool, one crash fails every task."""
 
     def __init__(self, workers: int, cpus: int) -> None:
-        self._cpus = cpus
+        self._variables = {name: os.environ.get(name, str(cpus)) for name in _THREAD_VARIABLES}
         self._threads = ThreadPoolExecutor(workers)
-        self._pools: dict[int, ProcessPoolExecutor] = {}
-        self._context = multiprocessing.get_context("spawn")
-        self._lifeline, self._held_end = self._context.Pipe(duplex=False)
+        self._pools: dict[int, Executor] = {}
+        self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
 
     def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
         return self._threads.submit(self._run, functools.partial(task, *args, **kwargs))
@@ -85,28 +75,21 @@ class _LocalExecutor(Executor):
     def _run(self, call: Callable[[], Any]) -> Any:
         thread = threading.get_ident()
         if thread not in self._pools:
-            self._pools[thread] = self._start_process()
+            self._pools[thread] = loky.ProcessPoolExecutor(
+                1, initializer=_follow_driver, initargs=(self._lifeline,), env=self._variables
+            )
         try:
-            return self._pools[thread].submit(_call_pickled, pickled(call)).result()
-        except BrokenProcessPool:
+            return self._pools[thread].submit(_call, cloudpickle.dumps(call)).result()
+        except loky.BrokenProcessPool as error:
             self._pools.pop(thread).shutdown()
             raise WorkerLost(
-                "a worker process died: it ran out of memory, crashed or was killed, or the "
-                "script that started it lacks an `if __name__ == '__main__':` guard"
-            ) from None
+                "a worker process died: it ran out of memory, crashed or was killed"
+            ) from error
 
-    def _start_process(self) -> ProcessPoolExecutor:
-        pool = ProcessPoolExecutor(1, self._context, _follow_driver, (self._lifeline,))
-        # The numerical libraries read these as they load, before any code of ours runs there.
-        with _ENVIRON_LOCK:
-            unset = [name for name in _THREAD_VARIABLES if name not in os.environ]
-            os.environ.update(dict.fromkeys(unset, str(self._cpus)))
-            try:
-                pool.submit(os.getpid)
-            finally:
-                for name in unset:
-                    del os.environ[name]
-        return pool
+
+def _call(pickled: bytes) -> Any:
+    """Read within the task, so that a failure to do so comes back as itself."""
+    return cloudpickle.loads(pickled)()
 
 
 def _follow_driver(lifeline: Any) -> None:
@@ -169,17 +152,6 @@ class _RayExecutor(Executor):
             future.set_exception(error.cause)  # As a local worker would have raised it.
         else:
             future.set_exception(WorkerLost(f"Ray could not finish a task: {error}"))
-
-
-def _call_pickled(content: bytes) -> Any:
-    try:
-        call = pickle.loads(content)
-    except AttributeError as error:
-        raise InputError(
-            f"a worker cannot find an agent ({error}): define it outside `if __name__ == "
-            "'__main__':`, or give it as module:name"
-        ) from None
-    return call()
 
 
 def _connect(ray: Any, address: str) -> None:

@@ -4,21 +4,28 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spite_env.engine.actions import BUILD, DISCARD, FIRST_PILE, PAYOFF, decode
-from spite_env.engine.deal import deal
-from spite_env.engine.legal import malice_sources, openings
-from spite_env.engine.moves import step
-from spite_env.engine.state import (
+from spite_env.engine import (
+    BUILD,
+    DISCARD,
+    FIRST_PILE,
     KING,
+    PAYOFF,
     GameState,
     can_draw,
+    deal,
+    decode,
+    malice_sources,
     mover,
     of_rank,
+    openings,
     rank_of,
+    step,
     waiting_player,
 )
 from spite_env.jit import jit
-from spite_env.play.row_kernels import is_truncated, outcome
+from spite_env.play import is_truncated, outcome
+
+MAX_CHUNK = 2048  # Games.
 
 SIDE = np.dtype(
     [

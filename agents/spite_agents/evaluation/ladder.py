@@ -1,7 +1,7 @@
 """How often the ladder's rungs win, as `benchmarks/ladder.py` measured, for a curve to point to."""
 
 from spite_agents.built_in import versioned
-from spite_env.switches import Rules
+from spite_env import Rules
 
 # By opponent and preset. The tests hold these to docs/agents.md.
 _WINS = {

@@ -5,28 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from spite_agents.evaluation.habits import Chunk, tallied
+from spite_agents.evaluation.habits import MAX_CHUNK, Chunk, tallied
 from spite_agents.evaluation.intervals import GAMES_A_DEAL
+from spite_agents.evaluation.memory import StateTracker
 from spite_agents.evaluation.results import Evaluation
-from spite_agents.fingerprints import fingerprint
-from spite_agents.loading import Player
-from spite_agents.memory import Follower
 from spite_agents.user_code.code import own_line
-from spite_env.engine.generator import AGENT, EVALUATION
-from spite_env.engine.state import PLAYERS
-from spite_env.errors import InputError
-from spite_env.inputs.checks import check_integer
-from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
-from spite_env.play.adapters import AgentError
-from spite_env.play.agent import Agent, live_copy, play_out
-from spite_env.play.episode import Episode, episode_of
-from spite_env.play.game import Game
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS, GameRows
-from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
-from spite_env.switches import Rules
+from spite_agents.user_code.fingerprints import fingerprint
+from spite_env import Episode, Game, InputError, Rules
+from spite_env.engine import AGENT, EVALUATION, PLAYERS
+from spite_env.inputs import MAX_ACTIONS, MAX_SEED, check_integer
+from spite_env.play import (
+    DEFAULT_MAX_ACTIONS,
+    Agent,
+    AgentError,
+    GameArray,
+    derive_seed,
+    derive_seeds,
+    episode_of,
+    live_copy,
+    play_out,
+    resolve_seed,
+)
 
 MAX_GAMES = 10_000_000
-MAX_CHUNK = 2048
 
 
 class AgentFailure(AgentError):
@@ -48,8 +49,8 @@ class AgentFailure(AgentError):
 
 @dataclass(frozen=True, kw_only=True)
 class Match:
-    player: Player
-    opponent: Player
+    player: Agent
+    opponent: Agent
     rules: Rules
     games: int
     seed: int
@@ -74,26 +75,26 @@ class Match:
 
     @property
     def agents(self) -> tuple[Agent, Agent]:
-        return self.player.agent, self.opponent.agent
+        return self.player, self.opponent
 
     @property
     def is_stateless(self) -> bool:
-        return self.player.agent.is_stateless and self.opponent.agent.is_stateless
+        return self.player.is_stateless and self.opponent.is_stateless
 
     @property
     def is_sequential(self) -> bool:
-        return self.player.agent.is_sequential or self.opponent.agent.is_sequential
+        return self.player.is_sequential or self.opponent.is_sequential
 
     def chunks(self) -> list[range]:
         """Runs of game numbers. The agents alone decide them, never the threads or workers."""
-        size = min(self.player.agent.chunk, self.opponent.agent.chunk, MAX_CHUNK)
+        size = min(self.player.chunk, self.opponent.chunk, MAX_CHUNK)
         size += size % GAMES_A_DEAL
         return [range(self.games)[first : first + size] for first in range(0, self.games, size)]
 
     def compile(self) -> None:
         """Ctrl-C can stop the compiler only in the main thread, so do its slowest work there."""
-        games = GameRows(1, rules=self.rules)
-        for _, agent in self.player, self.opponent:
+        games = GameArray(1, rules=self.rules)
+        for agent in self.agents:
             agent.play_turns(games, games.all_rows[:0])
 
     def play(self, chunk: range) -> Chunk:
@@ -101,10 +102,10 @@ class Match:
         play_to_the_end(games, self.player, self.opponent, first_number=chunk.start)
         return tallied(games.records, games.log)
 
-    def deal(self, chunk: range, copies: int = 1) -> GameRows:
+    def deal(self, chunk: range, copies: int = 1) -> GameArray:
         """The chunk's games, or several copies of them end to end. It seeds the agents too."""
         numbers = np.tile(np.arange(chunk.start, chunk.stop), copies)
-        games = GameRows(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
+        games = GameArray(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
         # Not the deal's own, or two agents that roll dice would roll alike in both its games.
         noise = derive_seed(derive_seed(self.seed, AGENT), self.stream)
         games.start(
@@ -112,7 +113,7 @@ class Match:
             seats=numbers % PLAYERS,
             agent_seeds=derive_seeds(noise, AGENT, numbers),
         )
-        for side, (_, agent) in enumerate((self.player, self.opponent)):
+        for side, agent in enumerate(self.agents):
             if not agent.is_stateless:
                 agent.seed(derive_seed(noise, self.stream, chunk.start + side))
         return games
@@ -131,22 +132,17 @@ class Match:
         )
 
 
-def play_one_game(first: Player, second: Player, rules: Rules, seed: int | None) -> Episode:
+def play_one_game(first: Agent, second: Agent, rules: Rules, seed: int | None) -> Episode:
     """The deal of `Game(rules, seed)`, with the first player in seat 0."""
-    games = GameRows(1, rules=rules, record=True).start([seed := resolve_seed(seed)])
-    for seat, (_, agent) in enumerate((first, second)):
+    games = GameArray(1, rules=rules, record=True).start([seed := resolve_seed(seed)])
+    for seat, agent in enumerate((first, second)):
         agent.seed(derive_seed(seed, AGENT, seat))
     play_to_the_end(games, first, second)
     return episode_of(games, 0, (first.name, second.name))
 
 
-def seed_for_game(player: Player, game: Game) -> None:
-    """So that the game's seed also decides what this agent does in it."""
-    player.agent.seed(derive_seed(game.seed, AGENT))
-
-
 def play_turn(
-    game: Game, player: Player, names: tuple[str, str], memory: dict[int, Any]
+    game: Game, player: Agent, names: tuple[str, str], memory: dict[int, Any]
 ) -> list[int]:
     """The actions with which the agent would play out the turn. The game stays as it is.
 
@@ -155,23 +151,23 @@ def play_turn(
     games = live_copy(game)
     games.memories[0] = memory
     try:
-        if player.agent.has_memory and not memory:  # The game may have been resumed.
-            memory[game.to_move] = Follower(player.agent).state_at(game)
-        return player.agent.ask(games, DEFAULT_MAX_ACTIONS)
+        if player.has_memory and not memory:  # The game may have been resumed.
+            memory[game.to_move] = StateTracker(player).state_at(game)
+        return player.ask(games, DEFAULT_MAX_ACTIONS)
     except AgentError as error:
         raise AgentFailure.of(error, 0, episode_of(games, 0, names)) from error.__cause__
 
 
 def play_to_the_end(
-    games: GameRows, player: Player, opponent: Player, first_number: int = 0
+    games: GameArray, player: Agent, opponent: Agent, first_number: int = 0
 ) -> None:
     try:
-        play_out(games, player.agent, opponent.agent)
+        play_out(games, player, opponent)
     except AgentError as error:
         episode = seated_episode(games, error.row, player.name, opponent.name)
         raise AgentFailure.of(error, first_number + error.row, episode) from error.__cause__
 
 
-def seated_episode(games: GameRows, row: int, agent: str, opponent: str) -> Episode:
+def seated_episode(games: GameArray, row: int, agent: str, opponent: str) -> Episode:
     is_first = games.records["seat"][row] == 0
     return episode_of(games, row, (agent, opponent) if is_first else (opponent, agent))

@@ -13,7 +13,7 @@ import numpy as np
 
 from spite_agents.evaluation.intervals import GAMES_A_DEAL, Z95, per_deal
 from spite_agents.evaluation.results import LOSS, WIN, Evaluation
-from spite_env.errors import InputError
+from spite_env import InputError
 
 ANCHOR = "greedy"
 ELO_PER_LOGIT = 400 / math.log(10)
@@ -101,19 +101,25 @@ def _chance(logit: np.ndarray) -> np.ndarray:
 
 
 def _most_likely(pairings: list[_Pairing]) -> tuple[np.ndarray, np.ndarray]:
-    """By Newton's method: each agent's strength above the anchor's, and the Fisher information."""
+    """Each agent's strength above the anchor's, and the Fisher information."""
+    from scipy.optimize import minimize  # It takes half a second to load.
+
     contrasts = np.array([pairing.contrast for pairing in pairings])
     wins = np.array([pairing.wins.sum() for pairing in pairings]) + PRIOR_GAMES
     decided = wins + [pairing.losses.sum() for pairing in pairings] + PRIOR_GAMES
-    strengths = np.zeros(contrasts.shape[1])
-    for _ in range(200):
+
+    def loss(strengths: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = contrasts @ strengths
+        gradient = contrasts.T @ (decided * _chance(logits) - wins)
+        return decided @ np.logaddexp(0, logits) - wins @ logits, gradient
+
+    def information(strengths: np.ndarray) -> np.ndarray:
         chances = _chance(contrasts @ strengths)
-        information = contrasts.T * (decided * chances * (1 - chances)) @ contrasts
-        step = np.linalg.solve(information, contrasts.T @ (wins - decided * chances))
-        strengths += step / max(1, np.abs(step).max())  # A long step can overshoot.
-        if np.abs(step).max() < 1e-9:
-            break
-    return strengths, information
+        return contrasts.T * (decided * chances * (1 - chances)) @ contrasts
+
+    start = np.zeros(contrasts.shape[1])
+    strengths = minimize(loss, start, method="trust-exact", jac=True, hess=information, tol=1e-9).x
+    return strengths, information(strengths)
 
 
 def _scatter(pairings: list[_Pairing], strengths: np.ndarray) -> np.ndarray:
@@ -135,7 +141,6 @@ def _scatter(pairings: list[_Pairing], strengths: np.ndarray) -> np.ndarray:
 
 def _chains(links: np.ndarray) -> np.ndarray:
     """Whether a chain of links leads from each agent to each other."""
-    reached = (links > 0) | np.eye(len(links), dtype=bool)
-    for _ in range(len(links).bit_length()):
-        reached = reached @ reached
-    return reached
+    from scipy.sparse.csgraph import shortest_path
+
+    return np.isfinite(shortest_path(links > 0))

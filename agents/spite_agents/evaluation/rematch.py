@@ -1,17 +1,19 @@
 """Playing the deals of an earlier evaluation again, with its agents as they were."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from spite_agents.built_in import BuiltIn, is_built_in, versioned
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.results import TERMS, Evaluation, check_same_agent
-from spite_agents.fingerprints import DECLARING, fingerprint
-from spite_agents.loading import Player, load_players, stored_agent, with_sampling
+from spite_agents.loading import load_players, stored_agent
+from spite_agents.models.format import DESCRIPTION_FILE
+from spite_agents.user_code.fingerprints import DECLARING
 from spite_agents.user_code.trust import require_trust
-from spite_env.errors import InputError
-from spite_env.play.names import NOT_BUILT_IN, without_notes
-from spite_env.switches import Rules
+from spite_env import InputError, Rules
+from spite_env.inputs import PathLike, as_path
+from spite_env.play import NOT_BUILT_IN, without_notes
 
 _AGENT, _OPPONENT = range(2)
 
@@ -37,32 +39,32 @@ def rematch(
 ) -> Match:
     """The same match, or that of another `agent`, which samples if the earlier one did."""
     check_terms(earlier, given)
-    specs = (
+    specs = [
         agent or _spec_in(earlier.agent, trust_code),
         given.get("opponent") or _spec_in(earlier.opponent, trust_code),
+    ]
+    players, _ = load_players(specs, earlier.rules, sample=sample, trust_code=trust_code)
+    first, second = (
+        each.replace(samples=True) if sampled and each.can_sample else each
+        for each, sampled in zip(players, earlier.samples, strict=True)
     )
-    players, _ = load_players(specs, earlier.rules, trust_code=trust_code)
-    if sample:
-        players = with_sampling(players)
-    for side, player in enumerate(players):
-        if earlier.samples[side]:
-            players[side] = player = player.sampling()
-        if side == _OPPONENT or agent is None:
-            _check_unchanged(earlier, side, player)
-        if agent is None:  # Else the comparison says what cannot be checked.
-            check_same_agent(player.name, [earlier.fingerprints[side], fingerprint(player.agent)])
     terms = {name: getattr(earlier, name) for name in TERMS if name != "opponent"}
-    return Match(player=players[_AGENT], opponent=players[_OPPONENT], **terms)
-
-
-def _check_unchanged(earlier: Evaluation, side: int, player: Player) -> None:
-    if player.samples and earlier.samples[side] is False:
-        raise InputError(f"{player.name} did not sample in that evaluation: leave that option out")
-    if earlier.fingerprints[side] not in (None, fingerprint(player.agent)):
-        raise InputError(
-            f"{player.name} has changed since the evaluation was made: in its code, its weights or "
-            f"its settings. Put the earlier version back, or evaluate again. {DECLARING}"
-        )
+    match = Match(player=first, opponent=second, **terms)
+    for side in [_AGENT, _OPPONENT] if agent is None else [_OPPONENT]:
+        player, then, now = match.agents[side], earlier.fingerprints[side], match.fingerprints[side]
+        if player.samples and earlier.samples[side] is False:
+            raise InputError(
+                f"{player.name} did not sample in that evaluation: leave that option out"
+            )
+        if then not in (None, now):
+            raise InputError(
+                f"{player.name} has changed since the evaluation was made: in its code, its "
+                "weights or its settings. Put the earlier version back, or evaluate again. "
+                + DECLARING
+            )
+        if agent is None:  # Else the comparison says what cannot be checked.
+            check_same_agent(player.name, [then, now])
+    return match
 
 
 def _in_full(term: Any) -> Any:
@@ -86,3 +88,17 @@ def _spec_in(name: str, trust_code: bool) -> str:
             trust_code, f"the evaluation names the agent {name}, and loading that runs code"
         )
     return spec
+
+
+def names_an_evaluation(spec: PathLike) -> bool:
+    """Whether a file of this name, where an agent is expected, is read as an evaluation."""
+    path = as_path(spec)
+    is_results = path.suffix.lower() in (".json", "") and path.name != DESCRIPTION_FILE
+    return is_results and not is_built_in(spec)
+
+
+def saved_evaluation(spec: Any) -> Evaluation | None:
+    """None unless the spec is one, or names a file that can only be one."""
+    if isinstance(spec, str | os.PathLike) and names_an_evaluation(spec):
+        return Evaluation.load(spec) if os.path.isfile(as_path(spec)) else None  # noqa: PTH113
+    return spec if isinstance(spec, Evaluation) else None

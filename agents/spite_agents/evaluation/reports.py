@@ -1,6 +1,7 @@
-"""An evaluation or a comparison in words and sheets, for the terminal and for notebooks."""
+"""The `to_dict()` of an evaluation or a comparison in words and sheets, for any screen."""
 
-from spite_agents.evaluation.results import Comparison, Evaluation
+from typing import Any, TypeAlias
+
 from spite_agents.evaluation.sheets import (
     Report,
     Sheet,
@@ -9,9 +10,12 @@ from spite_agents.evaluation.sheets import (
     points,
     points_range,
 )
-from spite_agents.evaluation.standings import decided_cells
-from spite_env.render.text import printable
+from spite_env import Rules
+from spite_env.render import printable
 
+Summary: TypeAlias = dict[str, Any]
+
+OUTCOMES = {"wins": "ci95", "losses": "loss_ci95", "draws": "draw_ci95"}  # With their intervals.
 HABITS = {
     "payoff_left": ("payoff cards left", ".1f"),
     "payoff_left_in_losses": ("payoff cards left after a loss", ".1f"),
@@ -22,77 +26,64 @@ HABITS = {
 }
 
 
-def evaluation_report(result: Evaluation) -> Report:
-    length = result.length
-    lines = [
-        f"Actions a game: median {length['median']:.0f}, 99th percentile {length['p99']:.0f}, "
-        f"longest {length['max']:.0f}.",
-        f"The stock ran dry in {result.stock_ran_dry:.1%} of games.",
-    ]
-    if result.truncated:
-        lines.append(
-            f"{result.truncated:,} of the draws were cut short at {result.max_actions:,} actions."
-        )
-    habits = _habits([result.agent, result.opponent], list(result.habits.values()))
-    return [heading(result.agent, result), _outcomes(result), habits, "\n".join(lines)]
-
-
-def comparison_report(comparison: Comparison) -> Report:
-    results = comparison.first, comparison.second
-    names = [result.agent for result in results]
-    rows = [
-        [
-            r.agent,
-            f"{r.wins:,}",
-            f"{r.losses:,}",
-            f"{r.draws:,}",
-            percent(r.win_rate),
-            percent_range(r.ci95),
-        ]
-        for r in results
-    ]
-    return [
-        heading(" and ".join(names), *results),
-        Sheet("", ["", "wins", "losses", "draws", "win rate", "95% interval"], rows),
-        _habits(names, [result.habits["agent"] for result in results]),
-        f"Difference in win rate: {points(comparison.difference)} points "
-        f"(95% interval {points_range(comparison.ci95)}).\n{_games_needed(comparison)}",
-    ]
-
-
-def heading(agents: str, result: Evaluation, second: Evaluation | None = None) -> str:
-    terms = f"{result.games:,} games, rules {result.rules}, seed {result.seed}"
-    sides = {"the first" if second else "the agent": result.samples[0]}
-    sides |= {
-        "the second": second.samples[0] if second else None,
-        "the opponent": result.samples[1],
-    }
-    sampling = " and ".join(side for side, samples in sides.items() if samples)
-    terms += f", {result.environment}" + (f"\nSampling: {sampling}" if sampling else "")
-    return printable(f"{agents} against {result.opponent}") + f"\n{terms}"
-
-
-def _games_needed(comparison: Comparison) -> str:
-    if comparison.games_needed is None:
-        return "No number of games would show a difference of zero."
-    return (
-        f"A true difference of that size needs about {comparison.games_needed:,} games to show "
-        "four times in five."
+def evaluation_report(result: Summary) -> Report:
+    notes = (
+        "Actions a game: median {length[median]:.0f}, 99th percentile {length[p99]:.0f}, "
+        "longest {length[max]:.0f}.\nThe stock ran dry in {stock_ran_dry:.1%} of games."
     )
+    if result["truncated"]:
+        notes += "\n{truncated:,} of the draws were cut short at {max_actions:,} actions."
+    habits = _habits([result["agent"], result["opponent"]], list(result["habits"].values()))
+    return [heading(result), _outcomes(result), habits, notes.format_map(result)]
 
 
-def _outcomes(result: Evaluation) -> Sheet:
-    intervals = {"wins": result.ci95, "losses": result.loss_ci95, "draws": result.draw_ci95}
+def comparison_report(comparison: Summary) -> Report:
+    results = comparison["first"], comparison["second"]
+    rows = [
+        [each["agent"], *counts(each), percent(each["win_rate"]), percent_range(each["ci95"])]
+        for each in results
+    ]
+    needed = "No number of games would show a difference of zero."
+    if games := comparison["games_needed"]:
+        needed = f"A true difference of that size needs about {games:,} games to show"
+        needed += " four times in five."
+    return [
+        heading(*results),
+        Sheet("", ["", *OUTCOMES, "win rate", "95% interval"], rows),
+        _habits([each["agent"] for each in results], [each["habits"]["agent"] for each in results]),
+        f"Difference in win rate: {points(comparison['difference'])} points "
+        f"(95% interval {points_range(comparison['ci95'])}).\n{needed}",
+    ]
+
+
+def heading(*results: Summary) -> str:
+    """For one evaluation, or two on the same terms."""
+    first, sides = results[0], ["the agent"] if len(results) == 1 else ["the first", "the second"]
+    sampling = [side for side, each in zip(sides, results, strict=True) if each["samples"]["agent"]]
+    sampling += ["the opponent"] if first["samples"]["opponent"] else []
+    names = f"{' and '.join(each['agent'] for each in results)} against {first['opponent']}"
+    terms = f"{first['games']:,} games, rules {Rules.parse(first['rules'])}, seed {first['seed']}"
+    note = f"\nSampling: {' and '.join(sampling)}" if sampling else ""
+    return f"{printable(names)}\n{terms}, {first['environment']}{note}"
+
+
+def counts(result: Summary) -> list[str]:
+    return [f"{result[name]:,}" for name in OUTCOMES]
+
+
+def decided_cells(result: Summary) -> list[str]:
+    return [percent(result["decided_share"]), percent_range(result["decided_ci95"])]
+
+
+def _outcomes(result: Summary) -> Sheet:
     rows = []
-    for name, interval in intervals.items():
-        count = getattr(result, name)
+    for name, interval in OUTCOMES.items():
+        share = [percent(result[name] / result["games"]), percent_range(result[interval])]
         by_mover = [
-            percent(games[name] / sum(games.values())) for games in result.by_mover.values()
+            percent(each[name] / sum(each.values())) for each in result["by_mover"].values()
         ]
-        rows.append(
-            [name, f"{count:,}", percent(count / result.games), percent_range(interval), *by_mover]
-        )
-    decided = f"{result.wins + result.losses:,}"
+        rows.append([name, f"{result[name]:,}", *share, *by_mover])
+    decided = f"{result['wins'] + result['losses']:,}"
     rows.append(["wins of decided", decided, *decided_cells(result), "", ""])
     return Sheet("", ["", "games", "share", "95% interval", "moving first", "second"], rows)
 

@@ -9,25 +9,31 @@ from typing import Any, ClassVar
 import numpy as np
 
 from spite_agents.built_in import is_built_in
+from spite_agents.evaluation.habits import Chunk
 from spite_agents.evaluation.intervals import (
     Interval,
     difference_interval,
     games_to_show,
     share_interval,
 )
+from spite_agents.evaluation.reports import comparison_report, evaluation_report
 from spite_agents.evaluation.sheets import points, points_range, to_html
-from spite_agents.fingerprints import DECLARING
-from spite_env.errors import InputError, brief, warn
-from spite_env.inputs.checks import check_integer, is_sequence
-from spite_env.inputs.files import PathLike
-from spite_env.inputs.versions import ENVIRONMENT
-from spite_env.play.episode import Episode
-from spite_env.render.text import printable
-from spite_env.switches import Rules
+from spite_agents.evaluation.storage import SIDES, read_evaluation, write_evaluation
+from spite_agents.user_code.fingerprints import DECLARING
+from spite_env import Episode, InputError, Rules
+from spite_env.inputs import (
+    ENVIRONMENT,
+    PathLike,
+    brief,
+    check_integer,
+    is_sequence,
+    read_json,
+    warn,
+)
+from spite_env.render import printable
 
 FORMAT_VERSION = 1
 WIN, DRAW, LOSS = 1, 0, -1
-SIDES = "agent", "opponent"
 TERMS = "opponent", "rules", "seed", "games", "max_actions"
 
 
@@ -163,16 +169,16 @@ class Evaluation:
 
     def save(self, path: PathLike) -> None:
         """Write it with all its games, for `Evaluation.load`."""
-        from spite_agents.evaluation.storage import save_evaluation
-
-        save_evaluation(self, self._actions, path)
+        write_evaluation(path, self.to_dict(), Chunk(self.records, self._actions))
 
     @classmethod
     def load(cls, path: PathLike) -> "Evaluation":
         """Read a file and check each action. A damaged one raises, with the game and the reason."""
-        from spite_agents.evaluation.storage import load_evaluation
-
-        return load_evaluation(path)
+        content = read_json(path, is_limited=False)
+        try:
+            return cls(**read_evaluation(content))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -190,9 +196,7 @@ class Evaluation:
         )
 
     def _repr_html_(self) -> str:
-        from spite_agents.evaluation.reports import evaluation_report
-
-        return to_html(evaluation_report(self))
+        return to_html(evaluation_report(self.to_dict()))
 
     @functools.cached_property
     def _ends(self) -> np.ndarray:
@@ -241,9 +245,7 @@ class Comparison:
         return f"<{names}: {points(self.difference)} points ({points_range(self.ci95)})>"
 
     def _repr_html_(self) -> str:
-        from spite_agents.evaluation.reports import comparison_report
-
-        return to_html(comparison_report(self))
+        return to_html(comparison_report(self.to_dict()))
 
 
 def compare(first: Evaluation, second: Evaluation) -> Comparison:

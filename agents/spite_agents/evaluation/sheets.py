@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spite_agents.evaluation.intervals import Interval
-from spite_env.render.text import printable
+from spite_env.render import printable
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&$@]|:(?=//)|(?<=www)\.", re.IGNORECASE)
 # Spreadsheets that split on semicolons also start a cell after each of those.

@@ -7,17 +7,17 @@ from typing import Any
 
 from spite_agents.built_in import versioned
 from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
+from spite_agents.evaluation.reports import counts, decided_cells
 from spite_agents.evaluation.results import (
     Evaluation,
     check_evaluations,
     check_same_agent,
     provenance,
 )
-from spite_agents.evaluation.sheets import Sheet, percent, percent_range, to_csv, to_html
-from spite_env.errors import InputError
-from spite_env.play.names import without_notes
-from spite_env.render.text import printable
-from spite_env.switches import Rules
+from spite_agents.evaluation.sheets import Sheet, percent, to_csv, to_html
+from spite_env import InputError, Rules
+from spite_env.play import without_notes
+from spite_env.render import printable
 
 
 class _ByAgent(dict[str, Any]):
@@ -114,10 +114,11 @@ def _shares_won(standings: Standings) -> dict[str, dict[str, float]]:
 
 def sheets_of(standings: Standings) -> list[Sheet]:
     cross = _shares_won(standings)
+    summaries = [match.to_dict() for match in standings.matches]
     ratings = Sheet(
         f"Ratings from decided games, with {ANCHOR} at 0:",
         ["agent", "Elo", "95% interval", "wins", "losses", "draws"],
-        [[r.agent, f"{r.elo:+z.0f}", _elo_range(r), *_counts(r)] for r in standings.ratings],
+        [[r.agent, f"{r.elo:+z.0f}", _elo_range(r), *counts(vars(r))] for r in standings.ratings],
     )
     win_rates = Sheet(
         "Share of games that the row won against the column:",
@@ -127,18 +128,10 @@ def sheets_of(standings: Standings) -> list[Sheet]:
     matches = Sheet(
         "Matches:",
         ["agent", "opponent", "wins", "losses", "draws", "of decided", "95% interval"],
-        [[m.agent, m.opponent, *_counts(m), *decided_cells(m)] for m in standings.matches],
+        [[m["agent"], m["opponent"], *counts(m), *decided_cells(m)] for m in summaries],
         text_columns=2,
     )
     return [ratings, win_rates, matches]
-
-
-def decided_cells(result: Evaluation) -> list[str]:
-    return [percent(result.decided_share), percent_range(result.decided_ci95)]
-
-
-def _counts(result: Rating | Evaluation) -> list[str]:
-    return [f"{count:,}" for count in (result.wins, result.losses, result.draws)]
 
 
 def _elo_range(rating: Rating) -> str:

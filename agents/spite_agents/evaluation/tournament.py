@@ -2,28 +2,24 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
+
+import cloudpickle
 
 from spite_agents.evaluation.evaluate import DEFAULT_GAMES, play_matches
-from spite_agents.evaluation.executor import make_executor, pickled
+from spite_agents.evaluation.executor import make_executor
 from spite_agents.evaluation.match import MAX_GAMES, Match
 from spite_agents.evaluation.ratings import ANCHOR
 from spite_agents.evaluation.standings import Standings, rate
-from spite_agents.loading import Player, load_players
-from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import is_integer, is_sequence
-from spite_env.inputs.files import numbered
-from spite_env.play.agent import Greedy
-from spite_env.play.names import split_notes
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS
-from spite_env.play.seeds import resolve_seed
-from spite_env.switches import RulesLike
+from spite_agents.loading import AgentLike, load_players, named
+from spite_env import InputError
+from spite_env.inputs import brief, is_integer, is_sequence, numbered
+from spite_env.play import DEFAULT_MAX_ACTIONS, Agent, Greedy, RulesLike, resolve_seed, split_notes
 
 MAX_AGENTS = 100
 
 
 def tournament(
-    agents: Sequence[Any] | Mapping[str, Any],
+    agents: Sequence[AgentLike] | Mapping[str, AgentLike],
     *,
     rules: RulesLike | None = None,
     games: int = DEFAULT_GAMES,
@@ -47,9 +43,7 @@ def tournament(
     specs = list(agents.values() if isinstance(agents, Mapping) else agents)
     players, rules = load_players(specs, rules, sample=sample, trust_code=trust_code)
     if isinstance(agents, Mapping):
-        players = [
-            Player.named(str(name), p.agent) for name, p in zip(agents, players, strict=True)
-        ]
+        players = [named(each, str(name)) for name, each in zip(agents, players, strict=True)]
     players, seed = _with_anchor(players), resolve_seed(seed)
     matches = [
         Match(player=a, opponent=b, rules=rules, games=games, seed=seed, max_actions=max_actions)
@@ -68,28 +62,28 @@ def tournament(
         return rate(play_matches(matches, executor=executor, progress=progress))
 
 
-def _with_anchor(players: list[Player]) -> list[Player]:
+def _with_anchor(players: list[Agent]) -> list[Agent]:
     """The players and greedy, under names that differ. Only the real greedy keeps the anchor's."""
-    anchor = next((p for p in players if p.name == ANCHOR and type(p.agent) is Greedy), None)
+    anchor = next((p for p in players if p.name == ANCHOR and p.built_in_name == ANCHOR), None)
     if anchor is None:
-        anchor = Player(ANCHOR, Greedy())
+        anchor = Greedy()
         players = [*players, anchor]
-    taken, named = {ANCHOR}, []
+    taken, distinct = {ANCHOR}, []
     for player in players:
         bare, notes = split_notes(player.name)
         free = (name + notes for name in numbered(bare, "#") if name + notes not in taken)
         name = ANCHOR if player is anchor else next(free)
         taken.add(name)
-        named.append(Player(name, player.agent))
-    return named
+        distinct.append(player.replace(name=name))
+    return distinct
 
 
-def _check_portable(players: list[Player]) -> None:
-    for name, agent in players:
+def _check_portable(players: list[Agent]) -> None:
+    for agent in players:
         try:
-            pickled(agent)
+            cloudpickle.dumps(agent)
         except Exception as error:
             raise InputError(
-                f"{name} cannot be pickled for the workers ({error}): give it as module:name, or "
-                "play without workers"
+                f"{agent.name} cannot be pickled for the workers ({error}): give it as "
+                "module:name, or play without workers"
             ) from None

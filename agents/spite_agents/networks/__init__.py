@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from spite_agents.networks.modules import MLP, MoveScorer, Recurrent, StateCritic
+    from spite_agents.models.torch.modules import MLP, MoveScorer, Recurrent, StateCritic
 
 __all__ = ["MLP", "MoveScorer", "Recurrent", "StateCritic"]
 
@@ -12,4 +12,4 @@ __all__ = ["MLP", "MoveScorer", "Recurrent", "StateCritic"]
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.modules"), name)
+    return getattr(importlib.import_module("spite_agents.models.torch.modules"), name)

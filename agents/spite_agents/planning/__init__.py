@@ -1,1 +1,1 @@
-"""The ways to play a turn, and the three agents that choose among them."""
+"""The endings of a turn, the value functions over them, and the compiled agents."""

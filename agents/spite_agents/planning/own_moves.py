@@ -6,17 +6,15 @@ to a line that it planned earlier in the turn. Under the cap, each plan sees wha
 
 import numpy as np
 
-from spite_env.play.agent import Agent, live_copy
-from spite_env.play.game import Game
-from spite_env.play.rows import GameRows
-from spite_env.table.actions import decode_action
+from spite_env import Game, decode_action
+from spite_env.play import Agent, GameArray, live_copy
 
 
-def fresh_choices(agent: Agent, games: GameRows, rows: np.ndarray) -> np.ndarray:
+def fresh_choices(agent: Agent, games: GameArray, rows: np.ndarray) -> np.ndarray:
     """What `act` plays in each of these live rows."""
     if not len(rows):
         return np.empty(0, np.int64)
-    trial = GameRows(len(rows), rules=games.rules, threads=games.threads)
+    trial = GameArray(len(rows), rules=games.rules, threads=games.threads)
     trial.records[:], trial.log = games.records[rows], np.zeros((len(rows), 1), np.uint8)
     trial.records["length"], trial.records["max_actions"] = 0, 1
     agent.play_turns(trial, trial.all_rows)

@@ -15,7 +15,8 @@ from spite_agents.planning.tree import (
     grow,
     write_line,
 )
-from spite_env.encodings.runs import (
+from spite_env.encodings import (
+    distinct_discards,
     gap_to,
     held_ranks,
     kings_at_hand,
@@ -27,25 +28,22 @@ from spite_env.encodings.runs import (
     top_ranks,
     wanted_ranks,
 )
-from spite_env.encodings.twins import distinct_discards
-from spite_env.engine.actions import FIRST_DISCARD, decode
-from spite_env.engine.greedy import greedy_action
-from spite_env.engine.moves import stalemate_result
-from spite_env.engine.state import (
+from spite_env.engine import (
+    FIRST_DISCARD,
     KING,
     PILES,
     GameState,
     PlayerState,
     count_held,
+    decode,
+    greedy_action,
     mover,
     rank_of,
+    stalemate_result,
     waiting_player,
 )
-from spite_env.jit import jit
-from spite_env.jit.bits import count, lowest
-from spite_env.play.agent import CompiledAgent
-from spite_env.play.rows import GameRows
-from spite_env.play.turns import play_turns
+from spite_env.jit import count, jit, lowest
+from spite_env.play import CompiledAgent, GameArray, play_turns
 
 MAX_NODES = 64
 
@@ -188,7 +186,8 @@ def planner_turns(
 
 
 class Planner(CompiledAgent):
-    name, chunk = "planner-v1", 1024
+    name = built_in_name = "planner-v1"
+    chunk = 1024
 
-    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
+    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
         planner_turns(games.records, games.log, rows, np.empty(1, TREE), line)

@@ -9,32 +9,26 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from spite_agents.explanation import Explanation
-from spite_agents.model import Model
-from spite_agents.planning.champion.agent import Champion, own_plans
-from spite_agents.planning.champion.endings import (
+from spite_agents.models.format import Model
+from spite_agents.planning.agent import ValueAgent, led_by
+from spite_agents.planning.endings import (
     Plans,
-    Valuer,
+    TurnPlanner,
     appraise_turn,
     best_line,
     final_outlook,
     line_to,
-    value_of,
+    score_actions,
 )
 from spite_agents.planning.planner import planner_line
 from spite_agents.planning.tree import ROOT, TREE, play_line
-from spite_agents.planning.values import led_by
-from spite_env.encodings.twins import first_twin
-from spite_env.engine.generator import RESAMPLE, derive
-from spite_env.engine.hidden import resample
-from spite_env.engine.state import GAME_STATE, PLAYING, GameState
-from spite_env.inputs.checks import check_integer
-from spite_env.jit import jit
-from spite_env.jit.threads import raise_if_stopped
-from spite_env.play.agent import live_copy
-from spite_env.play.game import Game
-from spite_env.play.rows import GameRows
-from spite_env.play.turns import MAX_LINE, play_turns
+from spite_agents.planning.values import value_of
+from spite_env import Game
+from spite_env.encodings import first_twin
+from spite_env.engine import GAME_STATE, PLAYING, RESAMPLE, GameState, derive, resample
+from spite_env.inputs import check_integer
+from spite_env.jit import jit, raise_if_stopped
+from spite_env.play import MAX_LINE, Explanation, GameArray, live_copy, play_turns
 
 DEFAULT_RESAMPLES, MAX_RESAMPLES = 64, 100_000
 SAMPLES_A_CALL = 128  # About a twentieth of a second, after which Ctrl-C gets its chance.
@@ -77,9 +71,9 @@ Race: TypeAlias = Any
 
 
 class Searcher(NamedTuple):
-    valuer: Valuer
-    quick: Valuer  # It shares the valuer's scratch space.
-    trees: np.ndarray  # The planner's.
+    planner: TurnPlanner
+    quick: TurnPlanner  # It shares the planner's scratch space.
+    trees: np.ndarray  # For `planner_line`.
     resamples: int
     race: np.ndarray  # One record.
 
@@ -88,15 +82,15 @@ class Searcher(NamedTuple):
 def _value_next_turn(game: GameState, seat: int, searcher: Searcher, line: np.ndarray) -> float:
     """Finish the seat's turn, let the opponent reply, and value the turn after that.
 
-    The planner replies. The champion would cost more, and lead to choices that are no better.
+    `planner-v1` replies. The champion would cost more, and lead to choices that are no better.
     """
-    valuer, no_noise = searcher.quick, np.uint64(0)
+    planner, no_noise = searcher.quick, np.uint64(0)
     while game.status == PLAYING and game.to_move == seat:
-        play_line(game, line, best_line(game, valuer, no_noise, line))
+        play_line(game, line, best_line(game, planner, no_noise, line))
     while game.status == PLAYING and game.to_move != seat:
         play_line(game, line, planner_line(game, searcher.trees, no_noise, line))
     is_over = game.status != PLAYING
-    final_lead, chance = final_outlook(game, seat) if is_over else appraise_turn(game, valuer)
+    final_lead, chance = final_outlook(game, seat) if is_over else appraise_turn(game, planner)
     return value_of(final_lead, chance)
 
 
@@ -167,8 +161,8 @@ def _drop_stragglers(race: Race) -> int:
 def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: np.ndarray) -> int:
     race = searcher.race[0]
     if not race.is_paused:
-        length = best_line(game, searcher.valuer, noise, line)
-        _line_up(race, searcher.valuer.plans[0])
+        length = best_line(game, searcher.planner, noise, line)
+        _line_up(race, searcher.planner.plans[0])
         if race.size < 2:
             return length
     while race.sampled < searcher.resamples:
@@ -192,21 +186,19 @@ def search_turns(
     play_turns(searched_line, records, log, rows, searcher, line)
 
 
-class Search(Champion):
-    chunk = 8
+class Search(ValueAgent):
+    chunk, looks_ahead = 8, True
 
-    def __init__(
-        self, model: Model, *, name: str, seed: int | None, resamples: int = DEFAULT_RESAMPLES
-    ) -> None:
+    def __init__(self, model: Model, *, resamples: int = DEFAULT_RESAMPLES, **options: Any) -> None:
         self.resamples = check_integer("resamples", resamples, 1, MAX_RESAMPLES)
-        super().__init__(model, name=name, seed=seed)
+        super().__init__(model, **options)
 
-    def play_rows(self, games: GameRows, rows: np.ndarray, line: np.ndarray) -> None:
+    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
         race = np.zeros(1, RACE)
         for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
             self._play_row(games, row, line, race)
 
-    def explain(self, game: Game) -> Explanation:
+    def explain(self, game: Game, state: object = None) -> Explanation:
         """Each runner is as far from the champion's favourite as the race found it to be."""
         opinion, race, games = self.first_opinion(game), np.zeros(1, RACE), live_copy(game)
         played = games.allow(1)
@@ -222,21 +214,24 @@ class Search(Champion):
             scores[action] = float(found)
         return led_by([choice], Explanation(scores=scores, value=value, unit=opinion.unit), game)
 
-    def _stay_open(self, lone: GameRows, action: int, runners: np.ndarray) -> np.ndarray:
+    def _stay_open(self, lone: GameArray, action: int, runners: np.ndarray) -> np.ndarray:
         """Which runners the action leads to, in any order of plays. Their values identify them."""
-        plans, score = own_plans()[0], np.empty(1)
+        plans, score = (planner := self.planner()).plans[0], np.empty(1)
         plans["size"] = 0
-        self.score_rows(lone.records, lone.all_rows, np.array([action]), score)
+        score_actions(lone.records, lone.all_rows, np.array([action]), planner, score)
         values = np.append(plans["endings"]["value"][: plans["size"]], score)
         is_reached = (abs(runners["prior"][:, None] - values) < SAME).any(axis=1)
         return is_reached | (runners["line"][:, 0] == first_twin(lone.records[0]["game"], action))
 
     def _play_row(
-        self, games: GameRows, row: np.ndarray, line: np.ndarray, race: np.ndarray
+        self, games: GameArray, row: np.ndarray, line: np.ndarray, race: np.ndarray
     ) -> None:
-        valuer = self.valuer()
-        quick = valuer._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=QUICK_MARGIN)
-        searcher, is_paused = Searcher(valuer, quick, np.empty(1, TREE), self.resamples, race), True
+        planner = self.planner()
+        quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=QUICK_MARGIN)
+        searcher, is_paused = (
+            Searcher(planner, quick, np.empty(1, TREE), self.resamples, race),
+            True,
+        )
         while is_paused:
             raise_if_stopped()
             race["allowance"] = SAMPLES_A_CALL

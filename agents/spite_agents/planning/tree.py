@@ -7,24 +7,26 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_env.encodings.runs import payoff_gap
-from spite_env.encodings.twins import distinct_stacks
-from spite_env.engine.actions import FIRST_MALICE, FIRST_PILE_BUILD
-from spite_env.engine.generator import scramble
-from spite_env.engine.hidden import blind
-from spite_env.engine.legal import Actions, legal_actions
-from spite_env.engine.moves import move_card, settling_reveals, step
-from spite_env.engine.state import (
+from spite_env.encodings import distinct_stacks, payoff_gap
+from spite_env.engine import (
     ALL_FOUR,
+    FIRST_MALICE,
+    FIRST_PILE_BUILD,
     GAME_STATE,
     PILES,
     STACKS,
+    Actions,
     GameState,
+    blind,
+    legal_actions,
+    move_card,
     mover,
+    scramble,
+    settling_reveals,
+    step,
     waiting_player,
 )
-from spite_env.jit import jit
-from spite_env.jit.bits import lowest
+from spite_env.jit import jit, lowest
 
 MAX_NODES = 1024
 ROOT, NO_ACTION = 0, -1

@@ -5,16 +5,14 @@ from typing import Any
 import torch
 from sb3_contrib import MaskablePPO
 
-from spite_agents.model import Model
-from spite_agents.networks.agent import unwrapped
-from spite_agents.ppo.features import net_arch_of
-from spite_agents.ppo.learned import refuse_normalised, rules_met, why_rules_are_unknown
-from spite_agents.ppo.network import refuse_overrides
-from spite_agents.ppo.policy import ActionFeaturePolicy
-from spite_env.encodings.encoding import ENCODINGS
-from spite_env.errors import InputError
-from spite_env.inputs.files import PathLike
-from spite_env.switches import RulesLike
+from spite_agents.models.action_features.features import net_arch_of
+from spite_agents.models.format import Model
+from spite_agents.models.sb3.learned import refuse_normalised, rules_met, why_rules_are_unknown
+from spite_agents.models.sb3.policy import ActionFeaturePolicy, model_of
+from spite_agents.models.torch.contract import unwrapped
+from spite_env import ENCODINGS, InputError
+from spite_env.inputs import PathLike
+from spite_env.play import RulesLike
 
 
 def to_sb3(model: Model | PathLike, env: Any, **options: Any) -> MaskablePPO:
@@ -39,10 +37,3 @@ def from_sb3(ppo: MaskablePPO, *, rules: RulesLike | None = None) -> Model:
             raise InputError(f"this model {why_rules_are_unknown(met)}; give from_sb3 rules=")
         (rules,) = met
     return model_of(policy, rules)
-
-
-def model_of(policy: ActionFeaturePolicy, rules: RulesLike | None) -> Model:
-    refuse_overrides(
-        policy, ActionFeaturePolicy, "forward", "get_distribution", "masked_distribution"
-    )
-    return unwrapped(policy.network).to_model(rules=rules or "standard")

@@ -21,9 +21,9 @@ from spite_agents.user_code.sources import (
     is_library,
 )
 from spite_agents.user_code.values import Values, differences, names_read_by, values_in
-from spite_env.errors import InputError, brief
-from spite_env.inputs.files import as_path, write_atomically
-from spite_env.play.adapters import describe_error
+from spite_env import InputError
+from spite_env.inputs import as_path, brief, write_atomically
+from spite_env.play import describe_error
 
 _LOADING_LOCK = threading.RLock()
 

@@ -19,8 +19,7 @@ import numpy as np
 
 from spite_agents.user_code.played import Fields, Reading
 from spite_agents.user_code.sources import is_library
-from spite_env.play.adapters import is_sb3_model
-from spite_env.play.remembering import codes_in
+from spite_env.play import codes_in, is_sb3_model
 
 MAX_DEPTH = 32
 _LARGEST_SETTING = 1e9  # Beyond it lie times of day and drawn seeds.
@@ -46,7 +45,7 @@ class Contents:
         self._entries = _ENTRIES | set(entries)
         self._met: dict[int, Any] = {}  # Held, so that no id is used twice.
         self.mentioned = set(self._entries)
-        self.readings: dict[int, Reading] = {}  # Of all in it that can change.
+        self.readings: dict[tuple[int, bool], Reading] = {}  # Of all in it that can change.
 
     def digest(self, thing: Any) -> str:
         known = None
@@ -109,8 +108,7 @@ class Contents:
             state = network.state_dict().items()
             return {name: _array_digest(each) if _is_array(each) else each for name, each in state}
 
-        # The hooks only stand for the weights, since the module itself holds its attributes.
-        yield from self._items(network._state_dict_hooks, weights).values()
+        yield from self._items(network, weights).values()
 
     def _function(self, function: FunctionType) -> Iterator[Any]:
         yield getattr(function, "__wrapped__", None)
@@ -150,9 +148,9 @@ class Contents:
         return self._read(container, read, is_container=True)
 
     def _read(self, holder: Any, read: Callable[[], Fields], *, is_container: bool) -> Fields:
-        if id(holder) not in self.readings:
-            self.readings[id(holder)] = Reading(holder, read(), read, is_container)
-        return self.readings[id(holder)].without_play()
+        if (key := (id(holder), is_container)) not in self.readings:
+            self.readings[key] = Reading(holder, read(), read, is_container)
+        return self.readings[key].without_play()
 
 
 def digest_of_parts(parts: Iterable[bytes]) -> str:

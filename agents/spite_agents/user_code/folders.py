@@ -14,7 +14,8 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from spite_agents.user_code.sources import OUR_PACKAGES, is_installed
-from spite_env.errors import InputError, closest
+from spite_env import InputError
+from spite_env.inputs import closest
 
 _NOT_THE_USERS = Path("<installed>")
 _IMPORTS_LOCK = threading.RLock()
@@ -24,7 +25,9 @@ _FOLDERS: dict[Path, "UserFolder"] = {}
 class UserFolder:
     """Where another of the user's folders has a module of the same name, each keeps its own.
 
-    The first has it in `sys.modules` as usual. A later one's is there only while its code runs.
+    The first has it in `sys.modules` as usual. A later one's is there only while its code runs. A
+    private package, as `Importer` makes, would not do: `pickle` and `torch.load` look a class up
+    by its module's plain name, and would silently find the other folder's.
     """
 
     def __init__(self, path: Path) -> None:

@@ -17,7 +17,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from spite_agents.user_code.sources import Source, find_source, is_library
-from spite_env.jit.cache import cache_apart
+from spite_env.jit import cache_apart
 
 PREFIX = "_spite_"
 _NUMBERS = itertools.count()

@@ -21,9 +21,13 @@ class Reading(NamedTuple):
     read: Callable[[], Fields]
     is_container: bool
 
+    @property
+    def _changes(self) -> "_Changes | None":
+        found = _CHANGES.get((id(self.holder), self.is_container))
+        return found if found and found.holder() is self.holder else None  # An id is used again.
+
     def without_play(self) -> Fields:
-        changes = _CHANGES.get(id(self.holder))
-        if changes is None or changes.holder() is not self.holder:
+        if (changes := self._changes) is None:
             return self.fields
         fields = self.fields | changes.before
         keys = fields if changes.first_keys is None else changes.first_keys
@@ -36,9 +40,8 @@ class Reading(NamedTuple):
         added = now.keys() - then.keys()
         if not moved and not added:
             return
-        changes = _CHANGES.get(id(self.holder))
-        if changes is None or changes.holder() is not self.holder:
-            changes = _CHANGES[id(self.holder)] = _Changes(_reference(self.holder))
+        changes = self._changes or _Changes(_reference(self.holder))
+        _CHANGES[id(self.holder), self.is_container] = changes
         if not self.is_container:
             moved |= dict.fromkeys(added, _ABSENT)
         elif added and changes.first_keys is None:  # It will grow in an environment's games too.
@@ -53,7 +56,7 @@ class _Changes:
     first_keys: list[Any] | None = None
 
 
-_CHANGES: dict[int, _Changes] = {}  # By the holder's id.
+_CHANGES: dict[tuple[int, bool], _Changes] = {}  # A network has both attributes and items.
 
 
 def forget_the_dead() -> None:

@@ -22,7 +22,8 @@ import numpy as np
 
 from spite_agents.user_code.code import Code
 from spite_agents.user_code.sources import OUR_PACKAGES, Source
-from spite_env.errors import InputError, brief
+from spite_env import InputError
+from spite_env.inputs import brief
 
 SCRIPT = "__main__"
 _LIFTED: dict[str, Source] = {}  # By spec, as a config holds only text.

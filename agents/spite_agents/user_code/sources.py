@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from spite_env.errors import InputError
+from spite_env import InputError
 
 OUR_PACKAGES = "spite_env", "spite_agents", "spite_train", "spite_cli"
 _STANDARD_LIBRARY = Path(os.__file__).parent

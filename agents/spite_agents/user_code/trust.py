@@ -1,18 +1,11 @@
 """The one gate for code that comes inside a stored thing: a run, an evaluation, a sweep, a .zip."""
 
-import contextlib
 import os
-from collections.abc import Iterator
 
-from spite_env.errors import InputError
-from spite_env.inputs.checks import check_flag
+from spite_env import InputError
+from spite_env.inputs import check_flag
 
 TRUST_VARIABLE = "SPITE_TRUST_CODE"
-
-
-@contextlib.contextmanager
-def trusting_code(trust_code: bool) -> Iterator[None]:
-    yield
 
 
 def is_code_trusted(trust_code: bool = False) -> bool:

@@ -27,8 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_agents import compare
+    from spite_agents.evaluation.rematch import names_an_evaluation
     from spite_agents.evaluation.reports import comparison_report, evaluation_report
-    from spite_agents.evaluation.storage import names_an_evaluation
     from spite_cli.terminal.saving import (
         check_folder,
         check_outputs,
@@ -58,9 +58,9 @@ def run(args: argparse.Namespace) -> None:
         if args.json:
             print(json.dumps((comparison or first).to_dict(), indent=2))
         elif comparison:
-            show_report(comparison_report(comparison))
+            show_report(comparison_report(comparison.to_dict()))
         else:
-            show_report(evaluation_report(first))
+            show_report(evaluation_report(first.to_dict()))
         sys.stdout.flush()
     for note in notes:
         tell(note)
@@ -69,8 +69,7 @@ def run(args: argparse.Namespace) -> None:
 def _evaluations(agents: list[str], args: argparse.Namespace) -> list["Evaluation"]:
     """Beside a saved evaluation, an agent plays on its terms."""
     from spite_agents.evaluation.evaluate import evaluate_each, play_matches
-    from spite_agents.evaluation.rematch import check_terms, rematch
-    from spite_agents.evaluation.storage import saved_evaluation
+    from spite_agents.evaluation.rematch import check_terms, rematch, saved_evaluation
     from spite_env import InputError
 
     saved = list(map(saved_evaluation, agents))

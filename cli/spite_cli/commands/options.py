@@ -14,7 +14,7 @@ DEFAULT_JUDGE = "built-in:champion"
 
 def whole_number(text: str) -> int:
     """Reads 20000, 20_000 and 2e4. The range is checked where the number is used."""
-    from spite_env.inputs.numerals import as_whole_number
+    from spite_env.inputs import as_whole_number
 
     try:
         number = as_whole_number(text)

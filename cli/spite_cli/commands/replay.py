@@ -31,8 +31,8 @@ def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.saving import check_outputs, replacing
     from spite_cli.terminal.screen import show
     from spite_env import Episode, InputError
-    from spite_env.inputs.files import as_path, write_atomically
-    from spite_env.table.positions import save_position
+    from spite_env.inputs import as_path, write_atomically
+    from spite_env.play import save_position
 
     if args.position is not None and args.step is None:
         raise InputError("--position needs --step N, to say which position")
@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
             raise InputError(f"{output} is the episode itself; name another file to write")
     check_outputs(outputs, [args.agent, args.judge])
     if args.gif is not None:
-        from spite_env.render.animation import animate
+        from spite_env.render import animate
 
         animation = animate(episode, args.player, args.last)
         with replacing(args.gif) as path:
@@ -70,21 +70,20 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
-    from spite_agents.evaluation.replay.annotate import Annotator
-    from spite_agents.evaluation.replay.one_player import records_for
-    from spite_agents.evaluation.replay.page import replay_page
+    from spite_agents.analysis.replay.annotate import Annotator
+    from spite_agents.analysis.replay.one_player import records_for
+    from spite_agents.analysis.replay.page import replay_page
     from spite_cli.terminal import replay as terminal
     from spite_cli.terminal.saving import replacing
     from spite_cli.terminal.screen import thinking
     from spite_env import InputError
-    from spite_env.inputs.files import write_atomically
-    from spite_env.play.adapters import sees_hidden_cards
+    from spite_env.inputs import write_atomically
     from spite_env.render import narration
 
     with thinking():
         annotator = Annotator.load(episode.rules, args.agent, args.judge, options.usable_cores())
-    for each in filter(None, [annotator.judge, annotator.agent]):
-        if args.player is not None and sees_hidden_cards(each.agent):
+    for each in filter(None, [annotator.judge.agent, annotator.agent]):
+        if args.player is not None and each.sees_hidden_cards:
             raise InputError(f"the scores of {each.name} would give them away: leave out --player")
     steps = narration.last_turns(episode, args.last)
     seats = annotator.seats_to_ask(episode, args.player)
@@ -98,15 +97,15 @@ def _analyse(episode: "Episode", mover: int, args: argparse.Namespace) -> None:
             whole = replay
             if part != steps:
                 whole = annotator.annotate(episode, steps, seats, progress=True)
-            page = replay_page(whole, step=args.step, player=args.player)
+            page = replay_page(whole.episode, whole.to_dict(), step=args.step, player=args.player)
             with replacing(args.html) as path:
                 write_atomically(path, page)
     finally:
         if args.json:
-            print(json.dumps(records_for(replay, args.player), indent=2))
+            print(json.dumps(records_for(replay.to_dict(), args.player), indent=2))
         elif args.step is None:
             terminal.show_game(replay, args.player)
         else:
-            terminal.show_step(replay, args.step, args.player, annotator.agent)
+            terminal.show_step(replay, args.step, args.player, annotator.explainer)
     if args.html is not None:
         tell(f"\nSaved the page in {args.html}")

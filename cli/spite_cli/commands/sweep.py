@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.screen import show, show_sheet
-    from spite_env.render.text import printable
+    from spite_env.render import printable
     from spite_train.sweeps.driver import sweep
     from spite_train.sweeps.summary import PLOT_FILE, TABLE_FILE, sheet_of
 

@@ -3,6 +3,7 @@
 import argparse
 
 from spite_cli.commands import options
+from spite_env.play import ending
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,4 +34,4 @@ def run(args: argparse.Namespace) -> None:
         show(narration.heading(episode), "", *narration.table(start, episode.players))
         for turn in narration.turns(episode, steps):
             show("", *(f"{step:4}  {game.describe(action)}" for step, action, game in turn))
-        show("", *narration.table(episode.game(), episode.players), "", narration.ending(episode))
+        show("", *narration.table(episode.game(), episode.players), "", ending(episode))

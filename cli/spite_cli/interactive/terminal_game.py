@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents import load_agent
+from spite_agents.analysis.opinions import Explainer
 from spite_agents.built_in import BuiltIn, is_built_in
-from spite_agents.evaluation.match import play_turn, seed_for_game
-from spite_agents.explanation import Commentator
-from spite_agents.loading import Player
+from spite_agents.evaluation.match import play_turn
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.saving import (
     output_file,
@@ -25,12 +24,10 @@ from spite_cli.terminal.saving import (
 )
 from spite_cli.terminal.screen import agent_flags, command_line, show, thinking
 from spite_env import Episode, Game, InputError
-from spite_env.inputs.files import is_plain_file
-from spite_env.inputs.typed_moves import parse_move
-from spite_env.play.game import move_of
-from spite_env.render import narration
-from spite_env.render.sentences import notation, order, sentence
-from spite_env.render.text import printable
+from spite_env.engine import AGENT
+from spite_env.inputs import is_plain_file
+from spite_env.play import Agent, derive_seed, move_of, parse_move
+from spite_env.render import narration, notation, order, printable, sentence
 
 PERSON, HINTS_FROM = "you", "champion"
 HELP = """\
@@ -54,14 +51,14 @@ In short, p: is the payoff pile, d1 a discard pile, s2 a stack and opp Malice.""
 
 
 class TerminalGame:
-    def __init__(self, game: Game, opponent: Player, seat: int, save_to: Path | None) -> None:
+    def __init__(self, game: Game, opponent: Agent, seat: int, save_to: Path | None) -> None:
         self._game, self._opponent, self._seat = game, opponent, seat
         self._names = (PERSON, opponent.name) if seat == 0 else (opponent.name, PERSON)
         self._save_to = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
         self._reply: list[str] = []  # The opponent's turn in short, until the person moves.
         self._memory: dict[int, Any] = {}
-        seed_for_game(opponent, game)
+        opponent.seed(derive_seed(game.seed, AGENT))  # The game's seed decides its moves too.
 
     def play(self) -> None:
         if sys.stdin.isatty():
@@ -156,8 +153,8 @@ class TerminalGame:
             show(f"{number:3}  {order(move_of(self._game, action))}")
 
     @functools.cached_property
-    def _adviser(self) -> Commentator:
-        return Commentator(HINTS_FROM, load_agent(BuiltIn(HINTS_FROM), self._game.rules, seed=0))
+    def _adviser(self) -> Explainer:
+        return Explainer(load_agent(BuiltIn(HINTS_FROM), self._game.rules, seed=0))
 
     def _hint(self) -> None:
         game = self._game

@@ -4,11 +4,10 @@ import itertools
 from collections.abc import Sequence
 
 from spite_agents import Explanation
-from spite_agents.evaluation.replay.records import Note
-from spite_agents.explanation import Opinion
+from spite_agents.analysis.opinions import Opinion
+from spite_agents.analysis.replay.records import Note
 from spite_env import Game
-from spite_env.render.narration import Step
-from spite_env.render.text import WIDTH, printable
+from spite_env.render import WIDTH, Step, printable
 
 SHOWN_ACTIONS, ALTERNATIVES, TURNING_POINTS = 5, 3, 3
 

@@ -7,14 +7,13 @@ import textwrap
 from collections.abc import Sequence
 
 from spite_agents import Replay
-from spite_agents.evaluation.kinds import KINDS
-from spite_agents.evaluation.replay.records import Note, Turn
-from spite_agents.explanation import Commentator
+from spite_agents.analysis.kinds import KINDS
+from spite_agents.analysis.opinions import Explainer
+from spite_agents.analysis.replay.records import Note, Turn
 from spite_cli.terminal import opinions
 from spite_cli.terminal.screen import show
-from spite_env.render import narration
-from spite_env.render.text import WIDTH, printable
-from spite_env.table.cards import show_card
+from spite_env.play import ending, excerpt
+from spite_env.render import WIDTH, narration, printable, seat_labels, show_card
 
 COLUMNS, FIGURE_COLUMNS = "{:>4}  {:<3}  {:<6}  {:<14}  {:<7}", " {:>4} {:>4} {:>4}"
 PLACES = "p: payoff pile, d0-d3: discard piles, s0-s3: stacks, opp: the other's payoff"
@@ -26,12 +25,12 @@ MARK = "?: a mistake that rollouts confirm"
 SHOWN_MISTAKES = 3
 
 
-def show_step(replay: Replay, step: int, player: int | None, agent: Commentator | None) -> None:
+def show_step(replay: Replay, step: int, player: int | None, agent: Explainer | None) -> None:
     episode, game = replay.episode, replay.episode.game(step)
     note = next((note for note in replay.moves if note.step == step), None)
     table = narration.table(game, episode.players, player)
     show(narration.heading(episode, player), "", *table, "")
-    show(f"Step {step}: {game.describe(note.action)}" if note else narration.ending(episode))
+    show(f"Step {step}: {game.describe(note.action)}" if note else ending(episode))
     if game.is_over:
         return
     if player not in (None, game.to_move):
@@ -44,7 +43,9 @@ def show_step(replay: Replay, step: int, player: int | None, agent: Commentator 
         # A game that stops at a failure has no note on the decision that was never made.
         opinion = (note and opinions.opinion_in(note)) or agent.opinion(game, step)
         lines = opinions.preferences(opinion, game, note.action if note else None)
-        show("", f"{printable(agent.name)} prefers{' (* was played)' if note else ''}:", *lines)
+        show(
+            "", f"{printable(agent.agent.name)} prefers{' (* was played)' if note else ''}:", *lines
+        )
 
 
 def show_game(replay: Replay, player: int | None) -> None:
@@ -65,7 +66,7 @@ def show_game(replay: Replay, player: int | None) -> None:
                 lines += opinions.opinion_row(step, opinion)
         show(*lines)
     findings = opinions.findings(asked, episode.game().winner, _scope(replay))
-    show("", narration.ending(episode), *findings)
+    show("", ending(episode), *findings)
     for seat in [0, 1] if player is None else [player]:
         if any(turn.seat == seat for turn in replay.turns):
             show("", *_account(replay, seat, player))
@@ -73,8 +74,8 @@ def show_game(replay: Replay, player: int | None) -> None:
 
 def _scope(replay: Replay) -> str:
     """What must follow the subject of any summary, lest it read as the whole game's."""
-    excerpt = narration.excerpt(replay.episode, replay.steps)
-    return f", {excerpt}" if excerpt else ""
+    part = excerpt(replay.episode, replay.steps)
+    return f", {part}" if part else ""
 
 
 def _columns(cells: Sequence[object], figures: Sequence[str], player: int | None) -> str:
@@ -97,7 +98,7 @@ def _turn_row(
 
 
 def _account(replay: Replay, seat: int, player: int | None) -> list[str]:
-    total, label = replay.totals[seat], narration.labels(replay.episode.players)[seat]
+    total, label = replay.totals[seat], seat_labels(replay.episode.players)[seat]
     mistakes = [note for note in replay.mistakes if note.seat == seat]
     count = f"{len(mistakes) or 'no'} mistake{'s' * (len(mistakes) != 1)}"
     cost = f" that cost {100 * total['cost']:.0f}" if mistakes else ""

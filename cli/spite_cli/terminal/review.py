@@ -4,16 +4,16 @@ import textwrap
 from collections.abc import Mapping
 
 from spite_agents import Review
-from spite_agents.evaluation.reports import heading
-from spite_agents.evaluation.review.findings import (
+from spite_agents.analysis.review.findings import (
     PARTS_AND_WHOLE,
     Gain,
     Kind,
     kinds_to_show,
     outcomes,
 )
+from spite_agents.evaluation.reports import heading
 from spite_agents.evaluation.sheets import Report, Sheet, percent, points, points_range
-from spite_env.render.text import WIDTH, printable
+from spite_env.render import WIDTH, printable
 
 
 def review_report(review: Review, commands: Mapping[tuple[int, int], str]) -> Report:
@@ -24,7 +24,7 @@ def review_report(review: Review, commands: Mapping[tuple[int, int], str]) -> Re
         for who, result in (("It", own), (f"On the same deals {judge}", review.judge_evaluation))
     )
     if not kinds:
-        return [heading(own.agent, own), f"{wins}\nThe judge would have changed none of its moves."]
+        return [heading(own.to_dict()), f"{wins}\nThe judge would have changed none of its moves."]
     gains = Sheet(
         f"What it gains when {judge} overrules only one kind of move:",
         ["kind", "a game", "win rate", "95% interval", "cards", "95% interval"],
@@ -34,7 +34,7 @@ def review_report(review: Review, commands: Mapping[tuple[int, int], str]) -> Re
         ],
     )
     details = (_details(kind, commands) for kind in kinds)
-    return [heading(own.agent, own), wins, gains, textwrap.fill(PARTS_AND_WHOLE, WIDTH), *details]
+    return [heading(own.to_dict()), wins, gains, textwrap.fill(PARTS_AND_WHOLE, WIDTH), *details]
 
 
 def _cells(gain: Gain) -> list[str]:

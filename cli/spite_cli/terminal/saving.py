@@ -14,8 +14,8 @@ from spite_agents.evaluation.results import LOSS
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.screen import agent_flags, command_line
 from spite_env import Episode, InputError
-from spite_env.inputs.files import PathLike, as_path, is_plain_file, numbered, write_atomically
-from spite_env.play.episode import episode_content
+from spite_env.inputs import PathLike, as_path, is_plain_file, numbered, write_atomically
+from spite_env.play import episode_content
 
 RUN_FILES = (
     "model",

@@ -10,8 +10,8 @@ from rich.text import Text
 
 from spite_agents.evaluation.sheets import Report, Sheet
 from spite_agents.user_code.trust import is_code_trusted
-from spite_env.play.names import without_notes
-from spite_env.render.text import printable, shell_line
+from spite_env.play import without_notes
+from spite_env.render import printable, shell_line
 
 CARD_STYLES = {
     r"(?<![\w/])[A2-9TJQK][♦♥DH](?![\w/])": "bold red on bright_white",

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 
 from spite_agents import compare, evaluate, load_agent, rate, tournament
 from spite_agents.evaluation.evaluate import evaluate_each
-from spite_env import Episode, Game, Rules, decode_action
+from spite_env import Episode, Game, InputError, Rules, decode_action
 from spite_env.engine.generator import VALIDATION
-from spite_env.errors import InputError
-from spite_env.play.agent import Greedy, Random
-from spite_env.table.cards import card_rank
+from spite_env.notation.cards import card_rank
+from spite_env.play.compiled import Greedy, Random
 
 SHORT = "standard,payoff_size=3"
 

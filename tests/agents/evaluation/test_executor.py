@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from spite_agents.evaluation.executor import WorkerLost, make_executor
-from spite_env.errors import InputError
+from spite_env import InputError
 from spite_env.inputs.checks import check_integer
 
 

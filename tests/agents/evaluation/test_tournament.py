@@ -8,7 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from spite_agents import evaluate, rate, tournament
-from spite_env.errors import InputError
+from spite_env import InputError
 
 AWKWARD_NAMES = [
     "=1+1",

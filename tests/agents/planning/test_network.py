@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from spite_agents import evaluate, load_agent
-from spite_agents.planning.champion.agent import Champion, checked_weights
+from spite_agents.planning.agent import ValueAgent
 from spite_agents.planning.champion.network import MAX_SUM, ODDS_A_CARD, UPPER, Weights, for_play
+from spite_agents.planning.champion.value_function import checked_weights
 from spite_env.jit.lanes import aligned_zeros
-from spite_env.play.agent import Greedy, play_out
-from spite_env.play.rows import GameRows
+from spite_env.play.agent import play_out
+from spite_env.play.array import GameArray
+from spite_env.play.compiled import Greedy
 from spite_train import train
 from spite_train.algorithms.td.gradients import CHANCE_WEIGHT, PASS, add_gradients
 from spite_train.algorithms.td.learner import CHANCE, CHOSEN, LEAD, SIBLING, Learner
@@ -22,7 +24,7 @@ def weights():
 
 
 def learned_from(weights, trace_decay, *, count=1, seat=0):
-    games = GameRows(count, rules="malice", record=True)
+    games = GameArray(count, rules="malice", record=True)
     games.start(5 + np.arange(count), seats=seat)
     learner = Learner(games, for_play(weights), exploration=0.0)
     play_out(games, learner, Greedy())
@@ -115,14 +117,14 @@ def test_training_beats_the_untrained_network(tmp_path, features):
 )
 def test_a_model_that_would_be_read_out_of_bounds_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
-        Champion(dataclasses.replace(load_agent("champion").model, **change), name="bad")
+        ValueAgent(dataclasses.replace(load_agent("champion").model, **change), name="bad")
 
 
 def test_a_weight_too_large_for_the_integers_is_refused():
     model = load_agent("champion").model
     weights = {**model.weights, "second": model.weights["second"] + np.float32(9)}
     with pytest.raises(ValueError, match="second holds a weight beyond"):
-        Champion(dataclasses.replace(model, weights=weights), name="bad")
+        ValueAgent(dataclasses.replace(model, weights=weights), name="bad")
 
 
 def test_features_of_a_later_release_are_refused(tmp_path):

@@ -7,14 +7,15 @@ import pytest
 
 from paths import FIXTURES
 from spite_agents import load_agent
+from spite_agents.planning.agent import ValueAgent
 from spite_agents.planning.v1.afterstates import FEATURE_COUNT
-from spite_agents.planning.v1.champion import ChampionV1
 from spite_agents.planning.v1.network import ACTIVATIONS, Weights, forget, predict, weight_shapes
 from spite_agents.planning.values import WIN_BONUS
 from spite_env import Game
 from spite_env.engine.state import GAME_STATE
-from spite_env.play.agent import Greedy, play_out
-from spite_env.play.rows import GameRows
+from spite_env.play.agent import play_out
+from spite_env.play.array import GameArray
+from spite_env.play.compiled import Greedy
 from spite_train.algorithms.td.v1.method import add_gradients
 from spite_train.algorithms.td.v1.samples import SAMPLE, write_samples
 
@@ -28,7 +29,7 @@ def weights():
 
 
 def one_game(weights, trace_decay, seat=0):
-    games = GameRows(1, rules="malice", record=True)
+    games = GameArray(1, rules="malice", record=True)
     games.seed(games.all_rows, [5])
     games.deal(games.all_rows)
     play_out(games, Greedy(), Greedy())
@@ -97,7 +98,7 @@ def test_without_a_trace_the_target_is_the_next_estimate(weights):
 )
 def test_a_model_that_would_be_read_out_of_bounds_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
-        ChampionV1(dataclasses.replace(load_agent("champion-v1").model, **change), name="bad")
+        ValueAgent(dataclasses.replace(load_agent("champion-v1").model, **change), name="bad")
 
 
 def test_a_value_model_of_version_1_opens_and_still_means_the_same():

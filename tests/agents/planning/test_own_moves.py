@@ -8,9 +8,9 @@ import pytest
 
 from agents.planning.positions import positions_of_a_game
 from spite_agents import evaluate, load_agent, review
-from spite_agents.evaluation.judge import SAME, regret
-from spite_agents.evaluation.replay.annotate import Annotator
-from spite_agents.explanation import Commentator
+from spite_agents.analysis.judge import SAME, regret
+from spite_agents.analysis.opinions import Explainer
+from spite_agents.analysis.replay.annotate import Annotator
 from spite_agents.planning.own_moves import is_own_line
 from spite_env import Game, Rules
 from spite_env.play.agent import live_copy
@@ -21,8 +21,7 @@ RULE_SETS = ["standard", "malice"]
 
 @pytest.fixture(autouse=True)
 def low_cap(monkeypatch):
-    monkeypatch.setattr("spite_agents.planning.champion.agent.MAX_NODES", 6)
-    monkeypatch.setattr("spite_agents.planning.v1.champion.ChampionV1.max_nodes", 6)
+    monkeypatch.setattr("spite_agents.planning.agent.MAX_NODES", 6)
     monkeypatch.setattr("spite_agents.evaluation.review.examples.TRIES", 0)
     monkeypatch.setattr("spite_agents.evaluation.replay.luck.DEALS", 1)
 
@@ -32,7 +31,7 @@ def low_cap(monkeypatch):
 def test_the_move_that_it_plays_is_rated_first_and_is_the_hint(name, rules):
     agent = load_agent(name, rules)
     for game in positions_of_a_game(rules, seed=6, every=3):
-        choice, explanation = Commentator(name, agent).opinion(game, 0)
+        choice, explanation = Explainer(name, agent).opinion(game, 0)
         assert choice == agent.act(game) and explanation.scores[choice] == explanation.value
 
 

@@ -1,10 +1,10 @@
 """What the champion's network reads."""
 
 import pytest
+from spite_agents.planning.champion.agent import own_plans
 
 from agents.planning.positions import positions_of_a_game, table
 from spite_agents import load_agent
-from spite_agents.planning.champion.agent import own_plans
 from spite_agents.planning.tree import NO_ACTION, ROOT
 
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 import spite_env
 from spite_env import Episode, Game
+from spite_env.notation.cards import show_card
 from spite_env.render.viewer import picture_of
-from spite_env.table.cards import show_card
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 
 from spite_agents import load_agent
 from spite_env import Episode, Game
-from spite_env.table.cards import show_card
+from spite_env.notation.cards import show_card
 
 PLAY = ["play", "--opponent", "greedy", "--seed", 1]
 

@@ -13,7 +13,7 @@ import spite_env
 from env.engine.plain_rules import rank
 from env.support import ID, SLOT_ENCODINGS, assert_same, game_after, make, random_actions
 from spite_env import ENCODINGS, Game, GameBatch, InputError, ReplaceIllegalActions
-from spite_env.encodings.encoding import each_part, pick
+from spite_env.encodings.observations import each_part, pick
 from spite_env.encodings.state import STATE
 
 SHORT = "malice,payoff_size=3"

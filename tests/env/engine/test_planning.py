@@ -11,9 +11,9 @@ from spite_env import Game, decode_action, encode_action
 from spite_env.engine.hidden import blind
 from spite_env.engine.moves import move_card, settle, settling_reveals
 from spite_env.engine.state import KINGS
+from spite_env.notation.records import read_position
 from spite_env.play.game import copy_of_row
 from spite_env.play.turns import MAX_LINE, play_turns
-from spite_env.table.states import read_position
 
 
 @pytest.mark.parametrize("rules", RULE_SETS)

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from env.engine.plain_rules import KING, PRESETS, TWO_DECKS, PlainGame, every_card, rank
 from env.support import RULE_SETS, any_switches, greedy, lively_action, player, seeded, table
-from spite_env import NUM_ACTIONS, Game, Rules, decode_action, encode_action
-from spite_env.errors import InputError
+from spite_env import NUM_ACTIONS, Game, InputError, Rules, decode_action, encode_action
 
 SCENARIOS = json.loads(Path(__file__).with_name("scenarios.json").read_text())
 

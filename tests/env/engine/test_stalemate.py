@@ -6,7 +6,7 @@ import spite_env
 from env.support import DISCARD_NINE, make, player, table
 from paths import FIXTURES
 from spite_env import Episode, Game, InputError, Rules
-from spite_env.render import narration
+from spite_env.play.game import ending
 
 RULES = "standard,stalemate=fewer_cards"
 
@@ -49,7 +49,7 @@ def test_the_text_and_the_file_tell_how_it_was_won(tmp_path):
     game.step(DISCARD_NINE)
     assert game.render().endswith("player_0 wins with fewer cards: player_1 has no action")
     game.episode().save(tmp_path / "game.json")
-    ending = narration.ending(Episode.load(tmp_path / "game.json"))
+    ending = ending(Episode.load(tmp_path / "game.json"))
     assert ending == "player_0 wins a stalemate after 1 actions, by 2 payoff cards."
 
 

@@ -15,8 +15,7 @@ import spite_env
 from env.engine.plain_rules import TWO_DECKS, every_card
 from env.support import ID, any_switches, game_after, greedy, make, seeded
 from paths import FIXTURES
-from spite_env import Episode, Game, GameBatch, Rules
-from spite_env.errors import InputError
+from spite_env import Episode, Game, GameBatch, InputError, Rules
 
 pytestmark = pytest.mark.filterwarnings("ignore:action .* is illegal")
 

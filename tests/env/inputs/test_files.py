@@ -6,8 +6,7 @@ import stat
 import pytest
 
 from env.support import output_of, start_python
-from spite_env import Episode, Game, Rules
-from spite_env.errors import InputError
+from spite_env import Episode, Game, InputError, Rules
 from spite_env.inputs.numerals import as_whole_number
 
 EPISODE = Game(seed=1).episode()

@@ -7,8 +7,7 @@ import pytest
 
 import spite_env
 from env.support import ID
-from spite_env import Episode, GameBatch
-from spite_env.errors import InputError
+from spite_env import Episode, GameBatch, InputError
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_BATCH, MAX_FILE_BYTES, MAX_THREADS
 
 

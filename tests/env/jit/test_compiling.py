@@ -13,7 +13,7 @@ import spite_env
 from env.support import ID, make, output_of, start_python
 from spite_env import Game, GameBatch
 from spite_env.jit import jit
-from spite_env.play.encoders import ENCODERS
+from spite_env.play.encoders import find_encoding
 
 CALLER = """
 from callee import Pair, pick
@@ -148,7 +148,7 @@ def test_an_unwritable_install_caches_at_home_or_not_at_all(package):
 def test_the_engine_itself_checks_bounds_when_asked():
     games = GameBatch(1)._games
     with pytest.raises(IndexError):
-        ENCODERS["tensor"].observe(games, np.array([1]))
+        find_encoding("tensor").observe(games, np.array([1]))
 
 
 def test_a_second_process_compiles_nothing_and_can_fork_after_using_threads():

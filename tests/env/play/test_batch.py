@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from env.support import ILLEGAL, RULE_SETS, assert_same, greedy
-from spite_env import Game, GameBatch
-from spite_env.errors import InputError
+from spite_env import Game, GameBatch, InputError
 
 
 def payoff_sizes(game):

@@ -11,8 +11,7 @@ import pytest
 import spite_env
 from env.support import ID, ILLEGAL, game_after, greedy, make
 from paths import FIXTURES
-from spite_env import Episode, Game, GameBatch
-from spite_env.errors import InputError
+from spite_env import Episode, Game, GameBatch, InputError
 
 TEXT = (FIXTURES / "episode-v1.json").read_text()
 

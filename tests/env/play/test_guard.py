@@ -11,8 +11,7 @@ import pytest
 
 import spite_env
 from env.support import ID, greedy, make
-from spite_env import Game, GameBatch
-from spite_env.errors import InputError
+from spite_env import Game, GameBatch, InputError
 from spite_env.jit.threads import for_chunks, raise_if_stopped
 from spite_train import make_sb3_vec_env
 

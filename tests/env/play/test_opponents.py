@@ -16,13 +16,13 @@ from env.support import (
     random_actions,
     table,
 )
-from spite_env import Game, GameBatch
-from spite_env.errors import InputError
+from spite_env import Game, GameBatch, InputError
 from spite_env.jit.threads import for_chunks
-from spite_env.play.adapters import AgentError
-from spite_env.play.agent import Greedy, Random, play_out
-from spite_env.play.encoders import ENCODERS
-from spite_env.play.rows import GameRows
+from spite_env.play.agent import play_out
+from spite_env.play.array import GameArray
+from spite_env.play.compiled import Greedy, Random
+from spite_env.play.encoders import find_encoding
+from spite_env.play.python_agents import AgentError
 
 
 class Meddler:
@@ -171,11 +171,11 @@ def test_threads_change_no_observation_of_a_batch():
 def test_threads_change_no_playout():
     logs = []
     for threads in (1, 3):
-        games = GameRows(1500, rules="malice", record=True, threads=threads)
+        games = GameArray(1500, rules="malice", record=True, threads=threads)
         games.seed(games.all_rows, games.row_seeds(0))
         games.deal(games.all_rows)
         play_out(games, Greedy(), Random())
-        assert not ENCODERS["tensor"].masks(games, games.all_rows).any()
+        assert not find_encoding("tensor").masks(games, games.all_rows).any()
         logs.append(games.log)
     assert_same(*logs)
 
@@ -206,7 +206,9 @@ def test_environments_that_seed_one_agent_in_turn_are_refused():
 @pytest.mark.parametrize("threads", [1, 2])
 def test_the_log_grows_with_the_games_and_misses_no_action(monkeypatch, threads):
     def played(max_actions):
-        games = GameRows(600, rules="malice", max_actions=max_actions, record=True, threads=threads)
+        games = GameArray(
+            600, rules="malice", max_actions=max_actions, record=True, threads=threads
+        )
         games.seed(games.all_rows, games.row_seeds(0))
         games.deal(games.all_rows)
         play_out(games, Greedy(), Greedy())

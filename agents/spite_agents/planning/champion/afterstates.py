@@ -51,20 +51,19 @@ from spite_agents.planning.champion.survey import (
     take_survey,
     toggle_cards,
 )
-from spite_env.encodings.offsets import offsets
-from spite_env.encodings.runs import (
+from spite_env.encodings import (
     RING,
     gap_to,
     has_rank,
     held_ranks,
     lacking_ranks,
+    offsets,
     on_ring,
     steps,
     top_ranks,
     wanted_ranks,
 )
-from spite_env.engine.legal import malice_cards, malice_sources
-from spite_env.engine.state import (
+from spite_env.engine import (
     ACE,
     ALL_FOUR,
     CARDS,
@@ -82,6 +81,8 @@ from spite_env.engine.state import (
     count_held,
     held_cards,
     lead,
+    malice_cards,
+    malice_sources,
     mover,
     of_rank,
     player_at,
@@ -90,8 +91,7 @@ from spite_env.engine.state import (
     unsigned,
     waiting_player,
 )
-from spite_env.jit import jit
-from spite_env.jit.bits import count, lowest
+from spite_env.jit import count, jit, lowest
 
 OWN, OTHER = range(SIDES)
 STALE = -1

@@ -8,9 +8,8 @@ what is learned of one rank serves all. Other features have a row that stays fix
 import math
 
 from spite_agents.planning.champion.reach import FAR, MOST_GAPS
-from spite_env.encodings.offsets import offsets
-from spite_env.encodings.runs import RING
-from spite_env.engine.state import HAND_SIZE
+from spite_env.encodings import RING, offsets
+from spite_env.engine import HAND_SIZE
 
 VERSION = 2
 SIDES, FLAG = 2, 2

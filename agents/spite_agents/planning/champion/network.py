@@ -12,20 +12,20 @@ import numpy as np
 
 from spite_agents.planning.champion.afterstates import SLOTS
 from spite_agents.planning.champion.features import FIXED_ROWS, NOTHING, TURNING_ROWS
-from spite_env.encodings.runs import RING
-from spite_env.engine.state import unsigned
-from spite_env.jit import jit
-from spite_env.jit.bits import lowest
-from spite_env.jit.lanes import (
+from spite_env.encodings import RING
+from spite_env.engine import unsigned
+from spite_env.jit import (
     add_pairs,
     add_scaled,
     aligned_zeros,
     as_floats,
     clamped,
     differing,
+    jit,
     load2,
     load32,
     load64,
+    lowest,
     minus,
     plus,
     put,

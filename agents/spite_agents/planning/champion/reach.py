@@ -11,7 +11,7 @@ from spite_agents.planning.champion.survey import (
     layer_size,
     without_top,
 )
-from spite_env.encodings.runs import (
+from spite_env.encodings import (
     WHOLE_RING,
     gap_to,
     gathered,
@@ -23,7 +23,7 @@ from spite_env.encodings.runs import (
     steps,
     top_ranks,
 )
-from spite_env.engine.state import (
+from spite_env.engine import (
     ACE,
     KING,
     PILES,
@@ -34,8 +34,7 @@ from spite_env.engine.state import (
     mover,
     unsigned,
 )
-from spite_env.jit import jit
-from spite_env.jit.bits import lowest
+from spite_env.jit import jit, lowest
 
 FAR = 3  # As a cost: this many missing cards, or more.
 MOST_GAPS = 4

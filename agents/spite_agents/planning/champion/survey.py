@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_env.encodings.runs import steps
-from spite_env.engine.state import (
+from spite_env.encodings import steps
+from spite_env.engine import (
     ALL_FOUR,
     CARD_NUMBERS,
     CARDS,
@@ -27,8 +27,7 @@ from spite_env.engine.state import (
     rank_of,
     unsigned,
 )
-from spite_env.jit import jit
-from spite_env.jit.bits import count
+from spite_env.jit import count, jit
 
 LAYERS, BREAKS_AT = 0xFFFFFFFF, 32
 

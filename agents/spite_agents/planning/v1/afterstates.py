@@ -9,13 +9,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_env.encodings.offsets import offsets
-from spite_env.encodings.runs import (
+from spite_env.encodings import (
     RING,
     gap_to,
     held_ranks,
     kings_at_hand,
     missing_cards,
+    offsets,
     on_ring,
     one_up,
     reachable,
@@ -23,8 +23,7 @@ from spite_env.encodings.runs import (
     top_ranks,
     wanted_ranks,
 )
-from spite_env.engine.legal import malice_sources
-from spite_env.engine.state import (
+from spite_env.engine import (
     HAND_SIZE,
     KING,
     NO_CARD,
@@ -35,14 +34,14 @@ from spite_env.engine.state import (
     count_held,
     held_cards,
     lead,
+    malice_sources,
     mover,
     of_rank,
     rank_of,
     suit_of,
     waiting_player,
 )
-from spite_env.jit import jit
-from spite_env.jit.bits import count, lowest
+from spite_env.jit import count, jit, lowest
 
 OWN, OTHER = range(2)
 SIDES, FLAG = 2, 2

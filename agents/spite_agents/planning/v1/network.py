@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from spite_agents.models.format import Model
+from spite_agents.planning.tree import NO_ACTION
 from spite_agents.planning.v1.afterstates import (
     FEATURE_COUNT,
     FEATURES,
@@ -15,8 +17,10 @@ from spite_agents.planning.v1.afterstates import (
     Features,
     write_features,
 )
-from spite_env.engine.state import GameState, lead
-from spite_env.jit import jit
+from spite_env import InputError
+from spite_env.engine import GAME_STATE, GameState, lead, move_card
+from spite_env.inputs import check_integer
+from spite_env.jit import jit, scratch_record
 
 MAX_FIRST_LAYER, MAX_SECOND_LAYER = 1024, 256
 LANES = 4  # Rows of weights that one pass takes. The second layer is a multiple of it.
@@ -52,6 +56,8 @@ ACTIVATIONS = np.dtype(
         ("changed", np.uint16, (2 * MAX_ACTIVE + LANES,)),
         ("factors", np.float32, (2 * MAX_ACTIVE + LANES,)),
         ("features", FEATURES, (2,)),  # Those that `sums` stands for, then the next ones.
+        ("trial", GAME_STATE, (1,)),
+        ("goes_on", np.bool_),
     ],
     align=True,
 )
@@ -120,7 +126,39 @@ def predict(weights: Weights, features: Features, state: Activations) -> float:
     return output
 
 
-@jit.small
-def value_of(game: GameState, has_discarded: bool, weights: Weights, state: Activations) -> float:
-    write_features(game, has_discarded, state.features[1])
-    return lead(game) + predict(weights, state.features[1], state)
+class ValuesV1(NamedTuple):
+    """Its one output holds the result's bonus too, so it gives an even chance, which adds none."""
+
+    weights: Weights
+    scratch: np.ndarray  # One record of `ACTIVATIONS`.
+
+    @jit.small
+    def begin(self, _root: GameState) -> None:
+        forget(self.weights, self.scratch[0])
+
+    @jit.small
+    def enter(self, _game: GameState, goes_on: bool) -> None:
+        self.scratch[0].goes_on = goes_on
+
+    @jit.small
+    def estimate(self, game: GameState, discard: int) -> tuple[float, float]:
+        state = self.scratch[0]
+        state.trial[0] = game
+        if discard != NO_ACTION:
+            move_card(state.trial[0], discard)
+        write_features(state.trial[0], not state.goes_on, state.features[1])
+        return lead(game) + predict(self.weights, state.features[1], state), 0.5
+
+
+def values_v1(weights: Weights) -> ValuesV1:
+    return ValuesV1(weights, scratch_record(ACTIVATIONS))
+
+
+def checked_weights_v1(model: Model) -> Weights:
+    first, second = (model.architecture.get(key) for key in ("first_layer", "second_layer"))
+    first = check_integer("the model's first_layer", first, 1, MAX_FIRST_LAYER)
+    second = check_integer("the model's second_layer", second, 1, MAX_SECOND_LAYER)
+    if second % LANES:
+        raise InputError(f"the model's second_layer must be a multiple of {LANES}")
+    model.check_weights(shapes := weight_shapes(first, second))
+    return Weights(**{name: np.array(model.weights[name], order="C") for name in shapes})

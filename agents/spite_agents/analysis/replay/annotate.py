@@ -1,0 +1,171 @@
+"""Goes through a game, and splits each change in the chance of winning into luck and play."""
+
+import itertools
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from spite_agents.analysis.judge import SAME, Judge, as_in_a_match, regret
+from spite_agents.analysis.kinds import NAMES, NO_KIND
+from spite_agents.analysis.opinions import Explainer, Opinion
+from spite_agents.analysis.replay.chance import Chance
+from spite_agents.analysis.replay.luck import chance_before_the_cards, trajectory_of
+from spite_agents.analysis.replay.records import Note, Replay, Turn
+from spite_agents.analysis.replay.rollouts import confirmed_cost
+from spite_agents.built_in import CHAMPION, as_recorded, versioned
+from spite_agents.evaluation.progress import progress_bar
+from spite_agents.loading import AgentLike, load_players
+from spite_env import Episode, Game, Rules
+from spite_env.engine import CONFIRMATION, FIRST_PILE, PAYOFF, PLAYERS
+from spite_env.inputs import MAX_THREADS, PathLike, check_flag, check_integer
+from spite_env.play import copy_of_row, derive_seed, move_of
+from spite_env.render import Step, narration, order
+
+
+def annotate(
+    episode: Episode | PathLike,
+    agent: AgentLike | None = None,
+    judge: AgentLike = CHAMPION,
+    *,
+    player: int | None = None,
+    threads: int = 1,
+    progress: bool = False,
+    trust_code: bool = False,
+) -> Replay:
+    """An episode, or its file, with each turn's chance of winning, its luck and its mistakes.
+
+    An `agent` adds its opinion of `player`'s moves; else of its own, else of the loser's.
+    """
+    episode = episode if isinstance(episode, Episode) else Episode.load(episode)
+    annotator = Annotator.load(episode.rules, agent, judge, threads, trust_code=trust_code)
+    seats, progress = annotator.seats_to_ask(episode, player), check_flag("progress", progress)
+    return annotator.annotate(episode, range(len(episode.actions)), seats, progress=progress)
+
+
+class Annotator:
+    def __init__(self, chance: Chance, judge: Judge, explainer: Explainer | None) -> None:
+        self.chance, self.judge, self.explainer = chance, judge, explainer
+        self.agent = explainer.agent if explainer else None
+
+    @classmethod
+    def load(
+        cls, rules: Rules, agent: Any, judge: Any, threads: int, *, trust_code: bool = False
+    ) -> "Annotator":
+        chance = Chance(rules, check_integer("threads", threads, 1, MAX_THREADS))
+        specs = [judge] if agent is None else [judge, agent]
+        players, _ = load_players(specs, rules, trust_code=trust_code)
+        players[-1].seed(0)
+        return cls(
+            chance, Judge(players[0], rules), None if agent is None else Explainer(players[1])
+        )
+
+    def seats_to_ask(self, episode: Episode, player: int | None) -> list[int]:
+        """The agent's own moves, unless it is the judge, who has nothing to say of those."""
+        if player is not None:
+            return [check_integer("player", player, 0, PLAYERS - 1)]
+        name = self.agent and self.agent.name
+        names = [(each, as_recorded(each), versioned(each)) for each in episode.players]
+        own = [seat for seat in range(PLAYERS) if name in names[seat] and name != self.judge.name]
+        winner = episode.game().winner
+        return own or ([0, 1] if winner is None else [1 - winner])
+
+    def annotate(
+        self, episode: Episode, steps: range, seats: Collection[int], *, progress: bool = False
+    ) -> Replay:
+        """Every turn that holds one of the steps. Its figures do not depend on the others."""
+        steps = narration.whole_turns(episode, steps)
+        with progress_bar("moves", len(steps), is_shown=progress) as advance:
+            trajectory = trajectory_of(episode)
+            outlooks = self.chance.outlooks(trajectory.states[steps.start : steps.stop + 1])
+            # Seat 0's chance by step, with the newest cards known, and before they were.
+            known = dict(enumerate(self.chance.of_winning(outlooks, 0).tolist(), steps.start))
+            unknown, notes, previous = dict(known), [], None
+            for step in narration.steps_of(episode, range(max(steps.start - 1, 0), steps.stop)):
+                if trajectory.reveals[step.number]:
+                    after = chance_before_the_cards(self.chance, trajectory, step.number)
+                    unknown[step.number + 1] = after
+                if step.number in steps:
+                    fields = _move(step, previous) | _figures(step, known, unknown)
+                    notes.append(Note(**fields, **self.verdict(step), **self._opinion(step, seats)))
+                    advance(1)
+                previous = step
+        end = known[steps.stop]
+        return Replay(
+            episode=episode,
+            judge=self.judge.name,
+            agent=self.agent.name if self.agent else None,
+            steps=steps,
+            turns=_turns(notes, end if steps.stop == len(episode.actions) else None),
+            moves=tuple(notes),
+            final_chances=(end, 1 - end),
+        )
+
+    def verdict(self, step: Step) -> dict[str, Any]:
+        """The fields of a `Note` that the judge and the rollouts decide."""
+        number, played, game = step
+        values, choice = self.judge.values(game, number), self.judge.choice(game, number)
+        better, values = as_in_a_match(self.judge.agent, Opinion(choice, values), step)
+        fields = {"judge_action": better, "judge_move": order(move_of(game, better))}
+        fields |= {"judge_scores": values, "verdict": "agreed"}
+        kind, loss = self.judge.kind_of(game, played, better), regret(values, played, better)
+        if kind == NO_KIND or loss <= SAME:
+            return fields
+        fields |= {"verdict": "opinion", "kind": NAMES[kind]}
+        if loss > self.judge.slight:
+            seed = derive_seed(game.seed, CONFIRMATION, number)
+            state = copy_of_row(game).records["game"].copy()
+            if cost := confirmed_cost(self.chance, state, played, better, seed):
+                fields |= {"verdict": "mistake", "cost": cost.chance}
+                fields |= {"cost_ci95": cost.ci95, "cost_in_cards": cost.cards}
+        return fields
+
+    def _opinion(self, step: Step, seats: Collection[int]) -> dict[str, Any]:
+        if self.explainer is None or step.game.to_move not in seats:
+            return {}
+        opinion = self.explainer.opinion(step.game, step.number)
+        choice, explanation = as_in_a_match(self.explainer.agent, opinion, step)
+        return {"agent_action": choice, "agent_scores": explanation}
+
+
+def _for(seat: int, chance: float) -> float:
+    return chance if seat == 0 else 1 - chance
+
+
+def _move(step: Step, previous: Step | None) -> dict[str, Any]:
+    number, action, game = step
+    words = {"move": order(move_of(game, action)), "new_cards": _new_cards(previous, game)}
+    return {"step": number, "seat": game.to_move, "action": action, **words}
+
+
+def _figures(step: Step, known: dict[int, float], unknown: dict[int, float]) -> dict[str, Any]:
+    chances = unknown[step.number], known[step.number], unknown[step.number + 1]
+    before, chance, after = (_for(step.game.to_move, each) for each in chances)
+    return {"luck": chance - before, "chance": chance, "play": after - chance}
+
+
+def _turns(notes: Sequence[Note], end: float | None) -> tuple[Turn, ...]:
+    """With `end`, the episode stops here, and its last cards are the last turn's luck."""
+    turns = []
+    for seat, group in itertools.groupby(notes, lambda note: note.seat):
+        first, *_, last = (moves := list(group)) * 2
+        before, after = first.chance - first.luck, last.chance + last.play
+        if last is notes[-1] and end is not None:
+            after = _for(seat, end)
+        play = sum(note.play for note in moves)
+        figures = {"chance_before": before, "play": play, "chance_after": after}
+        turns.append(Turn(step=first.step, seat=seat, luck=after - before - play, **figures))
+    return tuple(turns)
+
+
+def _new_cards(previous: Step | None, game: Game) -> tuple[str, ...]:
+    """What the player to move has drawn or turned up since the last action."""
+    if previous is None:
+        return ()
+    before, now = (each.position()["players"][game.to_move] for each in (previous.game, game))
+    kept, move = Counter(before["hand"] + before["bonus"]), move_of(previous.game, previous.action)
+    turned_up: list[str] = []
+    if move.seat == game.to_move and move.source == PAYOFF:
+        turned_up = now["payoff"][-1:] if before["payoff_seen"] == 1 else []
+    elif move.seat == game.to_move and move.source < FIRST_PILE:
+        kept -= Counter(move.cards)
+    return (*turned_up, *(Counter(now["hand"] + now["bonus"]) - kept).elements())

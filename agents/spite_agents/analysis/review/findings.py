@@ -1,0 +1,159 @@
+"""What a review found."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from spite_agents.analysis.replay.page import game_on_page, replay_page
+from spite_agents.analysis.replay.records import Replay
+from spite_agents.evaluation.intervals import Interval, mean_interval
+from spite_agents.evaluation.results import Evaluation, compare, provenance
+from spite_agents.evaluation.sheets import points, points_range
+from spite_env import Episode
+from spite_env.inputs import PathLike, write_atomically
+from spite_env.play import episode_content
+from spite_env.render import in_notebook, page, printable
+
+PARTS_AND_WHOLE = (
+    "Each kind is measured alone, so the parts need not add up to the whole gap. Where an interval "
+    "includes zero, these games do not show that the kind costs anything."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gain:
+    """What the same deals gave beyond the agent's own games: in win rate, and in final lead."""
+
+    gain: float
+    ci95: Interval
+    cards: float
+    cards_ci95: Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """A mistake in game number `game`. Its `cost` is in the chance of winning."""
+
+    game: int
+    step: int
+    move: str
+    judge_move: str
+    cost: float
+    cost_ci95: Interval
+    cost_in_cards: float
+    replay: Replay = field(repr=False)  # Of the turns round it.
+
+    @property
+    def episode(self) -> Episode:
+        return self.replay.episode
+
+    def _repr_html_(self) -> str:
+        return in_notebook(replay_page(self.episode, self.replay.to_dict(), step=self.step))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind(Gain):
+    """`per_game` counts the moves of this kind, in the agent's own games."""
+
+    name: str
+    explanation: str
+    per_game: float
+    examples: tuple[Example, ...] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Review:
+    """The agent's own games, the judge's on the same deals, and in `total` the gap between them."""
+
+    evaluation: Evaluation
+    judge: str
+    judge_evaluation: Evaluation
+    total: Gain
+    kinds: tuple[Kind, ...]  # Costliest first.
+
+    def to_dict(self) -> dict[str, Any]:
+        return provenance() | {
+            "judge": self.judge,
+            "total": _fields_of(self.total),
+            "kinds": [
+                _fields_of(kind) | {"examples": list(map(_with_episode, kind.examples))}
+                for kind in self.kinds
+            ],
+            "evaluation": self.evaluation.to_dict(),
+            "judge_evaluation": self.judge_evaluation.to_dict(),
+        }
+
+    def save_html(self, path: PathLike) -> None:
+        write_atomically(path, self._page())
+
+    def _repr_html_(self) -> str:
+        return in_notebook(self._page())
+
+    def __repr__(self) -> str:
+        own, judges = self.evaluation, self.judge_evaluation
+        first = "".join(
+            f"; first {kind.name}, {points(kind.gain)} ({points_range(kind.ci95)})"
+            for kind in kinds_to_show(self)[:1]
+        )
+        return printable(
+            f"<Review of {own.agent} against {own.opponent}: {own.wins} wins, {own.losses} losses, "
+            f"{own.draws} draws ({own.truncated} cut short); {self.judge} {judges.wins}, "
+            f"{judges.losses}, {judges.draws} ({judges.truncated}){first}>"
+        )
+
+    def _page(self) -> str:
+        own, kinds = self.evaluation, []
+        for kind in kinds_to_show(self):
+            examples = [
+                _fields_of(each)
+                | {"replay": game_on_page(each.episode, each.replay.to_dict(), step=each.step)}
+                for each in kind.examples
+            ]
+            kinds.append(_fields_of(kind) | {"examples": examples})
+        summary = {name: getattr(own, name) for name in ("agent", "opponent", "games")}
+        summary["results"] = [
+            {"win_rate": result.win_rate, "outcomes": outcomes(result)}
+            for result in (own, self.judge_evaluation)
+        ]
+        summary |= {"rules": str(own.rules), "seed": str(own.seed), "judge": self.judge}
+        summary |= {"total": _fields_of(self.total), "kinds": kinds, "caveat": PARTS_AND_WHOLE}
+        return page(f"Review of {own.agent}", review=summary)
+
+
+def gain_over(own: Evaluation, helped: Evaluation) -> dict[str, Any]:
+    """The fields of a `Gain`."""
+    wins, cards = compare(helped, own), _final_leads(helped) - _final_leads(own)
+    in_cards = {
+        "cards": float(cards.mean()),
+        "cards_ci95": mean_interval(cards, own.rules.payoff_size),
+    }
+    return {"gain": wins.difference, "ci95": wins.ci95} | in_cards
+
+
+def outcomes(result: Evaluation) -> str:
+    """How its games ended, which a win rate does not tell."""
+    counts = (
+        f"{result.wins:,} win{'s' * (result.wins != 1)}, "
+        f"{result.losses:,} loss{'es' * (result.losses != 1)}, "
+        f"{result.draws:,} draw{'s' * (result.draws != 1)}"
+    )
+    cut_short = f", {result.truncated:,} of them cut short at {result.max_actions:,} actions"
+    return counts + (cut_short if result.truncated else ", none cut short")
+
+
+def kinds_to_show(review: Review) -> list[Kind]:
+    """Those that happened."""
+    return [kind for kind in review.kinds if kind.per_game]
+
+
+def _final_leads(result: Evaluation) -> np.ndarray:
+    return result.records["opponent"]["payoff_left"] - result.records["agent"]["payoff_left"]
+
+
+def _fields_of(record: Any) -> dict[str, Any]:
+    return {each.name: getattr(record, each.name) for each in fields(record) if each.repr}
+
+
+def _with_episode(example: Example) -> dict[str, Any]:
+    return _fields_of(example) | {"episode": episode_content(example.episode)}

@@ -1,0 +1,1 @@
+"""The features of each action, worked out from the tensor for `ActionFeatureNetwork`."""

@@ -1,0 +1,1 @@
+"""Stable-Baselines3: our policy for it, its `.zip` files, and playing its models."""

@@ -1,0 +1,89 @@
+"""The action-feature network as a policy for sb3-contrib's MaskablePPO."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.distributions import MaybeMasks
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
+
+from spite_agents.models.action_features.features import DEFAULT_NET_ARCH, check_net_arch
+from spite_agents.models.format import Model
+from spite_agents.models.sb3.distribution import MaskedDistribution
+from spite_agents.models.torch.action_features import ActionFeatureNetwork, refuse_overrides
+from spite_agents.models.torch.contract import unwrapped
+from spite_env import InputError
+from spite_env.play import RulesLike, encoding_with_spaces
+
+
+class ActionFeaturePolicy(MaskableActorCriticPolicy):
+    """Use it as `MaskablePPO(ActionFeaturePolicy, env)`. Actor and critic share `net_arch`."""
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        lr_schedule: Schedule,
+        *,
+        net_arch: Sequence[int] = DEFAULT_NET_ARCH,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__(
+            observation_space,
+            action_space,
+            lr_schedule,
+            net_arch=check_net_arch(net_arch),
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        name = encoding_with_spaces(self.observation_space, self.action_space).name
+        if name != "tensor":
+            raise InputError(f"ActionFeaturePolicy reads the encoding tensor, not {name}")
+        self.network = ActionFeatureNetwork(check_net_arch(self.net_arch))
+        settings = {"lr": lr_schedule(1), **self.optimizer_kwargs}
+        self.optimizer = self.optimizer_class(self.parameters(), **settings)
+
+    def _get_constructor_parameters(self) -> dict[str, Any]:
+        given = super()._get_constructor_parameters()
+        ours = (
+            "observation_space action_space lr_schedule net_arch optimizer_class optimizer_kwargs"
+        )
+        return {name: given[name] for name in ours.split()}
+
+    def masked_distribution(self, logits: torch.Tensor, masks: MaybeMasks) -> MaskedDistribution:
+        return MaskedDistribution(logits, masks)
+
+    def forward(
+        self, obs: torch.Tensor, deterministic: bool = False, action_masks: MaybeMasks = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logits, values = self.network(obs)
+        distribution = self.masked_distribution(logits, action_masks)
+        actions = distribution.get_actions(deterministic=deterministic)
+        return actions, values[:, None], distribution.log_prob(actions)
+
+    def evaluate_actions(
+        self, obs: torch.Tensor, actions: torch.Tensor, action_masks: MaybeMasks = None
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        logits, values = self.network(obs)
+        distribution = self.masked_distribution(logits, action_masks)
+        return values[:, None], distribution.log_prob(actions), distribution.entropy()
+
+    def get_distribution(
+        self, obs: PyTorchObs, action_masks: MaybeMasks = None
+    ) -> MaskedDistribution:
+        return self.masked_distribution(self.network(obs)[0], action_masks)
+
+    def predict_values(self, obs: PyTorchObs) -> torch.Tensor:
+        return self.network(obs)[1][:, None]
+
+
+def model_of(policy: ActionFeaturePolicy, rules: RulesLike | None) -> Model:
+    refuse_overrides(
+        policy, ActionFeaturePolicy, "forward", "get_distribution", "masked_distribution"
+    )
+    return unwrapped(policy.network).to_model(rules=rules or "standard")

@@ -1,0 +1,1 @@
+"""Networks as torch modules: the shipped ones, the contract of any, and their agent."""

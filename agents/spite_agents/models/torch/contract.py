@@ -1,0 +1,78 @@
+"""How a network is called, by the trainer and by its agent."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from spite_env.encodings import Observation, each_part
+from spite_env.play import takes, uncompiled
+
+
+def is_recurrent(network: nn.Module) -> bool:
+    return callable(getattr(network, "initial_state", None))
+
+
+def initial_state(network: Any) -> Tensor:
+    return torch.as_tensor(network.initial_state(), dtype=torch.float32)
+
+
+def state_critic(network: nn.Module) -> Any:
+    """Its `critic(observation, full_state)`, or None. Many networks call a mere layer `critic`."""
+    critic = getattr(network, "critic", None)
+    return critic if callable(critic) and takes(getattr(critic, "forward", critic), 2) else None
+
+
+def inputs_for(network: nn.Module, observations: Observation) -> Observation:
+    """Tensors as the network is promised them."""
+    if getattr(network, "reads_int8", False):
+        return observations
+    return each_part(lambda part: part.float(), observations)
+
+
+def run_network(network: nn.Module, observations: Any, masks: Any) -> Any:
+    """Call it on float tensors on its device, with the masks if it can use them."""
+    device = next((weights.device for weights in network.parameters()), None)
+
+    def convert(part: Any) -> torch.Tensor:
+        tensor = torch.as_tensor(part, device=device)
+        return tensor if tensor.is_floating_point() else tensor.float()
+
+    has_parts = hasattr(observations, "items")  # Some libraries' dicts are no `Mapping`.
+    inputs = each_part(convert, dict(observations.items()) if has_parts else observations)
+    if needs_masks(network) or (has_parts and _takes_mask(network)):
+        return network(inputs, torch.as_tensor(masks, device=device).bool())
+    return network(inputs)
+
+
+def needs_masks(network: nn.Module) -> bool:
+    return not takes(unwrapped(network).forward, 1)
+
+
+def _takes_mask(network: nn.Module) -> bool:
+    code = getattr(unwrapped(network).forward, "__code__", None)  # TorchScript has none.
+    return code is not None and code.co_argcount > 2 and "mask" in code.co_varnames[2]
+
+
+def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:
+    """The logits, with no probability left on illegal actions."""
+    # Finite, so that entropies stay numbers, and so do the logits of an ended game's empty mask.
+    illegal = max(-1e9, torch.finfo(logits.dtype).min / 2)
+    return logits.where(torch.as_tensor(masks, device=logits.device).bool(), illegal)
+
+
+def unwrapped(module: Any) -> Any:
+    """The module inside `torch.compile`, `DataParallel` and `DistributedDataParallel`."""
+    if isinstance(module, nn.DataParallel | nn.parallel.DistributedDataParallel):
+        return unwrapped(module.module)
+    return module if (inner := uncompiled(module)) is module else unwrapped(inner)
+
+
+def plain_names(weights: dict[str, Any], known: Iterable[str] = ()) -> dict[str, Any]:
+    """A state dict, without the private steps that `torch.compile` puts in the `known` names."""
+    own = {step for name in known for step in name.split(".")}
+    return {
+        ".".join(step for step in name.split(".") if step in own or step[0] != "_"): tensor
+        for name, tensor in weights.items()
+    }

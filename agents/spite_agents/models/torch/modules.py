@@ -1,0 +1,139 @@
+"""The shipped networks. Each keeps to the contract of docs/networks.md, as a user's own does."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from spite_agents.models.architecture import ACTIVATIONS, Widths, split_widths
+from spite_env import InputError
+from spite_env.encodings import STATE, Observation, shapes_of
+from spite_env.play import EncodingLike, find_encoding, flat_size
+
+
+class MLP(nn.Module):
+    """Unmasked logits [N, slots], and values [N] from layers of their own."""
+
+    def __init__(
+        self,
+        encoding: EncodingLike,
+        net_arch: Widths = (64, 64),
+        *,
+        activation: str = "ReLU",
+        full_state: bool = False,
+    ) -> None:
+        super().__init__()
+        self.encoding = find_encoding(encoding)
+        inputs, slots = flat_size(self.encoding), self.encoding.slots
+        policy, value = split_widths(net_arch)
+        self.policy = layers([inputs, *policy, slots], activation)
+        self.value = layers([inputs, *value, 1], activation)
+        self.critic = StateCritic(self.encoding, value) if full_state else None
+
+    def forward(
+        self, observation: Observation, mask: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        if isinstance(observation, Mapping):
+            observation = torch.cat([observation["table"], observation["moves"].flatten(-2)], -1)
+        return self.policy(observation), self.value(observation)[..., 0]
+
+
+class MoveScorer(nn.Module):
+    """For `moves`: one network scores each legal move, with the table added to its first layer."""
+
+    reads_int8 = True  # So that only the legal rows are turned into floats.
+
+    def __init__(
+        self,
+        encoding: EncodingLike,
+        net_arch: Widths = (32,),
+        *,
+        activation: str = "ReLU",
+        full_state: bool = False,
+    ) -> None:
+        super().__init__()
+        self.encoding = find_encoding(encoding)
+        if self.encoding.name != "moves":
+            raise InputError("MoveScorer reads the encoding moves; for relative or tensor, use MLP")
+        shapes, (policy, value) = shapes_of(self.encoding.observation_space), split_widths(net_arch)
+        table, move = shapes["table"][-1], shapes["moves"][-1]
+        self.policy = layers([move, *policy, 1], activation)
+        self.table = layers([table, [*policy, 1][0]])
+        self.value = layers([table, *value, 1], activation)
+        self.critic = StateCritic(self.encoding, value) if full_state else None
+
+    def forward(self, observation: Observation, mask: Tensor) -> tuple[Tensor, Tensor]:
+        table = observation["table"]
+        mask = torch.as_tensor(mask, device=table.device)
+        legal = mask.flatten().nonzero()[:, 0]
+        moves = observation["moves"].flatten(0, -2).index_select(0, legal).to(table.dtype)
+        context = self.table(table).flatten(0, -2).index_select(0, legal // mask.shape[-1])
+        first, *others = self.policy
+        scores = first(moves).add_(context)
+        for layer in others:
+            scores = layer(scores)
+        logits = scores.new_full((mask.numel(),), max(-1e9, torch.finfo(scores.dtype).min / 2))
+        return logits.scatter(0, legal, scores[:, 0]).view(mask.shape), self.value(table)[..., 0]
+
+
+class Recurrent(nn.Module):
+    """A GRU follows the observation's vector, and amends it for an `MLP` or a `MoveScorer`."""
+
+    def __init__(
+        self,
+        encoding: EncodingLike,
+        net_arch: Widths = (32,),
+        *,
+        memory: int = 32,
+        activation: str = "ReLU",
+        full_state: bool = False,
+    ) -> None:
+        super().__init__()
+        self.encoding = find_encoding(encoding)
+        self.reads_int8 = self.encoding.name == "moves"
+        kind, inputs = MoveScorer if self.reads_int8 else MLP, _vector_size(self.encoding)
+        self.player = kind(self.encoding, net_arch, activation=activation)
+        self.cell, self.recall = nn.GRUCell(inputs, memory), nn.Linear(memory, inputs)
+        self.critic = StateCritic(self.encoding, split_widths(net_arch)[1]) if full_state else None
+
+    def initial_state(self) -> Tensor:
+        return self.recall.weight.new_zeros(self.cell.hidden_size)
+
+    def forward(
+        self, observation: Observation, mask: Tensor, state: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        state = self.cell(_vector(observation), state)
+        amended = _vector(observation) + self.recall(state)
+        if isinstance(observation, Mapping):
+            return *self.player({**observation, "table": amended}, mask), state
+        return *self.player(amended, mask), state
+
+
+class StateCritic(nn.Module):
+    """Values [N] from the observation's vector and the full state. It is never called in play."""
+
+    def __init__(self, encoding: EncodingLike, widths: Sequence[int] = (64, 64)) -> None:
+        super().__init__()
+        self.value = layers([_vector_size(encoding) + STATE.size, *widths, 1])
+
+    def forward(self, observation: Observation, full_state: Tensor) -> Tensor:
+        # At full scale, its many inputs drown the few of the observation that tell most.
+        return self.value(torch.cat([_vector(observation), full_state / 64], -1))[..., 0]
+
+
+def layers(sizes: Sequence[int], activation: str = "ReLU") -> nn.Sequential:
+    if activation not in ACTIVATIONS:
+        raise InputError(f"activation is one of {', '.join(ACTIVATIONS)}, not {activation!r}")
+    kind = getattr(nn, activation)
+    parts = [part for ends in pairwise(sizes) for part in (nn.Linear(*ends), kind())]
+    return nn.Sequential(*parts[:-1])
+
+
+def _vector(observation: Observation) -> Tensor:
+    return observation["table"] if isinstance(observation, Mapping) else observation
+
+
+def _vector_size(encoding: EncodingLike) -> int:
+    shapes = shapes_of(find_encoding(encoding).observation_space)
+    return (shapes["table"] if isinstance(shapes, dict) else shapes)[0]

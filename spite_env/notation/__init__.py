@@ -1,0 +1,1 @@
+"""Cards, actions, moves and positions as plain values, and as words."""

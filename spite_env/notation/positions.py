@@ -1,0 +1,128 @@
+"""Positions: reading them as people write them, checking them, and hiding cards from a player."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from spite_env.engine.state import DECKS, HAND_SIZE, KING, PLAYERS, QUEEN
+from spite_env.errors import InputError, brief, closest
+from spite_env.inputs.checks import check_integer
+from spite_env.inputs.files import PathLike, read_json, write_json
+from spite_env.notation.cards import CARD_NAMES, card_rank
+from spite_env.switches import Rules
+
+Position: TypeAlias = dict[str, Any]
+
+FORMAT_VERSION = 1
+SEAT_NAMES = ("player_0", "player_1")
+_RESET_OPTIONS = {"position", "reset_mask"}
+
+
+def parse_position(position: object, rules: Rules) -> Position:
+    """A copy of the position in its usual spelling, once it is known to be legal."""
+    from spite_env.notation.schemas import PositionFile
+
+    try:
+        given = PositionFile.parse(position)
+        if (own := Rules.parse(rules if given.rules is None else given.rules)) != rules:
+            raise InputError(f"it is for the rules {own}, not {rules}; pass rules='{own}'")
+        parsed = given.model_dump(exclude={"version"})
+        _check_cards(parsed)
+        _check_middle(parsed, rules)
+        for seat in range(PLAYERS):
+            _check_player(parsed, seat, rules)
+    except InputError as error:
+        raise InputError(f"bad position: {error}") from None
+    return parsed
+
+
+def load_position(position: object, rules: Rules) -> Position:
+    """Parse a position, or the file that holds one."""
+    if not isinstance(position, str | os.PathLike):
+        return parse_position(position, rules)
+    content = read_json(position)
+    try:
+        return parse_position(content, rules)
+    except InputError as error:
+        raise InputError(f"{position}: {error}") from None
+
+
+def start_position(options: object, rules: Rules) -> Position | None:
+    """The position among the options of a `reset`, if any. Others may be meant for wrappers."""
+    if options is None:
+        return None
+    if not isinstance(options, Mapping):
+        raise InputError(f"options must be a mapping, not {brief(options)}")
+    for key in options.keys() - _RESET_OPTIONS:
+        if meant := closest(key, _RESET_OPTIONS, likeness=0.85):
+            raise InputError(f"reset has no option {brief(key)}: did you mean {meant!r}?")
+    position = options.get("position")
+    return None if position is None else load_position(position, rules)
+
+
+def save_position(path: PathLike, position: Position, rules: Rules) -> None:
+    write_json(path, {"version": FORMAT_VERSION, "rules": rules.to_dict(), **position})
+
+
+def hide_cards(position: Position, seat: int) -> Position:
+    """The position with None for each card that the seat has not seen."""
+    players = []
+    for owner, player in enumerate(position["players"]):
+        unseen = len(player["payoff"]) - player["payoff_seen"]
+        payoff = [None] * unseen + player["payoff"][unseen:]
+        hand = player["hand"] if owner == seat else [None] * len(player["hand"])
+        players.append({**player, "payoff": payoff, "hand": hand})
+    return {**position, "stock": [None] * len(position["stock"]), "players": players}
+
+
+def _check_cards(position: Position) -> None:
+    piles = [position["stock"], position["cleared"], *position["builds"]]
+    for player in position["players"]:
+        piles += [player["payoff"], player["hand"], player["bonus"], *player["discards"]]
+    counts = Counter(card for pile in piles for card in pile)
+    wrong = [f"{counts[card]} of {card}" for card in CARD_NAMES[8::2] if counts[card] != DECKS]
+    if wrong:
+        listed = ", ".join(wrong[:6]) + (", ..." if len(wrong) > 6 else "")
+        raise InputError(f"each card must appear exactly twice, but it has {listed}")
+
+
+def _check_middle(position: Position, rules: Rules) -> None:
+    if position["cleared"] and rules.recycle == "at_once":
+        raise InputError("it has cleared cards, but recycle is at_once")
+    for index, stack in enumerate(position["builds"]):
+        if stack and index >= rules.build_stacks:
+            raise InputError(f"stack {index} is not in use: build_stacks is {rules.build_stacks}")
+        if len(stack) >= QUEEN:
+            raise InputError(f"stack {index} is complete, and would have left the table")
+        if stack and card_rank(stack[0]) == KING and not rules.king_as_ace:
+            raise InputError(f"stack {index} is opened by a King, but king_as_ace is off")
+        for height, card in enumerate(stack, start=1):
+            if card_rank(card) not in (height, KING):
+                raise InputError(f"stack {index} is out of order: its card {height} is {card}")
+
+
+def _check_player(position: Position, seat: int, rules: Rules) -> None:
+    player, name = position["players"][seat], f"player_{seat}"
+    size = len(player["payoff"])
+    seen = check_integer(f"{name}'s payoff_seen", player["payoff_seen"], min(1, size), max(1, size))
+    player["payoff_seen"] = min(seen, size)
+    if len(player["hand"]) > HAND_SIZE:
+        raise InputError(f"{name} has {len(player['hand'])} cards in hand; {HAND_SIZE} is the most")
+    if seat != position["to_move"]:
+        if not player["payoff"]:
+            raise InputError(f"{name} has an empty payoff pile, so to_move must be that winner")
+    elif player["payoff"] and not player["hand"] and (position["stock"] or position["cleared"]):
+        raise InputError(f"{name} is to move with an empty hand, while a card could be drawn")
+    if player["bonus"] and not rules.bonus_kings:
+        raise InputError(f"{name} has a bonus pile, but bonus_kings is off")
+    if any(card_rank(card) != KING for card in player["bonus"]):
+        raise InputError(f"{name} has a card other than a King in the bonus pile")
+    places = {
+        "in the hand": player["hand"],
+        "in a discard pile": [card for pile in player["discards"] for card in pile],
+        "among the seen payoff cards": player["payoff"][::-1][: player["payoff_seen"]],
+    }
+    for place, cards in places.items():
+        if rules.bonus_kings and any(card_rank(card) == KING for card in cards):
+            raise InputError(f"{name} has a King {place}, but bonus_kings is on")

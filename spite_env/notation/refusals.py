@@ -1,0 +1,47 @@
+"""Why an action is illegal. The engine alone decides that, and this only puts it into words."""
+
+from spite_env.engine.actions import FIRST_PILE, PAYOFF
+from spite_env.engine.state import ACE, KING, PILES
+from spite_env.notation.actions import decode_action
+from spite_env.notation.cards import a_rank, card_rank, rank_name, show_card
+from spite_env.notation.moves import source_cards
+from spite_env.notation.positions import Position
+from spite_env.notation.sentences import source_name
+from spite_env.switches import Rules
+
+
+def explain_illegal(position: Position, rules: Rules, action: int) -> str:
+    kind, source, target = decode_action(action)
+    cards = source_cards(position, source)
+    if kind == "malice" and not rules.malice_plays:
+        return "these rules have no Malice plays"
+    if not cards:
+        place = source_name(source, source == KING and rules.bonus_kings)
+        if ACE <= source <= KING:
+            return f"{place} holds no {rank_name(source)}"
+        return f"{place} is empty"
+    if is_ace_forced(position, rules) and not (kind == "build" and card_rank(cards[0]) == ACE):
+        return "an Ace must be played first"
+    if kind == "discard":
+        return "a bonus King cannot be discarded"
+    if target is None:
+        return _explain_malice(position, cards)
+    if target >= rules.build_stacks:
+        return f"stack {target} is not in use"
+    if card_rank(cards[0]) == KING:
+        return "under these rules a King cannot open an empty stack"
+    needed = a_rank(len(position["builds"][target]) + 1)
+    return f"stack {target} needs {needed}, not {a_rank(card_rank(cards[0]))}"
+
+
+def is_ace_forced(position: Position, rules: Rules) -> bool:
+    sources = [PAYOFF, ACE, *range(FIRST_PILE, FIRST_PILE + PILES)]
+    has_ace = any(card_rank(card) == ACE for s in sources for card in source_cards(position, s))
+    return rules.forced_aces and has_ace and not all(position["builds"][: rules.build_stacks])
+
+
+def _explain_malice(position: Position, cards: list[str]) -> str:
+    covered = position["players"][1 - position["to_move"]]["payoff"][-1]
+    if KING in (card_rank(covered), card_rank(cards[0])):
+        return "in Malice a King is neither given nor covered"
+    return f"Malice on {show_card(covered)} needs the same suit and a rank within one"

@@ -1,0 +1,46 @@
+"""A move in words, and in short."""
+
+from collections.abc import Callable
+
+from spite_env.engine.actions import FIRST_PILE, PAYOFF
+from spite_env.notation.cards import a_rank, show_card, sort_cards
+from spite_env.notation.moves import Move
+
+ShowCard = Callable[[str], str]
+
+
+def sentence(move: Move, who: str = "", whose: str = "", show: ShowCard = show_card) -> str:
+    """ "player_0 builds 7♥ on stack 2 from the hand". `whose` is the owner of a covered card."""
+    verb, rest = _verb_and_rest(move, whose or f"player_{1 - move.seat}'s", show)
+    return f"{who or f'player_{move.seat}'} {verb}s {rest}"
+
+
+def order(move: Move) -> str:
+    """ "build 7♥ on stack 2 from the hand", which can be typed back in."""
+    return " ".join(_verb_and_rest(move, "their", show_card))
+
+
+def notation(move: Move) -> str:
+    """`7♥>s2`, `p:7♥>s2`, `d1:7♥>opp`, `Q♣>d3`."""
+    pile = move.source - FIRST_PILE
+    origin = "p:" if move.source == PAYOFF else f"d{pile}:" if pile >= 0 else ""
+    target = {"build": f"s{move.target}", "discard": f"d{move.target}", "malice": "opp"}[move.kind]
+    return f"{origin}{'+'.join(map(show_card, sort_cards(list(move.cards))))}>{target}"
+
+
+def source_name(source: int, is_bonus: bool) -> str:
+    if source == PAYOFF:
+        return "the payoff pile"
+    if source >= FIRST_PILE:
+        return f"discard pile {source - FIRST_PILE}"
+    return "the bonus pile" if is_bonus else "the hand"
+
+
+def _verb_and_rest(move: Move, whose: str, show: ShowCard) -> tuple[str, str]:
+    cards, origin = " ".join(map(show, move.cards)), source_name(move.source, move.is_bonus)
+    if move.covers is not None:
+        return "play", f"Malice: {cards} from {origin} on {whose} {show(move.covers)}"
+    if move.kind == "discard":
+        return "discard", f"{cards} on discard pile {move.target}"
+    wild = f" as {a_rank(move.counts_as)}" if move.counts_as else ""
+    return "build", f"{cards}{wild} on stack {move.target} from {origin}"

@@ -1,0 +1,59 @@
+"""A game as the page's data: the table before each move, and the moves.
+
+A table maps each place, such as "builds.2", to its cards as one string. After the first, a frame
+holds only the places that changed. A card that the page's player has not seen is "??".
+"""
+
+import itertools
+from typing import Any
+
+from spite_env.engine.actions import FIRST_PILE, PAYOFF
+from spite_env.notation.moves import Move
+from spite_env.notation.positions import FORMAT_VERSION, SEAT_NAMES, Position
+from spite_env.notation.sentences import order
+from spite_env.switches import Rules
+
+
+def frames_of(
+    positions: list[Position], moves: list[Move], rules: Rules, seed: int | None, ending: str
+) -> dict[str, Any]:
+    """`moves` lead from each position to the next."""
+    tables = itertools.pairwise([{}, *map(_table, positions)])
+    return {
+        "players": SEAT_NAMES,
+        "rules": rules.to_dict(),
+        "rules_name": str(rules),
+        "player": None,
+        "seed": None if seed is None else str(seed),  # JavaScript would round the number.
+        "position_version": FORMAT_VERSION,
+        "first": 0,
+        "frames": [dict(sorted(new.items() - old.items())) for old, new in tables],
+        "moves": list(map(move_on_page, moves)),
+        "ending": ending,
+    }
+
+
+def move_on_page(move: Move) -> dict[str, Any]:
+    own = f"players.{move.seat}"
+    origin = "bonus" if move.is_bonus else "payoff" if move.source == PAYOFF else "hand"
+    if move.source >= FIRST_PILE:
+        origin = f"discards.{move.source - FIRST_PILE}"
+    target = {
+        "build": f"builds.{move.target}",
+        "discard": f"{own}.discards.{move.target}",
+        "malice": f"players.{1 - move.seat}.payoff",
+    }[move.kind]
+    return {"text": order(move), "cards": move.cards, "from": f"{own}.{origin}", "to": target}
+
+
+def _table(position: Position) -> dict[str, str | int]:
+    piles = {name: position[name] for name in ("stock", "cleared")}
+    piles |= {f"builds.{index}": stack for index, stack in enumerate(position["builds"])}
+    numbers = {"to_move": position["to_move"]}
+    for seat, player in enumerate(position["players"]):
+        own = f"players.{seat}"
+        piles |= {f"{own}.{name}": player[name] for name in ("payoff", "hand", "bonus")}
+        piles |= {f"{own}.discards.{index}": pile for index, pile in enumerate(player["discards"])}
+        numbers[f"{own}.payoff_seen"] = player["payoff_seen"]
+    texts = {place: "".join(card or "??" for card in cards) for place, cards in piles.items()}
+    return texts | numbers

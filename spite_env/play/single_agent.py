@@ -1,0 +1,335 @@
+"""One learner against an opponent, in each of many games: seats, replies and redeals.
+
+The Gymnasium, vector and SB3 environments are adapters over this.
+"""
+
+from typing import Any, Literal, NamedTuple, TypedDict
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from spite_env.encodings.observations import Observation, parts_of, pick
+from spite_env.encodings.tensor import OBSERVATION_SIZE, write_tensor
+from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.generator import AGENT
+from spite_env.engine.state import unsigned
+from spite_env.errors import InputError, PlayError
+from spite_env.inputs.checks import check_choice, check_keys
+from spite_env.jit import jit
+from spite_env.notation.positions import Position
+from spite_env.play.adapters import Opponent, adapt
+from spite_env.play.agent import Agent
+from spite_env.play.array import FLOAT32, INT8, GameArray
+from spite_env.play.array_kernels import (
+    NO_ROW,
+    NOBODY,
+    RANDOM_SEAT,
+    Record,
+    act_or_forfeit,
+    is_live,
+    is_terminated,
+    is_truncated,
+    mark_paid,
+    reward_due,
+    seat_learners,
+    write_outcomes,
+)
+from spite_env.play.encoder_kernels import LEARNER, write_action_mask
+from spite_env.play.encoders import Encoded, find_encoding, full_states
+from spite_env.play.encoding import EncodingLike
+from spite_env.play.game import Episode, episode_of, require_unfinished
+from spite_env.play.guard import cut_short
+from spite_env.play.seeds import derive_seed, resolve_seed
+from spite_env.switches import RulesLike
+
+FORFEIT_ADVICE = (
+    "Choose among info['action_mask'] or env.unwrapped.action_masks(). With MaskablePPO, use "
+    "MaskableEvalCallback in place of EvalCallback, and give predict() its action_masks. For a "
+    "learner that knows no masks, wrap the environment in spite_env.ReplaceIllegalActions."
+)
+# By the id of a user's agent with a generator of its own: the games that seeded it last.
+_seeded_by: "WeakValueDictionary[int, SingleAgentGames]" = WeakValueDictionary()
+
+
+class EnvOptions(TypedDict, total=False):
+    """The keywords of every environment that has an opponent."""
+
+    rules: RulesLike
+    opponent: Opponent
+    seat: Literal[0, 1, "random"]
+    max_actions: int
+    draw_reward: float
+    progress_reward: float
+    illegal_action: Literal["forfeit", "raise"]
+    encoding: EncodingLike
+
+
+def refuse_setting(name: str, *others: str) -> None:
+    """For a batch's `set_attr`, which would take a new setting and not heed it."""
+    if name in (*EnvOptions.__annotations__, *others):
+        raise InputError(f"{name} cannot be set: call set_opponent, or make a new batch")
+
+
+class TimeStep(NamedTuple):
+    observations: Observation
+    masks: np.ndarray
+    rewards: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+
+class SingleAgentGames:
+    def __init__(
+        self, size: int, options: EnvOptions, *, record: bool = False, threads: int = 1
+    ) -> None:
+        check_keys("the environment's keywords", options, EnvOptions.__annotations__)
+        # With a draw worth 0, learners find out how to force one, and never learn to win.
+        settings: dict[str, Any] = {"draw_reward": -1.0, **options}
+        seat = check_choice("seat", settings.pop("seat", "random"), [0, 1, "random"])
+        self._seat = RANDOM_SEAT if seat == "random" else seat
+        self._opponent = adapt(settings.pop("opponent", "greedy"))
+        self.encoder = find_encoding(settings.pop("encoding", "tensor"))
+        self.games = GameArray(size, record=record, threads=threads, **settings)
+        if self._opponent.needs_history:
+            self.games.keep_log()
+        self._slots = self.encoder.empty_slots(size)  # As they were last shown.
+        self._former_opponents: list[tuple[Agent, np.ndarray]] = []  # With the rows still theirs.
+        self._scratch = np.empty(size, np.int64)
+        self._is_seeded = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # The arrays may come back read-only.
+        former = [(old, rows.copy()) for old, rows in state["_former_opponents"]]
+        arrays = {name: state[name].copy() for name in ("_scratch", "_slots")}
+        self.__dict__.update(state, **arrays, _former_opponents=former)
+
+    def set_opponent(self, agent: Opponent) -> None:
+        """Each row meets the new opponent from its next deal on."""
+        opponent = adapt(agent)
+        with self.games.guard.lock:
+            rows = np.ones(len(self.games), np.bool_)
+            for _, taken in self._former_opponents:
+                rows &= ~taken
+            self._former_opponents.append((self._opponent, rows))
+            self._opponent = opponent
+            if opponent.needs_history:
+                self.games.keep_log()
+            self._seed_opponent()
+
+    def reset(self, rows: np.ndarray, seeds: list[int | None], position: Position | None) -> None:
+        """Start new games. `seeds` has an entry for every row; None continues the row's stream."""
+        games = self.games
+        if len(rows) < len(games):
+            self.require_started()
+        require_unfinished(position, games.rules)
+        seeded = [row for row in rows.tolist() if seeds[row] is not None or not self._is_seeded]
+        if not seeded:
+            self._refuse_if_shared()
+        games.begin_reset(rows)
+        if seeded:
+            games.seed(np.array(seeded), [resolve_seed(seeds[row]) for row in seeded])
+            self._seed_opponent()
+        self._is_seeded = True
+        if position is None:
+            self.redeal(rows)
+        else:
+            self._start_from(rows, position)
+
+    def redeal(self, rows: np.ndarray) -> None:
+        """Deal until each row has a live game: the opponent can win before the learner moves."""
+        while len(rows):
+            self.games.deal(rows)
+            rows = self._open(rows, self._seat)
+
+    def step(self, rows: np.ndarray, chosen: np.ndarray) -> bool:
+        """Play those rows that are live, and the replies. Tells whether any row forfeited."""
+        games, encoder, actions = self.games, self.encoder, chosen
+        if not self._is_seeded:
+            self.require_started()
+        if games.guard.needs_reset:
+            raise cut_short()
+        if self._opponent.seeded_object is not None:
+            self._refuse_if_shared()
+        is_plain = len(chosen) == 1 and 0 <= chosen.item() < NUM_ACTIONS
+        if games.raises or encoder.has_own_slots or not is_plain:
+            actions = encoder.checked_actions(games, rows, self._slots, chosen)
+        if games.log_may_grow:
+            games.make_room()
+        replies, forfeited = move_learners(games.records, games.log, rows, actions, self._scratch)
+        if replies:
+            self._reply(self._scratch[:replies])
+        if forfeited != NO_ROW:
+            encoder.warn_of_forfeit(games, forfeited, chosen[forfeited], FORFEIT_ADVICE)
+        return forfeited != NO_ROW
+
+    def empty_time_step(self) -> TimeStep:
+        size, encoder = len(self.games), self.encoder
+        flags = np.empty(size, np.bool_), np.empty(size, np.bool_)
+        return TimeStep(
+            encoder.empty_observations(size), encoder.empty_masks(size), np.empty(size), *flags
+        )
+
+    def time_step(self, out: TimeStep | None = None) -> TimeStep:
+        """Every row as its learner sees it, with the reward earned since the last time."""
+        out = out or self.empty_time_step()
+        self.show(out.observations, out.masks)
+        pay_learners(self.games.records, out.rewards, out.terminated, out.truncated)
+        return out
+
+    def show(self, observations: Observation, masks: np.ndarray) -> None:
+        """Write every row as its learner sees it. The masks are int8."""
+        encoded = Encoded(observations, masks, self._slots)
+        self.encoder.show(self.games, self.games.all_rows, LEARNER, encoded)
+
+    def actions(self, chosen: np.ndarray) -> np.ndarray:
+        """The action in one slot of each row, as the rows were last shown."""
+        return self.encoder.read_slots(self._slots, chosen)
+
+    def take_up(self, records: np.ndarray) -> None:
+        """Go on from copies of another batch's rows, in place of a reset."""
+        self.games.records[:], self._is_seeded = records, True
+
+    def time_step_of_one(self) -> tuple[Observation, np.ndarray, float, bool, bool]:
+        """`time_step` for a lone game. For the tensor it takes half the time."""
+        if self.encoder.has_own_slots:
+            observations, masks, *outcome = self.time_step()
+            reward, terminated, truncated = (column.item() for column in outcome)
+            return pick(observations, 0), masks[0], reward, terminated, truncated
+        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
+        reward, terminated, truncated = time_step_of_one(self.games.records, observation, mask)
+        return observation, mask, reward, terminated, truncated
+
+    def restart(self, rows: np.ndarray, out: TimeStep) -> None:
+        """Redeal ended rows, and show the new games in `out`. Its rewards and flags stay."""
+        self.redeal(rows)
+        encoded = self.encoder.show(self.games, rows, LEARNER)
+        out.masks[rows], self._slots[rows] = encoded.masks, encoded.slots
+        for old, new in zip(
+            parts_of(out.observations), parts_of(encoded.observations), strict=True
+        ):
+            old[rows] = new
+
+    def masks(self) -> np.ndarray:
+        self.require_started()
+        games, masks = self.games, self.encoder.empty_masks(len(self.games))
+        with games.guard.lock:
+            if games.guard.needs_reset or games.guard.is_changing:
+                raise cut_short()
+            self.encoder.write_masks(games, games.all_rows, LEARNER, self._slots, masks)
+        return masks.view(np.bool_)
+
+    def states(self) -> np.ndarray:
+        self.require_started()
+        return full_states(self.games, LEARNER)
+
+    def outcomes(self) -> np.ndarray:
+        """+1 where the learner has won, -1 where it has lost, else 0."""
+        outcomes = np.empty(len(self.games), np.int64)
+        write_outcomes(self.games.records, outcomes)
+        return outcomes
+
+    def forfeits(self) -> np.ndarray:
+        return self.games.records["forfeiter"] != NOBODY
+
+    def seat(self, row: int) -> int:
+        return int(self.games.records["seat"][row])
+
+    def episode(self, row: int) -> Episode:
+        self.require_started()
+        opponent = next((old for old, rows in self._former_opponents if rows[row]), self._opponent)
+        players = ("learner", opponent.name) if self.seat(row) == 0 else (opponent.name, "learner")
+        return episode_of(self.games, row, players)
+
+    def require_started(self) -> None:
+        if not self._is_seeded:
+            raise InputError("no game has started: call reset() first")
+
+    def _seed_opponent(self) -> None:
+        self._opponent.seed(derive_seed(int(self.games.records["row_seed"][0]), AGENT))
+        if self._opponent.seeded_object is not None:
+            _seeded_by[id(self._opponent.seeded_object)] = self
+
+    def _refuse_if_shared(self) -> None:
+        if _seeded_by.get(id(self._opponent.seeded_object), self) is not self:
+            raise InputError(
+                f"another environment has seeded the opponent {self._opponent.name} since this one "
+                "did, so each would change the other's games. Make each environment with an agent "
+                "of its own, or use a batch: gym.make_vec in its default mode, or make_sb3_vec_env"
+            )
+
+    def _start_from(self, rows: np.ndarray, position: Position) -> None:
+        for row in rows.tolist():
+            self.games.lay_out(row, position)
+        seat = position["to_move"] if self._seat == RANDOM_SEAT else self._seat
+        if len(self._open(rows, seat)):
+            raise PlayError("bad position: the game is over before the learner's first move")
+
+    def _open(self, rows: np.ndarray, seat: Any) -> np.ndarray:
+        """Seat the learners and play up to their first move. Gives the rows that end before it."""
+        if self._former_opponents:
+            for _, taken in self._former_opponents:
+                taken[rows] = False
+            self._former_opponents = [
+                (old, taken) for old, taken in self._former_opponents if taken.any()
+            ]
+        seat_learners(self.games.records, rows, seat)
+        self._reply(self.games.rows_to_move(rows, learner=False))
+        ended = np.empty_like(rows)
+        return ended[: start_rewards(self.games.records, rows, ended)]
+
+    def _reply(self, rows: np.ndarray) -> None:
+        for old, taken in self._former_opponents:
+            old.play_turns(self.games, rows[taken[rows]])
+            rows = rows[~taken[rows]]
+        self._opponent.play_turns(self.games, rows)
+
+
+_Outcome = tuple[float, bool, bool]  # The reward, terminated and truncated.
+
+
+@jit
+def start_rewards(records: np.ndarray, rows: np.ndarray, ended: np.ndarray) -> int:
+    """Start the learner's rewards from here. Lists the rows that are already over."""
+    found = 0
+    for row in rows:
+        mark_paid(records[row])
+        ended[found] = row
+        found += not is_live(records[row])
+    return found
+
+
+@jit
+def move_learners(
+    records: np.ndarray, log: np.ndarray, rows: np.ndarray, actions: np.ndarray, replies: np.ndarray
+) -> tuple[int, int]:
+    """Play the live rows, and list those that need a reply. Tells how many, and a forfeit's row."""
+    found, forfeited = 0, NO_ROW
+    for row in rows:
+        record = records[unsigned(row)]
+        if is_live(record) and act_or_forfeit(records, log, row, actions[unsigned(row)]):
+            forfeited = row
+        replies[found] = row
+        found += is_live(record) & (record.game.to_move != record.seat)
+    return found, forfeited
+
+
+@jit.small
+def _pay(record: Record) -> _Outcome:
+    reward = reward_due(record, record.seat)
+    mark_paid(record)
+    return reward, is_terminated(record), is_truncated(record)
+
+
+@jit
+def pay_learners(
+    records: np.ndarray, rewards: np.ndarray, terminated: np.ndarray, truncated: np.ndarray
+) -> None:
+    for row in range(len(records)):
+        rewards[row], terminated[row], truncated[row] = _pay(records[row])
+
+
+@jit
+def time_step_of_one(records: np.ndarray, observation: np.ndarray, mask: np.ndarray) -> _Outcome:
+    write_tensor(records[0].game, records[0].seat, observation)
+    write_action_mask(records[0], LEARNER, mask)
+    return _pay(records[0])

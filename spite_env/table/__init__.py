@@ -1,1 +1,0 @@
-"""Cards, actions, moves and positions as plain values."""
