@@ -6,7 +6,7 @@ PYTHON ?= $(if $(wildcard $(BIN)/python*),$(BIN)/python,python3)
 PINS ?= constraints.txt
 DEMO_RUN := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 
-.PHONY: demo install test test-bounds test-installs test-integrations test-page lint
+.PHONY: demo docs install lint test test-bounds test-installs test-integrations test-page test-quick
 
 demo: install
 	$(BIN)/spite train ppo-moves --out $(DEMO_RUN)
@@ -19,12 +19,15 @@ install:
 test: install
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
+test-quick: install
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile -m "not slow"
+
 # Compiled code checks no bounds unless asked, so this runs the tests that feed it bad input again.
 # Those of the compiler's cache and of playing strength are slow, and feed it nothing new.
 BOUNDS_TESTS := tests/env tests/agents/planning tests/agents/evaluation/test_evaluation.py \
-	tests/agents/evaluation/test_review.py tests/agents/evaluation/test_annotation.py \
+	tests/agents/analysis/test_review.py tests/agents/analysis/test_annotation.py \
 	tests/agents/evaluation/test_storage.py tests/agents/test_loading.py \
-	tests/agents/test_demonstrations.py tests/agents/ppo/test_features.py
+	tests/agents/evaluation/test_demonstrations.py tests/agents/models/test_features.py
 test-bounds: install
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile $(BOUNDS_TESTS) \
 		-k "not (test_compiling or test_each_rung_beats or test_training_beats) or checks_bounds_when_asked"
@@ -38,6 +41,9 @@ test-installs: install
 
 test-integrations: install
 	$(BIN)/python -m tox
+
+docs: install
+	$(BIN)/mkdocs build --strict
 
 lint: install
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 LOWEST = (3, 11)
+EXTRAS = ".[train,onnx,dev,docs]"
 NO_WHEELS = """
 The install failed. If pip found no wheel for this Python or this machine:
   on a Python newer than 3.13, use the tested versions there:  make PYTHON=python3.13
@@ -36,7 +37,7 @@ def main(folder: Path, pins: "list[str]") -> None:
     options = [f"--constraint={name}" for name in pins]
     if not sys.dont_write_bytecode:  # Python will compile the few modules that are imported.
         options.append("--no-compile")
-    install = "-m", "pip", "install", "--prefer-binary", *options, "--editable", ".[train,onnx,dev]"
+    install = "-m", "pip", "install", "--prefer-binary", *options, "--editable", EXTRAS
     if subprocess.call([str(python), *install]):
         sys.exit(NO_WHEELS)
     stamp.write_text(wanted)

@@ -10,7 +10,7 @@ from spite_env.aec import SpiteMaliceAEC
 from spite_env.encodings.tensor import OBSERVATION_SECTIONS
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
-from spite_env.inputs.versions import ENVIRONMENT
+from spite_env.inputs.files import ENVIRONMENT
 from spite_env.notation.actions import decode_action, encode_action
 from spite_env.play.batch import GameBatch
 from spite_env.play.encoders import ENCODINGS

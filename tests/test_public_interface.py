@@ -23,11 +23,11 @@ GLUE = [f"spite_train.integrations.{name}" for name in ("rllib", "tianshou", "to
 RETURNED = {
     "spite_env.gym_env": "SpiteMaliceEnv",
     "spite_env.vector_env": "SpiteMaliceVectorEnv",
-    "spite_env.table.actions": "Action",
+    "spite_env.notation.actions": "Action",
     "spite_env.encodings.layout": "Feature",
     "spite_agents.evaluation.ratings": "Rating",
-    "spite_agents.evaluation.replay.records": "Note Turn",
-    "spite_agents.evaluation.review.findings": "Example Gain Kind",
+    "spite_agents.analysis.replay.records": "Note Turn",
+    "spite_agents.analysis.review.findings": "Example Gain Kind",
 }
 COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep", "export", "review"]
 

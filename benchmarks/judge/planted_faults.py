@@ -14,7 +14,7 @@ from spite_agents.analysis.review.findings import Kind
 from spite_agents.evaluation.sheets import points, points_range
 from spite_env import Game
 from spite_env.notation.cards import card_rank
-from spite_env.notation.moves import Move
+from spite_env.notation.sentences import Move
 from spite_env.play.game import move_of
 
 PAYOFF, KING = 0, 13

@@ -11,8 +11,10 @@ from spite_env.inputs.checks import (
     scalar,
 )
 from spite_env.inputs.files import (
+    ENVIRONMENT,
     PathLike,
     as_path,
+    check_version,
     is_plain_file,
     numbered,
     read_json,
@@ -29,4 +31,3 @@ from spite_env.inputs.limits import (
     MAX_THREADS,
 )
 from spite_env.inputs.numerals import COMMA_ADVICE, as_number, as_whole_number
-from spite_env.inputs.versions import ENVIRONMENT, check_version

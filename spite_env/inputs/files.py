@@ -15,7 +15,9 @@ from typing import Any, TypeAlias
 from charset_normalizer import from_bytes
 
 from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import is_integer
 from spite_env.inputs.limits import MAX_FILE_BYTES
+from spite_env.inputs.numerals import as_whole_number
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -26,6 +28,21 @@ _SLIPS = {
     ("'", "\u2018", "\u201c", "\u201e"): 'use straight double quotes, "',
     ("True", "False", "None"): "write true, false and null",
 }
+
+
+# The name under which the actions, tensor, rewards, deals and greedy bot are frozen.
+ENVIRONMENT = "SpiteMalice-v0"
+
+
+def check_version(what: str, value: Any, newest: int) -> None:
+    version = as_whole_number(value)
+    if not is_integer(version) or version < 1:
+        raise InputError(f"this {what} has no valid format version: {brief(value)}")
+    if version > newest:
+        raise InputError(
+            f"this {what} has format version {brief(value)}, and this release reads up to "
+            f"version {newest}; upgrade spite-env"
+        )
 
 
 def as_path(path: PathLike) -> Path:

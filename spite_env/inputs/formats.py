@@ -7,8 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictInt, Validati
 
 from spite_env.errors import InputError, brief, suggestion
 from spite_env.inputs.checks import scalar
+from spite_env.inputs.files import ENVIRONMENT, check_version
 from spite_env.inputs.numerals import as_whole_number
-from spite_env.inputs.versions import ENVIRONMENT, check_version
 
 # Also as other tools write it, 3.0 or "3", but never true or false.
 Whole = Annotated[StrictInt, BeforeValidator(lambda value: as_whole_number(scalar(value)))]

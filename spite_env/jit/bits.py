@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
-from spite_env.jit import jit
+from spite_env.jit.decorator import jit
 
 SPELT = 16  # Bits that one vector instruction turns into bytes.
 

@@ -4,9 +4,8 @@ from spite_env.engine.actions import FIRST_PILE, PAYOFF
 from spite_env.engine.state import ACE, KING, PILES
 from spite_env.notation.actions import decode_action
 from spite_env.notation.cards import a_rank, card_rank, rank_name, show_card
-from spite_env.notation.moves import source_cards
 from spite_env.notation.positions import Position
-from spite_env.notation.sentences import source_name
+from spite_env.notation.sentences import source_cards, source_name
 from spite_env.switches import Rules
 
 

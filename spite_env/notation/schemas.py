@@ -6,8 +6,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from spite_env.engine.state import CARDS, PILES, PLAYERS, STACKS
 from spite_env.inputs.checks import is_sequence
+from spite_env.inputs.files import ENVIRONMENT
 from spite_env.inputs.formats import Environment, Format, Whole
-from spite_env.inputs.versions import ENVIRONMENT
 from spite_env.notation.cards import parse_card, sort_cards
 
 

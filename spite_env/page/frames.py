@@ -8,9 +8,8 @@ import itertools
 from typing import Any
 
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
-from spite_env.notation.moves import Move
 from spite_env.notation.positions import FORMAT_VERSION, SEAT_NAMES, Position
-from spite_env.notation.sentences import order
+from spite_env.notation.sentences import Move, order
 from spite_env.switches import Rules
 
 

@@ -1,5 +1,7 @@
 """The encodings' loops over rows. Each writes the nth row that it is given in place n."""
 
+from typing import Any
+
 import numpy as np
 
 from spite_env.encodings.moves import list_moves, write_moves
@@ -49,7 +51,9 @@ def observe_one(
 
 
 @jit
-def tensor_rows(records: np.ndarray, rows: np.ndarray, viewer: int, out: np.ndarray) -> None:
+def tensor_rows(
+    records: np.ndarray, rows: np.ndarray, viewer: int, _: Any, out: np.ndarray
+) -> None:
     for index in range(len(rows)):
         record = records[rows[index]]
         write_tensor(record.game, _seat(record, viewer), out[index])

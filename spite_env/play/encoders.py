@@ -1,7 +1,6 @@
 """Shows rows of games in an encoding, and reads the choices back as actions."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -40,10 +39,22 @@ class Encoded(NamedTuple):
 
 
 class Encoder(Encoding):
-    chunk = LIGHT_CHUNK
-    has_own_slots: bool
-    # From records, rows and a viewer, it fills the slots and each part of the observations.
-    _write: Callable[..., None]
+    """`write` fills the slots and each part of the observations, and `list_rows` only the slots.
+
+    Without `list_rows`, slots and actions are one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        layout: Layout | dict[str, Layout],
+        slots: int,
+        write: Callable[..., None],
+        list_rows: Callable[..., None] | None = None,
+    ) -> None:
+        super().__init__(name, layout, slots)
+        self._write, self._list_rows, self.has_own_slots = write, list_rows, list_rows is not None
+        self._chunk = LIGHT_CHUNK // 8 if list_rows else LIGHT_CHUNK
 
     def __reduce__(self) -> tuple[Any, ...]:
         return find_encoding, (self.name,)
@@ -56,22 +67,6 @@ class Encoder(Encoding):
         games = copy_of_row(game)
         return self.show(games, games.all_rows).legal_actions()[0]
 
-    @abstractmethod
-    def list_slots(self, games: GameArray, rows: np.ndarray) -> np.ndarray:
-        """`Encoded.slots` for the players to move."""
-
-    @abstractmethod
-    def write_masks(
-        self, games: GameArray, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
-    ) -> None: ...
-
-    @abstractmethod
-    def read_slots(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        """The actions that were chosen. A choice that is not open gives an illegal one."""
-
-    @abstractmethod
-    def why_illegal(self, games: GameArray, row: int, choice: int) -> str: ...
-
     def empty_observations(self, size: int) -> Observation:
         return each_part(lambda part: np.empty((size, *part.shape), part.dtype), self.layout)
 
@@ -80,6 +75,32 @@ class Encoder(Encoding):
 
     def empty_slots(self, size: int) -> np.ndarray:
         return np.empty((size, self.slots * self.has_own_slots), np.uint8)
+
+    def list_slots(self, games: GameArray, rows: np.ndarray) -> np.ndarray:
+        """`Encoded.slots` for the players to move."""
+        slots = self.empty_slots(len(rows))
+        if self._list_rows is not None:
+            self._list_rows(games.records, rows, slots)
+        return slots
+
+    def write_masks(
+        self, games: GameArray, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
+    ) -> None:
+        if self.has_own_slots:
+            kernels.slot_masks(games.records, rows, viewer, slots, masks)
+        else:
+            kernels.action_masks(games.records, rows, viewer, masks)
+
+    def read_slots(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+        """The actions that were chosen. A choice that is not open gives an illegal one."""
+        if not self.has_own_slots:
+            return chosen
+        actions = np.empty_like(chosen)
+        kernels.read_slots(slots, chosen, actions)
+        return actions
+
+    def why_illegal(self, games: GameArray, row: int, choice: int) -> str:
+        return f"action {choice} is illegal: that slot of {self.name!r} is empty now"
 
     def show(
         self, games: GameArray, rows: np.ndarray, viewer: int = MOVER, out: Encoded | None = None
@@ -138,77 +159,33 @@ class Encoder(Encoding):
             warn(f"{message} This warning is given once.")
 
     def _spread(self, games: GameArray, rows: np.ndarray, viewer: int, out: list[Any]) -> None:
-        if games.threads == 1 and len(rows) <= self.chunk:
+        if games.threads == 1 and len(rows) <= self._chunk:
             return self._write(games.records, rows, viewer, *out)
         return for_chunks(
             lambda at: self._write(games.records, rows[at], viewer, *(each[at] for each in out)),
             len(rows),
-            self.chunk,
+            self._chunk,
             games.threads,
         )
 
 
 class _TensorEncoder(Encoder):
-    has_own_slots = False
-
     def show_one(self, games: GameArray, row: int) -> tuple[Observation, np.ndarray, Any]:
         observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(self.slots, INT8)
         kernels.observe_one(games.records[row : row + 1], MOVER, observation, mask)
         return observation, mask.view(np.bool_), range(self.slots)
 
-    def list_slots(self, games: GameArray, rows: np.ndarray) -> np.ndarray:
-        return self.empty_slots(len(rows))
-
-    def write_masks(
-        self, games: GameArray, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
-    ) -> None:
-        kernels.action_masks(games.records, rows, viewer, masks)
-
-    def read_slots(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        return chosen
-
     def why_illegal(self, games: GameArray, row: int, choice: int) -> str:
         return games.why_illegal(row, choice)
 
-    def _write(self, records: np.ndarray, rows: np.ndarray, viewer: int, *out: np.ndarray) -> None:
-        kernels.tensor_rows(records, rows, viewer, out[1])
 
-
-class _SlotEncoder(Encoder):
-    chunk, has_own_slots = LIGHT_CHUNK // 8, True
-    list_rows: Callable[..., None]
-
-    def list_slots(self, games: GameArray, rows: np.ndarray) -> np.ndarray:
-        slots = self.empty_slots(len(rows))
-        self.list_rows(games.records, rows, slots)
-        return slots
-
-    def write_masks(
-        self, games: GameArray, rows: np.ndarray, viewer: int, slots: np.ndarray, masks: np.ndarray
-    ) -> None:
-        kernels.slot_masks(games.records, rows, viewer, slots, masks)
-
-    def read_slots(self, slots: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        actions = np.empty_like(chosen)
-        kernels.read_slots(slots, chosen, actions)
-        return actions
-
-    def why_illegal(self, games: GameArray, row: int, choice: int) -> str:
-        return f"action {choice} is illegal: that slot of {self.name!r} is empty now"
-
-
-class _RelativeEncoder(_SlotEncoder):
-    _write, list_rows = staticmethod(kernels.relative_rows), staticmethod(kernels.relative_slots)
-
-
-class _MovesEncoder(_SlotEncoder):
-    _write, list_rows = staticmethod(kernels.moves_rows), staticmethod(kernels.moves_slots)
-
-
+_MOVES = {"table": TABLE, "moves": moves.ROWS}
 _ENCODERS = {
-    "tensor": _TensorEncoder("tensor", TENSOR, NUM_ACTIONS),
-    "relative": _RelativeEncoder("relative", RELATIVE, places.SLOTS),
-    "moves": _MovesEncoder("moves", {"table": TABLE, "moves": moves.ROWS}, moves.SLOTS),
+    "tensor": _TensorEncoder("tensor", TENSOR, NUM_ACTIONS, kernels.tensor_rows),
+    "relative": Encoder(
+        "relative", RELATIVE, places.SLOTS, kernels.relative_rows, kernels.relative_slots
+    ),
+    "moves": Encoder("moves", _MOVES, moves.SLOTS, kernels.moves_rows, kernels.moves_slots),
 }
 ENCODINGS: Mapping[str, Encoding] = MappingProxyType(_ENCODERS)
 

@@ -13,13 +13,11 @@ from spite_env.engine.generator import RESAMPLE
 from spite_env.engine.state import KING, PLAYERS, PLAYING, STALEMATE
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer, is_sequence
-from spite_env.inputs.files import PathLike, read_json, write_json
+from spite_env.inputs.files import ENVIRONMENT, PathLike, read_json, write_json
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
 from spite_env.inputs.numerals import as_whole_number
-from spite_env.inputs.versions import ENVIRONMENT
 from spite_env.notation.actions import check_action, decode_action
 from spite_env.notation.cards import CARD_NAMES, card_rank
-from spite_env.notation.moves import Move, source_cards
 from spite_env.notation.positions import (
     SEAT_NAMES,
     Position,
@@ -27,7 +25,7 @@ from spite_env.notation.positions import (
     load_position,
     parse_position,
 )
-from spite_env.notation.sentences import sentence
+from spite_env.notation.sentences import Move, sentence, source_cards
 from spite_env.notation.text import printable, seat_labels, table_lines
 from spite_env.page.document import in_notebook, page
 from spite_env.page.frames import frames_of

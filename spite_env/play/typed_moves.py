@@ -5,10 +5,10 @@ from spite_env.engine.state import KING
 from spite_env.errors import InputError
 from spite_env.notation.actions import decode_action
 from spite_env.notation.cards import RANK_LETTERS, a_rank, card_rank, rank_name, show_card
-from spite_env.notation.moves import source_cards
 from spite_env.notation.phrases import TypedMove, read_typed_move
 from spite_env.notation.positions import Position
 from spite_env.notation.refusals import explain_illegal, is_ace_forced
+from spite_env.notation.sentences import source_cards
 from spite_env.play.game import Game
 
 

@@ -107,7 +107,7 @@ def test_a_missing_torch_names_the_extra(monkeypatch):
     Path("model.zip").write_bytes(b"")
     Path("needs_torch.py").write_text("import torch")
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "spite_agents.ppo.sb3_agent", raising=False)
+    monkeypatch.delitem(sys.modules, "spite_agents.models.sb3.agent", raising=False)
     for spec in "model.zip", "needs_torch:agent":
         with pytest.raises(InputError, match=r"spite-env\[train\]"):
             load_agent(spec)

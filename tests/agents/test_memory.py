@@ -127,7 +127,7 @@ def test_a_loaded_agent_takes_and_gives_its_state(kind):
 
 @WITH_MEMORY
 def test_replays_and_games_by_hand_bring_it_up_to_date(kind):
-    judge, ((player,), _) = Explainer("judge", load_agent(kind())), load_players([kind()], None)
+    judge, ((player,), _) = Explainer(load_agent(kind())), load_players([kind()], None)
     for steps in 3, 4, 5, 6, 20, 21, 8:
         game = game_after(steps)
         assert judge.opinion(game, steps).choice == Historian().act(game)
@@ -154,16 +154,16 @@ def test_a_game_by_hand_carries_the_state_that_the_agent_really_had():
 
 
 def test_explain_is_given_the_state_too():
-    class Explainer(Counter):
+    class Talker(Counter):
         def explain(self, game, state):
             return Explanation(scores={game.legal_actions()[0]: 1}, value=len(state))
 
     game = game_after(15)
-    assert Explainer("judge", Explainer()).opinion(game, 15).explanation.value == own_decisions(
+    assert Explainer(load_agent(Talker())).opinion(game, 15).explanation.value == own_decisions(
         game
     )
-    Explainer.explain = lambda self, game: Explanation(scores={}, value=7)
-    assert Explainer("judge", Explainer()).opinion(game, 15).explanation.value == 7
+    Talker.explain = lambda self, game: Explanation(scores={}, value=7)
+    assert Explainer(load_agent(Talker())).opinion(game, 15).explanation.value == 7
 
 
 def test_mistakes_in_the_protocol_are_named():
@@ -190,7 +190,7 @@ def test_mistakes_in_the_protocol_are_named():
         evaluate(Forgets(), games=2)
     with pytest.raises(InputError, match=r"expected states of shape \(\d, 2\)"):
         evaluate(Reshapes(), games=2)
-    with pytest.raises(InputError, match=r"has memory: call act\(game, state\)"):
+    with pytest.raises(InputError, match=r"has memory: pass it a state"):
         load_agent(BatchCounter()).act(Game())
 
 

@@ -1,4 +1,9 @@
-"""An agent that plans each turn over a learned value function, and explains its plans."""
+"""An agent that plans each turn over a learned value function, and explains its plans.
+
+It must never hold a move of its own to be worse, and there can be two in a position. `act` plans
+from where it stands, while in a match it keeps to a line that it planned earlier in the turn. Under
+the cap, each plan sees what the other cannot.
+"""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -11,15 +16,15 @@ from spite_agents.planning.champion.features import VERSION
 from spite_agents.planning.champion.network import for_play
 from spite_agents.planning.champion.value_function import champion_values, checked_weights
 from spite_agents.planning.endings import PLANS, TurnPlanner, planned_turns, score_actions
-from spite_agents.planning.own_moves import fresh_choices
 from spite_agents.planning.tree import actions_to_weigh
 from spite_agents.planning.v1.network import checked_weights_v1, values_v1
 from spite_agents.planning.values import ValueFunction
-from spite_env import Game, Rules
+from spite_env import Game, Rules, decode_action
 from spite_env.engine import contains
 from spite_env.inputs import check_version
 from spite_env.jit import for_chunks, jit, scratch_record
 from spite_env.play import (
+    Agent,
     CompiledAgent,
     Explanation,
     GameArray,
@@ -39,8 +44,8 @@ def _is_weighed(records: np.ndarray, action: int) -> bool:
     return contains(actions_to_weigh(records[0].game), action)
 
 
-def planner_with(values: ValueFunction, *, asks_greedy: bool = False) -> TurnPlanner:
-    return TurnPlanner(values, asks_greedy, MAX_NODES, WIDTH, MARGIN, scratch_record(PLANS))
+def planner_with(values: ValueFunction, *, is_v1: bool = False) -> TurnPlanner:
+    return TurnPlanner(values, is_v1, MAX_NODES, WIDTH, MARGIN, scratch_record(PLANS))
 
 
 class ValueAgent(CompiledAgent):
@@ -63,15 +68,15 @@ class ValueAgent(CompiledAgent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Arrays may come back read-only, which would compile everything a second time.
         self.__dict__.update(state)
-        self.is_first_version = features_of(model := self.model) == 1
+        self.is_v1 = features_of(model := self.model) == 1
         self._weights: Any = (
-            checked_weights_v1(model) if self.is_first_version else for_play(checked_weights(model))
+            checked_weights_v1(model) if self.is_v1 else for_play(checked_weights(model))
         )
 
     def planner(self) -> TurnPlanner:
         """With this thread's scratch space."""
-        values = (values_v1 if self.is_first_version else champion_values)(self._weights)
-        return planner_with(values, asks_greedy=self.is_first_version)
+        values = (values_v1 if self.is_v1 else champion_values)(self._weights)
+        return planner_with(values, is_v1=self.is_v1)
 
     def identity(self) -> str:
         name = self.built_in_name
@@ -142,6 +147,27 @@ def led_by(choices: Collection[int], opinion: Explanation, game: Game) -> Explan
         for action, score in opinion.scores.items()
     }
     return Explanation(scores=scores, value=opinion.value, unit=opinion.unit)
+
+
+def fresh_choices(agent: Agent, games: GameArray, rows: np.ndarray) -> np.ndarray:
+    """What `act` plays in each of these live rows."""
+    if not len(rows):
+        return np.empty(0, np.int64)
+    trial = GameArray(len(rows), rules=games.rules, threads=games.threads)
+    trial.records[:], trial.log = games.records[rows], np.zeros((len(rows), 1), np.uint8)
+    trial.records["length"], trial.records["max_actions"] = 0, 1
+    agent.play_turns(trial, trial.all_rows)
+    return trial.log[:, 0].astype(np.int64)
+
+
+def is_own_line(agent: Agent, game: Game, move: int) -> bool:
+    """Whether in a match it would have played the turn so far, and would go on with this move."""
+    episode = game.episode()
+    start = len(episode.actions)
+    while start > 0 and decode_action(episode.actions[start - 1]).kind != "discard":
+        start -= 1
+    line = [*episode.actions[start:], move]
+    return agent.ask(live_copy(episode.game(start)), len(line)) == line
 
 
 def features_of(model: Model) -> int:

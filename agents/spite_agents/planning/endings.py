@@ -42,6 +42,7 @@ from spite_env.engine import (
     result,
     stalemate_result,
     unsigned,
+    waiting_player,
 )
 from spite_env.jit import jit, lowest
 from spite_env.play import play_turns
@@ -68,6 +69,7 @@ PLANS = np.dtype(
         ("endings", ENDING, (MAX_ENDINGS,)),
         ("size", np.int64),
         ("best", np.int64),
+        ("is_won", np.bool_),
         ("merits", np.float64, (DISCARDS,)),  # Each discard's value, where it was first tried.
     ],
     align=True,
@@ -78,7 +80,7 @@ Ending: TypeAlias = Any
 
 class TurnPlanner(NamedTuple):
     values: ValueFunction
-    asks_greedy: bool  # For the first discard to try at a node, in place of the best so far.
+    is_v1: bool  # `champion-v1` tries greedy's discard first, and must score as it always has.
     max_nodes: int
     width: int  # At how many more nodes every discard is tried, besides the first.
     margin: float  # Not at one that trails the best ending by this much.
@@ -156,11 +158,11 @@ def value_endings(game: GameState, planner: TurnPlanner) -> None:
     tree = plans.tree
     grow(tree, game, planner.max_nodes)
     begin(values, tree.games[ROOT])
-    plans.size = plans.best = 0
+    plans.size, plans.best, plans.is_won = 0, 0, False
     for node in range(tree.size):
         here, kind = tree.games[node], tree.kinds[node]
         if mover(here).payoff.size == 0:
-            plans.size = plans.best = 0
+            plans.size, plans.best, plans.is_won = 0, 0, True
             _add(plans, node, NO_ACTION, lead(here), 1.0)
             return
         if kind == STUCK:
@@ -171,7 +173,7 @@ def value_endings(game: GameState, planner: TurnPlanner) -> None:
             _add_ending(plans, values, node, NO_ACTION)
         elif kind == MAY_DISCARD:
             enter(values, here, False)
-            if planner.asks_greedy:
+            if planner.is_v1:
                 _add_ending(plans, values, node, greedy_discard(mover(here)))
                 plans.endings[plans.size - 1].is_narrow = True
             else:
@@ -239,14 +241,18 @@ def score_actions(
     """The value of the best ending that follows one legal action in each of the rows."""
     plans = planner.plans[0]
     for index in range(len(rows)):
-        plans.trial[0] = records[rows[index]].game
-        after, goes_on = plans.trial[0], not is_discard(actions[index])
+        game, action = records[rows[index]].game, actions[index]
+        plans.trial[0] = game
+        after, goes_on = plans.trial[0], not is_discard(action)
         blind(after)
-        move_card(after, first_twin(after, actions[index]))  # A plan tries no other.
-        if mover(after).payoff.size == 0:
+        move_card(after, action if planner.is_v1 else first_twin(after, action))  # As a plan would.
+        plans.is_won = mover(after).payoff.size == 0
+        if plans.is_won:
             final_lead, chance = float(lead(after)), 1.0
         elif goes_on and kind_of(after) != REVEALS:
             final_lead, chance = appraise_turn(after, planner)
         else:
             final_lead, chance = appraise_afterstate(after, goes_on, planner)
+        if plans.is_won and planner.is_v1:  # It counts no Malice on the way to a win.
+            final_lead = waiting_player(game).payoff.size
         scores[index] = value_of(final_lead, chance)

@@ -188,22 +188,21 @@ def search_turns(
 
 class Search(ValueAgent):
     chunk, looks_ahead = 8, True
+    race_type, quick_margin, play_until_pause = RACE, QUICK_MARGIN, staticmethod(search_turns)
 
     def __init__(self, model: Model, *, resamples: int = DEFAULT_RESAMPLES, **options: Any) -> None:
         self.resamples = check_integer("resamples", resamples, 1, MAX_RESAMPLES)
         super().__init__(model, **options)
 
     def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        race = np.zeros(1, RACE)
-        for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
-            self._play_row(games, row, line, race)
+        self._search(games, rows, line)
 
     def explain(self, game: Game, state: object = None) -> Explanation:
         """Each runner is as far from the champion's favourite as the race found it to be."""
-        opinion, race, games = self.first_opinion(game), np.zeros(1, RACE), live_copy(game)
+        opinion, games = self.first_opinion(game), live_copy(game)
         played = games.allow(1)
-        self._play_row(games, games.all_rows, np.empty(MAX_LINE, np.int64), race)
-        choice, runners = games.log[0, played].item(), race[0]["runners"][: race[0]["size"]]
+        race = self._search(games, games.all_rows, np.empty(MAX_LINE, np.int64))
+        choice, runners = games.log[0, played].item(), race["runners"][: race["size"]]
         if len(runners) < 2:
             return led_by([choice], opinion, game)
         favourite, scores = runners[0], {}
@@ -223,17 +222,16 @@ class Search(ValueAgent):
         is_reached = (abs(runners["prior"][:, None] - values) < SAME).any(axis=1)
         return is_reached | (runners["line"][:, 0] == first_twin(lone.records[0]["game"], action))
 
-    def _play_row(
-        self, games: GameArray, row: np.ndarray, line: np.ndarray, race: np.ndarray
-    ) -> None:
-        planner = self.planner()
-        quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=QUICK_MARGIN)
-        searcher, is_paused = (
-            Searcher(planner, quick, np.empty(1, TREE), self.resamples, race),
-            True,
-        )
-        while is_paused:
-            raise_if_stopped()
-            race["allowance"] = SAMPLES_A_CALL
-            search_turns(games.records, games.log, row, searcher, line)
-            is_paused = bool(race["is_paused"][0])
+    def _search(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> Race:
+        """Gives the last row's race."""
+        planner, race = self.planner(), np.zeros(1, self.race_type)
+        quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=self.quick_margin)
+        searcher = Searcher(planner, quick, np.empty(1, TREE), self.resamples, race)
+        for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
+            is_paused = True
+            while is_paused:
+                raise_if_stopped()
+                race["allowance"] = SAMPLES_A_CALL
+                self.play_until_pause(games.records, games.log, row, searcher, line)
+                is_paused = bool(race["is_paused"][0])
+        return race[0]

@@ -42,12 +42,11 @@ class _Reader:
         if not isinstance(agent, Agent):
             return None
         found, origin = agent.identity(), agent.origin
-        if not isinstance(found, str):  # Bytecode differs between Pythons: the source is better.
-            found = _digest(
-                self._contents(found, not origin), agent.encoding and agent.encoding.name
-            )
-        if origin is not None:
-            found = _digest(origin.fingerprint, found)
+        if origin or not isinstance(found, str):
+            # Bytecode differs between Pythons, so it is read only where the source is unknown.
+            contents = self._contents(found, reads_bytecode=not origin)
+            encoding = agent.encoding and agent.encoding.name
+            found = _digest(origin and origin.fingerprint, encoding, contents)
         return _digest(found, "sample") if agent.samples else found
 
     def _contents(self, thing: object, reads_bytecode: bool) -> str:

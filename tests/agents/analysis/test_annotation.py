@@ -108,7 +108,7 @@ def test_another_deal_moves_only_cards_that_nobody_has_seen(rules):
 
 
 def test_luck_averages_zero(monkeypatch):
-    monkeypatch.setattr("spite_agents.evaluation.replay.luck.DEALS", 2)
+    monkeypatch.setattr("spite_agents.analysis.replay.luck.DEALS", 2)
     chance, result, lucks = Chance(Rules.parse("standard")), evaluate("greedy", games=200), []
     for course in (trajectory_of(result.episode(game)) for game in range(0, 200, 2)):
         for step in course.reveals.nonzero()[0]:

@@ -18,7 +18,7 @@ FIRST_DISCARD = 72
 
 @pytest.fixture(autouse=True)
 def few_examples(monkeypatch):
-    monkeypatch.setattr("spite_agents.evaluation.review.examples.TRIES", 2)
+    monkeypatch.setattr("spite_agents.analysis.review.examples.TRIES", 2)
 
 
 class Careless:
@@ -72,7 +72,7 @@ class Overruled:
 
 
 def test_a_planted_fault_comes_first_with_examples_that_a_replay_confirms(monkeypatch):
-    monkeypatch.setattr("spite_agents.evaluation.review.examples.TRIES", 20)
+    monkeypatch.setattr("spite_agents.analysis.review.examples.TRIES", 20)
     found = review(Careless(), games=60, seed=1)
     first = found.kinds[0]
     assert first.name == "wrong_discard" and first.ci95[0] > 0 and first.cards_ci95[0] > 0

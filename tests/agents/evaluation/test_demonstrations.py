@@ -71,7 +71,7 @@ def test_bad_input_is_refused(monkeypatch):
     for options, message in [({"games": 0}, "games must be"), ({"encoding": "x"}, "relative")]:
         with pytest.raises(InputError, match=message):
             demonstrations("greedy", **options)
-    monkeypatch.setattr("spite_agents.demonstrating.MAX_BYTES", 1000)
+    monkeypatch.setattr("spite_agents.evaluation.demonstrations.MAX_BYTES", 1000)
     with pytest.raises(InputError, match="fewer games at a time"):
         demonstrations("greedy", games=1)
 
@@ -82,7 +82,7 @@ def test_too_many_games_are_refused_before_they_are_played(monkeypatch):
         demonstrations(spy, games=200_000)
     assert not spy.decisions
     monkeypatch.setattr("spite_agents.evaluation.match.MAX_CHUNK", 4)
-    monkeypatch.setattr("spite_agents.demonstrating.MAX_BYTES", 100 * 41 * 2404)
+    monkeypatch.setattr("spite_agents.evaluation.demonstrations.MAX_BYTES", 100 * 41 * 2404)
     with pytest.raises(InputError, match="fewer games at a time"):
         demonstrations(spy, games=100)
     assert len(spy.decisions) == 4

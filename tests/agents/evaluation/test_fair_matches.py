@@ -78,7 +78,7 @@ def test_a_review_leads_it_through_each_copy_from_the_start_and_finds_what_forks
             return game.legal_actions()[0]
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("spite_agents.evaluation.review.review.clearest", lambda *_: ())
+        patch.setattr("spite_agents.analysis.review.review.clearest", lambda *_: ())
         alone, forked = (review(agent, **SHORT) for agent in (Strict(), Batched()))
     assert alone.kinds == forked.kinds and any(kind.cards for kind in alone.kinds)
 

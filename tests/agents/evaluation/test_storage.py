@@ -39,7 +39,7 @@ def with_actions(change):
     ("damage", "message"),
     [
         (lambda content: content.update(version=2), "version 2"),
-        (lambda content: content.pop("rules"), "it lacks 'rules'"),
+        (lambda content: content.pop("rules"), "lacks 'rules'"),
         (lambda content: content.pop("actions"), "only a summary"),
         (lambda content: content["seeds"].pop(), "the seeds and the actions of 6 games"),
         (lambda content: content.update(wins=99), "do not give the wins"),

@@ -162,7 +162,7 @@ sys.modules["onnxruntime"] = types.SimpleNamespace(
 )
 import spite_agents
 print(os.environ["ORT_DISABLE_TELEMETRY"])
-import spite_agents.networks.onnx_agent
+import spite_agents.models.onnx.agent
 """
     assert output_of(start_python(script)).split() == expected.split()
 

@@ -17,7 +17,7 @@ from paths import FIXTURES
 from spite_agents import evaluate, load_agent
 from spite_agents.models.action_features.features import UNFIT_LOGIT
 from spite_agents.models.format import Model
-from spite_agents.models.sb3.distribution import MaskedDistribution
+from spite_agents.models.sb3.policy import MaskedDistribution
 from spite_agents.ppo import ActionFeatureNetwork, ActionFeaturePolicy, from_sb3, to_sb3
 from spite_env import NUM_ACTIONS, Game, InputError, Rules
 from spite_train import make_sb3_vec_env, train

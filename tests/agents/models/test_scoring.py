@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from paths import FIXTURES
 from spite_agents import evaluate, load_agent
-from spite_agents.models.sb3.distribution import MaskedDistribution, _sample_by_race
+from spite_agents.models.sb3.policy import MaskedDistribution, _sample_by_race
 from spite_agents.ppo import ActionFeatureNetwork, ActionFeaturePolicy, from_sb3
 from spite_env import Game, GameBatch, InputError
 from spite_train import make_sb3_vec_env

@@ -11,7 +11,7 @@ from spite_agents import evaluate, load_agent, review
 from spite_agents.analysis.judge import SAME, regret
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.analysis.replay.annotate import Annotator
-from spite_agents.planning.own_moves import is_own_line
+from spite_agents.planning.agent import is_own_line
 from spite_env import Game, Rules
 from spite_env.play.agent import live_copy
 from spite_env.render.narration import steps_of
@@ -22,8 +22,8 @@ RULE_SETS = ["standard", "malice"]
 @pytest.fixture(autouse=True)
 def low_cap(monkeypatch):
     monkeypatch.setattr("spite_agents.planning.agent.MAX_NODES", 6)
-    monkeypatch.setattr("spite_agents.evaluation.review.examples.TRIES", 0)
-    monkeypatch.setattr("spite_agents.evaluation.replay.luck.DEALS", 1)
+    monkeypatch.setattr("spite_agents.analysis.review.examples.TRIES", 0)
+    monkeypatch.setattr("spite_agents.analysis.replay.luck.DEALS", 1)
 
 
 @pytest.mark.parametrize("rules", RULE_SETS)
@@ -31,7 +31,7 @@ def low_cap(monkeypatch):
 def test_the_move_that_it_plays_is_rated_first_and_is_the_hint(name, rules):
     agent = load_agent(name, rules)
     for game in positions_of_a_game(rules, seed=6, every=3):
-        choice, explanation = Explainer(name, agent).opinion(game, 0)
+        choice, explanation = Explainer(agent).opinion(game, 0)
         assert choice == agent.act(game) and explanation.scores[choice] == explanation.value
 
 

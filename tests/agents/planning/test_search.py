@@ -59,14 +59,14 @@ def test_a_card_is_worth_the_same_on_two_stacks_of_one_height(name):
     assert twins > 20
 
 
-@pytest.mark.parametrize(("name", "module"), [("search-v1", "v1.search"), ("search-v2", "search")])
-def test_pausing_for_ctrl_c_changes_no_choice(monkeypatch, name, module):
+@pytest.mark.parametrize("name", ["search-v1", "search-v2"])
+def test_pausing_for_ctrl_c_changes_no_choice(monkeypatch, name):
     def choices():
         agent = load_agent(name, seed=0)
         return [agent.act(game) for game in positions_of_a_game("standard", seed=1, every=3)]
 
     expected = choices()
-    monkeypatch.setattr(f"spite_agents.planning.{module}.SAMPLES_A_CALL", 3)
+    monkeypatch.setattr("spite_agents.planning.search.SAMPLES_A_CALL", 3)
     assert choices() == expected
 
 

@@ -1,7 +1,6 @@
 """What the champion's network reads."""
 
 import pytest
-from spite_agents.planning.champion.agent import own_plans
 
 from agents.planning.positions import positions_of_a_game, table
 from spite_agents import load_agent
@@ -20,7 +19,7 @@ def test_rewriting_only_what_changed_gives_the_values_of_a_fresh_start(rules):
     champion, compared = load_agent("champion", rules), 0
     for game in positions_of_a_game(rules, seed=3, every=3):
         champion.act(game)
-        plans = own_plans().copy()[0]
+        plans = champion.planner().plans.copy()[0]
         endings = plans["endings"][: plans["size"]]
         for ending in endings[endings["discard"] != NO_ACTION][::7]:
             *plays, discard = line_of(plans, ending)

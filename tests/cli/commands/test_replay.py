@@ -16,8 +16,8 @@ from spite_env.render.viewer import picture_of
 @pytest.fixture(autouse=True)
 def few_rollouts(monkeypatch):
     for name, value in {"LOOKS": [4], "FEWEST_PAIRS": 4, "MOST_PAIRS": 4}.items():
-        monkeypatch.setattr(f"spite_agents.evaluation.replay.rollouts.{name}", value)
-    monkeypatch.setattr("spite_agents.evaluation.replay.luck.DEALS", 4)
+        monkeypatch.setattr(f"spite_agents.analysis.replay.rollouts.{name}", value)
+    monkeypatch.setattr("spite_agents.analysis.replay.luck.DEALS", 4)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ TERMS = "--games", 4, "--seed", 1
 
 @pytest.fixture(autouse=True)
 def few_examples(monkeypatch):
-    monkeypatch.setattr("spite_agents.evaluation.review.examples.TRIES", 1)
+    monkeypatch.setattr("spite_agents.analysis.review.examples.TRIES", 1)
 
 
 def test_the_report_has_each_kinds_figures_and_commands_that_open_its_examples(spite):

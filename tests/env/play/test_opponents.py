@@ -219,6 +219,6 @@ def test_the_log_grows_with_the_games_and_misses_no_action(monkeypatch, threads)
         return games.log.shape[1], ([games.actions(row) for row in range(600)], envs.episode(1))
 
     _, expected = played(2000)
-    monkeypatch.setattr("spite_env.play.rows.LONGEST_TURN", 60)
+    monkeypatch.setattr("spite_env.play.array.LONGEST_TURN", 60)
     width, actions = played(1_000_000)
     assert actions == expected and 120 < width < 2000

@@ -12,8 +12,7 @@ from spite_agents.models.sb3.archive import read_archive
 from spite_agents.models.sb3.learned import refuse_normalised, rules_met, why_rules_are_unknown
 from spite_agents.models.sb3.policy import ActionFeaturePolicy, model_of
 from spite_agents.models.torch.agent import TorchAgent
-from spite_agents.models.torch.contract import plain_names, unwrapped
-from spite_agents.models.torch.generator import seeded
+from spite_agents.models.torch.contract import plain_names, seeded, unwrapped
 from spite_env import InputError, Rules
 from spite_env.encodings import Observation
 from spite_env.inputs import PathLike, as_path, warn

@@ -11,8 +11,13 @@ from torch import nn
 from spite_agents.models.format import Model
 from spite_agents.models.scoring import ScoringAgent
 from spite_agents.models.torch.building import module_of
-from spite_agents.models.torch.contract import initial_state, inputs_for, is_recurrent, unwrapped
-from spite_agents.models.torch.generator import seeded
+from spite_agents.models.torch.contract import (
+    initial_state,
+    inputs_for,
+    is_recurrent,
+    seeded,
+    unwrapped,
+)
 from spite_env import InputError
 from spite_env.encodings import Observation, each_part
 from spite_env.inputs import brief

@@ -13,7 +13,7 @@ from spite_agents.models.architecture import ACTION_FEATURES, options_of
 from spite_agents.models.format import Model
 from spite_agents.models.torch import modules
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
-from spite_agents.models.torch.generator import seeded
+from spite_agents.models.torch.contract import seeded
 from spite_agents.user_code.code import Code, describe_own_error
 from spite_env import InputError
 from spite_env.encodings import Observation

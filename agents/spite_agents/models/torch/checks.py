@@ -7,8 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spite_agents.models.torch.contract import initial_state, inputs_for, is_recurrent, state_critic
-from spite_agents.models.torch.generator import seeded
+from spite_agents.models.torch.contract import (
+    initial_state,
+    inputs_for,
+    is_recurrent,
+    seeded,
+    state_critic,
+)
 from spite_agents.user_code.code import describe_own_error
 from spite_env import GameBatch, InputError
 from spite_env.encodings import each_part, parts_of

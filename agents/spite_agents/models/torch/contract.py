@@ -1,6 +1,8 @@
-"""How a network is called, by the trainer and by its agent."""
+"""How a network is called, by the trainer and by its agent, and what it draws from."""
 
-from collections.abc import Iterable
+import contextlib
+import threading
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import torch
@@ -8,6 +10,19 @@ from torch import Tensor, nn
 
 from spite_env.encodings import Observation, each_part
 from spite_env.play import takes, uncompiled
+
+_CPU = torch.device("cpu")
+_LOCK = threading.RLock()  # There is one generator, so runs that share a process take turns.
+
+
+@contextlib.contextmanager
+def seeded(seed: int | None, device: torch.device = _CPU) -> Iterator[None]:
+    """Within it torch draws from this seed, or with None from where it stands."""
+    gpus = range(torch.cuda.device_count()) if device.type == "cuda" else []
+    with _LOCK, torch.random.fork_rng(gpus):
+        if seed is not None:
+            (torch.default_generator if device.type == "cpu" else torch).manual_seed(seed)
+        yield
 
 
 def is_recurrent(network: nn.Module) -> bool:

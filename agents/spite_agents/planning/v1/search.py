@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from spite_agents.models.format import Model
-from spite_agents.planning.agent import led_by
+from spite_agents.planning.agent import MARGIN, led_by
 from spite_agents.planning.endings import TurnPlanner, best_line, line_to, value_endings
 from spite_agents.planning.planner import planner_line
 from spite_agents.planning.search import Search, Searcher
-from spite_agents.planning.tree import TREE, play_line
+from spite_agents.planning.tree import play_line
 from spite_agents.planning.values import result_value
 from spite_env import Game
 from spite_env.engine import (
@@ -22,20 +22,17 @@ from spite_env.engine import (
     RESAMPLE,
     GameState,
     derive,
-    mover,
     resample,
     result,
 )
-from spite_env.jit import jit, raise_if_stopped
-from spite_env.play import MAX_LINE, Explanation, GameArray, live_copy, play_turns
+from spite_env.jit import jit
+from spite_env.play import MAX_LINE, Explanation, live_copy, play_turns
 
 DEFAULT_RESAMPLES = 32
 CANDIDATES = 4
 CLOSE = 0.3  # Endings that trail the best by more are not worth a look.
 SAME = 1e-4  # Endings this near in value are the same to the network.
 PRIOR = 8  # How many resamples the network's own opinion counts for.
-QUICK_NODES, QUICK_WIDTH = 24, 1  # For the plans within a rollout.
-SAMPLES_A_CALL = 256  # About a twentieth of a second, after which Ctrl-C gets its chance.
 
 CANDIDATE = np.dtype(
     [("total", np.float64), ("length", np.int64), ("line", np.int64, (MAX_LINE,))], align=True
@@ -46,6 +43,7 @@ SCRATCH = np.dtype(
         ("candidates", CANDIDATE, (CANDIDATES,)),
         ("count", np.int64),  # Of the candidates still in the field.
         ("sampled", np.int64),  # How far a decision had got when it paused; else 0.
+        ("is_paused", np.bool_),
         ("allowance", np.int64),  # Samples left before the next pause.
     ],
     align=True,
@@ -68,9 +66,7 @@ def value_next_turn(game: GameState, seat: int, searcher: Searcher, line: np.nda
     plans = planner.plans[0]
     if plans.size == 0:
         return lead
-    best = plans.endings[plans.best]
-    is_won = mover(plans.tree.games[best.node]).payoff.size == 0
-    return result_value(other_size, 1) if is_won else best.value
+    return result_value(other_size, 1) if plans.is_won else plans.endings[plans.best].value
 
 
 @jit
@@ -118,7 +114,7 @@ def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: n
     count = scratch.count
     for sample in range(scratch.sampled, searcher.resamples):
         if scratch.allowance <= 0 and sample > 0:
-            scratch.sampled, scratch.count = sample, count
+            scratch.sampled, scratch.count, scratch.is_paused = sample, count, True
             return 0
         scratch.allowance -= 1
         # The field narrows to three after a quarter of the budget, and to two after half.
@@ -131,7 +127,7 @@ def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: n
             world[1] = world[0]
             play_line(world[1], candidates[index].line, candidates[index].length)
             candidates[index].total += value_next_turn(world[1], game.to_move, searcher, line)
-    scratch.sampled = 0
+    scratch.sampled, scratch.is_paused = 0, False
     best = candidates[_leader(candidates, count)]
     for index in range(best.length):
         line[index] = best.line[index]
@@ -159,6 +155,8 @@ def _write_openings(
 
 
 class SearchV1(Search):
+    race_type, quick_margin, play_until_pause = SCRATCH, MARGIN, staticmethod(search_turns)
+
     def __init__(self, model: Model, *, resamples: int = DEFAULT_RESAMPLES, **options: Any) -> None:
         super().__init__(model, resamples=resamples, **options)
 
@@ -167,15 +165,3 @@ class SearchV1(Search):
         opinion, line = self.first_opinion(game), np.empty(MAX_LINE, np.int64)
         count = _write_openings(live_copy(game).records, self.planner(), np.zeros(1, SCRATCH), line)
         return led_by(line[:count].tolist(), opinion, game)
-
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        planner, scratch = self.planner(), np.zeros(1, SCRATCH)
-        quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH)
-        searcher = Searcher(planner, quick, np.empty(1, TREE), self.resamples, scratch)
-        for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
-            is_paused = True
-            while is_paused:
-                raise_if_stopped()
-                scratch["allowance"] = SAMPLES_A_CALL
-                search_turns(games.records, games.log, row, searcher, line)
-                is_paused = bool(scratch["sampled"][0])
