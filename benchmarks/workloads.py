@@ -4,11 +4,11 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from measuring import Workload
 from pettingzoo import AECEnv
-from sampling import BatchSampler, choose
 
 import spite_env
+from benchmarks.measuring import Workload
+from benchmarks.sampling import BatchSampler, choose
 from spite_env.play.agent import Greedy, play_out
 from spite_env.play.rows import GameRows
 

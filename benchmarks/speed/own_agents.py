@@ -1,7 +1,8 @@
 """What an evaluation costs for each kind of agent written in Python, and what fair play adds."""
 
 import numpy as np
-from measuring import (
+
+from benchmarks.measuring import (
     Workload,
     print_machine,
     print_table,
@@ -11,7 +12,6 @@ from measuring import (
     timing_parser,
     use_one_core,
 )
-
 from spite_agents import evaluate
 from spite_env import Game
 

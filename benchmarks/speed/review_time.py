@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import print_machine, print_table
+from benchmarks.measuring import print_machine, print_table
 
 
 def seconds(*words: object) -> float:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import gymnasium as gym
-from measuring import print_table
 
+from benchmarks.measuring import print_table
 from spite_env import Episode, Game, GameBatch, InputError, decode_action
 from spite_env.engine.actions import PAYOFF
 from spite_env.play.agent import Greedy

@@ -16,14 +16,14 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 import torch
-from measuring import print_machine, print_table
 from sb3_contrib import MaskablePPO
 
+from benchmarks.measuring import print_machine, print_table
 from spite_agents import evaluate
 from spite_env import ENCODINGS
 from spite_train import make_sb3_vec_env
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 GAMES, EVALUATION_SEED = 4000, 2026
 DEFAULTS_SECONDS = 600
 

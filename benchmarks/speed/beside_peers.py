@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-import peers
-import workloads
-from measuring import (
+import spite_env
+from benchmarks import workloads
+from benchmarks.measuring import (
     PRESETS,
     Workload,
     print_machine,
@@ -15,8 +15,7 @@ from measuring import (
     timing_parser,
     use_one_core,
 )
-
-import spite_env
+from benchmarks.speed import peers
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 
 ENGINE = "whole games in the engine, greedy on both sides: actions"

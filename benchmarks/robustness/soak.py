@@ -13,10 +13,10 @@ os.environ["NUMBA_BOUNDSCHECK"] = "1"  # Numba reads it when it is imported.
 
 import numpy as np
 from gymnasium.spaces import Box
-from invariants import check_games, check_slots
-from sampling import BatchSampler
-from workloads import seeded_games
 
+from benchmarks.robustness.invariants import check_games, check_slots
+from benchmarks.sampling import BatchSampler
+from benchmarks.workloads import seeded_games
 from spite_env import Rules
 from spite_env.encodings.encoding import parts_of
 from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE

@@ -8,8 +8,7 @@ import os
 import random
 from collections.abc import Callable
 
-from measuring import PRESETS, print_table
-
+from benchmarks.measuring import PRESETS, print_table
 from spite_agents import load_agent, review
 from spite_agents.evaluation.review.findings import Kind
 from spite_agents.evaluation.sheets import points, points_range

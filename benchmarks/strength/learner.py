@@ -3,8 +3,8 @@
 Each run is a real `train` in a process of its own. Seconds are those spent in learning, without
 imports, compiling, evaluation and checkpoints. Wins are against greedy, in 4,000 unseen games.
 
-python benchmarks/learner.py                 # about an hour
-python benchmarks/learner.py --only race speed --seeds 1
+python -m benchmarks.strength.learner    # about an hour
+python -m benchmarks.strength.learner --only race speed --seeds 1
 """
 
 import argparse
@@ -21,8 +21,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-from measuring import print_machine, print_table, show_rate, show_ratio
-
+from benchmarks.measuring import print_machine, print_table, show_rate, show_ratio
 from spite_agents import evaluate
 from spite_train import train
 from spite_train.algorithms.interface import algorithm_class

@@ -3,9 +3,9 @@
 import argparse
 
 import numpy as np
-from measuring import print_table
-from workloads import seeded_games
 
+from benchmarks.measuring import print_table
+from benchmarks.workloads import seeded_games
 from spite_env.engine.state import WON
 from spite_env.play.agent import Greedy, play_out
 

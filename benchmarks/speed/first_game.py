@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 
-from measuring import print_machine, print_table
+from benchmarks.measuring import print_machine, print_table
 
 GAMES = {
     "`gym.make`, against greedy": """

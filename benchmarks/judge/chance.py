@@ -7,9 +7,9 @@ import argparse
 import os
 
 import numpy as np
-from measuring import PRESETS, print_table
 from scipy.special import expit
 
+from benchmarks.measuring import PRESETS, print_table
 from spite_agents.evaluation.evaluate import play_matches
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.replay.chance import Chance, curve_file, curve_terms

@@ -8,8 +8,8 @@ import argparse
 import os
 
 import numpy as np
-from measuring import print_table
 
+from benchmarks.measuring import print_table
 from spite_agents import Evaluation, evaluate
 from spite_agents.evaluation.intervals import mean_interval
 

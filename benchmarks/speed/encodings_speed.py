@@ -2,8 +2,8 @@
 
 import statistics
 
-import workloads
-from measuring import (
+from benchmarks import workloads
+from benchmarks.measuring import (
     PRESETS,
     print_machine,
     print_table,
@@ -12,7 +12,6 @@ from measuring import (
     timing_parser,
     use_one_core,
 )
-
 from spite_env import ENCODINGS, Game
 from spite_env.encodings.encoding import parts_of
 

@@ -4,8 +4,8 @@ import argparse
 import resource
 import sys
 
-from measuring import print_table
-from workloads import vector_env
+from benchmarks.measuring import print_table
+from benchmarks.workloads import vector_env
 
 
 def peak_megabytes() -> float:

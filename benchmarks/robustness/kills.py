@@ -1,6 +1,6 @@
 """Kills `spite train` at random moments, and checks what each resume goes on from.
 
-python benchmarks/kills.py            # 30 kills, over five kinds of run and three signals
+python -m benchmarks.robustness.kills    # 30 kills, over five kinds of run and three signals
 """
 
 import argparse

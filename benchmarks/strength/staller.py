@@ -5,8 +5,8 @@ import os
 import warnings
 
 import numpy as np
-from measuring import PRESETS, print_table
 
+from benchmarks.measuring import PRESETS, print_table
 from spite_agents import evaluate
 from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE
 

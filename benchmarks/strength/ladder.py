@@ -7,8 +7,7 @@ import argparse
 import itertools
 import os
 
-from measuring import PRESETS
-
+from benchmarks.measuring import PRESETS
 from spite_agents import Evaluation, evaluate, rate
 
 QUICK = ["greedy", "planner-v1", "champion-v1", "champion-v2"]

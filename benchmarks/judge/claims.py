@@ -8,9 +8,9 @@ import argparse
 import os
 
 import numpy as np
-from candidates import leads_of
-from measuring import PRESETS, print_table
 
+from benchmarks.measuring import PRESETS, print_table
+from benchmarks.strength.candidates import leads_of
 from spite_agents import Evaluation, evaluate, load_agent
 from spite_agents.evaluation.intervals import Z95
 from spite_agents.planning.values import WIN_BONUS

@@ -1,8 +1,9 @@
 """Speed by the size of the batch, beside the rate at which observations can merely be written."""
 
 import numpy as np
-import workloads
-from measuring import (
+
+from benchmarks import workloads
+from benchmarks.measuring import (
     PRESETS,
     Workload,
     print_machine,
@@ -12,7 +13,6 @@ from measuring import (
     timing_parser,
     use_one_core,
 )
-
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.state import GAME_STATE
 from spite_env.play.row_kernels import RECORD

@@ -8,8 +8,8 @@ import argparse
 import os
 
 import numpy as np
-from measuring import PRESETS, print_table
 
+from benchmarks.measuring import PRESETS, print_table
 from spite_agents import Evaluation, evaluate
 from spite_agents.evaluation.intervals import Z95
 from spite_agents.evaluation.replay.annotate import Annotator

@@ -3,7 +3,8 @@
 import statistics
 
 import numpy as np
-from measuring import (
+
+from benchmarks.measuring import (
     PRESETS,
     Workload,
     print_machine,
@@ -13,8 +14,7 @@ from measuring import (
     timing_parser,
     use_one_core,
 )
-from workloads import seeded_games, vector_env
-
+from benchmarks.workloads import seeded_games, vector_env
 from spite_agents import load_agent
 from spite_env.play.agent import play_out
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-import workloads
-from measuring import (
+from benchmarks import workloads
+from benchmarks.measuring import (
     PRESETS,
     Workload,
     print_machine,
@@ -14,7 +14,6 @@ from measuring import (
     time_in_turns,
     timing_parser,
 )
-
 from spite_agents import evaluate
 
 

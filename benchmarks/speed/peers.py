@@ -5,9 +5,9 @@ import os
 import random
 from typing import Any, NamedTuple
 
-from measuring import Workload
-from sampling import choose
-from workloads import STEPS_A_CALL, aec_loop
+from benchmarks.measuring import Workload
+from benchmarks.sampling import choose
+from benchmarks.workloads import STEPS_A_CALL, aec_loop
 
 
 class Peer(NamedTuple):

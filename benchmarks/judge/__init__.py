@@ -1,0 +1,1 @@
+"""Whether what reviews and replays claim is true."""

@@ -1,0 +1,1 @@
+"""Time and memory: of the environments, the agents and the commands."""

@@ -1,0 +1,1 @@
+"""How often agents win, and how well learners learn."""
