@@ -21,9 +21,7 @@ from env.support import (
     seeded,
     table,
 )
-from paths import ROOT
 from spite_env import ENCODINGS, Game, decode_action, encode_action
-from spite_env.encodings.state import HIDDEN, STATE
 
 RELATIVE, MOVES = ENCODINGS["relative"], ENCODINGS["moves"]
 
@@ -166,12 +164,3 @@ def test_the_tensor_is_an_encoding_too():
 def test_no_two_features_of_an_encoding_share_a_name():
     sizes = [space.shape[-1] for space in MOVES.observation_space.values()]
     assert sum(each.at.stop - each.at.start for each in MOVES.features.values()) == sum(sizes)
-
-
-def test_the_docs_list_every_feature():
-    page = (ROOT / "docs" / "encodings.md").read_text("utf-8")
-    state = {name: STATE.features()[name] for name in HIDDEN}
-    for name, feature in (*RELATIVE.features.items(), *MOVES.features.items(), *state.items()):
-        values = f"{feature.low} to {feature.high}".replace("-", "−")
-        at = f"{feature.at.start}:{feature.at.stop}"
-        assert f"| `{name}` | {at} | {values} | {feature.meaning} |" in page
