@@ -1,4 +1,4 @@
-"""How often the ladder's rungs win, as `benchmarks/strength/ladder.py` measured, for a curve to point to."""
+"""The built-in agents' wins, from `benchmarks/strength/ladder.py`, for a curve to point to."""
 
 from spite_agents.built_in import versioned
 from spite_env import Rules

@@ -1,6 +1,7 @@
 """The chance of winning: a logistic curve over `champion`'s outlook, fitted to real results.
 
-It is for equal players, and counts a draw as half a win. `benchmarks/judge/chance.py` fits and checks it.
+It is for equal players, and counts a draw as half a win.
+`benchmarks/judge/chance.py` fits and checks it.
 """
 
 from pathlib import Path
