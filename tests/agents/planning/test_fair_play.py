@@ -99,7 +99,7 @@ def test_threads_change_nothing_in_the_vector_environment(name):
 
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 def test_each_rung_beats_the_one_below(rules):
-    """Catches broken weights or features. The ladder's figures come from benchmarks/strength/ladder.py."""
+    """Catches broken weights or features. Strength is measured by benchmarks/strength/ladder.py."""
     assert evaluate("planner", "greedy", rules=rules, games=1000, seed=1).win_rate > 0.75
     for higher, lower in ("champion-v1", "planner"), ("champion", "champion-v1"):
         assert evaluate(higher, lower, rules=rules, games=800, seed=1).decided_share > 0.53

@@ -75,23 +75,45 @@ def assert_playable(game):
     Game.from_position(game.position(), game.rules)
 
 
-def play_if_accepted(load):
-    try:
-        game = load()
-    except InputError:
-        return
-    assert_playable(game)
+def verdicts(strategy, examples, load):
+    """Plays each input that `load` accepts. Gives those, with their games, and those it refused."""
+    accepted, refused = [], []
+
+    @seeded(examples)
+    @given(strategy)
+    def attempt(value):
+        try:
+            game = load(value)
+        except InputError:
+            refused.append(value)
+        else:
+            accepted.append((value, game.copy()))
+            assert_playable(game)
+
+    attempt()
+    return accepted, refused
 
 
-@seeded(200)
-@given(damaged(POSITION))
-def test_a_damaged_position(position):
-    play_if_accepted(lambda: Game.from_position(position, "malice"))
+def is_laid_out_as(position, game):
+    laid = game.position()
+    players = zip(laid["players"], position["players"], strict=True)
+    is_alike = all(own[k] == given[k] for own, given in players for k in ("payoff", "discards"))
+    return is_alike and laid["stock"] == position["stock"]
 
 
-@seeded(100)
-@given(any_switches, st.randoms(use_true_random=True))
-def test_a_position_with_its_cards_anywhere(switches, rng):
+def test_a_damaged_position():
+    def load(position):
+        return Game.from_position(position, "malice")
+
+    accepted, refused = verdicts(st.just(POSITION) | damaged(POSITION), 200, load)
+    assert len(refused) >= 100 and any(position != POSITION for position, _ in accepted)
+    assert POSITION not in refused
+    assert all(game.position()["stock"] == POSITION["stock"] for _, game in accepted)
+
+
+@st.composite
+def cards_anywhere(draw):
+    switches, rng = draw(any_switches), draw(st.randoms(use_true_random=True))
     position = Game(vars(switches), 0).position()
     piles = [position["stock"]]
     piles += [pile for who in position["players"] for pile in (who["payoff"], *who["discards"])]
@@ -101,35 +123,43 @@ def test_a_position_with_its_cards_anywhere(switches, rng):
             if card[0] != "K" or not switches.bonus_kings:
                 source.remove(card)
                 target.append(card)
-    play_if_accepted(lambda: Game.from_position(position, vars(switches)))
+    return position, vars(switches)
 
 
-@pytest.fixture(scope="module")
-def path(tmp_path_factory):
-    return tmp_path_factory.mktemp("episodes") / "episode.json"
+def test_a_position_with_its_cards_anywhere():
+    accepted, refused = verdicts(cards_anywhere(), 100, lambda given: Game.from_position(*given))
+    assert len(accepted) >= 50
+    assert all(is_laid_out_as(position, game) for (position, _), game in accepted)
+    for position, switches in refused:  # Moving cards about can spoil a position in only these ways.
+        mover, other = (position["players"][position["to_move"] ^ side] for side in (0, 1))
+        has_king_up = any(card[0] == "K" for who in (mover, other) for card in who["payoff"][-1:])
+        assert not other["payoff"] or (switches["bonus_kings"] and has_king_up)
 
 
-@seeded(200)
-@given(
-    damaged(json.loads(EPISODE)).map(lambda content: json.dumps(content).encode())
-    | st.builds(
+def test_a_damaged_episode(tmp_path):
+    def load(content):
+        (tmp_path / "episode.json").write_bytes(content)
+        return Episode.load(tmp_path / "episode.json").game(0)
+
+    in_json = damaged(json.loads(EPISODE)).map(lambda content: json.dumps(content).encode())
+    in_bytes = st.builds(
         lambda place, junk: EPISODE[:place] + junk + EPISODE[place + 1 :],
         st.integers(0, len(EPISODE)),
         st.binary(max_size=3),
     )
-)
-def test_a_damaged_episode(path, content):
-    path.write_bytes(content)
-    play_if_accepted(lambda: Episode.load(path).game(0))
+    accepted, refused = verdicts(in_json | in_bytes, 200, load)
+    assert len(accepted) >= 10 and len(refused) >= 100
+    assert {game.seed for _, game in accepted} == {json.loads(EPISODE)["seed"]}
 
 
-WORDS = st.sampled_from(["malice", "base", "payoff_size", "recycle", "=", ",", "3", "²", "on", " "])
-
-
-@seeded(150)
-@given(st.lists(WORDS).map("".join) | st.text() | damaged(Rules().to_dict()))
-def test_damaged_rules(rules):
-    play_if_accepted(lambda: Game(rules, 0))
+def test_damaged_rules():
+    words = st.sampled_from(["malice", "base", "payoff_size", "recycle", "=", ",", "3", "²", " "])
+    any_rules = st.lists(words).map("".join) | st.text() | damaged(Rules().to_dict())
+    accepted, refused = verdicts(any_rules, 150, lambda rules: Game(rules, 0))
+    assert len(accepted) >= 10 and len(refused) >= 50
+    for rules, game in accepted:
+        if isinstance(rules, dict) and len(rules) < len(Rules().to_dict()):
+            assert game.rules == Rules()  # A switch that is left out has its default.
 
 
 @seeded(40)
@@ -160,15 +190,22 @@ FINISHED = game_after(2000).position()
 
 
 def try_oddities(function, usual=None, extra=()):
-    """Give each parameter each oddity in turn. The others get their usual value, else 0."""
+    """Give each parameter each oddity in turn. The others get their usual value, else 0.
+
+    Gives the changes that it accepted.
+    """
     parameters = inspect.signature(function).parameters.values()
     named = [each for each in parameters if each.kind is not each.VAR_KEYWORD]
     usual = {each.name: 0 for each in named if each.default is each.empty} | (usual or {})
-    # The `observe` of PettingZoo's `last` goes by truth, as it does there.
-    names = [each.name for each in named if each.name != "observe"] + list(extra)
+    # The `observe` of PettingZoo's `last` goes by truth, and `max_iter` is read late, as there.
+    names = [each.name for each in named if each.name not in ("observe", "max_iter")] + list(extra)
+    accepted = []
     for changed in [{}] + [{name: oddity} for name in names for oddity in ODDITIES]:
         with contextlib.suppress(InputError, OSError):
             function(**usual | changed)
+            accepted.append(changed)
+    assert not names or len(accepted) <= len(names) * len(ODDITIES), "it refuses nothing"
+    return accepted
 
 
 @pytest.mark.parametrize("subject", SUBJECTS)
@@ -180,19 +217,19 @@ def test_every_public_method(subject, tmp_path, monkeypatch):
         if not name.startswith("_") and inspect.isroutine(member) and hasattr(member, "__name__")
     ]
     assert len(methods) >= 3
-    for name in methods:
-        try_oddities(getattr(SUBJECTS[subject](), name))
+    working = [name for name in methods if try_oddities(getattr(SUBJECTS[subject](), name))]
+    assert "reset" in working if "before" in subject else len(working) > len(methods) / 2
 
 
 def test_every_constructor_and_function():
     shared = ["rules", "opponent", "seat", "max_actions", "draw_reward", "illegal_action"]
-    try_oddities(Game)
-    try_oddities(Rules)
-    try_oddities(Rules.parse)
-    try_oddities(Episode, {"rules": "standard"})
-    try_oddities(GameBatch, {"size": 2})
-    try_oddities(spite_env.env)
-    try_oddities(type(make()), extra=shared)
-    try_oddities(type(gym.make_vec(ID, 1)), extra=shared)
-    try_oddities(spite_env.encode_action, {"kind": "build", "target": 0})
-    try_oddities(spite_env.decode_action)
+    assert try_oddities(Game)
+    assert try_oddities(Rules)
+    assert try_oddities(Rules.parse)
+    assert try_oddities(Episode, {"rules": "standard"})
+    assert try_oddities(GameBatch, {"size": 2})
+    assert try_oddities(spite_env.env)
+    assert try_oddities(type(make()), extra=shared)
+    assert try_oddities(type(gym.make_vec(ID, 1)), extra=shared)
+    assert try_oddities(spite_env.encode_action, {"kind": "build", "target": 0})
+    assert try_oddities(spite_env.decode_action)

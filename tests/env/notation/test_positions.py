@@ -65,9 +65,9 @@ def test_cards_as_people_write_them(ten):
     [
         ({**PLAIN, "stock": PLAIN["stock"][1:]}, "standard", "1 of 2C"),
         ({**PLAIN, "stock": [*PLAIN["stock"], "2C"]}, "standard", "3 of 2C"),
-        ({**PLAIN, "stock": ["1X"]}, "standard", "in stock, '1X' is not a card"),
+        ({**PLAIN, "stock": ["1X"]}, "standard", "in stock.0, '1X' is not a card"),
         ({**PLAIN, "to_move": 2}, "standard", "to_move"),
-        ({**PLAIN, "builds": [[]]}, "standard", "builds must be a list of 4"),
+        ({**PLAIN, "builds": [[]]}, "standard", "builds should have at least 4"),
         ({**PLAIN, "cleard": []}, "standard", "did you mean 'cleared'"),
         ({**PLAIN, "version": 2}, "standard", "upgrade"),
         ({**PLAIN, "stock": [], "cleared": PLAIN["stock"]}, "standard", "cleared cards"),
