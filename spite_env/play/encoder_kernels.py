@@ -1,5 +1,7 @@
 """The encodings' loops over rows. Each writes the nth row that it is given in place n."""
 
+from typing import Any
+
 import numpy as np
 
 from spite_env.encodings.moves import list_moves, write_moves
@@ -11,7 +13,7 @@ from spite_env.encodings.twins import NO_MOVE
 from spite_env.engine.legal import Actions, legal_actions, write_mask
 from spite_env.engine.state import unsigned
 from spite_env.jit import jit
-from spite_env.play.row_kernels import NO_ROW, Record, is_live, is_terminated
+from spite_env.play.array_kernels import NO_ROW, Record, is_live, is_terminated
 
 MOVER, LEARNER = 2, 3  # A viewer is a seat, or one of these.
 NONE, LEGAL, ALL = range(3)
@@ -49,7 +51,9 @@ def observe_one(
 
 
 @jit
-def tensor_rows(records: np.ndarray, rows: np.ndarray, viewer: int, out: np.ndarray) -> None:
+def tensor_rows(
+    records: np.ndarray, rows: np.ndarray, viewer: int, _: Any, out: np.ndarray
+) -> None:
     for index in range(len(rows)):
         record = records[rows[index]]
         write_tensor(record.game, _seat(record, viewer), out[index])

@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 
 from spite_agents import evaluate, load_agent, tournament
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_agents.planning.v1.network import weight_shapes
-from spite_env import Game, Rules
-from spite_env.errors import InputError
+from spite_env import Game, InputError, Rules
 
 USERS_SPECS = ["my_agents:lowest", "my_agents:make", "my_agents:Dice", "my_agents.py:Thinker"]
 
@@ -108,7 +107,7 @@ def test_a_missing_torch_names_the_extra(monkeypatch):
     Path("model.zip").write_bytes(b"")
     Path("needs_torch.py").write_text("import torch")
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "spite_agents.ppo.sb3_agent", raising=False)
+    monkeypatch.delitem(sys.modules, "spite_agents.models.sb3.agent", raising=False)
     for spec in "model.zip", "needs_torch:agent":
         with pytest.raises(InputError, match=r"spite-env\[train\]"):
             load_agent(spec)

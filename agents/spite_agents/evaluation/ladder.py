@@ -1,9 +1,9 @@
-"""How often the ladder's rungs win, as `benchmarks/ladder.py` measured, for a curve to point to."""
+"""The built-in agents' wins, from `benchmarks/strength/ladder.py`, for a curve to point to."""
 
 from spite_agents.built_in import versioned
-from spite_env.switches import Rules
+from spite_env import Rules
 
-# By opponent and preset. The tests hold these to docs/agents.md.
+# By opponent and preset. The tests hold these to docs/results.md.
 _WINS = {
     ("greedy", "standard"): {"planner-v1": 0.846, "champion-v2": 0.934},
     ("greedy", "malice"): {"planner-v1": 0.805, "champion-v2": 0.923},

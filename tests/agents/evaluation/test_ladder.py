@@ -13,7 +13,7 @@ from spite_env import Rules
 
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 def test_the_recorded_win_rates(rules):
-    docs = (ROOT / "docs/agents.md").read_text(encoding="utf-8").replace(",", "")
+    docs = (ROOT / "docs/results.md").read_text(encoding="utf-8").replace(",", "")
     row = rf"`(\S+)` against `(\S+)` \| `{rules}` \| (\d+) \| (\d+) \| (\d+)"
     shares = {}
     for first, second, *counts in re.findall(row, docs):

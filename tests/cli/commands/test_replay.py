@@ -9,15 +9,15 @@ from PIL import Image
 
 import spite_env
 from spite_env import Episode, Game
+from spite_env.notation.cards import show_card
 from spite_env.render.viewer import picture_of
-from spite_env.table.cards import show_card
 
 
 @pytest.fixture(autouse=True)
 def few_rollouts(monkeypatch):
     for name, value in {"LOOKS": [4], "FEWEST_PAIRS": 4, "MOST_PAIRS": 4}.items():
-        monkeypatch.setattr(f"spite_agents.evaluation.replay.rollouts.{name}", value)
-    monkeypatch.setattr("spite_agents.evaluation.replay.luck.DEALS", 4)
+        monkeypatch.setattr(f"spite_agents.analysis.replay.rollouts.{name}", value)
+    monkeypatch.setattr("spite_agents.analysis.replay.luck.DEALS", 4)
 
 
 @pytest.fixture

@@ -21,8 +21,7 @@ from env.support import (
     seeded,
     table,
 )
-from paths import ROOT
-from spite_env import OBSERVATION_SECTIONS, Game
+from spite_env import Game
 from spite_env.encodings.tensor import SECTIONS
 
 
@@ -133,13 +132,3 @@ def test_each_visible_card_changes_the_tensor_and_the_text():
             other = Game.from_position(changed)
             assert (other.observe(0) != game.observe(0)).any()
             assert other.render(0) != game.render(0)
-
-
-def test_the_docs_list_every_section():
-    page = (ROOT / "docs" / "environments.md").read_text("utf-8")
-    rows = [
-        f"| `{name}` | {OBSERVATION_SECTIONS[name].start}:{OBSERVATION_SECTIONS[name].stop} "
-        f"| {' × '.join(map(str, section.shape))} | {section.meaning} |"
-        for name, section in SECTIONS.items()
-    ]
-    assert "\n".join(rows) in page

@@ -6,7 +6,7 @@ import spite_env
 from env.support import DISCARD_NINE, make, player, table
 from paths import FIXTURES
 from spite_env import Episode, Game, InputError, Rules
-from spite_env.render import narration
+from spite_env.play.game import ending
 
 RULES = "standard,stalemate=fewer_cards"
 
@@ -49,8 +49,8 @@ def test_the_text_and_the_file_tell_how_it_was_won(tmp_path):
     game.step(DISCARD_NINE)
     assert game.render().endswith("player_0 wins with fewer cards: player_1 has no action")
     game.episode().save(tmp_path / "game.json")
-    ending = narration.ending(Episode.load(tmp_path / "game.json"))
-    assert ending == "player_0 wins a stalemate after 1 actions, by 2 payoff cards."
+    told = ending(Episode.load(tmp_path / "game.json"))
+    assert told == "player_0 wins a stalemate after 1 actions, by 2 payoff cards."
 
 
 def test_the_switch_is_read_as_the_others_are():
