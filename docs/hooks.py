@@ -18,7 +18,7 @@ from unittest.mock import patch
 import spite_cli
 from spite_env import ENCODINGS, Rules
 from spite_env.encodings.state import STATE
-from spite_train.config.schema import Config
+from spite_train.algorithms.catalog import Config
 
 ROOT = Path(__file__).parents[1]
 # The site's name for each file that lies outside docs/.

@@ -26,9 +26,8 @@ from spite_env.play.array_kernels import (
 )
 from spite_env.play.batch import select_rows
 from spite_env.play.compiled import BOTS, CompiledAgent, Greedy
-from spite_env.play.encoder_kernels import LEARNER, state_rows
+from spite_env.play.encoder_kernels import state_rows
 from spite_env.play.encoders import (
-    Encoded,
     Encoder,
     check_observations,
     encoding_with_spaces,
@@ -60,7 +59,7 @@ from spite_env.play.proposals import Proposals, fork
 from spite_env.play.python_agents import SEED_RANGE, AgentError, BatchAgent, describe_error
 from spite_env.play.remembering import codes_in
 from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
-from spite_env.play.single_agent import EnvOptions, SingleAgentGames, refuse_setting
+from spite_env.play.single_agent import EnvOptions, SingleAgentGames, TimeStep, refuse_setting
 from spite_env.play.turns import MAX_LINE, play_turns
 from spite_env.play.typed_moves import parse_move
 from spite_env.sb3_callers import refuse_lossy_normaliser, rules_of

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from spite_agents.extras import needs_extra
-from spite_env.play.duel import DuelOptions
+from spite_agents.models.extras import needs_extra
+from spite_env.play import EnvOptions
 from spite_train.algorithms.ppo.environment import Steps
 from spite_train.run.callback import Progress
 from spite_train.run.train import train
@@ -21,7 +21,7 @@ def make_sb3_vec_env(
     seed: int | None = None,
     render_mode: Literal["ansi", "rgb_array"] | None = None,
     threads: int = 1,
-    **options: Unpack[DuelOptions],
+    **options: Unpack[EnvOptions],
 ) -> "VecEnv":
     """Make the native batch as a Stable-Baselines3 `VecEnv`.
 

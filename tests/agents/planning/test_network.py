@@ -28,7 +28,7 @@ def learned_from(weights, trace_decay, *, count=1, seat=0):
     games.start(5 + np.arange(count), seats=seat)
     learner = Learner(games, for_play(weights), exploration=0.0)
     play_out(games, learner, Greedy())
-    return games, learner.samples(trace_decay)
+    return games, learner.labelled_samples(trace_decay)
 
 
 def plain_outputs(weights, samples):
@@ -67,7 +67,7 @@ def test_with_a_full_trace_each_seat_learns_its_own_result(weights, seat):
 
 def test_luck_cancels_between_siblings(weights):
     _, samples = learned_from(weights, 0.3, count=8)
-    samples = samples[samples["trust"] == 1]
+    samples = samples[samples["confidence"] == 1]
     errors = plain_outputs(weights, samples)[0] - samples["targets"][..., LEAD]
     assert len(samples) > 50
     assert 0 < np.var(errors[:, SIBLING] - errors[:, CHOSEN]) < np.var(errors[:, CHOSEN]) / 5
@@ -76,15 +76,15 @@ def test_luck_cancels_between_siblings(weights):
 def test_gradients_match_finite_differences(weights):
     """The chance's error is applied to the odds as if the curve were the logistic."""
     samples, sibling_weight = learned_from(weights, 0.5)[1][:40], 3.0
-    assert {0, 1} < set(samples["trust"])
+    assert {0, 1} < set(samples["confidence"])
     gradients = Weights(*(aligned_zeros(len(each), np.float32) for each in weights))
     scratch = aligned_zeros(3, PASS), np.zeros((2, 2))
     add_gradients(samples, weights, gradients, sibling_weight, *scratch)
     lead, odds = plain_outputs(weights, samples)
     errors = (np.stack([lead, squashed(odds)], axis=-1) - samples["targets"]) * (1, CHANCE_WEIGHT)
-    trust = samples["trust"][:, None, None]
-    pulls = errors / 2 + sibling_weight * trust * (errors - errors[:, ::-1])
-    pulls[samples["trust"] == 0, SIBLING] = pulls[samples["trust"] == 0, CHOSEN]
+    confidence = samples["confidence"][:, None, None]
+    deltas = errors / 2 + sibling_weight * confidence * (errors - errors[:, ::-1])
+    deltas[samples["confidence"] == 0, SIBLING] = deltas[samples["confidence"] == 0, CHOSEN]
     for name, gradient in gradients._asdict().items():
         direction, sums = np.random.default_rng(1).normal(size=gradient.shape), []
         if name == "first":
@@ -92,8 +92,8 @@ def test_gradients_match_finite_differences(weights):
         for step in 1e-7, -1e-7:
             moved = weights._replace(**{name: getattr(weights, name) + step * direction})
             lead, odds = plain_outputs(moved, samples)
-            own_odds = odds - ODDS_A_CARD * lead  # The chance does not pull at the lead.
-            sums.append((np.stack([lead, own_odds], axis=-1) * pulls).sum() / len(samples))
+            own_odds = odds - ODDS_A_CARD * lead  # The chance sends no gradient to the lead.
+            sums.append((np.stack([lead, own_odds], axis=-1) * deltas).sum() / len(samples))
         slope = (sums[0] - sums[1]) / 2e-7
         assert (gradient * direction).sum() == pytest.approx(slope, rel=1e-2, abs=1e-4), name
 

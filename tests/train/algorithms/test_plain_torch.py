@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_env import InputError
 from spite_train import train
 from spite_train.config.loading import load_config

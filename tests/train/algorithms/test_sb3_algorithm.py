@@ -5,13 +5,13 @@ import pytest
 
 from spite_agents import load_agent
 from spite_env import GameBatch, InputError
-from spite_env.encodings.encoding import check_observations
+from spite_env.play.encoders import check_observations
 from spite_train import make_sb3_vec_env, train
 from spite_train.config.loading import load_config
 
 torch = pytest.importorskip("torch")
 
-from spite_agents.networks.architecture import ACTIVATIONS  # noqa: E402
+from spite_agents.models.architecture import ACTIVATIONS  # noqa: E402
 from spite_agents.ppo import to_sb3  # noqa: E402
 from spite_train.algorithms.sb3.algorithm import SB3  # noqa: E402
 

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spite_env import Rules
-from spite_env.errors import InputError
+from spite_env import InputError, Rules
 from spite_train.algorithms.catalog import Config
 from spite_train.config.loading import dump_config, load_config, shipped_configs
 from spite_train.config.yaml_text import MAX_CHARACTERS

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import spite_env
-from spite_env import NUM_ACTIONS, ReplaceIllegalActions
-from spite_env.errors import InputError
+from spite_env import NUM_ACTIONS, InputError, ReplaceIllegalActions
 from train.integrations import checks
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from scale_out.sealed import require_seal
 from spite_env import ENCODINGS
-from spite_env.encodings.encoding import each_part
+from spite_env.encodings.observations import each_part
 from train.integrations import checks
 
 ray = pytest.importorskip("ray")

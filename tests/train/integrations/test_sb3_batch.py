@@ -8,8 +8,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from env.support import assert_same
-from spite_env import ENCODINGS, Game
-from spite_env.errors import InputError
+from spite_env import ENCODINGS, Game, InputError
 from spite_train import make_sb3_vec_env
 
 

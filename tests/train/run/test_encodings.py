@@ -5,7 +5,7 @@ import pytest
 
 from env.support import SLOT_ENCODINGS
 from spite_agents import load_agent
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_env import ENCODINGS, GameBatch, InputError
 from spite_train import train
 from spite_train.config.loading import load_config

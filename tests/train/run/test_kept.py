@@ -12,7 +12,7 @@ import pytest
 import spite_cli
 from paths import FIXTURES
 from spite_agents import evaluate
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_env import InputError
 from spite_train import sweep, train
 from spite_train.config.loading import load_config
@@ -291,7 +291,7 @@ def test_a_run_that_has_begun_is_not_put_to_the_checks_of_a_new_one(config, monk
     with pytest.raises(InputError, match="for 1 game"):
         train(config, out=RUN)
     with monkeypatch.context() as patch:
-        patch.setattr("spite_agents.networks.checks.check_games_apart", lambda *_: None)
+        patch.setattr("spite_agents.models.torch.checks.check_games_apart", lambda *_: None)
         train(config, out=RUN)
     train(config, out=RUN, overrides=LONGER, resume=True)
     assert result()["steps"] == 384

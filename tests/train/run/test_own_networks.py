@@ -10,7 +10,7 @@ import pytest
 import spite_cli
 from paths import FIXTURES, ROOT
 from spite_agents import evaluate, load_agent, tournament
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_env import Game, InputError
 from spite_train import sweep, train
 from spite_train.config.loading import load_config

@@ -14,12 +14,11 @@ import spite_cli
 import spite_train.run.loop
 from paths import ROOT
 from spite_agents import evaluate, load_agent
-from spite_agents.model import Model
-from spite_env import Rules
+from spite_agents.models.format import Model
+from spite_env import InputError, Rules
 from spite_env.engine.generator import EVALUATION, VALIDATION
-from spite_env.errors import InputError
-from spite_env.play.agent import Greedy
-from spite_env.play.duel import Duel
+from spite_env.play.compiled import Greedy
+from spite_env.play.single_agent import SingleAgentGames
 from spite_train import train
 from spite_train.config.loading import dump_config, load_config
 from spite_train.run.checkpoint import Checkpoint
@@ -188,10 +187,10 @@ def test_one_member_of_the_pool_plays_a_whole_game():
             super().play_turns(games, rows)
 
     members = [Noting(), Noting()]
-    duel = Duel(64, {"opponent": Mixture(members, [1, 1])})
-    duel.reset(duel.games.all_rows, duel.games.row_seeds(0), None)
+    batch = SingleAgentGames(64, {"opponent": Mixture(members, [1, 1])})
+    batch.reset(batch.games.all_rows, batch.games.row_seeds(0), None)
     for _ in range(20):
-        duel.step(duel.games.all_rows, duel.report().masks.argmax(1))
+        batch.step(batch.games.all_rows, batch.time_step().masks.argmax(1))
     assert not members[0].seeds & members[1].seeds
     assert min(len(member.seeds) for member in members) > 16
 

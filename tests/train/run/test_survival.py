@@ -16,12 +16,13 @@ import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from torch.distributions import Distribution
 
 import spite_agents
 from paths import FIXTURES, ROOT
 from spite_agents import evaluate, load_agent
-from spite_agents.model import Model, read_arrays
-from spite_env.errors import InputError
+from spite_agents.models.format import Model, read_arrays
+from spite_env import InputError
 from spite_train import make_sb3_vec_env, train
 from spite_train.algorithms.catalog import algorithm_class
 from spite_train.config.loading import dump_config, load_config
@@ -322,10 +323,11 @@ def test_a_folder_that_cannot_be_made_is_named(tiny):
 )
 @pytest.mark.filterwarnings("error:invalid value encountered in cast")
 def test_nan_stops_the_run_and_keeps_the_last_good_model(
-    tiny, algorithm, upset, monkeypatch, part, validates
+    tiny, algorithm, upset, request, part, validates
 ):
     # Any use of torch.compile turns these checks off for the whole process.
-    monkeypatch.setattr("torch.distributions.Distribution._validate_args", validates)
+    Distribution.set_default_validate_args(validates)
+    request.addfinalizer(lambda: Distribution.set_default_validate_args(True))
 
     def poison(learner, metrics):
         if part == "loss":

@@ -12,9 +12,8 @@ import spite_cli
 from paths import FIXTURES
 from spite_agents import evaluate, load_agent
 from spite_agents.built_in import NEWEST
-from spite_agents.planning.values import shipped_folder
-from spite_env import Rules
-from spite_env.errors import InputError
+from spite_agents.planning.agent import shipped_folder
+from spite_env import InputError, Rules
 from spite_train import sweep, train
 from spite_train.config.loading import load_config
 from spite_train.run.checkpoint import Checkpoint

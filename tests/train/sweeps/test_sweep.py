@@ -11,7 +11,7 @@ from PIL import Image
 import spite_cli
 import spite_train
 from paths import FIXTURES
-from spite_env.errors import InputError
+from spite_env import InputError
 from spite_train.config.loading import load_config
 from spite_train.run.folder import read_files
 from spite_train.run.lock import locked

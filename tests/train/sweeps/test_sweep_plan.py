@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spite_env import Rules
-from spite_env.errors import InputError
+from spite_env import InputError, Rules
 from spite_train.config.loading import load_config
 from spite_train.sweeps.plan import plan
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
-from spite_agents.extras import needs_extra
+from spite_agents.models.extras import needs_extra
 from spite_train.algorithms.interface import AlgorithmSettings
 from spite_train.algorithms.ppo.settings import PPOSettings
 from spite_train.algorithms.sb3.settings import SB3Settings

@@ -4,11 +4,10 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_agents.user_code.code import Code
-from spite_env.errors import InputError
-from spite_env.play.agent import Agent
-from spite_env.play.rows import GameRows
+from spite_env import InputError
+from spite_env.play import Agent, GameArray
 from spite_train.settings.common import CommonSettings
 from spite_train.settings.section import Section
 
@@ -82,7 +81,7 @@ class Mirror(Agent):
 
     name = "mirror"
 
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         games.records["seat"][rows] ^= 1
 
     def seed(self, seed: int) -> None:

@@ -6,8 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
-from spite_env.errors import InputError, brief, suggestion
-from spite_env.inputs.limits import MAX_BATCH
+from spite_env import InputError
+from spite_env.inputs import MAX_BATCH, brief, suggestion
 from spite_train.algorithms.interface import AlgorithmSettings
 from spite_train.settings.section import (
     ANY_CASE,

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 
-from spite_agents.model import Model
-from spite_agents.networks.building import as_array, load_weights, weights_of
-from spite_agents.networks.generator import seeded
-from spite_env.errors import InputError
+from spite_agents.models.format import Model
+from spite_agents.models.torch.building import as_array, load_weights, weights_of
+from spite_agents.models.torch.contract import seeded
+from spite_env import InputError
 from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
 
 # The metrics of an update, named as in Stable-Baselines3.

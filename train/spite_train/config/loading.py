@@ -9,11 +9,18 @@ from typing import Any, TypeAlias
 
 import pydantic
 
-from spite_env.errors import InputError, brief, suggestion
-from spite_env.inputs.checks import is_sequence, scalar
-from spite_env.inputs.files import PathLike, as_path, read_text
-from spite_env.inputs.limits import MAX_NESTING
-from spite_env.switches import Rules, gives_every_switch, shortest_form, split_rules
+from spite_env import InputError, Rules
+from spite_env.inputs import (
+    MAX_NESTING,
+    PathLike,
+    as_path,
+    brief,
+    is_sequence,
+    read_text,
+    scalar,
+    suggestion,
+)
+from spite_env.play import gives_every_switch, shortest_form, split_rules
 from spite_train.algorithms.catalog import Config
 from spite_train.config.yaml_text import MAX_VALUES, Keys, dump_yaml, parse_yaml
 from spite_train.settings.section import KeyProblem

@@ -18,9 +18,8 @@ from ruamel.yaml.representer import SafeRepresenter
 from ruamel.yaml.resolver import VersionedResolver
 from ruamel.yaml.scanner import Scanner
 
-from spite_env.errors import InputError, brief
-from spite_env.inputs.limits import MAX_NESTING
-from spite_env.inputs.numerals import COMMA_ADVICE, as_number
+from spite_env import InputError
+from spite_env.inputs import COMMA_ADVICE, MAX_NESTING, as_number, brief
 
 MAX_CHARACTERS = 1 << 18
 MAX_VALUES = 10_000  # With each alias counted as all that it stands for.

@@ -5,8 +5,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from spite_env.encodings.encoding import Observation, mask_space
+from spite_env.encodings import Observation
 from spite_env.gym_env import SpiteMaliceEnv
+from spite_env.play import mask_space
 
 
 class MaskInObservation(gymnasium.ObservationWrapper):

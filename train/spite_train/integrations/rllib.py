@@ -10,17 +10,14 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 from torch import Tensor
 
-from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
-from spite_agents.networks.modules import MLP, MoveScorer
-from spite_agents.ppo.network import ActionFeatureNetwork
+from spite_agents.models.torch.action_features import ActionFeatureNetwork
+from spite_agents.models.torch.agent import TorchAgent
+from spite_agents.models.torch.contract import mask_logits, run_network
+from spite_agents.models.torch.modules import MLP, MoveScorer
 from spite_env.aec import SpiteMaliceAEC
-from spite_env.encodings.encoding import (
-    Encoding,
-    EncodingLike,
-    Observation,
-    encoding_with_spaces,
-)
+from spite_env.encodings import Observation
 from spite_env.gym_env import SpiteMaliceEnv
+from spite_env.play import Agent, Encoding, EncodingLike, encoding_with_spaces
 from spite_train.integrations._masked_env import MaskInObservation
 
 __all__ = ["MaskedModule", "as_agent", "make_env", "make_two_player_env"]
@@ -100,7 +97,7 @@ def as_agent(
     sample: bool = False,
     seed: int | None = None,
     encoding: EncodingLike | None = None,
-) -> ModuleAgent:
+) -> Agent:
     """Make an agent of an RLlib module.
 
     Args:
@@ -116,7 +113,7 @@ def as_agent(
         ValueError: If this is no torch module, if it has memory, or if it names another encoding.
     """
     encoding = _encoding_of(module) if encoding is None else encoding
-    return ModuleAgent(module, _scores, sample=sample, seed=seed, encoding=encoding)
+    return TorchAgent(module, _scores, sample=sample, seed=seed, encoding=encoding)
 
 
 def _encoding_of(module: TorchRLModule) -> Encoding | None:

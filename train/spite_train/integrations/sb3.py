@@ -7,32 +7,37 @@ from typing import Any
 import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from spite_env.encodings.encoding import Observation, pick
-from spite_env.encodings.state import STATE
-from spite_env.errors import InputError
+from spite_env import InputError
+from spite_env.encodings import STATE, Observation, pick
 from spite_env.gym_env import ActionSpace
-from spite_env.inputs.checks import check_choice
-from spite_env.play.duel import Duel, DuelOptions, Report, refuse_setting
-from spite_env.play.game import game_from_row
-from spite_env.play.guard import exclusive
-from spite_env.render.viewer import RENDER_FPS, Viewer
-from spite_env.sb3_callers import refuse_lossy_normaliser
-from spite_env.table.actions import check_actions
-from spite_env.table.positions import start_position
+from spite_env.inputs import check_choice
+from spite_env.play import (
+    EnvOptions,
+    Opponent,
+    SingleAgentGames,
+    TimeStep,
+    check_actions,
+    exclusive,
+    game_from_row,
+    refuse_lossy_normaliser,
+    refuse_setting,
+    start_position,
+)
+from spite_env.render import RENDER_FPS, Viewer
 
 
 class SpiteMaliceVecEnv(VecEnv):
     """What `spite_train.make_sb3_vec_env` returns. Its other methods are those of `VecEnv`."""
 
     def __init__(
-        self, num_envs: int, options: DuelOptions, threads: int, render_mode: str | None = None
+        self, num_envs: int, options: EnvOptions, threads: int, render_mode: str | None = None
     ) -> None:
-        self._duel = Duel(num_envs, options, threads=threads)
-        self.rules, self._guard = self._duel.games.rules, self._duel.games.guard
+        self._batch = SingleAgentGames(num_envs, options, threads=threads)
+        self.rules, self._guard = self._batch.games.rules, self._batch.games.guard
         self.render_mode = check_choice("render_mode", render_mode, [None, "ansi", "rgb_array"])
-        self.num_envs = len(self._duel.games)
-        self.encoding, self.state_space = self._duel.encoder.encoding, STATE.space()
-        actions = ActionSpace(self._duel.encoder.slots, [self.rules])
+        self.num_envs = len(self._batch.games)
+        self.encoding, self.state_space = self._batch.encoder, STATE.space()
+        actions = ActionSpace(self._batch.encoder.slots, [self.rules])
         super().__init__(self.num_envs, self.encoding.observation_space, actions)
         self.metadata["render_fps"] = RENDER_FPS  # type: ignore[assignment]
         self._actions: np.ndarray | None = None
@@ -48,24 +53,24 @@ class SpiteMaliceVecEnv(VecEnv):
         Returns:
             The seed of each game.
         """
-        self._seeds = self._duel.games.row_seeds(seed)
+        self._seeds = self._batch.games.row_seeds(seed)
         return self._seeds
 
     @exclusive
     def reset(self) -> Observation:
         refuse_lossy_normaliser(self.observation_space)
         positions = [start_position(options, self.rules) for options in self._options]
-        seeds, rows = self._seeds, self._duel.games.all_rows
-        self._duel.reset(rows, seeds, None)
+        seeds, rows = self._seeds, self._batch.games.all_rows
+        self._batch.reset(rows, seeds, None)
         for row, position in enumerate(positions):
             if position is not None:
-                self._duel.reset(rows[row : row + 1], seeds, position)
+                self._batch.reset(rows[row : row + 1], seeds, position)
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
-        report = self._duel.report()
-        self.reset_infos = [{"action_mask": mask} for mask in report.masks]
-        return report.observations
+        time_step = self._batch.time_step()
+        self.reset_infos = [{"action_mask": mask} for mask in time_step.masks]
+        return time_step.observations
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = check_actions(actions, self.num_envs)
@@ -75,17 +80,17 @@ class SpiteMaliceVecEnv(VecEnv):
         actions, self._actions = self._actions, None
         if actions is None:
             raise InputError("call step_async() before step_wait()")
-        self._duel.step(self._duel.games.all_rows, actions)
-        report = self._duel.report()
-        self._returns += report.rewards
+        self._batch.step(self._batch.games.all_rows, actions)
+        time_step = self._batch.time_step()
+        self._returns += time_step.rewards
         self._lengths += 1
-        dones = report.terminated | report.truncated
+        dones = time_step.terminated | time_step.truncated
         infos: list[dict[str, Any]] = [
-            {"action_mask": mask, "TimeLimit.truncated": False} for mask in report.masks
+            {"action_mask": mask, "TimeLimit.truncated": False} for mask in time_step.masks
         ]
         if dones.any():
-            self._finish(dones.nonzero()[0], report, infos)
-        return report.observations, report.rewards.astype(np.float32), dones, infos
+            self._finish(dones.nonzero()[0], time_step, infos)
+        return time_step.observations, time_step.rewards.astype(np.float32), dones, infos
 
     def action_masks(self) -> np.ndarray:
         """The legal actions, as MaskablePPO asks for them.
@@ -93,7 +98,7 @@ class SpiteMaliceVecEnv(VecEnv):
         Returns:
             A bool array of [games, actions].
         """
-        return self._duel.masks()
+        return self._batch.masks()
 
     def state(self) -> np.ndarray:
         """Each game with its hidden cards, from the learner's side.
@@ -101,15 +106,15 @@ class SpiteMaliceVecEnv(VecEnv):
         Returns:
             A row for each game, in `state_space`.
         """
-        return self._duel.states()
+        return self._batch.states()
 
-    def set_opponent(self, opponent: Any) -> None:
+    def set_opponent(self, opponent: Opponent) -> None:
         """Each row meets another opponent from its next deal on.
 
         Args:
-            opponent: Anything that `gym.make` takes as one.
+            opponent: Opponentthing that `gym.make` takes as one.
         """
-        self._duel.set_opponent(opponent)
+        self._batch.set_opponent(opponent)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -138,8 +143,8 @@ class SpiteMaliceVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Any]:
-        self._duel.require_started()
-        viewer, games = Viewer(self.render_mode), self._duel.games
+        self._batch.require_started()
+        viewer, games = Viewer(self.render_mode), self._batch.games
         return [viewer.render(game_from_row(games.extract(row)), None) for row in range(len(games))]
 
     def close(self) -> None:
@@ -149,20 +154,20 @@ class SpiteMaliceVecEnv(VecEnv):
         if set(self._get_indices(indices)) != set(range(self.num_envs)):
             raise InputError("the games of a batch share their settings; leave out `indices`")
 
-    def _finish(self, rows: np.ndarray, report: Report, infos: list[dict[str, Any]]) -> None:
-        outcomes, forfeits = self._duel.outcomes(), self._duel.forfeits()
+    def _finish(self, rows: np.ndarray, time_step: TimeStep, infos: list[dict[str, Any]]) -> None:
+        outcomes, forfeits = self._batch.outcomes(), self._batch.forfeits()
         seconds = round(time.time() - self._start_time, 6)
         for row in rows.tolist():
-            self.reset_infos[row] = {"action_mask": report.masks[row]}  # `restart` fills it in.
+            self.reset_infos[row] = {"action_mask": time_step.masks[row]}  # `restart` fills it in.
             episode = {"r": float(self._returns[row]), "l": int(self._lengths[row]), "t": seconds}
             infos[row] = {
-                "action_mask": report.masks[row].copy(),
-                "TimeLimit.truncated": bool(report.truncated[row]),
-                "terminal_observation": pick(report.observations, row),
+                "action_mask": time_step.masks[row].copy(),
+                "TimeLimit.truncated": bool(time_step.truncated[row]),
+                "terminal_observation": pick(time_step.observations, row),
                 "outcome": int(outcomes[row]),
                 "is_success": bool(outcomes[row] > 0),
                 "episode": episode,
                 **({"illegal_action": True} if forfeits[row] else {}),
             }
         self._returns[rows], self._lengths[rows] = 0, 0
-        self._duel.restart(rows, report)
+        self._batch.restart(rows, time_step)

@@ -6,16 +6,17 @@ import gymnasium
 import torch
 from tianshou.data import Batch
 
-from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
-from spite_env.encodings.encoding import EncodingLike, Observation, each_part
+from spite_agents.models.torch.agent import TorchAgent
+from spite_agents.models.torch.contract import mask_logits, run_network
+from spite_env.encodings import Observation, each_part
 from spite_env.gym_env import SpiteMaliceEnv
-from spite_env.play.duel import DuelOptions
+from spite_env.play import Agent, EncodingLike, EnvOptions
 from spite_train.integrations._masked_env import MaskInObservation
 
 __all__ = ["Actor", "Critic", "as_agent", "make_env"]
 
 
-def make_env(**keywords: Unpack[DuelOptions]) -> gymnasium.Env:
+def make_env(**keywords: Unpack[EnvOptions]) -> gymnasium.Env:
     """Make the Gymnasium environment for Tianshou.
 
     Args:
@@ -87,7 +88,7 @@ def as_agent(
     sample: bool = False,
     seed: int | None = None,
     encoding: EncodingLike | None = None,
-) -> ModuleAgent:
+) -> Agent:
     """Make an agent of a Tianshou policy.
 
     Args:
@@ -103,7 +104,7 @@ def as_agent(
         ValueError: If this is no torch module, if it has memory, or if it names another encoding.
     """
     has_logits = hasattr(policy, "dist_fn")
-    return ModuleAgent(
+    return TorchAgent(
         policy, _scores, scores_are_logits=has_logits, sample=sample, seed=seed, encoding=encoding
     )
 

@@ -4,8 +4,10 @@ from typing import Any
 
 import torch
 
-from spite_agents.networks.agent import ModuleAgent, mask_logits, run_network
-from spite_env.encodings.encoding import EncodingLike, Observation
+from spite_agents.models.torch.agent import TorchAgent
+from spite_agents.models.torch.contract import mask_logits, run_network
+from spite_env.encodings import Observation
+from spite_env.play import Agent, EncodingLike
 
 __all__ = ["as_agent", "mask_logits"]
 
@@ -16,7 +18,7 @@ def as_agent(
     sample: bool = False,
     seed: int | None = None,
     encoding: EncodingLike | None = None,
-) -> ModuleAgent:
+) -> Agent:
     """Make an agent of a torch module.
 
     Like a loaded one, it samples, explains, pickles, and refuses NaN. The network gets float
@@ -41,7 +43,7 @@ def as_agent(
         print(spite_agents.evaluate(agent, games=100).win_rate)
         ```
     """
-    return ModuleAgent(network, _scores, sample=sample, seed=seed, encoding=encoding)
+    return TorchAgent(network, _scores, sample=sample, seed=seed, encoding=encoding)
 
 
 def _scores(network: torch.nn.Module, observations: Observation, masks: torch.Tensor) -> Any:

@@ -11,16 +11,16 @@ from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 from torchrl.modules import MaskedCategorical, ProbabilisticActor
 
-from spite_agents.networks.agent import ModuleAgent, needs_masks
-from spite_env.encodings.encoding import EncodingLike, Observation, each_part
-from spite_env.play.batch import select_rows
-from spite_env.play.duel import DuelOptions
+from spite_agents.models.torch.agent import TorchAgent
+from spite_agents.models.torch.contract import needs_masks
+from spite_env.encodings import Observation, each_part
+from spite_env.play import Agent, EncodingLike, EnvOptions, select_rows
 from spite_env.vector_env import SpiteMaliceVectorEnv
 
 __all__ = ["as_agent", "make_actor", "make_critic", "make_env"]
 
 
-def make_env(num_envs: int, **keywords: Unpack[DuelOptions]) -> EnvBase:
+def make_env(num_envs: int, **keywords: Unpack[EnvOptions]) -> EnvBase:
     """Make the native batch as a TorchRL environment.
 
     Args:
@@ -72,7 +72,7 @@ def as_agent(
     sample: bool = False,
     seed: int | None = None,
     encoding: EncodingLike | None = None,
-) -> ModuleAgent:
+) -> Agent:
     """Make an agent of a TorchRL policy.
 
     Args:
@@ -87,7 +87,7 @@ def as_agent(
     Raises:
         ValueError: If this is no torch module, if it has memory, or if it names another encoding.
     """
-    return ModuleAgent(policy, _scores, sample=sample, seed=seed, encoding=encoding)
+    return TorchAgent(policy, _scores, sample=sample, seed=seed, encoding=encoding)
 
 
 def _inputs_of(network: torch.nn.Module) -> list[str]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from spite_agents.user_code.code import own_line
 from spite_agents.user_code.scripts import SCRIPT
-from spite_env.errors import InputError, is_out_of_memory
-from spite_env.play.adapters import AgentError
-from spite_env.play.names import without_notes
+from spite_env import InputError
+from spite_env.inputs import is_out_of_memory
+from spite_env.play import AgentError, without_notes
 from spite_train.algorithms.interface import NETWORK, CodeFailure
 from spite_train.run.dependencies import OPPONENT, Dependency, Pins
 from spite_train.run.folder import RunFolder

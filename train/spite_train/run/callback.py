@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from spite_env.errors import InputError, brief
+from spite_env import InputError
+from spite_env.inputs import brief
+from spite_env.play import Agent
 
 
 @dataclass(kw_only=True)
@@ -30,7 +32,7 @@ class Progress:
     """
 
     step: int
-    agent: Any
+    agent: Agent
     metrics: dict[str, float]
     _is_stopped: bool = field(default=False, init=False, repr=False)
 
@@ -42,7 +44,7 @@ class Progress:
 Callback: TypeAlias = Callable[[Progress], object]
 
 
-def call_back(callback: Callback, agent: Any, row: dict[str, float]) -> bool:
+def call_back(callback: Callback, agent: Agent, row: dict[str, float]) -> bool:
     """Adds the callback's metrics to the row, and tells whether it stopped the run."""
     progress = Progress(step=int(row["step"]), agent=agent, metrics=dict(row))
     callback(progress)

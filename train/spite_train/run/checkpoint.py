@@ -10,19 +10,17 @@ import numpy as np
 import safetensors.numpy
 from pydantic import Field, InstanceOf
 
-from spite_agents.model import Model, read_arrays
-from spite_env.encodings.encoding import find_encoding
-from spite_env.errors import InputError
-from spite_env.inputs.files import write_atomically
+from spite_agents.models.format import Model, read_arrays
+from spite_env import InputError, Rules
+from spite_env.inputs import write_atomically
 from spite_env.inputs.formats import Format
-from spite_env.switches import Rules
+from spite_env.play import find_encoding
 from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
 from spite_train.run.metrics import Metrics
 
 
 class _Description(Format):
     what = "checkpoint"
-    version: int = 1
     config: dict[str, Any]
     steps: int = 0
     seconds: float = 0.0

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from spite_agents.evaluation.ladder import wins_against
-from spite_env.play.names import without_notes
+from spite_env.play import without_notes
 from spite_train.run.metrics import WIN_RATE, Row
 from spite_train.settings.common import CommonSettings
 

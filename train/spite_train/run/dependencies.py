@@ -5,17 +5,17 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spite_agents import loading
 from spite_agents.built_in import BuiltIn, is_built_in
-from spite_agents.extras import needs_extra
-from spite_agents.fingerprints import DECLARING, fingerprint
-from spite_agents.model import CODE_FILE, Model
+from spite_agents.models.extras import needs_extra
+from spite_agents.models.format import CODE_FILE, Model
 from spite_agents.user_code.code import Code
-from spite_env.errors import InputError
-from spite_env.inputs.files import write_atomically
-from spite_env.switches import Rules
+from spite_agents.user_code.fingerprints import DECLARING, fingerprint
+from spite_env import InputError, Rules
+from spite_env.inputs import write_atomically
+from spite_env.play import Agent
 from spite_train.algorithms.catalog import Config
 from spite_train.algorithms.interface import NETWORK, REWARD, UserCode
 
@@ -70,19 +70,17 @@ class Pinned:
     def fingerprint(self) -> str:
         if isinstance(self.content, str):
             return self.content
-        if self.code:
-            return self.code.fingerprint  # It may grow until it is saved.
-        return self.agent_fingerprint or fingerprint(self.content)
+        return self.agent_fingerprint or fingerprint(self.content)  # Code may grow until saved.
 
     def loaded(self, code: Code) -> Code:
         """A network draws from torch's generator as it is imported, so it is loaded seeded."""
         if self.dependency.role == NETWORK:
             with needs_extra(f"the network {code.spec}"):
-                from spite_agents.networks.building import load_class
+                from spite_agents.models.torch.building import load_class
             load_class(code)
         return code
 
-    def agent(self, trust_code: bool, rules: Rules | None = None) -> Any:
+    def agent(self, trust_code: bool, rules: Rules | None = None) -> Agent:
         """A new instance of an opponent."""
         content, spec = self.content, self.dependency.spec
         if isinstance(content, str):
@@ -94,13 +92,13 @@ class Pinned:
                 content.save(path := Path(folder, f"agent{content.suffix}"))
                 return loading.agent_from_path(path, spec, None, trust_code=trust_code)
         if content is None:
-            return self._unchanged(loading.load_agent(spec))
+            return self._unchanged(loading.load_agent(spec, trust_code=trust_code))
         if self.is_original:  # In a sweep, its files may since have changed, or be elsewhere.
             with contextlib.suppress(InputError):
-                return self._unchanged(loading.load_agent(spec))
-        return self._unchanged(loading.agent_from_code(content))
+                return self._unchanged(loading.load_agent(spec, trust_code=trust_code))
+        return self._unchanged(loading.agent_from_code(content, trust_code=trust_code))
 
-    def _unchanged(self, agent: Any) -> Any:
+    def _unchanged(self, agent: Agent) -> Agent:
         if self.agent_fingerprint not in (None, fingerprint(agent)):
             raise InputError(
                 f"{self.dependency.spec} has other weights or settings each time that it is made, "

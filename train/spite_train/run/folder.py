@@ -9,12 +9,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from spite_agents.model import DESCRIPTION_FILE, WEIGHTS_FILE
-from spite_env.errors import InputError, warn
-from spite_env.inputs.files import as_path, numbered, read_json, write_atomically
+from spite_agents.models.format import DESCRIPTION_FILE, WEIGHTS_FILE
+from spite_env import InputError
+from spite_env.inputs import as_path, numbered, read_json, warn, write_atomically
 from spite_env.inputs.formats import Format
-from spite_env.play.names import looks_built_in
-from spite_env.render.text import shell_line
+from spite_env.play import looks_built_in
+from spite_env.render import shell_line
 from spite_train.algorithms.catalog import Config
 from spite_train.config import loading
 from spite_train.config.loading import CONFIG_FILE, load_config

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import filelock
 
-from spite_env.errors import InputError
+from spite_env import InputError
 
 LOCK_FILE, LEASE_FILE = ".lock", ".lease"
 LEASE_SECONDS = 20.0

@@ -10,8 +10,9 @@ import numpy as np
 
 from spite_agents.evaluation.evaluate import evaluate_each
 from spite_agents.evaluation.results import Evaluation
-from spite_agents.model import Model
-from spite_env.engine.generator import EVALUATION, VALIDATION
+from spite_agents.models.format import Model
+from spite_env.engine import EVALUATION, VALIDATION
+from spite_env.play import Agent
 from spite_train.algorithms.interface import Algorithm
 from spite_train.run.callback import Callback, call_back
 from spite_train.run.checkpoint import Checkpoint
@@ -71,7 +72,7 @@ class Run:
         self._folder.finish(state, result)
         self._display.show_result(result)
 
-    def _load(self, spec: str) -> Any:
+    def _load(self, spec: str) -> Agent:
         pinned = self._pins[Dependency(OPPONENT, spec)]
         return pinned.agent(self._folder.trust_code, self._config.env.rules)
 

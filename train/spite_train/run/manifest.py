@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.built_in import is_built_in
-from spite_agents.fingerprints import fingerprint
-from spite_agents.model import Model
+from spite_agents.models.format import Model
 from spite_agents.user_code.code import Code, short_path
+from spite_agents.user_code.fingerprints import fingerprint
 from spite_agents.user_code.trust import require_trust
-from spite_env.errors import InputError, warn
-from spite_env.inputs.files import write_atomically
+from spite_env import InputError
+from spite_env.inputs import warn, write_atomically
 from spite_env.inputs.formats import Format
 from spite_train.run import old_manifest
 from spite_train.run.dependencies import OPPONENT, PLACES, AgentFile, Dependency, Pinned, Pins
@@ -157,6 +157,5 @@ class Manifest:
         return f"{folder}/agent{content.suffix}" if isinstance(content, AgentFile) else folder
 
     def _write(self) -> None:
-        kept = _File(kept=list(self._entries.values())).model_dump(exclude_none=True)
-        content = json.dumps({"version": _File.newest_version, **kept}, indent=2)
-        write_atomically(self._path, content + "\n")
+        content = _File(kept=list(self._entries.values())).model_dump(exclude_none=True)
+        write_atomically(self._path, json.dumps(content, indent=2) + "\n")

@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from spite_agents.built_in import as_recorded, is_bare, is_built_in, versioned
-from spite_agents.model import DESCRIPTION_FILE, Model
-from spite_agents.planning.values import features_of
-from spite_agents.scoring import ScoringAgent
-from spite_agents.user_code.agent import UserAgent
+from spite_agents.models.format import DESCRIPTION_FILE, Model
+from spite_agents.planning.agent import features_of
 from spite_agents.user_code.folders import reached_modules
-from spite_env.errors import warn
+from spite_agents.user_code.specs import CodeOrigin
+from spite_env.inputs import warn
 from spite_env.inputs.formats import Format
+from spite_env.play import Agent
 from spite_train.run.dependencies import OPPONENT, PLACES, START, Dependency
 from spite_train.run.folder import has_trained, read_stored
 
@@ -51,18 +51,14 @@ def entry(folder: Path, dependency: Dependency) -> dict[str, Any]:
     return {"fingerprint": name}
 
 
-def sha256_of(agent: Any) -> str:
+def sha256_of(agent: Agent) -> str:
     """As the index has it, for an opponent that it holds no copy of."""
-    found = hashlib.sha256()
-    if isinstance(agent, UserAgent):
-        for file in reached_modules(agent.origin.import_module()).values() if agent.origin else ():
-            found.update(file.read_bytes())
-        agent = agent.agent
-    found.update(getattr(agent, "content", b"") if isinstance(agent, ScoringAgent) else b"")
-    if isinstance(agent, ScoringAgent) and (module := getattr(agent, "module", None)) is not None:
+    spec = agent.origin.spec if isinstance(agent.origin, CodeOrigin) else None
+    files = reached_modules(spec.import_module()).values() if spec else ()
+    parts = [*(file.read_bytes() for file in files), vars(agent).get("content", b"")]
+    if (module := getattr(agent, "module", None)) is not None:
         weights = {name: each.cpu().float().numpy() for name, each in module.state_dict().items()}
     else:
-        weights = model.weights if isinstance(model := getattr(agent, "model", None), Model) else {}
-    for name in sorted(weights):
-        found.update(weights[name].tobytes())
-    return found.hexdigest()
+        weights = agent.model.weights if isinstance(agent.model, Model) else {}
+    parts += (weights[name].tobytes() for name in sorted(weights))
+    return hashlib.sha256(b"".join(parts)).hexdigest()

@@ -2,17 +2,13 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
 from spite_agents.loading import agent_from_model
-from spite_agents.model import Model
-from spite_env.engine.generator import POOL
-from spite_env.play.adapters import adapt
-from spite_env.play.agent import Agent
-from spite_env.play.rows import GameRows
-from spite_env.play.seeds import derive_seed, derive_seeds
+from spite_agents.models.format import Model
+from spite_env.engine import POOL
+from spite_env.play import Agent, GameArray, derive_seed, derive_seeds
 from spite_train.algorithms.catalog import Config
 from spite_train.algorithms.interface import Mirror
 from spite_train.settings.common import SELF
@@ -37,7 +33,7 @@ class Mixture(Agent):
     def pick(self, game_seeds: np.ndarray) -> np.ndarray:
         return np.searchsorted(self._edges, derive_seeds(0, POOL, game_seeds) / 2.0**63)
 
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         picks = self.pick(games.records["seed"][rows])
         for index in np.unique(picks).tolist():
             self.members[index].play_turns(games, rows[picks == index])
@@ -48,19 +44,19 @@ class Mixture(Agent):
 
 
 class Pool:
-    def __init__(self, config: Config, load: Callable[[str], Any]) -> None:
+    def __init__(self, config: Config, load: Callable[[str], Agent]) -> None:
         """`load` gives the agent of a spec."""
         self._weights = config.env.weights
         self._self_weight = self._weights.pop(SELF, 0.0)
-        self._fixed = [adapt(load(spec)) for spec in self._weights]
+        self._fixed = [load(spec).with_own_generator() for spec in self._weights]
         self._mirror_share = config.section.mirrored_share()
         self.has_self_play = self._self_weight > 0 and self._mirror_share < 1
 
     def opponent(self, snapshots: Sequence[Model]) -> Agent:
         """The snapshots share the weight of `self` equally."""
+        past = [own_agent(model, name=SELF) for model in snapshots]
         # A policy that always took its likeliest action would be easy to learn by heart.
-        past = [adapt(own_agent(model, name=SELF, sample=True)) for model in snapshots]
-        members: list[Agent] = self._fixed + past
+        members = self._fixed + [each.replace(samples=each.can_sample) for each in past]
         weights = [*self._weights.values(), *(self._self_weight / len(past) for _ in past)]
         if share := self._mirror_share:
             weights = [share, *((1 - share) * weight / sum(weights) for weight in weights)]

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.built_in import is_built_in, unmistakable, versioned
-from spite_agents.fingerprints import fingerprint
 from spite_agents.loading import load_agent, load_model, stored_agent
-from spite_agents.model import Model
-from spite_agents.user_code.agent import UserAgent
+from spite_agents.models.format import Model
+from spite_agents.user_code.fingerprints import fingerprint
 from spite_agents.user_code.scripts import find_code
 from spite_agents.user_code.sources import is_library
+from spite_agents.user_code.specs import CodeOrigin
 from spite_agents.user_code.trust import is_code_trusted, require_trust
-from spite_env.errors import InputError
-from spite_env.switches import Rules
+from spite_env import InputError, Rules
+from spite_env.play import Agent
 from spite_train.algorithms.catalog import Config
 from spite_train.config.loading import ConfigLike, load_config, plain_values
 from spite_train.run.dependencies import (
@@ -122,14 +122,12 @@ class Resolver:
         return Pinned(dependency, _content_of(agent, spec), fingerprint(agent))
 
 
-def _content_of(agent: Any, spec: str) -> Any:
-    if isinstance(agent, UserAgent):
-        return None if agent.code is None or is_library(agent.code.module) else agent.code
-    if "model" in vars(agent):  # An SB3 agent works its own out when it is asked.
-        return agent.model
-    if "content" in vars(agent):
-        return AgentFile(".onnx", agent.content)
-    return AgentFile(".zip", (stored_agent(spec) or Path(spec)).read_bytes())
+def _content_of(agent: Agent, spec: str) -> Any:
+    if isinstance(agent.origin, CodeOrigin):
+        return None if is_library(agent.origin.code.module) else agent.origin.code
+    if (path := stored_agent(spec)) and path.is_file() and path.suffix.lower() == ".zip":
+        return AgentFile(".zip", path.read_bytes())
+    return agent.model or AgentFile(".onnx", vars(agent)["content"])  # With any second file in it.
 
 
 def _is_there(dependency: Dependency) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spite_agents.built_in import BuiltIn
-from spite_agents.model import DESCRIPTION_FILE, Model
-from spite_env.errors import InputError, brief
-from spite_env.inputs.files import PathLike, as_path
-from spite_env.play.adapters import takes
+from spite_agents.models.format import DESCRIPTION_FILE, Model
+from spite_env import InputError
+from spite_env.inputs import PathLike, as_path, brief
+from spite_env.play import takes
 from spite_train.algorithms.catalog import Config, algorithm_class
 from spite_train.config import loading
 from spite_train.config.loading import ConfigLike, Overrides
@@ -161,7 +161,7 @@ def run_config(
         config.section.check_options(config, code)
     algorithm = algorithm_class(config.algorithm)(config, initial, code)
     if is_new and (model := algorithm.model()).code:
-        from spite_agents.networks import building, checks
+        from spite_agents.models.torch import building, checks
 
         checks.check_games_apart(building.module_of(model), model.encoding, model.code.spec)
     run = Run(folder, algorithm, pins, display, callback)

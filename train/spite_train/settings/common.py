@@ -7,14 +7,24 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator
 
-from spite_env.encodings.encoding import find_encoding
-from spite_env.errors import InputError, brief
-from spite_env.inputs.limits import MAX_ACTIONS, MAX_REWARD, MAX_SEED, MAX_THREADS
-from spite_env.inputs.numerals import as_number
-from spite_env.inputs.versions import ENVIRONMENT, check_version
-from spite_env.play.duel import DuelOptions
-from spite_env.play.rows import DEFAULT_MAX_ACTIONS
-from spite_env.switches import Rules, gives_every_switch, shortest_form
+from spite_env import InputError, Rules
+from spite_env.inputs import (
+    ENVIRONMENT,
+    MAX_ACTIONS,
+    MAX_REWARD,
+    MAX_SEED,
+    MAX_THREADS,
+    as_number,
+    brief,
+    check_version,
+)
+from spite_env.play import (
+    DEFAULT_MAX_ACTIONS,
+    EnvOptions,
+    find_encoding,
+    gives_every_switch,
+    shortest_form,
+)
 from spite_train.settings.section import (
     ANY_CASE,
     ONE_OR_MORE,
@@ -111,9 +121,9 @@ class EnvSettings(Section):
         given = {self.opponent: 1.0} if isinstance(self.opponent, str) else self.opponent
         return {spec: given[spec] for spec in sorted(given) if given[spec]}
 
-    def keywords(self) -> DuelOptions:
+    def keywords(self) -> EnvOptions:
         """The environment's keywords but the opponent, which the runner supplies."""
-        return DuelOptions(**{key: value for key, value in self if key != "opponent"})  # type: ignore[typeddict-item]
+        return EnvOptions(**{key: value for key, value in self if key != "opponent"})  # type: ignore[typeddict-item]
 
 
 class SelfPlaySettings(Section):

@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from spite_env.errors import InputError, suggestion
-from spite_env.inputs.numerals import as_number, as_whole_number
+from spite_env import InputError
+from spite_env.inputs import as_number, as_whole_number, suggestion
 
 _TOP_KEYS = {key: key for key in ("total_steps", "seed", "device", "threads", "start_from")}
 _TOP_KEYS |= dict.fromkeys(["n_timesteps", "total_timesteps", "timesteps"], "total_steps")

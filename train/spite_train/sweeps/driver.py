@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.evaluation.executor import check_workers, make_executor
-from spite_env.errors import InputError
-from spite_env.inputs.files import PathLike, as_path, write_atomically
+from spite_env import InputError
+from spite_env.inputs import PathLike, as_path, write_atomically
 from spite_train.algorithms.catalog import Config
 from spite_train.config import loading
 from spite_train.config.loading import ConfigLike, Overrides
@@ -43,8 +43,7 @@ def sweep(
 
     Every config is checked, and every agent that it names is loaded, before the first run starts.
     Called again, it skips finished runs and goes on with the others. If a network, reward, start or
-    opponent has gone, new runs use the copy in an earlier one. Workers are fresh processes that
-    import your script, so it needs the usual `if __name__ == "__main__":`.
+    opponent has gone, new runs use the copy in an earlier one.
 
     The folder holds a run folder for each setting and seed, and the table as `sweep.csv`.
     `sweep.json` also has each seed's win rate, the fingerprints and the failures. `sweep.png` shows
@@ -71,10 +70,9 @@ def sweep(
 
     Example:
         ```python
-        if __name__ == "__main__":
-            result = spite_train.sweep("td", grid={"td.learning_rate": [3e-4, 3e-3]}, workers=2)
-            for row in result.rows:
-                print(row.values, row.win_rate, row.ci95)
+        result = spite_train.sweep("td", grid={"td.learning_rate": [3e-4, 3e-3]}, workers=2)
+        for row in result.rows:
+            print(row.values, row.win_rate, row.ci95)
         ```
     """
     pairs = loading.override_pairs(overrides)

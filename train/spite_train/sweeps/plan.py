@@ -11,8 +11,8 @@ from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
 from spite_agents.user_code.scripts import spec_of
-from spite_env.errors import InputError, brief
-from spite_env.inputs.checks import check_integer
+from spite_env import InputError
+from spite_env.inputs import brief, check_integer
 from spite_train.algorithms.catalog import Config
 from spite_train.config.loading import load_config, plain_values
 from spite_train.config.yaml_text import parse_yaml

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from spite_env.play.adapters import AgentError
+from spite_env.play import AgentError
 from spite_train.algorithms.catalog import Config
 from spite_train.algorithms.interface import CodeFailure
 from spite_train.run.folder import EARLIER_FOLDER, EVENT_FILES, RESULT_FILE, read_files, write_files

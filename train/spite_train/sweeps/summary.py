@@ -12,8 +12,7 @@ from pydantic import BaseModel, Field, PositiveInt
 
 from spite_agents.built_in import as_recorded
 from spite_agents.evaluation import sheets
-from spite_env.errors import warn
-from spite_env.inputs.files import read_json, read_text
+from spite_env.inputs import read_json, read_text, warn
 from spite_env.inputs.formats import Format
 from spite_train.run.dependencies import OPPONENT
 from spite_train.run.folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION, read_stored

@@ -14,20 +14,21 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spite_agents.model import Model
-from spite_agents.networks.agent import mask_logits
-from spite_agents.networks.building import weights_of
-from spite_agents.networks.contract import initial_state, inputs_for, is_recurrent, state_critic
-from spite_agents.networks.generator import seeded
+from spite_agents.models.format import Model
+from spite_agents.models.torch.building import weights_of
+from spite_agents.models.torch.contract import (
+    initial_state,
+    inputs_for,
+    is_recurrent,
+    mask_logits,
+    seeded,
+    state_critic,
+)
 from spite_agents.user_code.code import describe_own_error
-from spite_env.encodings.encoding import Observation, each_part
-from spite_env.encodings.state import STATE
-from spite_env.engine.generator import AGENT, TRAINING
-from spite_env.engine.state import PLAYERS
-from spite_env.errors import is_out_of_memory
-from spite_env.play.adapters import AgentError
-from spite_env.play.agent import Agent
-from spite_env.play.seeds import derive_seed
+from spite_env.encodings import STATE, Observation, each_part
+from spite_env.engine import AGENT, PLAYERS, TRAINING
+from spite_env.inputs import is_out_of_memory
+from spite_env.play import Agent, AgentError, derive_seed
 from spite_train.algorithms import torch_learning
 from spite_train.algorithms.interface import NETWORK, REWARD, Arrays, CodeFailure, UserCode
 from spite_train.algorithms.ppo.environment import Environment, RewardFunction
@@ -80,7 +81,7 @@ class PPO:
         reward = RewardFunction(code[REWARD]) if REWARD in code else None
         if reward:  # One step of a few games, so that a mistake in it makes no run folder.
             (trial := Environment(7, config, reward)).reset(0)
-            trial.step(trial.duel.report().masks.argmax(1))
+            trial.step(trial.batch.time_step().masks.argmax(1))
         self.env = Environment(settings.n_envs, config, reward)
 
         self._device = torch_learning.find_device(config.device)
@@ -139,10 +140,10 @@ class PPO:
     def _act(self, env: Environment, memories: Tensor, rollout: Rollout, step: int) -> None:
         """Sample a move in each game, and record it with all that it was chosen from."""
         observations = each_part(itemgetter(step), rollout.observations)
-        env.duel.show(observations, rollout.masks[step].view(np.int8))
+        env.batch.show(observations, rollout.masks[step].view(np.int8))
         rollout.seats[step], games = env.seats, len(memories)
         if rollout.full_states.size:
-            rollout.full_states[step] = env.duel.states()
+            rollout.full_states[step] = env.batch.states()
         draws = self._generator.random(games)
 
         @torch.no_grad()
@@ -315,7 +316,7 @@ class PPO:
     # For the runner
 
     def set_opponent(self, opponent: Agent) -> None:
-        self.env.duel.set_opponent(opponent)
+        self.env.batch.set_opponent(opponent)
 
     def model(self) -> Model:
         return replace(self._model, weights=weights_of(self.network))
@@ -330,7 +331,7 @@ class PPO:
         def empty(dtype: Any, *shape: int) -> np.ndarray:
             return np.empty((steps, games, *shape), dtype)
 
-        encoder, has_critic = self.env.duel.encoder, state_critic(self.network) is not None
+        encoder, has_critic = self.env.batch.encoder, state_critic(self.network) is not None
         shapes = encoder.empty_observations(0)
         return Rollout(
             observations=each_part(lambda part: empty(part.dtype, *part.shape[1:]), shapes),

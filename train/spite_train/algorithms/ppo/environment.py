@@ -5,20 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from spite_agents.user_code.code import Code, describe_own_error
-from spite_env.encodings.state import STATE
-from spite_env.engine.state import PLAYERS
-from spite_env.errors import InputError, brief
-from spite_env.inputs.limits import MAX_ACTIONS
+from spite_env import InputError
+from spite_env.encodings import STATE
+from spite_env.engine import PLAYERS
+from spite_env.inputs import MAX_ACTIONS, brief
 from spite_env.jit import jit
-from spite_env.play.adapters import takes
-from spite_env.play.duel import Duel
-from spite_env.play.encoder_kernels import state_rows
-from spite_env.play.row_kernels import (
+from spite_env.play import (
+    SingleAgentGames,
     cards_shed,
     is_terminated,
     is_truncated,
     mark_paid,
     reward_due,
+    state_rows,
+    takes,
 )
 from spite_train.algorithms.interface import REWARD, CodeFailure, Mirror
 from spite_train.settings.common import CommonSettings
@@ -90,8 +90,8 @@ class Environment:
     """`ppo.lead_reward` is paid beyond the usual rewards, and `function` then replaces the sum."""
 
     def __init__(self, size: int, config: CommonSettings, function: RewardFunction | None) -> None:
-        self.duel = Duel(size, config.env.keywords(), threads=config.threads)
-        self.games, self._config, self._function = self.duel.games, config, function
+        self.batch = SingleAgentGames(size, config.env.keywords(), threads=config.threads)
+        self.games, self._config, self._function = self.batch.games, config, function
         self.has_moved = np.zeros((size, PLAYERS), np.bool_)  # The learner's seats, in each game.
         self._returns, self._lengths = np.zeros((2, size, PLAYERS))
         self._totals = np.zeros(4)  # Of the ended episodes: their number, reward, length and wins.
@@ -102,7 +102,7 @@ class Environment:
         return self.games.records["seat"].astype(np.int64)
 
     def reset(self, seed: int) -> None:
-        self.duel.reset(self.games.all_rows, self.games.row_seeds(seed), None)
+        self.batch.reset(self.games.all_rows, self.games.row_seeds(seed), None)
 
     def step(self, chosen: np.ndarray, rows: np.ndarray | None = None) -> tuple[np.ndarray, ...]:
         """Play a slot in each game, or in those `rows`, and the opponent's reply.
@@ -112,7 +112,7 @@ class Environment:
         records, size, movers = self.games.records, len(chosen), (self.games.all_rows, self.seats)
         self.has_moved[movers] = True
         before = records.copy() if self._function else records
-        self.duel.step(self.games.all_rows if rows is None else rows, chosen)
+        self.batch.step(self.games.all_rows if rows is None else rows, chosen)
         rewards = np.empty((size, PLAYERS), np.float32)
         terminated, truncated = np.empty((2, size), np.bool_)
         _pay_seats(records, self._config.section.lead_reward, rewards, terminated, truncated)
@@ -121,7 +121,7 @@ class Environment:
             steps = Steps(
                 before=self._state_features(before),
                 after=self._state_features(records),
-                actions=np.where(movers[1][games] == seats, self.duel.actions(chosen)[games], -1),
+                actions=np.where(movers[1][games] == seats, self.batch.actions(chosen)[games], -1),
                 rewards=rewards[games, seats],
                 terminated=terminated[games],
                 truncated=truncated[games],
@@ -133,12 +133,12 @@ class Environment:
 
     def redeal(self, rows: np.ndarray) -> None:
         """Count these ended games, each seat of the learner's as an episode, and replace them."""
-        seats, outcomes = self.has_moved[rows], self.duel.outcomes()[rows, None]
+        seats, outcomes = self.has_moved[rows], self.batch.outcomes()[rows, None]
         wins = np.where(self.seats[rows, None] == range(PLAYERS), outcomes, -outcomes) > 0
         columns = seats, self._returns[rows], self._lengths[rows], wins
         self._totals += [column[seats].sum() for column in columns]
         self.has_moved[rows], self._returns[rows], self._lengths[rows] = False, 0, 0
-        self.duel.redeal(rows)
+        self.batch.redeal(rows)
 
     def take_episode_means(self) -> dict[str, float]:
         (episodes, *totals), self._totals = self._totals.tolist(), np.zeros(4)
@@ -152,7 +152,7 @@ class Environment:
         records["max_actions"] = records["length"] + MAX_ACTIONS
         is_mirrored = fork.has_moved.all(1)  # A game that was cut short has not changed hands.
         records["seat"][is_mirrored] = records["game"]["to_move"][is_mirrored]
-        fork.duel.take_up(records, Mirror())
+        fork.batch.take_up(records, Mirror())
         return fork
 
     def _state_features(self, records: np.ndarray) -> dict[str, np.ndarray]:

@@ -2,18 +2,16 @@
 
 from torch import nn
 
-from spite_agents.model import Model
-from spite_agents.networks import checks
-from spite_agents.networks.architecture import ACTION_FEATURES
-from spite_agents.networks.building import build, load_weights, weights_of
-from spite_agents.networks.contract import is_recurrent
-from spite_agents.networks.generator import seeded
-from spite_agents.ppo import features
+from spite_agents.models.action_features import features
+from spite_agents.models.architecture import ACTION_FEATURES
+from spite_agents.models.format import Model
+from spite_agents.models.torch import checks
+from spite_agents.models.torch.building import build, load_weights, weights_of
+from spite_agents.models.torch.contract import is_recurrent, seeded
 from spite_agents.user_code.code import Code
-from spite_env.encodings.encoding import find_encoding
-from spite_env.engine.generator import AGENT
-from spite_env.errors import InputError
-from spite_env.play.seeds import derive_seed
+from spite_env import InputError
+from spite_env.engine import AGENT
+from spite_env.play import derive_seed, find_encoding
 from spite_train.settings.common import CommonSettings
 
 

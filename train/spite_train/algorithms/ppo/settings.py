@@ -5,12 +5,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from spite_agents.extras import needs_extra
-from spite_agents.networks import architecture
-from spite_agents.networks.architecture import ACTION_FEATURES, SHIPPED
+from spite_agents.models import architecture
+from spite_agents.models.architecture import ACTION_FEATURES, ACTIVATIONS, DEFAULT_FOR, SHIPPED
+from spite_agents.models.extras import needs_extra
 from spite_agents.user_code.code import check_spec
 from spite_agents.user_code.scripts import spec_of
-from spite_env.inputs.limits import MAX_BATCH
+from spite_env.inputs import MAX_BATCH
 from spite_train.algorithms import shared_keys as shared
 from spite_train.algorithms.interface import NETWORK, REWARD, UserCode
 from spite_train.settings.common import SELF, CommonSettings, EnvSettings, Reward
@@ -20,7 +20,7 @@ _READS = {ACTION_FEATURES: "tensor", "MoveScorer": "moves"}  # The others read a
 
 
 class ShippedOptions(Section):
-    activation: Annotated[str | None, shared.name_among(*architecture.ACTIVATIONS)] = "ReLU"
+    activation: Annotated[str | None, shared.name_among(*ACTIVATIONS)] = "ReLU"
     full_state: bool = False
     memory: shared.Width = 32
 
@@ -76,7 +76,7 @@ class PPOSettings(shared.SharedSettings):
         return ShippedOptions.model_validate(options).model_dump(exclude_unset=True)
 
     def network_for(self, config: CommonSettings) -> str:
-        return self.network or architecture.DEFAULT_FOR[config.env.encoding]
+        return self.network or DEFAULT_FOR[config.env.encoding]
 
     def check(self, config: CommonSettings) -> None:
         name, encoding = self.network_for(config), config.env.encoding
@@ -106,7 +106,7 @@ class PPOSettings(shared.SharedSettings):
     def check_options(self, config: CommonSettings, code: UserCode) -> None:
         if self.network_options:
             with needs_extra("algorithm: ppo"):
-                from spite_agents.networks.building import check_options
+                from spite_agents.models.torch.building import check_options
             check_options(code.get(NETWORK) or self.network_for(config), self.network_options)
 
     def mirrored_share(self) -> float:

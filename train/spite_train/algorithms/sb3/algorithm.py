@@ -10,15 +10,14 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from spite_agents.model import Model
-from spite_agents.networks.building import weights_of
-from spite_agents.networks.generator import seeded
+from spite_agents.models.format import Model
+from spite_agents.models.torch.building import weights_of
+from spite_agents.models.torch.contract import seeded
 from spite_agents.ppo.conversion import from_sb3
 from spite_agents.ppo.policy import ActionFeaturePolicy
-from spite_env.engine.generator import TRAINING
-from spite_env.errors import InputError
-from spite_env.play.agent import Agent
-from spite_env.play.seeds import derive_seed
+from spite_env import InputError
+from spite_env.engine import TRAINING
+from spite_env.play import Agent, derive_seed
 from spite_train.algorithms import torch_learning
 from spite_train.algorithms.interface import Arrays, UserCode
 from spite_train.algorithms.sb3.settings import SB3Settings

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from spite_agents.networks.architecture import ACTIVATIONS
+from spite_agents.models.architecture import ACTIVATIONS
 from spite_train.algorithms import shared_keys as shared
 from spite_train.settings.common import CommonSettings
 from spite_train.settings.section import Section

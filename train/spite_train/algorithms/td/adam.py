@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spite_env.jit import jit
-from spite_env.jit.lanes import aligned_zeros
+from spite_env.jit import aligned_zeros, jit
 
 MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.999, 1e-6
 

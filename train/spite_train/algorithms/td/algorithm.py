@@ -7,19 +7,17 @@ import math
 
 import numpy as np
 
-from spite_agents.model import Model
+from spite_agents.models.format import Model
+from spite_agents.planning.agent import features_of
 from spite_agents.planning.champion import network
-from spite_agents.planning.champion.agent import checked_weights
 from spite_agents.planning.champion.features import TURNING_ROWS, VERSION
 from spite_agents.planning.champion.network import UPPER, Weights
-from spite_agents.planning.values import features_of
-from spite_env.encodings.runs import RING
-from spite_env.engine.generator import TRAINING
-from spite_env.errors import InputError
-from spite_env.jit.lanes import aligned_zeros
-from spite_env.play.agent import Agent, play_out
-from spite_env.play.rows import GameRows
-from spite_env.play.seeds import derive_seed
+from spite_agents.planning.champion.value_function import checked_weights
+from spite_env import InputError
+from spite_env.encodings import RING
+from spite_env.engine import TRAINING
+from spite_env.jit import aligned_zeros
+from spite_env.play import Agent, GameArray, derive_seed, play_out
 from spite_train.algorithms.interface import Arrays, UserCode
 from spite_train.algorithms.td.adam import Adam
 from spite_train.algorithms.td.gradients import PASS, add_gradients
@@ -62,14 +60,14 @@ class TD:
     def _play(self, generator: np.random.Generator, count: int, opponent: Agent | None) -> int:
         """Add the samples of the learner's seats. Without an opponent it takes both."""
         env, threads, settings = self._config.env, self._config.threads, self._settings
-        games = GameRows(
+        games = GameArray(
             count, rules=env.rules, max_actions=env.max_actions, record=True, threads=threads
         )
         games.start(generator.integers(1 << 63, size=count), seats=env.seat)
         learner = Learner(games, network.for_play(self._weights), settings.exploration)
         (opponent or learner).seed(int(generator.integers(1 << 63)))
         play_out(games, learner, opponent or learner)
-        samples = learner.samples(settings.trace_decay)
+        samples = learner.labelled_samples(settings.trace_decay)
         latest = as_bytes(samples[-settings.replay_size :])
         self._replay[(self._added + np.arange(len(latest))) % settings.replay_size] = latest
         self._added += len(latest)

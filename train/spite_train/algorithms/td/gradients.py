@@ -16,16 +16,16 @@ from spite_agents.planning.champion.network import (
     outputs,
     width_of,
 )
-from spite_env.encodings.runs import RING
-from spite_env.engine.state import unsigned
-from spite_env.jit import jit
-from spite_env.jit.bits import lowest
-from spite_env.jit.lanes import (
+from spite_env.encodings import RING
+from spite_env.engine import unsigned
+from spite_env.jit import (
     add_scaled,
     clamped,
     differing,
+    jit,
     load32,
     load64,
+    lowest,
     plus,
     put,
     sum_of,

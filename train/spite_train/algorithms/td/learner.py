@@ -10,33 +10,37 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from spite_agents.planning.agent import planner_with
 from spite_agents.planning.champion.afterstates import SLOTS
-from spite_agents.planning.champion.agent import own_plans
-from spite_agents.planning.champion.endings import (
+from spite_agents.planning.champion.network import Weights
+from spite_agents.planning.champion.value_function import champion_values, write_afterstate
+from spite_agents.planning.endings import (
     Ending,
     Plans,
-    Valuer,
+    TurnPlanner,
     appraise_turn,
     final_outlook,
     line_to,
-    write_features,
 )
-from spite_agents.planning.champion.network import Weights
 from spite_agents.planning.tree import NO_ACTION, STUCK, play_line
-from spite_agents.planning.values import counted_lead
-from spite_env.engine.generator import AGENT, derive, pick
-from spite_env.engine.legal import allows
-from spite_env.engine.moves import step
-from spite_env.engine.state import GAME_STATE, PLAYERS, PLAYING, lead, mover
-from spite_env.jit import jit
-from spite_env.jit.threads import for_chunks
-from spite_env.play.agent import Agent
-from spite_env.play.row_kernels import advance, is_live, outcome
-from spite_env.play.rows import GameRows
-from spite_env.play.turns import MAX_LINE
+from spite_agents.planning.values import counted_lead, enter
+from spite_env.engine import (
+    AGENT,
+    GAME_STATE,
+    PLAYERS,
+    PLAYING,
+    allows,
+    derive,
+    lead,
+    mover,
+    pick,
+    step,
+)
+from spite_env.jit import for_chunks, jit
+from spite_env.play import MAX_LINE, Agent, GameArray, advance, is_live, outcome
 
 # Narrower than the champion's own look: more games teach more than better ones.
-NODES, WIDTH, MARGIN = 48, 1, 0.3
+_NARROW: dict[str, Any] = {"max_nodes": 48, "width": 1, "margin": 0.3}
 SIBLING_MARGIN = 0.5  # How far a sibling may trail the chosen ending.
 REVEALED = 0.4  # The confidence in siblings that both reveal a card, and so differ more by luck.
 
@@ -116,15 +120,19 @@ def _pick_near(plans: Plans, index: int, margin: float, as_sibling: bool, noise:
 
 
 @jit
-def _note(plans: Plans, index: int, sample: Record, side: int) -> None:
-    write_features(plans, plans.endings[index])
-    sample.leads[side] = lead(plans.tree.games[plans.endings[index].node])
+def _note(planner: TurnPlanner, ending: Ending, sample: Record, side: int) -> None:
+    game, scratch = planner.plans[0].tree.games[ending.node], planner.values.scratch[0]
+    enter(planner.values, game, ending.discard == NO_ACTION)
+    write_afterstate(scratch, game, ending.discard)
+    sample.leads[side] = lead(game)
     for slot in range(SLOTS):
-        sample.slots[side, slot] = plans.inputs.slots[slot]
+        sample.slots[side, slot] = scratch.inputs.slots[slot]
 
 
 @jit
-def _follow(branch: Record, actions: np.ndarray, seat: int, valuer: Valuer, plan: Record) -> None:
+def _follow(
+    branch: Record, actions: np.ndarray, seat: int, planner: TurnPlanner, plan: Record
+) -> None:
     """Give the sibling the opponent's real reply, and value the turn that comes after."""
     game = branch.game
     for action in actions:
@@ -134,19 +142,21 @@ def _follow(branch: Record, actions: np.ndarray, seat: int, valuer: Valuer, plan
     if game.status != PLAYING:
         plan.sibling_ahead[LEAD], plan.sibling_ahead[CHANCE] = final_outlook(game, seat)
     else:
-        plan.sibling_ahead[LEAD], plan.sibling_ahead[CHANCE] = appraise_turn(game, valuer)
+        plan.sibling_ahead[LEAD], plan.sibling_ahead[CHANCE] = appraise_turn(game, planner)
     plan.has_followed = True
 
 
 @jit
-def _decide(games: Round, valuer: Valuer, line: np.ndarray, plan: Record, sample: Record) -> None:
+def _decide(
+    games: Round, planner: TurnPlanner, line: np.ndarray, plan: Record, sample: Record
+) -> None:
     """Plan and play up to the next hidden card."""
-    record, plans = games.records[plan.row], valuer.plans[0]
+    record, plans = games.records[plan.row], planner.plans[0]
     game, noise = record.game, derive(record.agent_seed, AGENT, record.length)
     plan.seat, branch = game.to_move, games.branches[plan.row, game.to_move]
     if branch.is_open:
-        _follow(branch, games.log[plan.row, branch.since : record.length], plan.seat, valuer, plan)
-    plan.best[LEAD], plan.best[CHANCE] = appraise_turn(game, valuer)
+        _follow(branch, games.log[plan.row, branch.since : record.length], plan.seat, planner, plan)
+    plan.best[LEAD], plan.best[CHANCE] = appraise_turn(game, planner)
     for measure in LEAD, CHANCE:
         plan.sibling_ahead[measure] -= plan.best[measure]
     chosen = _pick_near(plans, plans.best, games.exploration, False, noise)
@@ -158,8 +168,8 @@ def _decide(games: Round, valuer: Valuer, line: np.ndarray, plan: Record, sample
         plan.given_up[CHANCE] = plan.best[CHANCE] - ending.chance
         sibling = _pick_near(plans, chosen, SIBLING_MARGIN, True, noise)
         branch.is_open = sibling >= 0
-        _note(plans, chosen, sample, CHOSEN)
-        _note(plans, sibling if branch.is_open else chosen, sample, SIBLING)
+        _note(planner, ending, sample, CHOSEN)
+        _note(planner, plans.endings[sibling if branch.is_open else chosen], sample, SIBLING)
         sample.confidence = branch.is_open * (REVEALED if ending.discard == NO_ACTION else 1.0)
         if branch.is_open:
             branch.game = game
@@ -172,10 +182,10 @@ def _decide(games: Round, valuer: Valuer, line: np.ndarray, plan: Record, sample
 
 @jit
 def _decide_rows(
-    games: Round, valuer: Valuer, line: np.ndarray, plans: np.ndarray, samples: np.ndarray
+    games: Round, planner: TurnPlanner, line: np.ndarray, plans: np.ndarray, samples: np.ndarray
 ) -> None:
     for index in range(len(plans)):
-        _decide(games, valuer, line, plans[index], samples[index])
+        _decide(games, planner, line, plans[index], samples[index])
 
 
 @jit
@@ -214,7 +224,7 @@ class Learner(Agent):
 
     name, chunk = "learner", 256
 
-    def __init__(self, games: GameRows, weights: Weights, exploration: float) -> None:
+    def __init__(self, games: GameArray, weights: Weights, exploration: float) -> None:
         self._games, self._weights, self._exploration = games, weights, exploration
         self._branches = np.zeros((len(games), PLAYERS), BRANCH)
         self._plans, self._samples = [np.zeros(0, PLAN)], [np.zeros(0, SAMPLE)]
@@ -222,11 +232,11 @@ class Learner(Agent):
     def seed(self, seed: int) -> None:
         """Its noise comes from each row's seed."""
 
-    def play_turns(self, games: GameRows, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         while len(rows):
             rows = rows[self._plan_once(rows)]
 
-    def samples(self, trace_decay: float) -> np.ndarray:
+    def labelled_samples(self, trace_decay: float) -> np.ndarray:
         """Once the games are over."""
         plans, samples = _joined(self._plans), _joined(self._samples)
         traces = np.zeros(self._branches.shape, TRACE)
@@ -241,9 +251,9 @@ class Learner(Agent):
         games = Round(self._games.records, self._games.log, self._branches, self._exploration)
 
         def work(part: slice) -> None:
-            valuer = Valuer(self._weights, NODES, WIDTH, MARGIN, own_plans())
+            planner = planner_with(champion_values(self._weights))._replace(**_NARROW)
             line = np.empty(MAX_LINE, np.int64)
-            _decide_rows(games, valuer, line, plans[part], samples[part])
+            _decide_rows(games, planner, line, plans[part], samples[part])
 
         for_chunks(work, len(rows), self.chunk, self._games.threads)
         self._plans.append(plans)

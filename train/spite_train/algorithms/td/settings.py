@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_serializer, model_validator
 
-from spite_env.errors import InputError
-from spite_env.render.text import shell_line
+from spite_env import InputError
+from spite_env.render import shell_line
 from spite_train.algorithms.interface import AlgorithmSettings
 from spite_train.settings.common import CommonSettings, EnvSettings
 from spite_train.settings.section import Integer, KeyProblem, Number, Share
