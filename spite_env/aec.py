@@ -1,13 +1,13 @@
 """The PettingZoo AEC environment."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, Never
+from typing import Any, Literal, Never, SupportsIndex
 
 import numpy as np
 from gymnasium.spaces import Dict, Discrete, Space
 from pettingzoo import AECEnv
 
-from spite_env.encodings.observations import pick
+from spite_env.encodings.observations import Observation, pick
 from spite_env.encodings.state import STATE
 from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
@@ -31,26 +31,40 @@ _FIRST, _SECOND = SEAT_NAMES
 
 
 class SpiteMaliceAEC(AECEnv):
-    """Both players, as PettingZoo's `player_0` and `player_1`. One often moves many times in a row.
+    """Both players, through PettingZoo's AEC interface: what `spite_env.env()` makes.
 
-    Observation: `"observation"`, 601 float32 values of what that player may know, and
-        `"action_mask"`, which is all zeros out of turn.
-    Actions: `Discrete(142)`, as `decode_action` explains. An illegal one forfeits the game.
-    Rewards: +1 for a win, and -1 to the loser on the winner's move; `draw_reward` to both for a
-        draw; `progress_reward` for each card that leaves one's payoff pile.
-    Ending: terminated by an empty payoff pile, a player with no action or a forfeit; truncated at
-        `max_actions`. The player whose move it was stays selected, and each then steps None.
-    Keywords: `rules="standard"`, `max_actions=2000`, `draw_reward=0`, `progress_reward=0`,
-        `illegal_action="forfeit"` (or "raise"), `render_mode=None` and `render_player=None`.
-        With `encoding="relative"` or `"moves"`, observations and actions are that encoding's.
+    The agents are `player_0` and `player_1`, and one often moves many times in a row. A win pays
+    +1, and the loser gets −1 on the winner's move. A game is terminated by an empty payoff pile, a
+    player with no action or a forfeit, and truncated at `max_actions`.
+
+    When a game ends, the agent that is selected is the one whose move it was: the winner, the
+    player who was stuck or who forfeited, or after a truncation the one who would have moved next.
+    Its `step(None)` selects the other, and the second `step(None)` empties `agents`.
 
     It makes the checks of PettingZoo's usual wrappers itself, since those would triple its cost.
 
-    >>> env = SpiteMaliceAEC(rules="malice")
-    >>> env.reset(seed=0)
-    >>> for agent in env.agent_iter():
-    ...     seen, reward, terminated, truncated, info = env.last()
-    ...     env.step(None if terminated or truncated else seen["action_mask"].argmax())
+    Args:
+        rules: A preset, with any switches, such as `"malice,payoff_size=10"`.
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`; see `render`.
+        render_player: Show only what player 0 or player 1 sees.
+        max_actions: Truncate after this many actions, both players' together. At most 1,000,000.
+        draw_reward: Paid to both players for a draw.
+        progress_reward: Paid for each card by which a player's payoff pile shrinks, and charged for
+            each by which it grows.
+        illegal_action: `"forfeit"` loses the game, sets `"illegal_action"` in that player's info,
+            and warns once. `"raise"` raises and changes nothing.
+        encoding: `"tensor"`, `"relative"` or `"moves"`, for the observations and the actions.
+
+    Raises:
+        InputError: For a bad value or an unknown keyword.
+
+    Examples:
+        >>> import spite_env
+        >>> env = spite_env.env(rules="malice")
+        >>> env.reset(seed=0)
+        >>> for agent in env.agent_iter():
+        ...     seen, reward, terminated, truncated, info = env.last()
+        ...     env.step(None if terminated or truncated else seen["action_mask"].argmax())
     """
 
     metadata = {  # noqa: RUF012
@@ -59,6 +73,7 @@ class SpiteMaliceAEC(AECEnv):
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
+    """PettingZoo's description: the name and the render modes."""
 
     def __init__(
         self,
@@ -103,25 +118,66 @@ class SpiteMaliceAEC(AECEnv):
 
     @property
     def encoding(self) -> Encoding:
+        """What the players are shown, and whose slots `step` takes."""
         return self._encoder
 
     def observation_space(self, agent: str) -> Space:
+        """Give the space of a player's observations.
+
+        Args:
+            agent: `"player_0"` or `"player_1"`.
+
+        Returns:
+            A `Dict` of `"observation"` and `"action_mask"`.
+
+        Raises:
+            InputError: If there is no such player.
+        """
         return self.observation_spaces[_check_agent(agent)]
 
     def action_space(self, agent: str) -> Space:
+        """Give the space of a player's actions.
+
+        Args:
+            agent: `"player_0"` or `"player_1"`.
+
+        Returns:
+            A `Discrete` of the encoding's slots: for the tensor, the 142 actions.
+
+        Raises:
+            InputError: If there is no such player.
+        """
         return self.action_spaces[_check_agent(agent)]
 
     @property
     def game(self) -> Game:
-        """A view that follows the environment. To play on from it, take its `copy()`."""
+        """A read-only `Game` that follows the environment. To play on, take its `copy()`."""
         self._require_reset()
         return game_from_row(self._games, is_view=True)
 
     def episode(self) -> Episode:
+        """Give the game so far.
+
+        Returns:
+            What can be saved and replayed.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         return self.game.episode()
 
     @exclusive
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
+        """Start a game.
+
+        Args:
+            seed: Deals `Game(seed=seed)`, and decides the later games. None continues the sequence,
+                and the first time takes fresh entropy.
+            options: `{"position": position}` starts from a position, or the path of one.
+
+        Raises:
+            InputError: For a bad seed, or a position that is bad or already over.
+        """
         games = self._games
         position = start_position(options, games.rules)
         require_unfinished(position, games.rules)
@@ -144,10 +200,20 @@ class SpiteMaliceAEC(AECEnv):
         if self.render_mode == "human":
             self.render()
 
-    def step(self, action: Any) -> None:
+    def step(self, action: SupportsIndex | None) -> None:
+        """Play for the selected agent.
+
+        Args:
+            action: An index into its mask, or None once the game has ended.
+
+        Raises:
+            InputError: For a value outside the action space, and with `illegal_action="raise"` for
+                an illegal one. Also without a game, while another thread is stepping, and after an
+                interrupted step until `reset`.
+        """
         self._guard.change(self._step, action)
 
-    def _step(self, action: Any) -> None:
+    def _step(self, action: object) -> None:
         self._awaits_step = False
         if self._guard.needs_reset:
             raise cut_short()
@@ -173,7 +239,19 @@ class SpiteMaliceAEC(AECEnv):
             self.render()
         return None
 
-    def observe(self, agent: str) -> dict[str, Any]:
+    def observe(self, agent: str) -> dict[str, Observation]:
+        """Show what a player knows.
+
+        Args:
+            agent: `"player_0"` or `"player_1"`.
+
+        Returns:
+            `"observation"`, and `"action_mask"` as int8, which is all zeros out of turn and after
+            the end.
+
+        Raises:
+            InputError: If there is no such player, or before the first `reset`.
+        """
         if not self._was_reset:
             raise self._no_game()
         seat = _SEATS[agent if agent is self.agent_selection else _check_agent(agent)]
@@ -187,11 +265,31 @@ class SpiteMaliceAEC(AECEnv):
         return {"observation": observation, "action_mask": mask}
 
     def state(self) -> np.ndarray:
-        """The game with its hidden cards, from the side of the player to move."""
+        """Show the game with its hidden cards, for a critic.
+
+        Returns:
+            888 float32 values, from the side of the player to move. The first 601 are the tensor.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         self._require_reset()
         return full_states(self._games, MOVER)[0]
 
-    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def last(
+        self, observe: bool = True
+    ) -> tuple[dict[str, Observation] | None, float, bool, bool, dict[str, Any]]:
+        """Tell the selected agent where it stands.
+
+        Args:
+            observe: If false, the observation is None.
+
+        Returns:
+            Its observation, its reward since it last moved, terminated, truncated, and its info.
+
+        Raises:
+            InputError: If no agent is left, or before the first `reset`.
+        """
         if not self.agents:
             raise self._no_game()
         agent = self.agent_selection
@@ -204,6 +302,17 @@ class SpiteMaliceAEC(AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
+        """Go through the agents as they are selected, until both have left the game.
+
+        Args:
+            max_iter: Stop after this many.
+
+        Yields:
+            The selected agent's name.
+
+        Raises:
+            InputError: Before the first `reset`, or if a round has neither `step` nor `reset`.
+        """
         self._require_reset()
         while self.agents and max_iter > 0:
             max_iter -= 1
@@ -213,6 +322,15 @@ class SpiteMaliceAEC(AECEnv):
                 raise InputError("call step() or reset() in each round of agent_iter()")
 
     def render(self) -> str | np.ndarray | None:
+        """Show the table, as `render_mode` says.
+
+        Returns:
+            Text within 80 columns for `"ansi"`, and an 800 × 560 picture for `"rgb_array"`. For
+            `"human"` it prints the new actions and the table, as each step does, and gives None.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         return self._viewer.render(self.game, self._render_player)
 
     def close(self) -> None:
@@ -227,7 +345,7 @@ class SpiteMaliceAEC(AECEnv):
             advice = "Choose among observation['action_mask']."
             self._encoder.warn_of_forfeit(self._games, 0, choice, advice)
 
-    def _retire(self, action: Any) -> None:
+    def _retire(self, action: object) -> None:
         if not self.agents:
             raise self._no_game()
         if action is not None:

@@ -12,7 +12,11 @@ _LIBRARIES = {"spite_env", "spite_agents", "spite_train", "gymnasium", "pettingz
 
 
 class InputError(ValueError):
-    """A bad value, file or call. The message names the cause, and nothing has changed."""
+    """A bad value, file or call. The message names the cause.
+
+    It is a `ValueError`, and the one error that the packages raise for a user's mistake. Nothing
+    has changed, unless it came in the middle of a step, as when an opponent fails.
+    """
 
 
 class PlayError(InputError):

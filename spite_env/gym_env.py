@@ -1,7 +1,7 @@
 """The Gymnasium environment: one learner against an opponent."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, SupportsIndex, Unpack
 
 import gymnasium
 import numpy as np
@@ -43,28 +43,63 @@ class ActionSpace(gymnasium.spaces.Discrete):
         return vars(self) | notes_on_saved_model()
 
 
-class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
+class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
     """One learner against an opponent: what `gym.make("SpiteMalice-v0")` makes.
 
-    Observation: 601 float32 values from 0 to 1, of what the learner may know.
-        `OBSERVATION_SECTIONS` names their parts, and `info["action_mask"]` marks the legal actions.
-    Actions: `Discrete(142)`, as `decode_action` explains. A discard brings the opponent's whole
-        reply with it. An illegal action forfeits the game.
-    Rewards: +1 for a win, -1 for a loss, `draw_reward` for a draw, and `progress_reward` for each
-        card that leaves the learner's payoff pile.
-    Ending: terminated by an empty payoff pile, a player with no action or a forfeit; truncated at
-        `max_actions` of both players. `info["outcome"]` is then +1, -1 or 0.
-    Keywords: `rules="standard"`, `opponent="greedy"`, `seat="random"`, `max_actions=2000`,
-        `draw_reward=-1`, `progress_reward=0`, `illegal_action="forfeit"` (or "raise"),
-        `render_mode=None` and `render_player=None`.
-        With `encoding="relative"` or `"moves"`, observations and actions are that encoding's.
+    With the default encoding, an observation is 601 float32 values from 0 to 1, whose parts
+    `OBSERVATION_SECTIONS` names, and an action is one of the 142 that `decode_action` explains. A
+    win pays +1, and a loss −1. A game is terminated by an empty payoff pile, a player with no
+    action or a forfeit, and truncated at `max_actions`.
 
-    >>> env = gymnasium.make("SpiteMalice-v0", rules="malice")
-    >>> observation, info = env.reset(seed=0)
-    >>> observation, reward, terminated, truncated, info = env.step(info["action_mask"].argmax())
+    `info["action_mask"]` holds the legal actions, as int8. It is never empty, so that samplers
+    work: where the learner has no move left, it is all ones. On the last step, `info["outcome"]` is
+    +1 for a win, −1 for a loss and 0 for a draw or a truncation. `info["illegal_action"]` is
+    present if the learner forfeited.
+
+    A seed is from 0 to 2⁶⁴ − 1. Integers may be Python's, or zero-dimensional arrays of NumPy or
+    torch.
+
+    Args:
+        render_mode: `"ansi"`, `"human"` or `"rgb_array"`; see `render`.
+        render_player: Show only what player 0, player 1 or the `"learner"` sees.
+
+    Keyword Args:
+        rules (RulesLike): A preset, with any switches, such as `"malice,payoff_size=10"`. The
+            default is `"standard"`.
+        encoding (EncodingLike): `"tensor"` (the default), `"relative"` or `"moves"`.
+        opponent (Opponent): `"greedy"` (the default), `"random"`, a loaded agent, or a function or
+            object of yours. One that has `seed(n)` is seeded by the first `reset`, and by each one
+            that has a seed. Environments may share a loaded agent: each gets a generator of its own
+            over the same network, and samples if the agent then does. An object of yours has only
+            one generator, so give each environment a copy: one that another has seeded since is
+            refused.
+        seat (int | str): The learner's seat: 0, 1 or `"random"` (the default). The rules decide who
+            starts.
+        max_actions (int): Truncate after this many actions, both players' together: 2,000 by
+            default, and at most 1,000,000. Gymnasium's `max_episode_steps` counts only the
+            learner's steps.
+        draw_reward (float): Paid for a draw: −1 by default, and within ±1,000,000.
+        progress_reward (float): Paid for each card by which the learner's payoff pile shrinks, and
+            charged for each by which it grows: 0 by default, and within ±1,000,000.
+        illegal_action (str): `"forfeit"` (the default) loses the game and warns once. `"raise"`
+            raises and changes nothing, as a value outside the action space always does.
+
+    Attributes:
+        rules (Rules): The rules in force, known before `reset` too.
+        state_space (Box): That of `state()`.
+
+    Raises:
+        InputError: For a bad value or an unknown keyword.
+
+    Examples:
+        >>> import gymnasium, spite_env
+        >>> env = gymnasium.make("SpiteMalice-v0", rules="malice")
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, *_, info = env.step(info["action_mask"].argmax())
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
+    """Gymnasium's description: the render modes."""
 
     def __init__(
         self,
@@ -86,11 +121,12 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
 
     @property
     def encoding(self) -> Encoding:
+        """What the learner is shown, and whose slots `step` takes."""
         return self._batch.encoder
 
     @property
     def game(self) -> Game:
-        """A view that follows the environment. To play on from it, take its `copy()`."""
+        """A read-only `Game` that follows the environment. To play on, take its `copy()`."""
         self._batch.require_started()
         return game_from_row(self._batch.games, is_view=True)
 
@@ -101,23 +137,70 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
         return self._batch.seat(0)
 
     def action_masks(self) -> np.ndarray:
+        """Mark the legal actions, as sb3-contrib asks.
+
+        Returns:
+            `info["action_mask"]`, as bool.
+
+        Raises:
+            InputError: Before the first `reset`, and after an interrupted step until the next.
+        """
         return self._batch.masks()[0]
 
     def state(self) -> np.ndarray:
-        """The game with its hidden cards, from the learner's side."""
+        """Show the game with its hidden cards, for a critic.
+
+        Returns:
+            888 float32 values, from the learner's side. The first 601 are the tensor.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         return self._batch.states()[0]
 
     def episode(self) -> Episode:
+        """Give the game so far.
+
+        Returns:
+            What can be saved and replayed.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         return self._batch.episode(0)
 
     def set_opponent(self, opponent: Opponent) -> None:
-        """Meet another opponent from the next deal on."""
+        """Meet another opponent, from the next deal on.
+
+        Args:
+            opponent: Whatever the keyword `opponent` takes.
+
+        Raises:
+            InputError: If it is no agent.
+        """
         self._batch.set_opponent(opponent)
 
     @exclusive
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """Start a game, and play the opponent's first turn if it starts.
+
+        In the rare case that this turn ends the game, the next one is dealt.
+
+        Args:
+            seed: Deals `Game(seed=seed)` first. Later games depend on it and their number, not on
+                how earlier ones went. It also fixes the learner's seat and the opponent's
+                randomness. None continues the sequence, and the first time takes fresh entropy.
+            options: `{"position": position}` starts from a position, or the path of one. With
+                `seat="random"`, the learner takes the side to move.
+
+        Returns:
+            The observation, and the info with its `"action_mask"`.
+
+        Raises:
+            InputError: For a bad seed or position, or if the opponent fails.
+        """
         refuse_lossy_normaliser(self.observation_space)
         games = self._batch.games
         position = start_position(options, games.rules)
@@ -128,17 +211,45 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, Any]):
         observation, _, _, _, info = self._conclude()
         return observation, info
 
-    def step(self, action: Any) -> _Step:
+    def step(self, action: SupportsIndex) -> _Step:
+        """Play an action. If that ends the learner's turn, the opponent's whole reply follows.
+
+        A thread that only looks at the game waits for the step to end.
+
+        Args:
+            action: An index into the mask.
+
+        Returns:
+            The observation, the reward, terminated, truncated and the info.
+
+        Raises:
+            InputError: With nothing changed: for a value outside the action space, with
+                `illegal_action="raise"` for an illegal one, without a game, or while another thread
+                is stepping or resetting. If the opponent fails, the error names it, the game and
+                the step. After that, or Ctrl-C in mid-step, it refuses until `reset`, though the
+                game can still be looked at.
+        """
         return self._guard.change(self._step, action)
 
-    def _step(self, action: Any) -> _Step:
+    def _step(self, action: SupportsIndex) -> _Step:
         if self._has_ended:
             raise InputError("the game has ended: call reset() first")
         batch = self._batch
         batch.step(batch.games.all_rows, _AS_BATCH[check_action(action, batch.encoder.slots)])
         return self._conclude()
 
-    def render(self) -> Any:
+    def render(self) -> str | np.ndarray | None:  # type: ignore[override]
+        """Show the table, as `render_mode` says.
+
+        Suits are printed as letters where standard output cannot encode them.
+
+        Returns:
+            Text within 80 columns for `"ansi"`, and an 800 × 560 picture for `"rgb_array"`. For
+            `"human"` it prints the new actions and the table, as each step does, and gives None.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         player: Any = self.seat if self._render_player == "learner" else self._render_player
         return self._viewer.render(self.game, player)
 

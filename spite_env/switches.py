@@ -13,7 +13,31 @@ _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False,
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """One setting of every switch. The defaults are the `standard` preset."""
+    """One setting of every switch. The defaults are the `standard` preset.
+
+    Attributes:
+        payoff_size: Cards dealt to each payoff pile, 1 to 26.
+        build_stacks: Stacks in use, 1 to 4.
+        first_player: Who starts: the one with the higher payoff top, or either by chance.
+        king_as_ace: Whether a King can start an empty stack.
+        bonus_kings: Whether Kings go to a face-up bonus pile, in place of the hand or the payoff
+            top.
+        forced_aces: Whether an Ace must be built as soon as it can be.
+        discard_all: Whether a discard takes all the hand's cards of its rank.
+        malice_plays: Whether a player may cover the other's payoff top with a card of its suit,
+            whose rank is the same or one away.
+        recycle: When completed stacks are shuffled back: at once, or when the stock is empty.
+        stalemate: Whether it is a draw, or goes to the smaller payoff pile. A file that does not
+            name this switch means `draw`.
+
+    Raises:
+        InputError: For a value that its switch cannot take.
+
+    Examples:
+        >>> from spite_env import Rules
+        >>> print(Rules(payoff_size=10))
+        standard,payoff_size=10
+    """
 
     payoff_size: int = 20
     build_stacks: int = 4
@@ -32,7 +56,24 @@ class Rules:
 
     @staticmethod
     def parse(rules: "RulesLike") -> "Rules":
-        """Read a `Rules`, "malice", "malice,payoff_size=10" or {"base": "malice", ...}."""
+        """Read rules in any of the forms that a `rules` keyword takes.
+
+        Args:
+            rules: A `Rules`; a preset, `"standard"` or `"malice"`; text with changes, such as
+                `"malice,payoff_size=10"`; or a mapping, such as
+                `{"base": "malice", "payoff_size": 10}`.
+
+        Returns:
+            The rules. `str` turns them back into text.
+
+        Raises:
+            InputError: For an unknown preset or switch, or a bad value.
+
+        Examples:
+            >>> from spite_env import Rules
+            >>> Rules.parse("malice,payoff_size=10").bonus_kings
+            True
+        """
         if isinstance(rules, Rules):
             return rules
         if isinstance(rules, str):
@@ -48,7 +89,12 @@ class Rules:
             raise InputError(f"unknown rules {brief(base)}: {suggestion(base, PRESETS)}")
         return replace(PRESETS[base], **switches)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, int | bool | str]:
+        """Give every switch.
+
+        Returns:
+            Their values by name, which JSON can hold and `parse` reads.
+        """
         return asdict(self)
 
     def __str__(self) -> str:
@@ -58,7 +104,8 @@ class Rules:
         return ",".join([base, *(f"{name}={value}".lower() for name, value in switches.items())])
 
 
-RulesLike: TypeAlias = Rules | str | Mapping[str, Any]
+RulesLike: TypeAlias = Rules | str | Mapping[str, object]
+"""Whatever `Rules.parse` reads."""
 
 
 def gives_every_switch(switches: Mapping[str, Any]) -> bool:

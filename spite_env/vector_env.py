@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import Space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
 from spite_env.encodings.observations import Observation, pick
 from spite_env.encodings.state import STATE
@@ -37,21 +38,34 @@ class _NoSuchAttribute(InputError, AttributeError):
 
 
 class SpiteMaliceVectorEnv(VectorEnv):
-    """Many learners in one compiled batch: what `gym.make_vec("SpiteMalice-v0")` makes.
+    """Many games against an opponent, in one batch: what `gym.make_vec("SpiteMalice-v0")` makes.
 
-    Observation: float32 [num_envs, 601]. `infos["action_mask"]` is int8 [num_envs, 142].
-        Another `encoding` has other shapes, and `state()` has the hidden cards too.
-    Actions: for each row, an index into its mask. An illegal one forfeits that game.
-    Rewards: for each row, +1 for a win, -1 for a loss, and `draw_reward` and `progress_reward`.
-    Ending: as in `SpiteMaliceEnv`, with `infos["outcome"]`. `autoreset_mode` says when it redeals.
-    Keywords: those of `SpiteMaliceEnv` but `render_player`. With `copy=False`, each call returns
-        the same arrays. `record` keeps the actions, for `episode`. `threads` changes only speed.
-        `max_episode_steps` truncates after that many of the learner's steps, as `TimeLimit` does.
+    It returns what Gymnasium's `SyncVectorEnv` over `SpiteMaliceEnv` would, with
+    `infos["action_mask"]` and `infos["outcome"]`.
 
-    >>> import gymnasium
-    >>> envs = gymnasium.make_vec("SpiteMalice-v0", num_envs=64)
-    >>> observations, infos = envs.reset(seed=0)
-    >>> observations, rewards, *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
+    Args:
+        num_envs: The number of games, at most 262,144.
+        autoreset_mode: When an ended game is dealt anew: `"next_step"`, `"same_step"`,
+            `"disabled"`, or an `AutoresetMode`.
+        render_mode: `"ansi"` or `"rgb_array"`.
+        copy: If false, every call returns the same arrays, overwritten.
+        record: Keep the actions, for `episode`. Games × `max_actions` may then be at most 2³².
+        threads: Up to 256. They change the speed, and never the result.
+        max_episode_steps: Gymnasium's limit, which counts only the learner's steps.
+        **options: The keywords of `SpiteMaliceEnv`, but `render_player`.
+
+    Attributes:
+        rules (Rules): The rules in force.
+        single_state_space (Box): That of one row of `state()`.
+
+    Raises:
+        InputError: For a bad value or an unknown keyword.
+
+    Examples:
+        >>> import gymnasium, spite_env
+        >>> envs = gymnasium.make_vec("SpiteMalice-v0", num_envs=64)
+        >>> observations, infos = envs.reset(seed=0)
+        >>> observations, rewards, *_, infos = envs.step(infos["action_mask"].argmax(axis=1))
     """
 
     metadata = {  # noqa: RUF012
@@ -59,6 +73,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         "render_fps": RENDER_FPS,
         "autoreset_mode": AutoresetMode.NEXT_STEP,
     }
+    """Gymnasium's description: the render modes, and the autoreset mode."""
 
     def __init__(
         self,
@@ -99,23 +114,38 @@ class SpiteMaliceVectorEnv(VectorEnv):
 
     @cached_property
     def observation_space(self) -> Space:  # type: ignore[override]
-        """Made when first asked for, since its bounds take 6 kB a game."""
+        """That of the whole batch. It is made when first asked for, as it takes 6 kB a game."""
         return batch_space(self.single_observation_space, self.num_envs)
 
     @cached_property
     def state_space(self) -> Space:
+        """That of `state()`, for the whole batch."""
         return batch_space(self.single_state_space, self.num_envs)
 
     @property
     def encoding(self) -> Encoding:
+        """What the learners are shown, and whose slots `step` takes."""
         return self._batch.encoder
 
     @property
     def autoreset_mode(self) -> AutoresetMode:
+        """When an ended game is dealt anew."""
         return self._mode
 
     def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-        """For each row, what this method or attribute of a single environment would give."""
+        """Call a method, or read an attribute, as if each row were a single environment.
+
+        Args:
+            name: That of the method or attribute, or one given to `set_attr`.
+            *args: For the method.
+            **kwargs: For the method.
+
+        Returns:
+            What each row gives.
+
+        Raises:
+            InputError: If there is no such name. It is an `AttributeError` too.
+        """
         rows = range(self.num_envs)
         if _check_name(name) in self._attributes:
             values = self._attributes[name]
@@ -138,10 +168,30 @@ class SpiteMaliceVectorEnv(VectorEnv):
         raise _NoSuchAttribute(f"the games have no attribute {brief(name)}")
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Read an attribute, as if each row were a single environment.
+
+        Args:
+            name: As for `call`.
+
+        Returns:
+            Its value for each row.
+
+        Raises:
+            InputError: If there is no such name. It is an `AttributeError` too.
+        """
         return self.call(name)
 
-    def set_attr(self, name: str, values: Any) -> None:
-        """Keep a value of your own for each row. The games' settings cannot be changed."""
+    def set_attr(self, name: str, values: object) -> None:
+        """Keep a value of your own for each row.
+
+        Args:
+            name: What `get_attr` will know it by.
+            values: A list or tuple with one for each row, or else one value for all.
+
+        Raises:
+            InputError: For a setting such as `rules`, which cannot be changed, or a list of another
+                length.
+        """
         refuse_setting(
             _check_name(name), "render_mode", "game", "autoreset_mode", "max_episode_steps"
         )
@@ -151,19 +201,57 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self._attributes[name] = list(values)
 
     def action_masks(self) -> np.ndarray:
+        """Mark the legal actions of each game.
+
+        Returns:
+            `infos["action_mask"]`, as bool.
+
+        Raises:
+            InputError: Before the first `reset`, and after an interrupted step until the next.
+        """
         return self._batch.masks()
 
     def state(self) -> np.ndarray:
-        """Each game with its hidden cards, from the learner's side."""
+        """Show each game with its hidden cards, for a critic.
+
+        It is of the games as they stand, so after a same-step reset it shows the new game.
+
+        Returns:
+            For each game 888 float32 values, from the learner's side. The first 601 are the tensor.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         return self._batch.states()
 
     def game(self, index: int) -> Game:
-        """A copy of one row's game."""
+        """Copy one game.
+
+        Args:
+            index: Its row.
+
+        Returns:
+            A game that is apart from the batch.
+
+        Raises:
+            InputError: If there is no such row, or before the first `reset`.
+        """
         self._batch.require_started()
         return game_from_row(self._batch.games.extract(self._batch.games.check_row(index)))
 
     def episode(self, index: int, *, finished: bool = False) -> Episode:
-        """A row's game so far, or else the last one that it finished. It needs `record=True`."""
+        """Give one row's game so far.
+
+        Args:
+            index: The row.
+            finished: Give the last game that the row completed, in place of its current one.
+
+        Returns:
+            What can be saved and replayed.
+
+        Raises:
+            InputError: If there is no such row or game, or without `record=True`.
+        """
         row, finished = self._batch.games.check_row(index), check_flag("finished", finished)
         if self._finished is None:
             raise InputError("this batch does not keep its actions; make it with record=True")
@@ -172,7 +260,14 @@ class SpiteMaliceVectorEnv(VectorEnv):
         return self._finished[row] if finished else self._batch.episode(row)
 
     def set_opponent(self, opponent: Opponent) -> None:
-        """Each row meets another opponent from its next deal on."""
+        """Let each row meet another opponent, from its next deal on.
+
+        Args:
+            opponent: Whatever the keyword `opponent` takes.
+
+        Raises:
+            InputError: If it is no agent.
+        """
         self._batch.set_opponent(opponent)
 
     @exclusive
@@ -182,6 +277,21 @@ class SpiteMaliceVectorEnv(VectorEnv):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
+        """Start new games.
+
+        Args:
+            seed: With one seed, a row's games depend on it, the row and their number, not on the
+                size of the batch. With a list, each row plays as a single environment with its seed
+                would. None continues the sequence.
+            options: `"reset_mask"` has a bool for each row, and resets only those. `"position"` is
+                as for a single environment.
+
+        Returns:
+            The observations, and the infos with their `"action_mask"`.
+
+        Raises:
+            InputError: For a bad seed, mask or position, or if the opponent fails.
+        """
         games = self._batch.games
         position = start_position(options, games.rules)
         rows = select_rows(options.get("reset_mask") if options else None, self.num_envs)
@@ -194,11 +304,24 @@ class SpiteMaliceVectorEnv(VectorEnv):
         was_reset = np.isin(games.all_rows, rows)
         return now.observations, {"action_mask": now.masks, "_action_mask": was_reset}
 
-    def step(self, actions: Any) -> _Step:
+    def step(self, actions: ArrayLike) -> _Step:
+        """Play an action in each game, and the opponent's replies.
+
+        Args:
+            actions: An integer for each game: an index into its mask.
+
+        Returns:
+            The observations, the rewards, terminated, truncated and the infos.
+
+        Raises:
+            InputError: As a single environment does, for actions of another shape, and without
+                autoreset for a game that has ended. After an opponent's error or Ctrl-C in
+                mid-step, it refuses until all the games have been reset.
+        """
         return self._step_rows(self._batch.games.all_rows, actions)
 
     @exclusive
-    def _step_rows(self, rows: np.ndarray, actions: Any) -> _Step:
+    def _step_rows(self, rows: np.ndarray, actions: ArrayLike) -> _Step:
         """TorchRL steps only some rows, and does so without autoreset."""
         if self._guard.needs_reset:
             raise cut_short()
@@ -220,7 +343,15 @@ class SpiteMaliceVectorEnv(VectorEnv):
             infos |= self._finish(ended, has_forfeits, now)
         return now.observations, now.rewards, now.terminated, now.truncated, infos
 
-    def render(self) -> Any:
+    def render(self) -> tuple[str | np.ndarray | None, ...]:  # type: ignore[override]
+        """Show each table, as `render_mode` says.
+
+        Returns:
+            For each game, its text or its picture.
+
+        Raises:
+            InputError: Before the first `reset`.
+        """
         viewer = Viewer(self.render_mode)
         return tuple(viewer.render(self.game(row), None) for row in range(self.num_envs))
 

@@ -1,9 +1,10 @@
 """Wrappers for learners that cannot use the environment as it is."""
 
-from typing import Any, SupportsFloat
+from typing import Any, SupportsFloat, SupportsIndex
 
 import gymnasium
 
+from spite_env.encodings.observations import Observation
 from spite_env.errors import InputError, brief
 from spite_env.gym_env import SpiteMaliceEnv
 from spite_env.inputs.checks import check_number
@@ -12,10 +13,24 @@ from spite_env.notation.actions import check_action
 
 
 class ReplaceIllegalActions(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
-    """For learners that know no masks: a random legal action is played in place of an illegal one.
+    """Plays a random legal action in place of an illegal one, for learners that know no masks.
 
-    Every step's `info["action_replaced"]` tells whether that happened, and `info["action_played"]`
-    what was played. A replacement also costs `penalty`.
+    The choice follows the seed of `reset`.
+
+    Args:
+        env: One environment from `gym.make("SpiteMalice-v0")`.
+        penalty: Taken off the reward of each replaced step. From 0 to 1,000,000.
+
+    Raises:
+        InputError: For any other environment, or a bad penalty.
+
+    Examples:
+        >>> import gymnasium, spite_env
+        >>> env = spite_env.ReplaceIllegalActions(gymnasium.make("SpiteMalice-v0"))
+        >>> observation, info = env.reset(seed=0)
+        >>> *_, info = env.step(141)
+        >>> info["action_replaced"]
+        True
     """
 
     def __init__(self, env: gymnasium.Env, *, penalty: float = 0.0) -> None:
@@ -31,7 +46,21 @@ class ReplaceIllegalActions(gymnasium.Wrapper, gymnasium.utils.RecordConstructor
         gymnasium.utils.RecordConstructorArgs.__init__(self, penalty=penalty)
         gymnasium.Wrapper.__init__(self, env)
 
-    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+    def step(
+        self, action: SupportsIndex
+    ) -> tuple[Observation, SupportsFloat, bool, bool, dict[str, Any]]:
+        """Play the action, or a legal one in its place.
+
+        Args:
+            action: Any action of the action space.
+
+        Returns:
+            What the environment's `step` does. `info["action_replaced"]` tells whether the action
+            was replaced, and `info["action_played"]` what was played.
+
+        Raises:
+            InputError: For a value outside the action space, and as the environment's `step` does.
+        """
         mask = self.get_wrapper_attr("action_masks")()
         action = check_action(action, len(mask))
         # An ended game has no legal action, and the environment says so itself.

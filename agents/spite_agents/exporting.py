@@ -9,10 +9,34 @@ from spite_env.inputs import PathLike, as_path, write_atomically
 
 
 def export(agent: AgentLike, file: PathLike, *, trust_code: bool = False) -> int:
-    """Write the agent's network as ONNX, with the mask, the encoding's name and the rules inside.
+    """Write an agent's network as an ONNX file, of opset 18, which is an agent too.
 
-    `agent` is anything that `load_agent` takes, and the file is one too. Nothing is written unless
-    the file scores real positions as the network does. Tells how many were compared.
+    Nothing is written unless the file scores 2,880 real positions as the network does, to a part in
+    a thousand. The file holds:
+
+    - **Inputs**, for any number of games: `observation`, or `table` and `moves`, all float32;
+      `mask`, bool; and with memory `state`, float32.
+    - **Outputs**: `logits`, or a Q-learner's `action_values`, with −1e9 for illegal slots;
+      `values`, if it has them; and with memory `next_state`.
+    - **Metadata**: `encoding`, `rules`, `environment`, `spite_env_format`; and with memory
+      `initial_state`, as JSON.
+
+    To play a file that keeps its weights in a second file also needs `onnx`, and that file must lie
+    within its folder.
+
+    Args:
+        agent: Whatever `load_agent` takes, SB3 models and `as_agent`'s modules included.
+        file: A path that ends in `.onnx`. Its folder is made if need be.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        How many positions were compared.
+
+    Raises:
+        InputError: Without the extra `onnx`. For the built-in agents, `td` models,
+            `ActionFeatureNetwork`, and networks that branch on their values, draw random numbers in
+            play, or work anything out outside torch. Also for one in half precision, unless the
+            file scores the same.
     """
     path = as_path(file)
     if path.suffix.lower() != ".onnx" or path.is_dir():

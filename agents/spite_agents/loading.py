@@ -53,6 +53,7 @@ class Predictor(Protocol):
 
 
 AgentLike: TypeAlias = Opponent | PathLike | Predictor | SavedModel
+"""Whatever `load_agent` takes: a spec, an agent, a live model, or a function or object of yours."""
 
 
 def load_agent(
@@ -64,13 +65,61 @@ def load_agent(
     encoding: EncodingLike | None = None,
     trust_code: bool = False,
 ) -> Agent:
-    """An agent with `act(game)`, which also serves as any environment's `opponent`.
+    """Make an agent from a spec.
 
-    `spec` is a built-in name, a run folder, a saved model, an `.onnx` file, an SB3 `.zip` or
-    `module:name`, which runs that module. Code within a run or a `.zip` runs only with
-    `trust_code`. It may also be a live SB3 model, a function or an agent. `rules` picks among a
-    built-in agent's weights. A policy takes its likeliest action unless it is to `sample`.
-    `encoding` is what a function or an `act_batch` is shown, if it does not name one itself.
+    `module:name` imports the module, and does so again if its files have been edited. If the name
+    is a class, or a function without arguments, it is called to make the agent. `v1/bot.py:act` can
+    meet `v2/bot.py:act`: each imports the modules that lie beside it, whatever their names. On a
+    Ray cluster that shares no disk with you, such a clash is refused.
+
+    Where a model of yours has a built-in name, the bare name is refused: write `./planner` or
+    `built-in:planner`. A function or object with such a name is reported as
+    `planner (not built in)`. A trained agent warns once if it plays under other rules than it
+    learned.
+
+    An SB3 `.zip` is read as data, and runs nothing, if it has the `MlpPolicy` or `MultiInputPolicy`
+    of MaskablePPO, PPO, A2C, TRPO, DQN or QR-DQN, or `ActionFeaturePolicy`, with any `net_arch`,
+    optimiser or schedule, and an activation class of `torch.nn`. With a policy, a features
+    extractor or an activation of your own it runs its pickles, and needs trust. Saved under NumPy
+    2, such a file loads only under NumPy 2.
+
+    Where a match is given no rules, a live SB3 model plays those of its environment, and a saved
+    one those that it last learned. One that learned a mix in one `VecEnv` is refused, with a list
+    of them. One that has no note of its rules, as when a wrapper replaced the action space, plays
+    the other agent's or `standard`, with a warning.
+
+    An SB3 model that learned from normalised observations is refused. Without a note of that, its
+    last observation tells, which `load(path, env)` and `set_env` drop. Until it learns again, such
+    a model is refused if it may have been behind `VecNormalize`: pass an earlier `.zip`, or
+    `model.policy`. A DQN or QR-DQN looks the same either way, so one that was stored without the
+    note plays, with a warning.
+
+    Args:
+        spec: A built-in name; a run folder or a model (the folder, `model.json` or
+            `model.safetensors`); an `.onnx` file; an SB3 `.zip` or live model; `module:name` or
+            `file.py:name`, which runs that code; or an agent, a function or an object of yours.
+        rules: Picks among a built-in agent's weights. By default `standard`.
+        seed: Makes its random choices repeatable.
+        sample: Let a policy sample, in place of taking its likeliest action.
+        encoding: What a function or `act_batch` is shown, if it has no `encoding` attribute. By
+            default the tensor.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        An agent, which has `act(game)` and serves as any environment's `opponent`.
+
+    Raises:
+        InputError: If the spec names nothing or what is no agent, its file is damaged, its code
+            fails or needs trust, or it cannot sample or read that encoding.
+
+    Examples:
+        >>> import spite_agents, spite_env
+        >>> game = spite_env.Game(seed=0)
+        >>> game.step(spite_agents.load_agent("greedy").act(game))
+        >>> def first_legal(observation, action_mask):
+        ...     return action_mask.argmax()
+        >>> spite_agents.load_agent(first_legal, encoding="moves")
+        <agent first_legal>
     """
     rules = Rules.parse("standard" if rules is None else rules)
     seed = None if seed is None else resolve_seed(seed)

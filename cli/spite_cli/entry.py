@@ -33,7 +33,26 @@ SUCCESS, USERS_MISTAKE, INTERRUPTED, PIPE_CLOSED = 0, 2, 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run `spite` with these arguments, or with those of the process. Gives the exit status."""
+    """Run the `spite` command.
+
+    Args:
+        argv: Its arguments, without the program's name. By default those of the process.
+
+    Returns:
+        The exit status: 0, or 2 for a mistake in the input or an agent that failed, 130 after
+        Ctrl-C, and 141 if standard output was closed.
+
+    Raises:
+        SystemExit: For `--help`, `--version` and arguments that cannot be parsed, when a run or a
+            sweep is stopped, and when a run of a sweep fails.
+
+    Examples:
+        >>> import contextlib, io, spite_cli
+        >>> with contextlib.redirect_stdout(io.StringIO()):
+        ...     status = spite_cli.main(["eval", "random", "--games", "10", "--json"])
+        >>> status
+        0
+    """
     words = list(sys.argv[1:] if argv is None else argv)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):

@@ -21,7 +21,22 @@ class Entry(NamedTuple):
 
 
 class Feature(NamedTuple):
-    """`at` picks it from the last axis of the observation, or of its `part` if that is a dict."""
+    """One named feature of an encoding.
+
+    Attributes:
+        part: The key of the array that it lies in, if the observation is a dict, and else None.
+        at: Its slice of that array's last axis.
+        shape: What that slice may be reshaped to.
+        low: Its least value.
+        high: Its greatest value.
+        meaning: What it holds, in words.
+
+    Examples:
+        >>> from spite_env import ENCODINGS, Game
+        >>> hand = ENCODINGS["tensor"].features["hand"]
+        >>> Game(seed=0).observe(0)[hand.at].shape
+        (13,)
+    """
 
     part: str | None
     at: slice

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
 from gymnasium.spaces import Space
 
-Observation: TypeAlias = Any
+Observation: TypeAlias = np.ndarray | dict[str, np.ndarray]
 
 
-def each_part(function: Callable[[Any], Any], observation: Observation) -> Observation:
+def each_part(function: Callable[[Any], Any], observation: Any) -> Any:
     if isinstance(observation, Mapping):
         return {name: function(part) for name, part in observation.items()}
     return function(observation)
 
 
-def parts_of(observation: Observation) -> list[Any]:
+def parts_of(observation: Any) -> list[Any]:
     return list(observation.values()) if isinstance(observation, Mapping) else [observation]
 
 
-def pick(observations: Observation, index: Any) -> Observation:
+def pick(observations: Observation, index: Any) -> Any:
     """A copy of some of a batch, so that whoever keeps it does not keep the whole alive."""
     return each_part(lambda part: part[index].copy(), observations)
 

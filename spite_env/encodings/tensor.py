@@ -1,4 +1,4 @@
-"""The observation tensor: one table of sections, and the encoder that fills them."""
+"""The observation tensor: the layout of its sections, and the encoder that fills them."""
 
 from types import MappingProxyType
 from typing import Any
@@ -72,6 +72,7 @@ AT, OBSERVATION_SIZE = TENSOR.at, TENSOR.size
 OBSERVATION_SECTIONS = MappingProxyType(
     {name: feature.at for name, feature in TENSOR.features().items()}
 )
+"""The slice of the tensor that each of its features takes, by name."""
 
 PER_COPY = np.float32(1 / COPIES)
 PER_HAND_CARD = np.float32(1 / HAND_SIZE)

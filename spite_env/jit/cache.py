@@ -3,6 +3,10 @@
 Numba's own cache misses changes to a callee in another file, ignores NUMBA_BOUNDSCHECK, and fails
 on a read-only install or a damaged file. Here each compiled signature is one checksummed file,
 named for everything that its code depends on, so there is no index for processes to race on.
+
+The cache lies in `NUMBA_CACHE_DIR` if that is set, else in the package's `__pycache__`, or in the
+user's cache folder if that is read-only. With nowhere to write, each process compiles for itself.
+An upgrade or a damaged file just means compiling again.
 """
 
 import atexit

@@ -1,6 +1,6 @@
 """Actions as users give and read them."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -17,9 +17,12 @@ _USUAL_TYPES = int, np.int64
 
 
 class Action(NamedTuple):
-    """`source` is 0 for the payoff top, 1-13 for a rank held, and 14-17 for a discard top.
+    """The parts of an action.
 
-    `target` is the stack of a build, the pile of a discard, and None for Malice.
+    Attributes:
+        kind: `"build"`, `"discard"` or `"malice"`.
+        source: 0 for the payoff top, 1 to 13 for a rank held, and 14 to 17 for a discard top.
+        target: The stack of a build or the pile of a discard, from 0 to 3. None for Malice.
     """
 
     kind: Kind
@@ -28,7 +31,25 @@ class Action(NamedTuple):
 
 
 def encode_action(kind: Kind, source: int, target: int | None = None) -> int:
-    """The number of an action; see `Action` for the arguments."""
+    """Give the number of an action.
+
+    Args:
+        kind: `"build"`, `"discard"` or `"malice"`.
+        source: 0 for the payoff top, 1 to 13 for a rank held, and 14 to 17 for a discard top. Only
+            a rank held can be discarded.
+        target: The stack of a build or the pile of a discard, from 0 to 3. Malice has none.
+
+    Returns:
+        A number from 0 to 141.
+
+    Raises:
+        InputError: If there is no such action.
+
+    Examples:
+        >>> from spite_env import encode_action
+        >>> encode_action("build", 7, 2)
+        30
+    """
     kind = check_choice("kind", kind, ["build", "discard", "malice"])
     if kind == "discard":
         rank = check_integer("the rank to discard", source, ACE, KING)
@@ -41,8 +62,23 @@ def encode_action(kind: Kind, source: int, target: int | None = None) -> int:
     return _NUMBERS[Action(kind, source)]
 
 
-def decode_action(action: int) -> Action:
-    """The parts of an action, so that `encode_action(*decode_action(a)) == a`."""
+def decode_action(action: SupportsIndex) -> Action:
+    """Give the parts of an action, so that `encode_action(*decode_action(a)) == a`.
+
+    Args:
+        action: A number from 0 to 141.
+
+    Returns:
+        Its kind, source and target.
+
+    Raises:
+        InputError: If there is no such action.
+
+    Examples:
+        >>> from spite_env import decode_action
+        >>> decode_action(30)
+        Action(kind='build', source=7, target=2)
+    """
     return _ALL[check_action(action)]
 
 

@@ -24,7 +24,8 @@ class Explanation:
     """What an agent thinks of a position: the answer of its optional `explain(game)`.
 
     Attributes:
-        scores: A score for each legal action. Higher is better.
+        scores: A number for each legal action: probabilities, or else values, of which higher is
+            better. An action that is left out, or scored −∞, is one that the agent rules out.
         value: Its estimate for the player to move, if it has one.
         are_probabilities: Whether the scores are a policy's, and so not in `unit`.
         unit: What the value and the scores count, such as "cards".
@@ -41,10 +42,16 @@ class SavedModel(ABC):
 
     @property
     @abstractmethod
-    def fingerprint(self) -> str: ...
+    def fingerprint(self) -> str:
+        """It changes with the weights, the encoding and the network's code."""
 
     @abstractmethod
-    def save(self, folder: PathLike) -> None: ...
+    def save(self, folder: PathLike) -> None:
+        """Write `model.json` and `model.safetensors`, which `load_agent` reads.
+
+        Args:
+            folder: Where they go. It is made if need be.
+        """
 
 
 class Origin(Protocol):
@@ -66,26 +73,26 @@ class Agent(ABC):
     """Whatever plays: `load_agent` gives one, and any environment takes it as its `opponent`.
 
     Every agent has `act` and `seed`. Its attributes declare what else it can do. It survives pickle
-    and deepcopy. You need not subclass this: a function, or an object with `act` or `act_batch`,
-    is turned into one.
+    and deepcopy. Do not subclass this: a function, or an object with `act` or `act_batch`, is
+    turned into one.
 
     Attributes:
         name: What reports call it.
         rules: Those that it was trained on, if that is known.
         encoding: What it reads, or None if it is handed the game itself.
         model: Its weights, if they are in the project's format. `model.save(folder)` stores them.
-        can_explain: Whether `explain` works.
-        can_sample: Whether it is a policy, which may sample its moves.
-        samples: Whether it does so, in place of taking its likeliest.
-        has_memory: Whether `act` takes and gives a state, which starts as `initial_state()`.
-        sees_hidden_cards: Whether it is handed the true game, in place of a fair one.
+        can_explain (bool): Whether `explain` works.
+        can_sample (bool): Whether it is a policy, which may sample its moves.
+        samples (bool): Whether it does so, in place of taking its likeliest.
+        has_memory (bool): Whether `act` takes and gives a state, which starts as `initial_state()`.
+        sees_hidden_cards (bool): Whether it is handed the true game, in place of a fair one.
 
-    Example:
-        ```python
-        agent, game = spite_agents.load_agent("champion"), spite_env.Game(seed=0)
-        print(agent.explain(game).value)
-        game.step(agent.act(game))
-        ```
+    Examples:
+        >>> import spite_agents, spite_env
+        >>> agent, game = spite_agents.load_agent("champion"), spite_env.Game(seed=0)
+        >>> agent.explain(game).unit
+        'cards'
+        >>> game.step(agent.act(game))
     """
 
     name: str

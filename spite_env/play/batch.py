@@ -1,10 +1,11 @@
 """Many games at once, with both players in the caller's hands."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Never
+from typing import Literal, Never
 
 import numpy as np
 from gymnasium.spaces import Box
+from numpy.typing import ArrayLike
 
 from spite_env.encodings.observations import Observation
 from spite_env.encodings.state import STATE
@@ -24,18 +25,36 @@ from spite_env.switches import Rules, RulesLike
 
 
 class GameBatch:
-    """A batch for self-play, in which each row shows the side of its player `to_move`.
+    """Many games, with both seats played by the caller.
 
-    Observation: `observe()` is float32 [size, 601], and `action_mask()` is bool [size, 142].
-        Another `encoding` has other shapes, and `state()` has the hidden cards too.
-    Actions: for each row, an index into its mask. An illegal one forfeits that game.
-    Rewards: [size, 2], by seat: +1 and -1 for a win, and `draw_reward` and `progress_reward`.
-    Ending: as in `spite_env.env`. An ended game stays as it is, and pays no more, until `reset`.
-    Keywords: `seed` is one or a list. `record` keeps the actions, for `episode`.
+    Each row shows the side of its player `to_move`. A game is terminated by an empty payoff pile, a
+    player with no action or a forfeit, and truncated at `max_actions`. It then has an empty mask,
+    ignores its action and pays nothing more, until `reset` is given its row.
 
-    >>> batch = GameBatch(64, seed=0)
-    >>> rewards, terminated, truncated = batch.step(batch.action_mask().argmax(axis=1))
-    >>> batch.reset(terminated | truncated)
+    Args:
+        size: The number of games, at most 262,144.
+        seed: One for the batch, or a list with one for each row. By default a fresh one.
+        rules: A preset, with any switches, such as `"malice,payoff_size=10"`.
+        max_actions: Truncate a game after this many actions, at most 1,000,000.
+        draw_reward: Paid to both players for a draw. A win pays +1, and a loss −1.
+        progress_reward: Paid for each card by which a player's payoff pile shrinks, and charged for
+            each by which it grows.
+        illegal_action: `"forfeit"` loses that game, and warns once. `"raise"` raises and changes
+            nothing.
+        record: Keep the actions, for `episode`. Games × `max_actions` may then be at most 2³².
+        threads: Up to 256. They change the speed, and never the result.
+        encoding: `"tensor"`, `"relative"` or `"moves"`.
+
+    Raises:
+        InputError: For a bad value or an unknown keyword.
+
+    Examples:
+        >>> from spite_env import GameBatch
+        >>> batch = GameBatch(64, seed=0)
+        >>> rewards, terminated, truncated = batch.step(batch.action_mask().argmax(axis=1))
+        >>> batch.reset(terminated | truncated)
+        >>> batch.observe().shape
+        (64, 601)
     """
 
     def __init__(
@@ -73,10 +92,12 @@ class GameBatch:
 
     @property
     def rules(self) -> Rules:
+        """The rules in force."""
         return self._games.rules
 
     @property
     def encoding(self) -> Encoding:
+        """What `observe` shows, and whose slots `step` takes."""
         return self._encoder
 
     @property
@@ -86,23 +107,61 @@ class GameBatch:
 
     @property
     def to_move(self) -> np.ndarray:
+        """The seat to move in each game."""
         return self._games.records["game"]["to_move"].astype(np.int64)
 
     def observe(self, *, out: Observation | None = None) -> Observation:
-        """What the player to move sees in each game, in fresh arrays or in `out`."""
+        """Show what the player to move sees in each game.
+
+        Args:
+            out: Your own array to write into, or for `moves` a dict of them.
+
+        Returns:
+            The observations, with a row for each game, in fresh arrays or in `out`.
+
+        Raises:
+            InputError: If `out` has another shape or type, or is not writable and contiguous.
+        """
         return self._encoder.observe(self._games, self._games.all_rows, out)
 
     def state(self) -> np.ndarray:
-        """Each game with its hidden cards, from the side of the player to move."""
+        """Show each game with its hidden cards, for a critic.
+
+        Returns:
+            For each game 888 float32 values, from the side of the player to move. The first 601 are
+            the tensor.
+        """
         return full_states(self._games, MOVER)
 
     def action_mask(self, *, out: np.ndarray | None = None) -> np.ndarray:
-        """The legal actions of each game. An ended game has none."""
+        """Mark the legal actions of each game. An ended game has none.
+
+        Args:
+            out: Your own array to write into.
+
+        Returns:
+            A bool for each game and slot, in a fresh array or in `out`.
+
+        Raises:
+            InputError: If `out` has another shape or type, or is not writable and contiguous.
+        """
         return self._encoder.masks(self._games, self._games.all_rows, out)
 
     @exclusive
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Play an action in each live game. Gives rewards[game, player], terminated, truncated."""
+    def step(self, actions: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Play an action in each game that has not ended.
+
+        Args:
+            actions: An integer for each game: an index into its mask.
+
+        Returns:
+            `rewards[game, player]`, and for each game whether it is terminated, and truncated.
+
+        Raises:
+            InputError: For actions of another shape or outside the action space, and with
+                `illegal_action="raise"` for an illegal one. Also while another thread is stepping,
+                and after an interrupted step until all the games have been reset.
+        """
         games, encoder = self._games, self._encoder
         if self._guard.needs_reset:
             raise cut_short()
@@ -117,22 +176,49 @@ class GameBatch:
         return rewards, terminated, truncated
 
     @exclusive
-    def reset(self, where: Any = None) -> None:
-        """Deal the next game in some rows: a bool for each row, or row numbers, or None for all."""
+    def reset(self, where: ArrayLike | None = None) -> None:
+        """Deal the next game in some rows.
+
+        Args:
+            where: A bool for each row, or distinct row numbers. By default all.
+
+        Raises:
+            InputError: If it is neither.
+        """
         rows = select_rows(where, len(self))
         self._games.begin_reset(rows)
         self._games.deal(rows)
 
     def game(self, index: int) -> Game:
-        """A copy of one game."""
+        """Copy one game.
+
+        Args:
+            index: Its row.
+
+        Returns:
+            A game that is apart from the batch.
+
+        Raises:
+            InputError: If there is no such row.
+        """
         return game_from_row(self._games.extract(self._games.check_row(index)))
 
     def episode(self, index: int) -> Episode:
-        """One game so far. It needs `record=True`."""
+        """Give one game so far.
+
+        Args:
+            index: Its row.
+
+        Returns:
+            What can be saved and replayed.
+
+        Raises:
+            InputError: If there is no such row, or without `record=True`.
+        """
         return episode_of(self._games, self._games.check_row(index))
 
 
-def select_rows(where: Any, size: int) -> np.ndarray:
+def select_rows(where: object, size: int) -> np.ndarray:
     if where is None:
         return np.arange(size)
     try:

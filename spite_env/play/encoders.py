@@ -188,6 +188,7 @@ _ENCODERS = {
     "moves": Encoder("moves", _MOVES, moves.SLOTS, kernels.moves_rows, kernels.moves_slots),
 }
 ENCODINGS: Mapping[str, Encoding] = MappingProxyType(_ENCODERS)
+"""The encodings by name: `"tensor"`, `"relative"` and `"moves"`."""
 
 
 def find_encoding(encoding: object) -> Encoder:
@@ -214,7 +215,7 @@ def encoding_with_spaces(observation_space: Space, action_space: Space) -> Encod
     )
 
 
-def check_observations(encoding: Encoding, observations: Any) -> Observation:
+def check_observations(encoding: Encoding, observations: object) -> Any:
     """A user's batch, as plain float32 arrays."""
     try:
         arrays = each_part(

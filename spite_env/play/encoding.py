@@ -12,18 +12,32 @@ from spite_env.play.game import Game
 
 
 class Encoding(ABC):
-    """What a learner sees, and how it names a move: as a slot, which holds one action or none."""
+    """What a learner sees, and how it names a move: as a slot, which holds one action or none.
+
+    `spite_env.ENCODINGS` has them all, and every environment has its own as `encoding`.
+
+    Attributes:
+        name (str): Its key in `ENCODINGS`.
+
+    Examples:
+        >>> from spite_env import ENCODINGS, Game
+        >>> encoding, game = ENCODINGS["moves"], Game(seed=0)
+        >>> observation, mask = encoding.encode(game)
+        >>> game.step(encoding.actions(game)[mask.argmax()])
+    """
 
     def __init__(self, name: str, layout: Layout | dict[str, Layout], slots: int) -> None:
         self.name, self.layout, self.slots = name, layout, slots
 
     @property
     def observation_space(self) -> Space:
+        """That of one observation: a `Box`, or for `moves` a `Dict` of two."""
         spaces = each_part(Layout.space, self.layout)
         return Dict(list(spaces.items())) if isinstance(spaces, dict) else spaces
 
     @property
     def action_space(self) -> Discrete:
+        """That of its slots."""
         return Discrete(self.slots)
 
     @property
@@ -36,11 +50,31 @@ class Encoding(ABC):
 
     @abstractmethod
     def encode(self, game: Game) -> tuple[Observation, np.ndarray]:
-        """The observation of the player to move, and a bool for each slot: whether it is legal."""
+        """Show a game from the side of the player to move.
+
+        Args:
+            game: The game, which stays as it is.
+
+        Returns:
+            The observation, and a bool for each slot: whether it holds a legal action.
+
+        Raises:
+            InputError: If it is not a `Game`.
+        """
 
     @abstractmethod
     def actions(self, game: Game) -> np.ndarray:
-        """For each slot, its action among the 142, or -1 if it holds no legal one."""
+        """Tell what each slot means in a game.
+
+        Args:
+            game: The game, which stays as it is.
+
+        Returns:
+            For each slot, its action among the 142, or -1 if it holds no legal one.
+
+        Raises:
+            InputError: If it is not a `Game`.
+        """
 
     def __repr__(self) -> str:
         return f"<encoding {self.name}>"

@@ -3,7 +3,7 @@
 import json
 import zlib
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -39,7 +39,23 @@ EPISODE_VERSION = 1
 
 
 class Game:
-    """A game of Spite & Malice. The rules, the seed and the actions reproduce it."""
+    """A game of Spite & Malice. The rules, the seed and the actions reproduce it.
+
+    Args:
+        rules: A preset, with any switches, such as `"malice,payoff_size=10"`.
+        seed: Decides the deal and the reshuffles: from 0 to 2⁶⁴ − 1, or None for a fresh one.
+
+    Raises:
+        InputError: For bad rules or a bad seed.
+
+    Examples:
+        >>> from spite_env import Game
+        >>> game = Game("malice", seed=0)
+        >>> while not game.is_over:
+        ...     game.step(game.legal_actions()[0])
+        >>> game.episode().game().position() == game.position()
+        True
+    """
 
     def __init__(self, rules: RulesLike = "standard", seed: int | None = None) -> None:
         self._games = GameArray(1, rules=rules, max_actions=MAX_ACTIONS).start([resolve_seed(seed)])
@@ -49,7 +65,34 @@ class Game:
     def from_position(
         cls, position: Position | PathLike, rules: RulesLike = "standard", seed: int | None = None
     ) -> "Game":
-        """A game that starts at a position, or a file of one. The seed decides its reshuffles."""
+        """Start a game at a position.
+
+        No cards are drawn, and a position that is already won or drawn gives a finished game. `10h`
+        and `10♥` are read as `TH`.
+
+        Args:
+            position: What `position()` gives, or the path of such a JSON file, of up to 16 MiB.
+            rules: The rules in force.
+            seed: Decides the reshuffles.
+
+        Returns:
+            The game.
+
+        Raises:
+            InputError: If the position could not arise under these rules. That is: a card that does
+                not appear exactly twice; a stack with a wrong card or all twelve, one that is not
+                in use, or one started by a King without `king_as_ace`; more than 5 cards in a hand,
+                or none in the mover's although there are cards to draw; a winner who is not
+                `to_move`; a cleared pile with `recycle=at_once`; a bonus pile without
+                `bonus_kings`, or with anything but Kings in it; and with `bonus_kings`, a King in a
+                hand, in a discard pile or among the seen payoff cards.
+
+        Examples:
+            >>> from spite_env import Game
+            >>> position = Game(seed=0).position()
+            >>> Game.from_position(position).position() == position
+            True
+        """
         games = GameArray(1, rules=rules, max_actions=MAX_ACTIONS)
         games.seed(games.all_rows, [resolve_seed(seed)])
         games.lay_out(0, load_position(position, games.rules))
@@ -57,38 +100,62 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """The rules in force."""
         return self._games.rules
 
     @property
     def seed(self) -> int:
+        """What decided the deal, and decides the reshuffles."""
         return int(self._games.records["seed"][0])
 
     @property
     def to_move(self) -> int:
-        """Once the game is over: the player who emptied their pile, or who had no action."""
+        """The seat to move, 0 or 1.
+
+        In a finished game it is the player who emptied their pile or who was stuck, who need not be
+        the winner.
+        """
         return int(self._games.records["game"]["to_move"][0])
 
     @property
     def is_over(self) -> bool:
+        """Whether a payoff pile is empty, or the player to move has no action."""
         return bool(self._games.records["game"]["status"][0] != PLAYING)
 
     @property
     def winner(self) -> int | None:
+        """0 or 1, or None if the game is drawn or goes on."""
         seat = kernels.winner_by_rules(self._games.records) if self.is_over else kernels.NOBODY
         return None if seat == kernels.NOBODY else seat
 
     def action_mask(self) -> np.ndarray:
+        """Mark the legal actions.
+
+        Returns:
+            A bool for each of the 142 actions.
+        """
         mask = np.empty(NUM_ACTIONS, np.bool_)
         with self._games.guard.lock:
             kernels.mask_of_rules(self._games.records, mask.view(np.int8))
         return mask
 
     def legal_actions(self) -> list[int]:
-        """In rising order; empty once the game is over."""
+        """List the legal actions.
+
+        Returns:
+            Their numbers in rising order. There are none once the game is over.
+        """
         return self.action_mask().nonzero()[0].tolist()
 
-    def step(self, action: int) -> None:
-        """Play an action. An illegal one raises ValueError and changes nothing."""
+    def step(self, action: SupportsIndex) -> None:
+        """Play an action. After Ctrl-C the move has been made whole, or not at all.
+
+        Args:
+            action: One of `legal_actions()`.
+
+        Raises:
+            InputError: If the action is illegal, or the game is an environment's. Nothing changes.
+        """
         if self._is_view:
             raise InputError("this game belongs to an environment: step that, or game.copy()")
         self._games.guard.change(self._play, check_action(action))
@@ -103,21 +170,77 @@ class Game:
             raise InputError(self._why_illegal(action))
 
     def observe(self, player: int) -> np.ndarray:
-        """The tensor of what that player may know."""
+        """Show what a player knows, as the tensor.
+
+        Args:
+            player: 0 or 1.
+
+        Returns:
+            601 float32 values, whose parts `OBSERVATION_SECTIONS` names.
+
+        Raises:
+            InputError: If there is no such player.
+        """
         observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
         with self._games.guard.lock:
             observe_one(self._games.records, _check_player(player), observation, mask)
         return observation
 
     def position(self) -> Position:
+        """Give the whole position, hidden cards included.
+
+        A position is a moment at which a player must decide, after their draw. Piles run from
+        bottom to top, and a card is written like `"TH"`, the ten of hearts.
+
+        | key | value |
+        |---|---|
+        | `to_move` | 0 or 1 |
+        | `stock` | cards; the last is drawn first |
+        | `cleared` | cards; optional |
+        | `builds` | four lists of cards, even if fewer stacks are in use |
+        | `players` | two objects, with the keys below |
+        | `players[i].payoff` | cards, of any number |
+        | `players[i].payoff_seen` | how many of them, from the top, were face up; optional, 1 |
+        | `players[i].hand`, `.bonus` | cards in any order; `bonus` is optional |
+        | `players[i].discards` | four lists of cards |
+        | `version`, `rules` | optional, in a file: its format's version, 1, and its rules |
+
+        Returns:
+            A new dict, which JSON can hold and `from_position` reads.
+        """
         return self._games.position(0)
 
     def view(self, player: int) -> Position:
-        """The position, with None for each card that the player has not seen."""
+        """Show what a player knows, as a position.
+
+        Args:
+            player: 0 or 1.
+
+        Returns:
+            What `position()` does, with None for each card that the player has not seen.
+
+        Raises:
+            InputError: If there is no such player.
+        """
         return hide_cards(self.position(), _check_player(player))
 
-    def describe(self, action: int) -> str:
-        """What the action would do now, as a sentence; for an illegal one, why it is illegal."""
+    def describe(self, action: SupportsIndex) -> str:
+        """Put an action into words.
+
+        Args:
+            action: Any of the 142.
+
+        Returns:
+            What it would do now, as a sentence. For an illegal one, why it is illegal.
+
+        Raises:
+            InputError: If there is no such action.
+
+        Examples:
+            >>> from spite_env import Game
+            >>> Game(seed=0).describe(141)
+            'action 141 is illegal: these rules have no Malice plays'
+        """
         action = check_action(action)
         with self._games.guard.lock:
             if not self.action_mask()[action]:
@@ -125,16 +248,49 @@ class Game:
             return sentence(move_of(self, action))
 
     def render(self, player: int | None = None) -> str:
-        """The table as text: with both hands open, or as one player sees it."""
+        """Show the table as text.
+
+        Args:
+            player: Show only what this player sees. By default both hands are open.
+
+        Returns:
+            Lines of up to 80 columns.
+
+        Raises:
+            InputError: If there is no such player.
+        """
         position = self.position() if player is None else self.view(player)
         return "\n".join([*table_lines(position, self.rules), "", status_line(self)])
 
     def copy(self) -> "Game":
-        """An exact copy, with the same hidden cards and generator. `resample` guesses them anew."""
+        """Copy the game.
+
+        Returns:
+            An exact copy, hidden cards and future shuffles included. For a fair search, see
+            `resample`.
+        """
         return game_from_row(self._games.extract(0))
 
     def resample(self, player: int, seed: int | None = None) -> "Game":
-        """A new game that looks the same to the player, with all that they cannot see redealt."""
+        """Guess the cards that a player cannot see.
+
+        Args:
+            player: 0 or 1.
+            seed: Decides the guess. By default it is a fresh one.
+
+        Returns:
+            A new game that looks the same to the player, with the hidden cards dealt anew,
+            uniformly.
+
+        Raises:
+            InputError: For a bad player or seed.
+
+        Examples:
+            >>> from spite_env import Game
+            >>> game = Game(seed=0)
+            >>> game.resample(0, seed=1).view(0) == game.view(0)
+            True
+        """
         player, seed = _check_player(player), resolve_seed(seed)
         games = self._games.extract(0)
         kernels.resample_row(games.records, 0, player, np.uint64(seed))
@@ -143,7 +299,15 @@ class Game:
         return game_from_row(games)
 
     def episode(self) -> "Episode":
-        """The game so far, in a form that can be saved and replayed."""
+        """Give the game so far.
+
+        Returns:
+            What can be saved and replayed. Of a game that an agent is handed, it has the true
+            actions but not the true deal, and refuses both.
+
+        Raises:
+            InputError: If the game was taken from a batch without `record=True`.
+        """
         return episode_of(self._games, 0)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -164,7 +328,39 @@ class Game:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Episode:
-    """A game as its rules, its seed, its actions and, unless it was dealt, its start position."""
+    """What reproduces a game exactly, on any machine.
+
+    Its file is JSON, of up to 16 MiB:
+
+    | key | meaning |
+    |---|---|
+    | `version` | of the format: 1 |
+    | `environment` | `SpiteMalice-v0`; optional |
+    | `players` | two names, by seat; optional, and never loaded as code |
+    | `rules` | every switch, or a preset such as `"malice"` |
+    | `seed` | decides the deal and the reshuffles |
+    | `position` | where the game started, or null if it was dealt; optional |
+    | `actions` | the action numbers of both players, in order |
+    | `final_crc32` | a checksum of the last position; optional, so delete it if you edit |
+
+    Attributes:
+        rules: The rules in force.
+        seed: Decides the deal and the reshuffles.
+        actions: Those of both players, in order.
+        position: Where the game started, or None if it was dealt.
+        players: Two names, by seat.
+
+    Raises:
+        InputError: For a bad value. Whether the actions are legal shows only when they are played.
+
+    Examples:
+        >>> from spite_env import Episode, Game
+        >>> game = Game(seed=0)
+        >>> game.step(game.legal_actions()[0])
+        >>> game.episode().save("game.json")
+        >>> Episode.load("game.json") == game.episode()
+        True
+    """
 
     rules: Rules
     seed: int
@@ -185,7 +381,17 @@ class Episode:
             object.__setattr__(self, name, value)
 
     def game(self, step: int | None = None) -> Game:
-        """The game after that many actions, or after all of them."""
+        """Play the game again.
+
+        Args:
+            step: How many of the actions to play. By default all.
+
+        Returns:
+            A new game, as it stood after those.
+
+        Raises:
+            InputError: If there is no such step, or an action is illegal.
+        """
         step = len(self.actions) if step is None else step
         step = check_integer("step", step, 0, len(self.actions))
         if self.position is None:
@@ -200,11 +406,32 @@ class Episode:
         return game
 
     def save(self, path: PathLike) -> None:
+        """Write it as JSON.
+
+        Args:
+            path: A file, which is replaced whole or not at all. A link, a pipe or a device is
+                written through.
+
+        Raises:
+            InputError: If an action is illegal.
+            OSError: If the file cannot be written.
+        """
         write_json(path, episode_content(self))
 
     @classmethod
     def load(cls, path: PathLike) -> "Episode":
-        """Read a file and check each action. A damaged one raises, with the step and the reason."""
+        """Read a file, and check it by playing every action.
+
+        Args:
+            path: What `save` wrote.
+
+        Returns:
+            The episode.
+
+        Raises:
+            InputError: If the file cannot be read. A damaged one is refused with the step and the
+                reason.
+        """
         from spite_env.notation.schemas import EpisodeFile
 
         content = read_json(path)

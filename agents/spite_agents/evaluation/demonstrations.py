@@ -28,13 +28,21 @@ FEWEST_A_PAYOFF_CARD = 2  # Decisions in a game, on average. Real agents make ab
 
 
 class Demonstrations(NamedTuple):
-    """A row for each decision, game after game and in the order of play."""
+    """A row for each of an agent's decisions, game after game and in the order of play.
+
+    Attributes:
+        observations: What it saw, in the encoding that was asked for.
+        masks: Which slots were legal, as bool.
+        actions: The slot that it chose.
+        outcomes: How that game ended for it: +1, −1 or 0.
+        games: That game's number, from 0.
+    """
 
     observations: Observation
     masks: np.ndarray
-    actions: np.ndarray  # Slots of the encoding.
-    outcomes: np.ndarray  # How that game ended for the agent: +1, -1 or 0.
-    games: np.ndarray  # Its number, from 0.
+    actions: np.ndarray
+    outcomes: np.ndarray
+    games: np.ndarray
 
 
 def demonstrations(
@@ -47,10 +55,31 @@ def demonstrations(
     seed: int | None = 0,
     trust_code: bool = False,
 ) -> Demonstrations:
-    """What the agent saw and chose in that many games, shown in `encoding`, whatever its own.
+    """Record what an agent sees and chooses, for behaviour cloning and offline RL.
 
-    Each game has a deal of its own, which `evaluate` never uses, and the agent changes seats from
-    game to game. The agents and `rules` are as in `evaluate`.
+    Every game has a deal of its own, which `evaluate` never uses, and the agent changes seats from
+    game to game. A game that ends before the agent's first turn has no rows.
+
+    Args:
+        agent: Whatever `load_agent` takes.
+        opponent: Likewise.
+        games: How many to play.
+        encoding: That of the arrays, whatever the agent's own.
+        rules: A preset, with any switches. By default the first trained agent's, else `standard`.
+        seed: Chooses the deals, and seeds the agents.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        The arrays.
+
+    Raises:
+        InputError: As `evaluate` does, and if the observations would take over 8 GiB.
+
+    Examples:
+        >>> from spite_agents import demonstrations
+        >>> shown = demonstrations("greedy", games=10)
+        >>> shown.observations.shape == (len(shown.actions), 601)
+        True
     """
     encoder = find_encoding(encoding)
     (player, rival), rules = load_players([agent, opponent], rules, trust_code=trust_code)

@@ -34,11 +34,41 @@ def evaluate(
     progress: bool = False,
     trust_code: bool = False,
 ) -> Evaluation:
-    """Play each of `games / 2` deals from both seats. The result is the same for any `threads`.
+    """Play an agent against an opponent, each deal once from each seat.
 
-    Either agent is anything that `load_agent` takes. `rules=None` means those that the agent, or
-    else the opponent, was trained on. If an agent raises or plays illegally, a ValueError names it,
-    the game and the step, and holds that game as its `episode`.
+    Games 2n and 2n + 1 are deal n, which depends only on the rules, the seed and n. Games are
+    played in chunks whose size depends on the agents alone, so on one machine a seed gives one
+    result for any number of threads. `act_batch` is asked about up to 512 games at once, and
+    `seed(n)` is called before each chunk. A result takes 80 bytes a game, and one byte for each
+    action.
+
+    Args:
+        agent: Whatever `load_agent` takes.
+        opponent: Likewise.
+        rules: A preset, with any switches. By default the first trained agent's, else `standard`.
+        games: An even number, up to 10,000,000.
+        seed: Chooses the deals, and seeds the agents. None takes a fresh one.
+        max_actions: A game of this length is truncated. It counts as a draw, and is reported apart.
+        sample: Each policy samples, in place of taking its likeliest action. Refused if no agent is
+            one.
+        threads: Used when both agents are compiled: the built-in ones and `td` models.
+        progress: Show a progress bar, if standard error is a terminal.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        The results, with every game.
+
+    Raises:
+        InputError: For a bad value or spec. Also if an agent raises or chooses an illegal action:
+            then the agent's own exception is its `__cause__`, and the game up to that moment is its
+            `episode`.
+
+    Examples:
+        >>> from spite_agents import evaluate
+        >>> result = evaluate("greedy", "random", games=100)
+        >>> low, high = result.ci95
+        >>> low < result.win_rate < high
+        True
     """
     terms = {"games": games, "seed": seed, "max_actions": max_actions}
     options: dict[str, Any] = {"sample": sample, "threads": threads, "progress": progress, **terms}

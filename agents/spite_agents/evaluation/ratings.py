@@ -22,7 +22,22 @@ PRIOR_GAMES = 0.5  # Won by each side of each match, so that no rating is infini
 
 @dataclass(frozen=True, kw_only=True)
 class Rating:
-    """An end of `ci95` is None where the games set no bound, as for an agent that never won."""
+    """One agent's strength, from decided games.
+
+    Each side of each match gets half a made-up win, so every rating is finite. Made-up wins never
+    rank an agent: one without a chain of wins to `greedy` is rated no higher than any that has one,
+    and one without a win comes last.
+
+    Attributes:
+        agent: Its name.
+        elo: Its rating on the Elo scale, with `greedy` at 0.
+        ci95: The 95% interval. If no chain of wins leads from the agent to `greedy`, the lower end
+            is None, and the rating reflects only the number of games. The same holds for the upper
+            end, the other way round.
+        wins: Over all its matches.
+        losses: Likewise.
+        draws: Likewise, the truncated included.
+    """
 
     agent: str
     elo: float

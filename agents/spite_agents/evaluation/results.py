@@ -47,8 +47,38 @@ def provenance() -> dict[str, Any]:
 class Evaluation:
     """An agent's games against one opponent. Games 2n and 2n + 1 are deal n, from seats 0 and 1.
 
-    `records` is a structured array with a row for each game. `fingerprints` and `samples` are the
-    agent's and the opponent's, or None in a file that does not record them.
+    A fingerprint tells which version of an agent played. A built-in agent's follows its versioned
+    name. That of a model, a `.zip`, an export or `as_agent` follows its weights and encoding, the
+    code of its network, and whether it samples. That of `module:name` follows its file, those of
+    yours that it imports, and the weights and settings that it holds once it is made. That of a
+    live function or object follows its bytecode, which differs between Pythons, and its weights and
+    settings.
+
+    Settings are the numbers, text and arrays in the attributes, closures and globals that its code
+    names. What an evaluation is seen to change, such as a plan, a count or a cache, is read from
+    then on as it stood before. A file that it first opens in play goes by its name alone. An
+    attribute `fingerprint = "v1"` stands for its weights and settings.
+
+    Attributes:
+        version: That of the format of `to_dict` and `save`.
+        environment: The name under which the deals and the rules are frozen.
+        agent: The agent's name.
+        opponent: The opponent's name.
+        rules: The rules in force.
+        seed: What chose the deals.
+        max_actions: The length at which a game was truncated.
+        fingerprints: The agent's and the opponent's, or None in a file that does not record them.
+        samples: For each of the two, whether it sampled, or None likewise.
+        records: A structured array with each game's `seed`, `seat`, `outcome` (+1, 0, −1),
+            `length`, `moved_first`, `truncated` and `stock_ran_dry`, and the counts of habits under
+            `agent` and `opponent`.
+
+    Examples:
+        >>> from spite_agents import Evaluation, evaluate
+        >>> result = evaluate("greedy", "random", games=10)
+        >>> result.save("evaluation.json")
+        >>> Evaluation.load("evaluation.json") == result
+        True
     """
 
     version: ClassVar[int] = FORMAT_VERSION
@@ -66,39 +96,47 @@ class Evaluation:
 
     @property
     def games(self) -> int:
+        """How many were played."""
         return len(self.records)
 
     @property
     def wins(self) -> int:
+        """How many games the agent won."""
         return int(self._ended(WIN).sum())
 
     @property
     def losses(self) -> int:
+        """How many games the agent lost."""
         return int(self._ended(LOSS).sum())
 
     @property
     def draws(self) -> int:
-        """Truncated games included."""
+        """How many games nobody won, the truncated included."""
         return int(self._ended(DRAW).sum())
 
     @property
     def truncated(self) -> int:
+        """How many games were cut short at `max_actions`."""
         return int(self.records["truncated"].sum())
 
     @property
     def win_rate(self) -> float:
+        """Wins over games."""
         return self.wins / self.games
 
     @property
     def ci95(self) -> Interval:
+        """The 95% interval of the win rate."""
         return share_interval(self._ended(WIN))
 
     @property
     def loss_ci95(self) -> Interval:
+        """The 95% interval of the share of losses."""
         return share_interval(self._ended(LOSS))
 
     @property
     def draw_ci95(self) -> Interval:
+        """The 95% interval of the share of draws."""
         return share_interval(self._ended(DRAW))
 
     @property
@@ -108,11 +146,12 @@ class Evaluation:
 
     @property
     def decided_ci95(self) -> Interval:
+        """The 95% interval of `decided_share`."""
         return share_interval(self._ended(WIN), ~self._ended(DRAW))
 
     @property
     def by_mover(self) -> dict[str, dict[str, int]]:
-        """The results of the games in which the agent moved "first", and "second"."""
+        """The `wins`, `losses` and `draws` when the agent moved `"first"`, and `"second"`."""
         first = self.records["moved_first"]
         outcomes = {"wins": WIN, "losses": LOSS, "draws": DRAW}
         return {
@@ -122,7 +161,7 @@ class Evaluation:
 
     @property
     def length(self) -> dict[str, float]:
-        """Actions a game, both players counted."""
+        """Actions a game, both players counted: their `mean`, `median`, `p99` and `max`."""
         lengths = self.records["length"]
         median, p99, longest = np.percentile(lengths, [50, 99, 100]).tolist()
         return {"mean": float(lengths.mean()), "median": median, "p99": p99, "max": longest}
@@ -134,10 +173,31 @@ class Evaluation:
 
     @property
     def habits(self) -> dict[str, dict[str, float | None]]:
-        """For the "agent" and the "opponent". A habit that had no occasion is None."""
+        """How the `"agent"` and the `"opponent"` played. A habit that had no occasion is None.
+
+        - `payoff_left` and `payoff_left_in_losses`: the mean payoff cards at the end of all games,
+          and of those that this side lost.
+        - `kings_per_payoff_card`: Kings built from the hand, the bonus pile or a discard pile, over
+          cards played from the payoff pile.
+        - `payoff_passed_up`: the share of discards made while a stack would take the payoff card.
+        - `malice_passed_up`: the share made while a Malice play was legal.
+        - `stack_left_ready`: the share that left a stack needing the rank of the other player's
+          payoff card.
+        """
         return {"agent": self._habits("agent", LOSS), "opponent": self._habits("opponent", WIN)}
 
     def episode(self, game: int) -> Episode:
+        """Give one of the games.
+
+        Args:
+            game: Its number, from 0.
+
+        Returns:
+            What can be saved and replayed.
+
+        Raises:
+            InputError: If there is no such game.
+        """
         game = check_integer("game", game, 0, self.games - 1)
         record, end = self.records[game], self._ends[game]
         names = self.agent, self.opponent
@@ -149,7 +209,11 @@ class Evaluation:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything but the records, ready for JSON."""
+        """Give everything but the records, as `spite eval --json` prints it.
+
+        Returns:
+            The figures under their names here, the format's `version`, and the package's `release`.
+        """
         names = ["agent", "opponent", "rules", "seed", "max_actions", "games", "wins", "losses"]
         names += ["draws", "truncated", "win_rate", "ci95", "loss_ci95", "draw_ci95"]
         names += ["decided_share", "decided_ci95", "by_mover", "length", "stock_ran_dry", "habits"]
@@ -159,7 +223,11 @@ class Evaluation:
         return provenance() | fields | {"rules": self.rules.to_dict()}
 
     def to_columns(self) -> dict[str, np.ndarray]:
-        """The records as flat columns, for `pandas.DataFrame` or any other frame."""
+        """Give the records as flat columns, for `pandas.DataFrame` or any other frame.
+
+        Returns:
+            An array for each name, such as `game`, `outcome` and `agent_payoff_left`.
+        """
         columns = {"game": np.arange(self.games)}
         for name in self.records.dtype.names or ():
             column = self.records[name]
@@ -168,12 +236,33 @@ class Evaluation:
         return {name: column.copy() for name, column in columns.items()}
 
     def save(self, path: PathLike) -> None:
-        """Write it with all its games, for `Evaluation.load`."""
+        """Write it as JSON, with all its games.
+
+        The file holds the object of `to_dict` with two more lists: each game's `seeds`, as strings,
+        and its `actions`, one byte each in base64.
+
+        Args:
+            path: A file, which is replaced whole or not at all.
+
+        Raises:
+            OSError: If it cannot be written.
+        """
         write_evaluation(path, self.to_dict(), Chunk(self.records, self._actions))
 
     @classmethod
     def load(cls, path: PathLike) -> "Evaluation":
-        """Read a file and check each action. A damaged one raises, with the game and the reason."""
+        """Read a file, and check it by playing every game again.
+
+        Args:
+            path: What `save` wrote.
+
+        Returns:
+            The evaluation.
+
+        Raises:
+            InputError: If the file cannot be read. A damaged one is refused with the game and the
+                reason.
+        """
         content = read_json(path, is_limited=False)
         try:
             return cls(**read_evaluation(content))
@@ -221,7 +310,14 @@ class Evaluation:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison:
-    """Two agents on the same deals. `difference` is the first's win rate less the second's."""
+    """Two agents on the same deals, against one opponent.
+
+    Attributes:
+        first: One agent's evaluation.
+        second: The other's.
+        difference: The first's win rate less the second's.
+        ci95: The 95% interval of that difference.
+    """
 
     first: Evaluation
     second: Evaluation
@@ -230,12 +326,21 @@ class Comparison:
 
     @property
     def games_needed(self) -> int | None:
-        """To show a true difference of this size four times in five. None if it is zero."""
+        """How many games would show a true difference of this size, or None if it is zero.
+
+        With so many it would be 2.8 standard errors, so that its interval clears zero four times in
+        five. The number is only as sure as that difference.
+        """
         return (
             games_to_show(self.difference, self.ci95, self.first.games) if self.difference else None
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """Give it as `spite eval --compare --json` prints it.
+
+        Returns:
+            The figures under their names here, with the `to_dict()` of each evaluation.
+        """
         figures = {name: getattr(self, name) for name in ("difference", "ci95", "games_needed")}
         sides = {"first": self.first.to_dict(), "second": self.second.to_dict()}
         return provenance() | figures | sides
@@ -249,7 +354,23 @@ class Comparison:
 
 
 def compare(first: Evaluation, second: Evaluation) -> Comparison:
-    """The difference between two evaluations against one opponent, paired deal by deal."""
+    """Pair two evaluations by deal. It warns where a file has no fingerprint of the opponent.
+
+    Args:
+        first: An evaluation.
+        second: Another, with the same opponent, rules, seed, games and `max_actions`.
+
+    Returns:
+        The difference in win rate, with its interval.
+
+    Raises:
+        InputError: If those terms differ, or the opponent has changed under its name.
+
+    Examples:
+        >>> from spite_agents import compare, evaluate
+        >>> compare(evaluate("greedy", games=100), evaluate("random", games=100)).difference > 0
+        True
+    """
     check_evaluations([first, second])
     for name in TERMS:
         values = getattr(first, name), getattr(second, name)

@@ -41,7 +41,13 @@ class _ByAgent(dict[str, Any]):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Standings:
-    """`ratings` has the strongest agent first."""
+    """The outcome of a tournament.
+
+    Attributes:
+        rules: The rules in force.
+        ratings: One for each agent, strongest first.
+        matches: The evaluation of each pair.
+    """
 
     rules: Rules
     ratings: tuple[Rating, ...]
@@ -53,6 +59,11 @@ class Standings:
         return _ByAgent({name: _ByAgent(row) for name, row in _shares_won(self).items()})
 
     def to_dict(self) -> dict[str, Any]:
+        """Give it as `spite tournament --json` prints it.
+
+        Returns:
+            The `rules`, `ratings`, `cross_table` and `matches`, with the format's `version`.
+        """
         return provenance() | {
             "rules": self.rules.to_dict(),
             "ratings": [asdict(rating) for rating in self.ratings],
@@ -61,7 +72,11 @@ class Standings:
         }
 
     def to_csv(self) -> str:
-        """A row for each agent: its rating, its totals, and its win rate against each other."""
+        """Give it as CSV. A name that a spreadsheet would take for a formula gets a leading `'`.
+
+        Returns:
+            A row for each agent: its rating, its totals, and its win rate against each other.
+        """
         cross = _shares_won(self)
         header = ["agent", "elo", "elo_low", "elo_high", "wins", "losses", "draws"]
         rows = [
@@ -71,6 +86,11 @@ class Standings:
         return to_csv([header + [f"against {name}" for name in cross], *rows])
 
     def to_markdown(self) -> str:
+        """Give it as Markdown. Markdown syntax in a name is escaped.
+
+        Returns:
+            The ratings, the win rates of each pair, and the matches.
+        """
         return "\n".join(sheet.to_markdown() for sheet in sheets_of(self))
 
     def __repr__(self) -> str:
@@ -82,7 +102,24 @@ class Standings:
 
 
 def rate(results: Sequence[Evaluation]) -> Standings:
-    """Standings from evaluations of any lengths, which must link every agent to `greedy`."""
+    """Make standings from evaluations that you already have.
+
+    Args:
+        results: They may differ in length and need not cover every pair, as long as they link each
+            agent to `greedy`.
+
+    Returns:
+        The standings.
+
+    Raises:
+        InputError: If they mix rules, repeat a pair, leave an agent unlinked, or hold two versions
+            of an agent under one name.
+
+    Examples:
+        >>> from spite_agents import evaluate, rate
+        >>> [rating.agent for rating in rate([evaluate("random", games=100)]).ratings]
+        ['greedy', 'random']
+    """
     results, pairs = check_evaluations(results), set()
     for result in results:
         pair = frozenset([result.agent, result.opponent])

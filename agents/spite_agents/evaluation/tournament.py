@@ -32,10 +32,35 @@ def tournament(
     progress: bool = False,
     trust_code: bool = False,
 ) -> Standings:
-    """Play `games` between each pair, as `evaluate` would. `greedy` always takes part.
+    """Play every agent against every other, as `evaluate` would. `greedy` always takes part.
 
-    A mapping names the agents. The games are spread over `workers` processes, or over the Ray
-    cluster at `address`, with the same results as here.
+    Args:
+        agents: Up to 100 of whatever `load_agent` takes. A mapping names them.
+        rules: A preset, with any switches. By default the first trained agent's, else `standard`.
+        games: For each pair: an even number, and up to 10,000,000 in all.
+        seed: Chooses the deals, which all pairs share, and seeds the agents.
+        max_actions: A game of this length is truncated, and counts as a draw.
+        sample: Each policy samples, in place of taking its likeliest action.
+        threads: Used for two compiled agents, if there are no workers.
+        workers: Spread the games over this many local processes, of one thread each. The results
+            are the same.
+        address: Spread them over the Ray cluster at this address.
+        progress: Show a progress bar, if standard error is a terminal.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        The ratings, and each match.
+
+    Raises:
+        InputError: As `evaluate` does, for an agent that cannot be pickled for the workers, and if
+            the cluster cannot be reached.
+        OSError: If a worker dies.
+
+    Examples:
+        >>> from spite_agents import tournament
+        >>> standings = tournament(["random"], games=100)
+        >>> [rating.agent for rating in standings.ratings]
+        ['greedy', 'random']
     """
     is_collection = is_sequence(agents) or isinstance(agents, Mapping)
     if not is_collection or not 1 <= len(agents) <= MAX_AGENTS:

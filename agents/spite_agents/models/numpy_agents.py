@@ -40,7 +40,7 @@ class NumpyAgent(ScoringAgent):
 
 
 class ActionFeatureAgent(NumpyAgent):
-    def score(self, observations: np.ndarray, masks: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    def score(self, observations: Observation, masks: Any = None) -> tuple[np.ndarray, np.ndarray]:
         latent, cells, entries = features.extract(observations)
         for layer in self._hidden:
             latent = np.maximum(apply(latent, *layer), 0)

@@ -32,9 +32,52 @@ def annotate(
     progress: bool = False,
     trust_code: bool = False,
 ) -> Replay:
-    """An episode, or its file, with each turn's chance of winning, its luck and its mistakes.
+    """Annotate one game with its chances, its luck and its mistakes.
 
-    An `agent` adds its opinion of `player`'s moves; else of its own, else of the loser's.
+    The same episode always gets the same figures. They are shares, for the player who moves; the
+    text and the page show them as points, which are hundredths.
+
+    The chance of winning is a logistic curve, fitted to real results, over what `champion` makes of
+    the position from both sides. Under other switches than a preset's, the nearer preset's curve is
+    used.
+
+    When a move draws or turns up cards, the face-down cards are dealt anew 96 times. `play` is the
+    change in the chance up to the mean over those deals, and `luck` is the rest.
+
+    Where the judge prefers another move (a value network must prefer it by 0.2 cards), both moves
+    meet the same new deals of the cards that their player could not see. `champion` plays both
+    seats for three more turns, and the chance of winning scores the ends. That score flatters the
+    judge's move, so each pair whose games are not yet decided is corrected: 1 point and 0.3 cards
+    are taken off, or 3 points and 0.8 cards between two discards, and 75% of the rest counts, or
+    60% under `malice`.
+
+    The evidence is weighed after 24, 64 and 128 pairs. A loss of at least 2 points and 2.5 standard
+    errors is then measured again, on 32 to 256 fresh pairs, and is a mistake if that interval lies
+    above zero too. A cost averages over the hands that the opponent might have held, so it can
+    exceed the chance, which knows the real one.
+
+    Args:
+        episode: An episode, or its file.
+        agent: An agent whose opinion of the moves is added.
+        judge: Whose moves count as better, as for `review`.
+        player: Picks the moves that `agent` is asked about. By default they are its own, if it
+            played and is not the judge; else the loser's; else all. The `Replay` still holds every
+            card, unlike the output of `spite replay --player`.
+        threads: They change the speed, and never the result.
+        progress: Show a progress bar, if standard error is a terminal.
+        trust_code: Let code run that is stored in a run folder or a `.zip`.
+
+    Returns:
+        The figures of every turn and every move.
+
+    Raises:
+        InputError: For a damaged episode, a judge that gives no values, or an agent that fails.
+
+    Examples:
+        >>> from spite_agents import annotate, evaluate
+        >>> episode = evaluate("greedy", games=2, max_actions=6).episode(0)
+        >>> len(annotate(episode).moves)
+        6
     """
     episode = episode if isinstance(episode, Episode) else Episode.load(episode)
     annotator = Annotator.load(episode.rules, agent, judge, threads, trust_code=trust_code)

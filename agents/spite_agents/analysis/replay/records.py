@@ -14,31 +14,62 @@ from spite_env.render import in_notebook, printable
 
 @dataclass(frozen=True, kw_only=True)
 class Note:
-    """One move. Every figure is a chance of winning, or a change in it, for the one who moved."""
+    """One move. Every figure is a chance of winning, or a change in it, for the one who moved.
+
+    Attributes:
+        step: How many actions came before it.
+        seat: Who moved.
+        action: What was played.
+        move: That action in words.
+        new_cards: Those that were drawn or turned up just before it.
+        luck: What those cards added.
+        chance: With those cards known, before the move.
+        play: What the move added, before anything that it revealed.
+        verdict: `agreed`; `opinion`, if the judge prefers another move; or `mistake`, if rollouts
+            confirm that too.
+        judge_action: What the judge would have played.
+        judge_move: That action in words.
+        judge_scores: The judge's value of each action.
+        kind: The kind of mistake, unless the judge agreed.
+        cost: For a mistake, the chance that it lost.
+        cost_ci95: The 95% interval of that cost.
+        cost_in_cards: For a mistake, the payoff cards of final lead that it lost.
+        agent_action: Where an agent was asked, what it would have played.
+        agent_scores: That agent's scores.
+    """
 
     step: int
     seat: int
     action: int
     move: str
-    new_cards: tuple[str, ...]  # Drawn or turned up just before it.
-    luck: float  # What those did.
-    chance: float  # With those known, before the move.
-    play: float  # What the move did, before anything that it revealed.
+    new_cards: tuple[str, ...]
+    luck: float
+    chance: float
+    play: float
     verdict: Literal["agreed", "opinion", "mistake"]
     judge_action: int
     judge_move: str
     judge_scores: Explanation
-    kind: str | None = None  # Unless the judge agreed.
-    cost: float | None = None  # This and the next two: only for a mistake.
+    kind: str | None = None
+    cost: float | None = None
     cost_ci95: Interval | None = None
     cost_in_cards: float | None = None
-    agent_action: int | None = None  # This and the next: only where an agent was asked.
+    agent_action: int | None = None
     agent_scores: Explanation | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
-    """For the one whose turn it is, `chance_before + luck + play` is `chance_after`."""
+    """One turn. For the one whose turn it is, `chance_before + luck + play` is `chance_after`.
+
+    Attributes:
+        step: That of its first move.
+        seat: Whose turn it is.
+        chance_before: The chance of winning as it begins, before the draw.
+        luck: What the cards added.
+        play: What the moves added.
+        chance_after: The chance of winning as it ends.
+    """
 
     step: int
     seat: int
@@ -50,7 +81,19 @@ class Turn:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Replay:
-    """The turns of an episode that were looked at, and a note on each of their moves."""
+    """The turns of an episode that were looked at, and a note on each of their moves.
+
+    A notebook shows it as a page that steps through the game.
+
+    Attributes:
+        episode: The whole game.
+        judge: The judge's name.
+        agent: The name of the agent whose opinion was added, if any.
+        steps: The steps that it covers.
+        turns: The figures of each turn among those.
+        moves: A note for each of those steps.
+        final_chances: Each seat's chance of winning after the last of them.
+    """
 
     episode: Episode
     judge: str
@@ -58,11 +101,11 @@ class Replay:
     steps: range
     turns: tuple[Turn, ...]
     moves: tuple[Note, ...]
-    final_chances: tuple[float, float]  # By seat, after the last of the moves.
+    final_chances: tuple[float, float]
 
     @property
     def mistakes(self) -> tuple[Note, ...]:
-        """Costliest first."""
+        """The moves whose verdict is `mistake`, costliest first."""
         found = (note for note in self.moves if note.verdict == "mistake")
         return tuple(sorted(found, key=lambda note: -(note.cost or 0)))
 
@@ -78,6 +121,12 @@ class Replay:
         return totals
 
     def to_dict(self) -> dict[str, Any]:
+        """Give it as `spite replay --json` prints it.
+
+        Returns:
+            The records under their names here. The range of steps is `covers`: from `start` up to
+            but not including `stop`, and whether that is the `whole_game`.
+        """
         return provenance() | {
             "episode": episode_content(self.episode),
             "winner": self.episode.game().winner,
@@ -95,6 +144,14 @@ class Replay:
         }
 
     def save_html(self, path: PathLike) -> None:
+        """Write the page, which needs no server and no network.
+
+        Args:
+            path: A file, which is replaced whole or not at all.
+
+        Raises:
+            OSError: If it cannot be written.
+        """
         write_atomically(path, replay_page(self.episode, self.to_dict()))
 
     def _repr_html_(self) -> str:

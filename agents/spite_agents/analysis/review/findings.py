@@ -23,7 +23,14 @@ PARTS_AND_WHOLE = (
 
 @dataclass(frozen=True, kw_only=True)
 class Gain:
-    """What the same deals gave beyond the agent's own games: in win rate, and in final lead."""
+    """What the same deals gave beyond the agent's own games.
+
+    Attributes:
+        gain: The difference in win rate, paired by deal.
+        ci95: Its 95% interval.
+        cards: The difference in final lead, in payoff cards, which is steadier.
+        cards_ci95: Its 95% interval.
+    """
 
     gain: float
     ci95: Interval
@@ -33,7 +40,18 @@ class Gain:
 
 @dataclass(frozen=True, kw_only=True)
 class Example:
-    """A mistake in game number `game`. Its `cost` is in the chance of winning."""
+    """One mistake that rollouts confirm.
+
+    Attributes:
+        game: The number of its game in the review's `evaluation`.
+        step: How many actions came before it.
+        move: What was played, in words.
+        judge_move: What the judge would have played.
+        cost: The chance of winning that it lost.
+        cost_ci95: The 95% interval of that cost.
+        cost_in_cards: The payoff cards of final lead that it lost.
+        replay: Its turn, and two turns on each side.
+    """
 
     game: int
     step: int
@@ -42,10 +60,11 @@ class Example:
     cost: float
     cost_ci95: Interval
     cost_in_cards: float
-    replay: Replay = field(repr=False)  # Of the turns round it.
+    replay: Replay = field(repr=False)
 
     @property
     def episode(self) -> Episode:
+        """The whole game."""
         return self.replay.episode
 
     def _repr_html_(self) -> str:
@@ -54,7 +73,15 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True)
 class Kind(Gain):
-    """`per_game` counts the moves of this kind, in the agent's own games."""
+    """One kind of mistake, and the `Gain` when the judge overrules only moves of that kind.
+
+    Attributes:
+        name: Such as `missed_payoff`.
+        explanation: What it means, in a sentence.
+        per_game: The disagreements of this kind in each of the agent's own games, confirmed or not.
+        examples: Up to three of the judge's strongest objections, in games that were still open,
+            that rollouts confirm. Games that the agent did not win are searched first.
+    """
 
     name: str
     explanation: str
@@ -64,15 +91,29 @@ class Kind(Gain):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Review:
-    """The agent's own games, the judge's on the same deals, and in `total` the gap between them."""
+    """What each kind of mistake costs an agent. A notebook shows it as a page.
+
+    Attributes:
+        evaluation: The agent's own games.
+        judge: The judge's name.
+        judge_evaluation: The judge's games, on the same deals.
+        total: The gain when the judge plays every move.
+        kinds: Costliest first. Each is measured alone, so they need not add up to `total`.
+    """
 
     evaluation: Evaluation
     judge: str
     judge_evaluation: Evaluation
     total: Gain
-    kinds: tuple[Kind, ...]  # Costliest first.
+    kinds: tuple[Kind, ...]
 
     def to_dict(self) -> dict[str, Any]:
+        """Give it as `spite review --json` prints it, but for each example's `command`.
+
+        Returns:
+            The records under their names here, with the format's `version`. Each example has its
+            `episode`.
+        """
         return provenance() | {
             "judge": self.judge,
             "total": _fields_of(self.total),
@@ -85,6 +126,14 @@ class Review:
         }
 
     def save_html(self, path: PathLike) -> None:
+        """Write the page, with two turns on each side of each example.
+
+        Args:
+            path: A file, which is replaced whole or not at all.
+
+        Raises:
+            OSError: If it cannot be written.
+        """
         write_atomically(path, self._page())
 
     def _repr_html_(self) -> str:

@@ -45,11 +45,40 @@ def review(
     progress: bool = False,
     trust_code: bool = False,
 ) -> Review:
-    """Play the deals of `evaluate`, and again for each kind with the judge overruling only that.
+    """Measure what each kind of mistake costs an agent.
 
-    What is left out is as for `evaluate`. Or `agent` is an `Evaluation` or its file, which brings
-    its own terms, and whose agents are loaded by name to play its deals again.
-    The judge is any agent whose `explain` gives values. The result is the same for any `threads`.
+    The agent plays the deals of `evaluate`, and then again for each of eight kinds, with the judge
+    overruling only moves of that kind. So it plays nine times the games, and the judge plays them
+    once more.
+
+    Moves that the judge values alike, such as one plan in two orders, are no disagreement. A
+    built-in judge never objects to a move that it would make itself: that of its `act`, which plans
+    from the position, or the next of the line that it would follow in a match, if the turn has kept
+    to that line. The two can differ, since a plan has a cap.
+
+    Args:
+        agent: Whatever `load_agent` takes. Or an `Evaluation` or its file, which brings its own
+            terms, and whose agents are loaded by name to play its deals again.
+        opponent: By default `greedy`.
+        judge: `champion`, a `td` run, or an agent without memory whose `explain` gives values.
+            `search` serves, but slowly. `search-v1` does not, as its values are from before its
+            look-ahead.
+        games: An even number, by default 2,000.
+        rules: A preset, with any switches. By default the first trained agent's, else `standard`.
+        seed: Chooses the deals, and seeds the agents. By default 0.
+        max_actions: A game of this length, by default 2,000, is truncated.
+        sample: Each policy samples, in place of taking its likeliest action.
+        threads: They change the speed, and never the result.
+        progress: Show progress bars, if standard error is a terminal.
+        trust_code: Let code run that is stored in a run folder or a `.zip`, or named in an
+            evaluation.
+
+    Returns:
+        The gain from each kind, with examples.
+
+    Raises:
+        InputError: As `evaluate` does, and for a judge that gives no values. Beside an evaluation,
+            if a term differs from its own, or one of its agents has changed.
     """
     threads = check_integer("threads", threads, 1, MAX_THREADS)
     progress = check_flag("progress", progress)

@@ -14,7 +14,6 @@ from spite_agents.models.sb3.policy import ActionFeaturePolicy, model_of
 from spite_agents.models.torch.agent import TorchAgent
 from spite_agents.models.torch.contract import plain_names, seeded, unwrapped
 from spite_env import InputError, Rules
-from spite_env.encodings import Observation
 from spite_env.inputs import PathLike, as_path, warn
 from spite_env.play import encoding_with_spaces
 
@@ -71,7 +70,7 @@ class SB3Agent(TorchAgent):
         return model_of(self.module, self.rules) if is_ours else None
 
 
-def _scores(policy: Any, observations: Observation, _masks: torch.Tensor) -> Any:
+def _scores(policy: Any, observations: Any, _masks: torch.Tensor) -> Any:
     if type(policy) is ActionFeaturePolicy:
         return policy.network(observations)
     if hasattr(policy, "get_distribution"):

@@ -67,7 +67,27 @@ def _sample_by_race(chances: torch.Tensor) -> torch.Tensor:
 
 
 class ActionFeaturePolicy(MaskableActorCriticPolicy):
-    """Use it as `MaskablePPO(ActionFeaturePolicy, env)`. Actor and critic share `net_arch`."""
+    """`ActionFeatureNetwork` as a policy: use it as `MaskablePPO(ActionFeaturePolicy, env)`.
+
+    MaskablePPO gives the first three arguments, and the others come from its `policy_kwargs`.
+
+    Args:
+        observation_space: That of the encoding `tensor`.
+        action_space: The 142 actions.
+        lr_schedule: The learning rate, by the share of training that remains.
+        net_arch: The widths of the hidden layers, which the actor and the critic share.
+        optimizer_class: As in SB3.
+        optimizer_kwargs: As in SB3.
+
+    Raises:
+        InputError: For the spaces of another encoding, or a bad `net_arch`.
+
+    Examples:
+        >>> import gymnasium
+        >>> from sb3_contrib import MaskablePPO
+        >>> from spite_agents.ppo import ActionFeaturePolicy
+        >>> ppo = MaskablePPO(ActionFeaturePolicy, gymnasium.make("SpiteMalice-v0"), device="cpu")
+    """
 
     def __init__(
         self,
@@ -104,11 +124,33 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         return {name: given[name] for name in ours.split()}
 
     def masked_distribution(self, logits: torch.Tensor, masks: MaybeMasks) -> MaskedDistribution:
+        """Turn logits into a distribution over the legal actions.
+
+        Args:
+            logits: `[N, 142]`, unmasked.
+            masks: Which actions are legal, or None for all.
+
+        Returns:
+            A distribution that normalises only once, and so is quicker than sb3-contrib's.
+        """
         return MaskedDistribution(logits, masks)
 
     def forward(
         self, obs: torch.Tensor, deterministic: bool = False, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Choose an action in each game.
+
+        Args:
+            obs: `[N, 601]`.
+            deterministic: Take the likeliest action, in place of sampling.
+            action_masks: Which actions are legal, or None for all.
+
+        Returns:
+            The actions `[N]`, the values `[N, 1]`, and the actions' log-probabilities `[N]`.
+
+        Raises:
+            FloatingPointError: If it samples from probabilities that have become NaN.
+        """
         logits, values = self.network(obs)
         distribution = self.masked_distribution(logits, action_masks)
         actions = distribution.get_actions(deterministic=deterministic)
@@ -117,6 +159,16 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: torch.Tensor, actions: torch.Tensor, action_masks: MaybeMasks = None
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Score actions that were taken.
+
+        Args:
+            obs: `[N, 601]`.
+            actions: `[N]`.
+            action_masks: Which actions were legal, or None for all.
+
+        Returns:
+            The values `[N, 1]`, the actions' log-probabilities `[N]`, and the entropies `[N]`.
+        """
         logits, values = self.network(obs)
         distribution = self.masked_distribution(logits, action_masks)
         return values[:, None], distribution.log_prob(actions), distribution.entropy()
@@ -124,9 +176,26 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
     def get_distribution(
         self, obs: PyTorchObs, action_masks: MaybeMasks = None
     ) -> MaskedDistribution:
+        """Give the policy in each game.
+
+        Args:
+            obs: `[N, 601]`.
+            action_masks: Which actions are legal, or None for all.
+
+        Returns:
+            The distribution over those actions.
+        """
         return self.masked_distribution(self.network(obs)[0], action_masks)
 
     def predict_values(self, obs: PyTorchObs) -> torch.Tensor:
+        """Value each game.
+
+        Args:
+            obs: `[N, 601]`.
+
+        Returns:
+            The values, `[N, 1]`.
+        """
         return self.network(obs)[1][:, None]
 
 

@@ -16,10 +16,37 @@ from spite_env.play import RulesLike
 
 
 class ActionFeatureNetwork(nn.Module):
-    """Observations [..., size] to unmasked logits [..., 142] and values [...].
+    """A policy and value network that scores each action from that action's own features.
 
-    It emits small tables, and an action's logit is the sum of the entries that the action's own
-    features pick. Those are worked out on the CPU, so no gradient reaches the observations.
+    An action's logit is the sum of six entries of small look-ups, which the network emits and those
+    features pick:
+
+    - For a build: the kind of source; how many cards the run to the payoff card still lacks; the
+      stack's distance to each payoff card; what the opponent would lack afterwards; the hand size;
+      the card that is uncovered.
+    - For a discard: its distance to the payoff card and to a stack; its difference from the pile's
+      top; the pile's depth; the card that is covered; copies in hand and on show.
+    - For Malice: the kind of source; the step in rank; whether the card is of use to its owner;
+      what the opponent lacks; the hand size.
+
+    All of them come from the tensor, so no wrapper may change the observation. They are worked out
+    by compiled code on the CPU, so no gradient reaches the observations, and the module cannot be
+    traced, exported or put under `vmap` (give TorchRL's `GAE` `deactivate_vmap=True`), though
+    `torch.compile` works.
+
+    Args:
+        net_arch: The widths of 1 to 8 hidden layers, which the policy and the value share.
+
+    Raises:
+        InputError: If it is not such a list.
+
+    Examples:
+        >>> import torch
+        >>> from spite_agents.ppo import ActionFeatureNetwork
+        >>> from spite_env import GameBatch
+        >>> logits, values = ActionFeatureNetwork()(torch.tensor(GameBatch(4, seed=0).observe()))
+        >>> logits.shape, values.shape
+        (torch.Size([4, 142]), torch.Size([4]))
     """
 
     def __init__(self, net_arch: Sequence[int] = features.DEFAULT_NET_ARCH) -> None:
@@ -31,6 +58,17 @@ class ActionFeatureNetwork(nn.Module):
         self.value = _linear(self.net_arch[-1], 1, 0.1)
 
     def forward(self, observations: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Score the actions, and value the positions.
+
+        Args:
+            observations: Tensors of the shape `[..., 601]`.
+
+        Returns:
+            Unmasked logits `[..., 142]`, and values `[...]`.
+
+        Raises:
+            InputError: For observations of another size, or if it is being traced.
+        """
         if torch.jit.is_tracing():
             raise InputError(
                 "ActionFeatureNetwork cannot be traced, as its features are worked out outside "
@@ -51,7 +89,19 @@ class ActionFeatureNetwork(nn.Module):
         return logits.view(*batch, NUM_ACTIONS), self.value(latent).view(batch)
 
     def to_model(self, *, rules: RulesLike = "standard") -> Model:
-        """A copy that `load_agent` takes, and whose `save(folder)` it can read without torch."""
+        """Copy the weights into the project's format.
+
+        Args:
+            rules: Those that it was trained on.
+
+        Returns:
+            A model that `load_agent` takes and plays without torch, and whose `save(folder)` writes
+            no pickle.
+
+        Raises:
+            InputError: If it has a `forward` or layers of its own, since a model holds only
+                weights. Play such a subclass through `as_agent`.
+        """
         refuse_overrides(self, ActionFeatureNetwork, "forward")
         tensors = plain_names(self.state_dict()).items()
         model = Model(

@@ -12,6 +12,7 @@ from spite_agents.models.format import Model
 from spite_agents.models.scoring import ScoringAgent
 from spite_agents.models.torch.building import module_of
 from spite_agents.models.torch.contract import (
+    Tensors,
     initial_state,
     inputs_for,
     is_recurrent,
@@ -113,7 +114,7 @@ class SavedTorchAgent(TorchAgent):
             return self._run(observations, masks, *states)
 
 
-def _by_the_contract(module: nn.Module, observations: Observation, *others: torch.Tensor) -> Any:
+def _by_the_contract(module: nn.Module, observations: Tensors, *others: torch.Tensor) -> Any:
     return module(inputs_for(module, observations), *others)
 
 

@@ -16,7 +16,6 @@ from spite_agents.models.torch.action_features import ActionFeatureNetwork
 from spite_agents.models.torch.contract import seeded
 from spite_agents.user_code.code import Code, describe_own_error
 from spite_env import InputError
-from spite_env.encodings import Observation
 from spite_env.inputs import brief, suggestion
 from spite_env.play import Encoding
 
@@ -27,7 +26,7 @@ class _ActionFeatures(ActionFeatureNetwork):
     def __init__(self, encoding: Encoding, net_arch: list[int]) -> None:
         super().__init__(net_arch)
 
-    def forward(self, observation: Observation, mask: Any = None) -> Any:
+    def forward(self, observation: torch.Tensor, mask: Any = None) -> Any:
         return super().forward(observation)
 
 

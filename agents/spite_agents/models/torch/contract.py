@@ -2,14 +2,16 @@
 
 import contextlib
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from spite_env.encodings import Observation, each_part
+from spite_env.encodings import each_part
 from spite_env.play import takes, uncompiled
+
+Tensors = Tensor | Mapping[str, Tensor]  # Observations, as a network reads them.
 
 _CPU = torch.device("cpu")
 _LOCK = threading.RLock()  # There is one generator, so runs that share a process take turns.
@@ -39,7 +41,7 @@ def state_critic(network: nn.Module) -> Any:
     return critic if callable(critic) and takes(getattr(critic, "forward", critic), 2) else None
 
 
-def inputs_for(network: nn.Module, observations: Observation) -> Observation:
+def inputs_for(network: nn.Module, observations: Tensors) -> Any:
     """Tensors as the network is promised them."""
     if getattr(network, "reads_int8", False):
         return observations

@@ -7,13 +7,33 @@ import torch
 from torch import Tensor, nn
 
 from spite_agents.models.architecture import ACTIVATIONS, Widths, split_widths
+from spite_agents.models.torch.contract import Tensors
 from spite_env import InputError
-from spite_env.encodings import STATE, Observation, shapes_of
+from spite_env.encodings import STATE, shapes_of
 from spite_env.play import EncodingLike, find_encoding, flat_size
 
 
 class MLP(nn.Module):
-    """Unmasked logits [N, slots], and values [N] from layers of their own."""
+    """Reads any encoding, flattened. The policy and the value have layers of their own.
+
+    Args:
+        encoding: What it reads.
+        net_arch: The hidden layers of both the policy and the value, or those of each, as in
+            `{"pi": [32], "vf": [128]}`.
+        activation: `ReLU`, `Tanh`, `LeakyReLU`, `ELU` or `SiLU`.
+        full_state: Add a `StateCritic`, as `critic`.
+
+    Raises:
+        InputError: For an unknown encoding or activation, or a bad `net_arch`.
+
+    Examples:
+        >>> import torch
+        >>> from spite_agents.networks import MLP
+        >>> from spite_env import GameBatch
+        >>> logits, values = MLP("tensor")(torch.tensor(GameBatch(4, seed=0).observe()))
+        >>> logits.shape, values.shape
+        (torch.Size([4, 142]), torch.Size([4]))
+    """
 
     def __init__(
         self,
@@ -31,16 +51,37 @@ class MLP(nn.Module):
         self.value = layers([inputs, *value, 1], activation)
         self.critic = StateCritic(self.encoding, value) if full_state else None
 
-    def forward(
-        self, observation: Observation, mask: Tensor | None = None
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, observation: Tensors, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Score the slots, and value the positions.
+
+        Args:
+            observation: A float tensor with a row for each game, or for `moves` a dict of them.
+            mask: It is not used.
+
+        Returns:
+            Unmasked logits `[N, slots]`, and values `[N]`.
+        """
         if isinstance(observation, Mapping):
             observation = torch.cat([observation["table"], observation["moves"].flatten(-2)], -1)
         return self.policy(observation), self.value(observation)[..., 0]
 
 
 class MoveScorer(nn.Module):
-    """For `moves`: one network scores each legal move, with the table added to its first layer."""
+    """For `moves`: one small network scores each legal move, with `table` added to its first layer.
+
+    Args:
+        encoding: `"moves"`.
+        net_arch: The hidden layers of both the policy and the value, or those of each, as in
+            `{"pi": [32], "vf": [128]}`.
+        activation: `ReLU`, `Tanh`, `LeakyReLU`, `ELU` or `SiLU`.
+        full_state: Add a `StateCritic`, as `critic`.
+
+    Attributes:
+        reads_int8 (bool): It is handed the `moves` part as int8.
+
+    Raises:
+        InputError: For another encoding, an unknown activation, or a bad `net_arch`.
+    """
 
     reads_int8 = True  # So that only the legal rows are turned into floats.
 
@@ -63,7 +104,16 @@ class MoveScorer(nn.Module):
         self.value = layers([table, *value, 1], activation)
         self.critic = StateCritic(self.encoding, value) if full_state else None
 
-    def forward(self, observation: Observation, mask: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, observation: Mapping[str, Tensor], mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Score the legal moves, and value the positions.
+
+        Args:
+            observation: The tensors `table` and `moves`, with a row for each game.
+            mask: Which slots are legal. Only those are scored.
+
+        Returns:
+            Logits `[N, slots]`, which are hugely negative for illegal slots, and values `[N]`.
+        """
         table = observation["table"]
         mask = torch.as_tensor(mask, device=table.device)
         legal = mask.flatten().nonzero()[:, 0]
@@ -78,7 +128,21 @@ class MoveScorer(nn.Module):
 
 
 class Recurrent(nn.Module):
-    """A GRU follows the observation's vector, and amends it for an `MLP` or a `MoveScorer`."""
+    """A GRU amends the observation's vector, for a `MoveScorer` on `moves` and else an `MLP`.
+
+    It plays without torch only once it is exported.
+
+    Args:
+        encoding: What it reads.
+        net_arch: The hidden layers of both the policy and the value, or those of each, as in
+            `{"pi": [32], "vf": [128]}`.
+        memory: The width of the GRU's state.
+        activation: `ReLU`, `Tanh`, `LeakyReLU`, `ELU` or `SiLU`.
+        full_state: Add a `StateCritic`, as `critic`.
+
+    Raises:
+        InputError: For an unknown encoding or activation, or a bad `net_arch`.
+    """
 
     def __init__(
         self,
@@ -98,11 +162,26 @@ class Recurrent(nn.Module):
         self.critic = StateCritic(self.encoding, split_widths(net_arch)[1]) if full_state else None
 
     def initial_state(self) -> Tensor:
+        """Give the state with which a game begins.
+
+        Returns:
+            Zeros `[memory]`, for one game.
+        """
         return self.recall.weight.new_zeros(self.cell.hidden_size)
 
     def forward(
-        self, observation: Observation, mask: Tensor, state: Tensor
+        self, observation: Tensors, mask: Tensor, state: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
+        """Take one decision's step.
+
+        Args:
+            observation: A tensor with a row for each game, or for `moves` a dict of them.
+            mask: Which slots are legal.
+            state: `[N, memory]`, from each player's previous decision.
+
+        Returns:
+            Logits `[N, slots]`, values `[N]`, and the new state.
+        """
         state = self.cell(_vector(observation), state)
         amended = _vector(observation) + self.recall(state)
         if isinstance(observation, Mapping):
@@ -111,13 +190,31 @@ class Recurrent(nn.Module):
 
 
 class StateCritic(nn.Module):
-    """Values [N] from the observation's vector and the full state. It is never called in play."""
+    """Values a position from the observation and the hidden cards. It is never called in play.
+
+    Args:
+        encoding: That of the observations.
+        widths: Its hidden layers.
+
+    Raises:
+        InputError: For an unknown encoding.
+    """
 
     def __init__(self, encoding: EncodingLike, widths: Sequence[int] = (64, 64)) -> None:
         super().__init__()
         self.value = layers([_vector_size(encoding) + STATE.size, *widths, 1])
 
-    def forward(self, observation: Observation, full_state: Tensor) -> Tensor:
+    def forward(self, observation: Tensors, full_state: Tensor) -> Tensor:
+        """Value the positions.
+
+        Args:
+            observation: A float tensor with a row for each game, or for `moves` a dict of them, of
+                which it reads `table`.
+            full_state: `[N, 888]`, as an environment's `state()` gives it.
+
+        Returns:
+            Values `[N]`.
+        """
         # At full scale, its many inputs drown the few of the observation that tell most.
         return self.value(torch.cat([_vector(observation), full_state / 64], -1))[..., 0]
 
@@ -130,7 +227,7 @@ def layers(sizes: Sequence[int], activation: str = "ReLU") -> nn.Sequential:
     return nn.Sequential(*parts[:-1])
 
 
-def _vector(observation: Observation) -> Tensor:
+def _vector(observation: Tensors) -> Tensor:
     return observation["table"] if isinstance(observation, Mapping) else observation
 
 
