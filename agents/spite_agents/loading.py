@@ -253,7 +253,7 @@ def _from_code(
         if isinstance(thing, str):
             raise InputError(f"it is the text {brief(thing)}, not an agent")
         agent = _from_object(thing, None, trust_code).with_own_generator()
-        agent = named(agent, name).replace(origin=CodeOrigin(code, spec))
+        agent = named(agent, name).replace(origin=CodeOrigin(code, spec, agent.origin))
         return _from_object(agent, seed, trust_code)
     except Exception as error:
         cause = None if isinstance(error, InputError) else error

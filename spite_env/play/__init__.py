@@ -11,7 +11,15 @@ from spite_env.play.adapters import (
     takes,
     uncompiled,
 )
-from spite_env.play.agent import NO_STATE, Agent, Explanation, SavedModel, live_copy, play_out
+from spite_env.play.agent import (
+    NO_STATE,
+    Agent,
+    Explanation,
+    Origin,
+    SavedModel,
+    live_copy,
+    play_out,
+)
 from spite_env.play.array import DEFAULT_MAX_ACTIONS, GameArray
 from spite_env.play.array_kernels import (
     advance,

@@ -16,7 +16,7 @@ from spite_env.play import array_kernels as kernels
 from spite_env.play.agent import NO_STATE, Agent, Explanation, live_copy
 from spite_env.play.array import GameArray
 from spite_env.play.compiled import BOTS
-from spite_env.play.encoders import ENCODINGS, find_encoding
+from spite_env.play.encoders import find_encoding
 from spite_env.play.encoding import Encoding, EncodingLike
 from spite_env.play.fair import game_to_decide_on
 from spite_env.play.game import Game
@@ -129,6 +129,7 @@ class Adapter(PythonAgent):
         self.agent, self.sees_hidden_cards = agent, _sees_hidden_cards(agent)
         self.name = with_notes(name, sees_hidden_cards=self.sees_hidden_cards)
         self.rules = rules if isinstance(rules := getattr(agent, "rules", None), Rules) else None
+        self._rules_met = []
         self.seeded_object = agent if callable(getattr(agent, "seed", None)) else None
         self.can_explain = _offers(agent, "explain", "can_explain")
         self.has_memory = _offers(agent, "initial_state", "has_memory")
@@ -168,8 +169,7 @@ class _Observer(Adapter):
             raise InputError(f"{self.name} reads observations, which hide them: give it act(game)")
         self.encoding = find_encoding(encoding or encoding_of(agent) or "tensor")
         if self.has_memory or takes(method, 2):
-            names = ", ".join(ENCODINGS)
-            self._note = f". It was shown the encoding {self.encoding.name} (of {names})"
+            self._note_encoding()
         else:
             self._note = ". To be given a state, it needs initial_state()"
 

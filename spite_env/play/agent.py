@@ -114,7 +114,7 @@ class Agent(ABC):
     needs_history = False
     # A user's object that `seed` reaches, and that other environments may be seeding too.
     seeded_object: object = None
-    _rules_met: tuple[Rules, ...] = ()
+    _rules_met: list[Rules]  # One with `rules` needs it. Its copies from `replace` share it.
 
     @overload
     def act(self, game: Game) -> int: ...
@@ -206,7 +206,7 @@ class Agent(ABC):
     def check_rules(self, rules: Rules) -> None:
         """Say once for each rule set that it was trained on another."""
         if self.rules is not None and rules != self.rules and rules not in self._rules_met:
-            self._rules_met += (rules,)
+            self._rules_met.append(rules)
             warn(
                 f"{self.name} was trained on the rules {self.rules}; under {rules} it plays "
                 "legally, but may be weaker"

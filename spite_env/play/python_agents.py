@@ -12,7 +12,7 @@ from spite_env.notation.actions import check_actions
 from spite_env.play import array_kernels as kernels
 from spite_env.play.agent import Agent
 from spite_env.play.array import GameArray
-from spite_env.play.encoders import Encoder, find_encoding
+from spite_env.play.encoders import ENCODINGS, Encoder, find_encoding
 
 SEED_RANGE = 1 << 31  # What every library's seeding accepts.
 
@@ -43,6 +43,9 @@ class PythonAgent(Agent):
     @property
     def _encoder(self) -> Encoder:
         return find_encoding(self.encoding or "tensor")
+
+    def _note_encoding(self) -> None:
+        self._note = f". It was shown the encoding {self._encoder.name} (of {', '.join(ENCODINGS)})"
 
     def _running(self) -> contextlib.AbstractContextManager[None]:
         return self.origin.running() if self.origin else contextlib.nullcontext()

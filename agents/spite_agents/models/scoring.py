@@ -43,7 +43,8 @@ class ScoringAgent(BatchAgent):
     ) -> None:
         self.name, self.rules, self.encoding = name, rules, find_encoding(encoding)
         self.can_sample, self.samples = scores_are_logits, check_flag("sample", sample)
-        self._generator = np.random.default_rng(resolve_seed(seed))
+        self._generator, self._rules_met = np.random.default_rng(resolve_seed(seed)), []
+        self._note_encoding()
         if sample and not scores_are_logits:
             raise cannot_sample([name])
 
@@ -63,6 +64,10 @@ class ScoringAgent(BatchAgent):
     def initial_state(self) -> Any:
         return super().initial_state() if self.first_state is None else self.first_state.copy()
 
+    def act(self, game: Game, state: Any = None) -> Any:
+        """A network's state is an array, so None is no state."""
+        return super().act(game, NO_STATE if state is None else state)
+
     def act_batch(self, observations: Any, masks: Any, states: Any = None) -> Any:  # type: ignore[override]
         observations = check_observations(self.encoding, observations)
         masks = np.asarray(masks, np.bool_)
@@ -74,12 +79,12 @@ class ScoringAgent(BatchAgent):
             scores[masks] += self._generator.gumbel(size=np.count_nonzero(masks))
         return (scores.argmax(1), *new_states) if new_states else scores.argmax(1)
 
-    def explain(self, game: Game, state: Any = NO_STATE) -> Explanation:
+    def explain(self, game: Game, state: Any = None) -> Explanation:
         games = live_copy(game)
         self.check_rules(games.rules)
         encoded = self.encoding.show(games, games.all_rows)
         observations = check_observations(self.encoding, encoded.observations)
-        masks, states = encoded.masks.view(np.bool_), None if state is NO_STATE else [state]
+        masks, states = encoded.masks.view(np.bool_), None if state is None else [state]
         with self._running():
             all_scores, values, *_ = self._masked_scores(observations, masks, states)
         scores = all_scores[masks].astype(np.float64)

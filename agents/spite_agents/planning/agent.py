@@ -60,7 +60,7 @@ class ValueAgent(CompiledAgent):
     ) -> None:
         super().__init__(seed)
         self.built_in_name = name if is_built_in else None
-        self.__setstate__({"name": name, "rules": model.rules, "model": model})
+        self.__setstate__({"name": name, "rules": model.rules, "model": model, "_rules_met": []})
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_weights": None}

@@ -16,7 +16,7 @@ from spite_agents.user_code.folders import find_name, reached_modules, user_fold
 from spite_agents.user_code.sources import Source
 from spite_env import InputError
 from spite_env.inputs import as_path
-from spite_env.play import Agent, Encoding, adapt, codes_in
+from spite_env.play import Agent, Encoding, Origin, adapt, codes_in
 
 _FUNCTIONS = FunctionType | staticmethod | classmethod
 _AS_IMPORTED: dict[str, bytes] = {}  # By path.
@@ -101,26 +101,29 @@ class CodeOrigin(NamedTuple):
 
     code: Code
     spec: Spec | None = None
+    inner: Origin | None = None  # Where the files load the agent from others.
 
     @property
     def fingerprint(self) -> str:
-        return self.code.fingerprint
+        return self.code.fingerprint + (self.inner.fingerprint if self.inner else "")
 
     def running(self) -> contextlib.AbstractContextManager[None]:
+        if self.inner:
+            return self.inner.running()
         return user_folder(self.spec.folder).running() if self.spec else contextlib.nullcontext()
 
     def copy_of(self, agent: Agent, memo: dict[int, Any]) -> Agent:
-        if self.spec and inspect.isfunction(agent.identity()):  # It may be a closure with a state.
+        if self._makes_again(agent):
             return self._make_again(agent.name, agent.encoding)
         with self.running():
-            return copy.deepcopy(agent.replace(origin=None), memo).replace(origin=self)
+            return copy.deepcopy(agent.replace(origin=self.inner), memo).replace(origin=self)
 
     def reduce(self, agent: Agent) -> tuple[Any, ...]:
         clashes = user_folder(self.spec.folder).modules_kept_apart if self.spec else []
-        is_function = self.spec and inspect.isfunction(agent.identity())
         # In a pickle of its own, since its module must be imported before that is read.
         with self.running():
-            pickled = None if is_function else cloudpickle.dumps(agent.replace(origin=None))
+            bare = agent.replace(origin=self.inner)
+            pickled = None if self._makes_again(agent) else cloudpickle.dumps(bare)
         return self._restore, (agent.name, agent.encoding, pickled, clashes)
 
     def _restore(
@@ -137,6 +140,10 @@ class CodeOrigin(NamedTuple):
             self.spec.import_module()
         with self.running():
             return cloudpickle.loads(pickled).replace(origin=self)
+
+    def _makes_again(self, agent: Agent) -> bool:
+        """A function may be a closure with a state."""
+        return bool(self.spec and not self.inner and inspect.isfunction(agent.identity()))
 
     def _make_again(self, name: str, encoding: Encoding | None) -> Agent:
         return adapt(cast(Spec, self.spec).make(), encoding).replace(name=name, origin=self)

@@ -3,7 +3,6 @@
 import argparse
 
 from spite_cli.commands import options
-from spite_env.play import ending
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +17,7 @@ def run(args: argparse.Namespace) -> None:
     from spite_agents.loading import load_players
     from spite_cli.terminal.saving import output_file, replacing, saving_failures
     from spite_cli.terminal.screen import show
+    from spite_env.play import ending
     from spite_env.render import narration
 
     (first, second), rules = load_players(args.agents, args.rules, sample=args.sample)
