@@ -131,7 +131,9 @@ def test_no_private_name_of_torchs_is_used():
         and name.removesuffix(".") in private
     }
     assert used == set()
-    assert [name for each in IMPORTS.values() for name in each if re.match(r"torch.*\._", name)] == []
+    assert [
+        name for each in IMPORTS.values() for name in each if re.match(r"torch.*\._", name)
+    ] == []
 
 
 def test_whatever_is_imported_is_declared():

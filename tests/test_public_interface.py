@@ -77,8 +77,8 @@ def public_interface():
     from spite_cli.entry import add_shared_arguments
     from spite_env.play.encoding import Encoding
     from spite_env.play.single_agent import EnvOptions
+    from spite_train import Config
     from spite_train.config.loading import shipped_configs
-    from spite_train.config.schema import Config
 
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:

@@ -7,8 +7,8 @@ from spite_agents.models.format import DESCRIPTION_FILE, Model
 from spite_agents.planning.agent import ValueAgent, shipped_folder
 from spite_agents.planning.planner import Planner
 from spite_agents.planning.search import Search
+from spite_agents.planning.search_v1 import SearchV1
 from spite_agents.planning.staller import Staller
-from spite_agents.planning.v1.search import SearchV1
 from spite_env import InputError, Rules
 from spite_env.inputs import as_whole_number, brief, check_keys
 from spite_env.play import BOTS, Agent

@@ -8,7 +8,7 @@ import numpy as np
 from spite_agents.analysis.kinds import NO_KIND, write_kinds
 from spite_agents.analysis.opinions import Explainer, Opinion
 from spite_agents.planning.agent import ValueAgent, is_own_line, led_by
-from spite_agents.planning.v1.search import SearchV1
+from spite_agents.planning.search_v1 import SearchV1
 from spite_env import Game, InputError, Rules
 from spite_env.play import Agent, Explanation, GameArray, game_from_row, live_copy
 from spite_env.render import Step

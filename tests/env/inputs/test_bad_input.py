@@ -130,7 +130,10 @@ def test_a_position_with_its_cards_anywhere():
     accepted, refused = verdicts(cards_anywhere(), 100, lambda given: Game.from_position(*given))
     assert len(accepted) >= 50
     assert all(is_laid_out_as(position, game) for (position, _), game in accepted)
-    for position, switches in refused:  # Moving cards about can spoil a position in only these ways.
+    for (
+        position,
+        switches,
+    ) in refused:  # Moving cards about can spoil a position in only these ways.
         mover, other = (position["players"][position["to_move"] ^ side] for side in (0, 1))
         has_king_up = any(card[0] == "K" for who in (mover, other) for card in who["payoff"][-1:])
         assert not other["payoff"] or (switches["bonus_kings"] and has_king_up)
