@@ -1,10 +1,11 @@
 """The errors that a user can cause, and the words for them."""
 
+import contextlib
 import difflib
 import reprlib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -21,6 +22,15 @@ class InputError(ValueError):
 
 class PlayError(InputError):
     """Unlike its base, it comes after moves were made, so an environment then needs a reset."""
+
+
+@contextlib.contextmanager
+def errors_in(place: object) -> Iterator[None]:
+    """Starts the message of an `InputError` with where it arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def is_out_of_memory(error: BaseException) -> bool:

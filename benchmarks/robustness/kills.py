@@ -48,7 +48,7 @@ class Remembering(nn.Module):
         return outputs[:, 1:], outputs[:, 0], state
 """
 SMALL = {"n_envs": 16, "n_steps": 4}
-SMALL_TD = {"first_layer": 8, "second_layer": 4, "games_per_round": 2, "replay_size": 4096}
+SMALL_TD = {"rank_units": 16, "games_per_round": 2, "replay_size": 4096}
 # The algorithm, the encoding, the steps for each kill, and the algorithm's settings.
 RUNS = {
     "ppo": ("ppo", "tensor", 1000, SMALL | {"net_arch": [8]}),

@@ -1,6 +1,6 @@
 """Reading and checking what comes from users. Here is what our other packages use."""
 
-from spite_env.errors import brief, closest, is_out_of_memory, suggestion, warn
+from spite_env.errors import brief, closest, errors_in, is_out_of_memory, suggestion, warn
 from spite_env.inputs.checks import (
     check_choice,
     check_flag,

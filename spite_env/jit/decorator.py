@@ -101,10 +101,6 @@ class _Jit:
         """For a brief function that keeps the GIL, so that no thread can begin a step meanwhile."""
         return self(function, nogil=False)
 
-    def template(self, function: F) -> F:
-        """For a function that takes a compiled function, which only pasting it in can cache."""
-        return self(function, inline="always")
-
     def abstract(self, function: F) -> F:
         """For a method of named tuples, which kernels call as `function(a_tuple, ...)`."""
         return cast(F, _Abstract(function, {"nopython": True}))

@@ -4,10 +4,7 @@ from typing import Any, Literal, NamedTuple, SupportsIndex
 
 import numpy as np
 
-from spite_env.engine.actions import (
-    NUM_ACTIONS,
-    SOURCES,
-)
+from spite_env.engine.actions import NUM_ACTIONS, SOURCES
 from spite_env.engine.state import ACE, KING, PILES, STACKS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice, check_integer

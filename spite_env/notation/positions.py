@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from spite_env.engine.state import DECKS, HAND_SIZE, KING, PLAYERS, QUEEN
-from spite_env.errors import InputError, brief, closest
+from spite_env.errors import InputError, brief, closest, errors_in
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike, read_json, write_json
 from spite_env.notation.cards import CARD_NAMES, card_rank
@@ -23,7 +23,7 @@ def parse_position(position: object, rules: Rules) -> Position:
     """A copy of the position in its usual spelling, once it is known to be legal."""
     from spite_env.notation.schemas import PositionFile
 
-    try:
+    with errors_in("bad position"):
         given = PositionFile.parse(position)
         if (own := Rules.parse(rules if given.rules is None else given.rules)) != rules:
             raise InputError(f"it is for the rules {own}, not {rules}; pass rules='{own}'")
@@ -32,8 +32,6 @@ def parse_position(position: object, rules: Rules) -> Position:
         _check_middle(parsed, rules)
         for seat in range(PLAYERS):
             _check_player(parsed, seat, rules)
-    except InputError as error:
-        raise InputError(f"bad position: {error}") from None
     return parsed
 
 
@@ -42,10 +40,8 @@ def load_position(position: object, rules: Rules) -> Position:
     if not isinstance(position, str | os.PathLike):
         return parse_position(position, rules)
     content = read_json(position)
-    try:
+    with errors_in(position):
         return parse_position(content, rules)
-    except InputError as error:
-        raise InputError(f"{position}: {error}") from None
 
 
 def start_position(options: object, rules: Rules) -> Position | None:

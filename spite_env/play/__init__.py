@@ -68,7 +68,7 @@ from spite_env.play.python_agents import SEED_RANGE, AgentError, BatchAgent, des
 from spite_env.play.remembering import codes_in
 from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
 from spite_env.play.single_agent import EnvOptions, SingleAgentGames, TimeStep, refuse_setting
-from spite_env.play.turns import MAX_LINE, play_turns
+from spite_env.play.turns import MAX_LINE, turn_loop
 from spite_env.play.typed_moves import parse_move
 from spite_env.sb3_callers import refuse_lossy_normaliser, rules_of
 from spite_env.switches import RulesLike, gives_every_switch, shortest_form, split_rules

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from spite_env.encodings.observations import Observation
-from spite_env.errors import InputError, brief
+from spite_env.errors import InputError, brief, errors_in
 from spite_env.inputs.checks import check_flag
 from spite_env.notation.actions import check_action
 from spite_env.play import array_kernels as kernels
@@ -99,10 +99,8 @@ def _sees_hidden_cards(agent: Any) -> bool:
 def encoding_of(agent: Any) -> Encoding | None:
     """The one that an agent names. An `encoding` of another type is, say, a layer of its own."""
     named = getattr(agent, "encoding", None)
-    try:
+    with errors_in(f"{type(agent).__name__}.encoding"):
         return find_encoding(named) if isinstance(named, str | Encoding) else None
-    except InputError as error:
-        raise InputError(f"{type(agent).__name__}.encoding: {error}") from None
 
 
 def takes(function: Any, arguments: int) -> bool:

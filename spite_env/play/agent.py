@@ -16,7 +16,7 @@ from spite_env.play.encoding import Encoding
 from spite_env.play.game import Game, copy_of_row
 from spite_env.switches import Rules
 
-NO_STATE: Any = object()  # None may be a state.
+NO_STATE = ...  # None may be a state.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ from spite_env.jit.threads import for_chunks
 from spite_env.play.agent import Agent
 from spite_env.play.array import GameArray
 from spite_env.play.seeds import derive_seed, resolve_seed
-from spite_env.play.turns import MAX_LINE, greedy_turns, random_turns
+from spite_env.play.turns import MAX_LINE, play_at_random, play_greedily
 
 
 class CompiledAgent(Agent):
@@ -50,7 +50,7 @@ class Greedy(CompiledAgent):
     chunk = 4096
 
     def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        greedy_turns(games.records, games.log, rows, 0, line)
+        play_greedily(games.records, games.log, rows, 0, line)
 
 
 class Random(CompiledAgent):
@@ -58,7 +58,7 @@ class Random(CompiledAgent):
     chunk = 4096
 
     def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        random_turns(games.records, games.log, rows, 0, line)
+        play_at_random(games.records, games.log, rows, 0, line)
 
 
 BOTS: dict[str, type[CompiledAgent]] = {"greedy": Greedy, "random": Random}

@@ -11,7 +11,7 @@ from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import RESAMPLE
 from spite_env.engine.state import KING, PLAYERS, PLAYING, STALEMATE
-from spite_env.errors import InputError, brief
+from spite_env.errors import InputError, brief, errors_in
 from spite_env.inputs.checks import check_integer, is_sequence
 from spite_env.inputs.files import ENVIRONMENT, PathLike, read_json, write_json
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
@@ -435,7 +435,7 @@ class Episode:
         from spite_env.notation.schemas import EpisodeFile
 
         content = read_json(path)
-        try:
+        with errors_in(path):
             stored = EpisodeFile.parse(content)
             episode = cls(
                 rules=stored.rules,
@@ -449,8 +449,6 @@ class Episode:
                     f"step {len(episode.actions)}: the game does not end in the position that was "
                     "saved; if you edited the file on purpose, delete its final_crc32"
                 )
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
         return episode
 
     def __repr__(self) -> str:

@@ -21,50 +21,39 @@ from spite_env.play.array_kernels import advance, is_live
 MAX_LINE = CARDS + 1  # Without a draw, no card can be played twice.
 
 
-@jit.template
-def play_turns(
-    choose: Callable[..., int],
-    records: np.ndarray,
-    log: np.ndarray,
-    rows: np.ndarray,
-    params: Any,
-    line: np.ndarray,
-) -> None:
-    """Play each row until its turn passes or its game ends."""
-    for row in rows:
-        record = records[row]
-        seat = record.game.to_move
-        while record.game.to_move == seat and is_live(record):
-            noise = derive(record.agent_seed, AGENT, record.length)
-            planned = choose(record.game, params, noise, line)
-            if planned == 0:
-                return
-            for index in range(min(planned, record.max_actions - record.length)):
-                advance(records, log, row, line[index])
+def turn_loop(choose: Callable[..., int]) -> Callable[..., None]:
+    """The kernel that plays each row with this agent, until its turn passes or its game ends."""
+
+    def play_turns(
+        records: np.ndarray, log: np.ndarray, rows: np.ndarray, params: Any, line: np.ndarray
+    ) -> None:
+        for row in rows:
+            record = records[row]
+            seat = record.game.to_move
+            while record.game.to_move == seat and is_live(record):
+                noise = derive(record.agent_seed, AGENT, record.length)
+                planned = choose(record.game, params, noise, line)
+                if planned == 0:
+                    return
+                for index in range(min(planned, record.max_actions - record.length)):
+                    advance(records, log, row, line[index])
+
+    # The cache and the linker go by names, which two agents' loops must not share.
+    play_turns.__module__ = choose.__module__
+    play_turns.__name__ = play_turns.__qualname__ = f"{choose.__name__}_turns"
+    return jit(play_turns)
 
 
+@turn_loop
 @jit.small
-def _greedy(game: GameState, _params: Any, _noise: np.uint64, line: np.ndarray) -> int:
+def play_greedily(game: GameState, _params: Any, _noise: np.uint64, line: np.ndarray) -> int:
     line[0] = greedy_action(game)
     return 1
 
 
+@turn_loop
 @jit.small
-def _random(game: GameState, _params: Any, noise: np.uint64, line: np.ndarray) -> int:
+def play_at_random(game: GameState, _params: Any, noise: np.uint64, line: np.ndarray) -> int:
     legal = legal_actions(game)
     line[0] = nth_action(legal, pick(noise, count_actions(legal)))
     return 1
-
-
-@jit
-def greedy_turns(
-    records: np.ndarray, log: np.ndarray, rows: np.ndarray, params: Any, line: np.ndarray
-) -> None:
-    play_turns(_greedy, records, log, rows, params, line)
-
-
-@jit
-def random_turns(
-    records: np.ndarray, log: np.ndarray, rows: np.ndarray, params: Any, line: np.ndarray
-) -> None:
-    play_turns(_random, records, log, rows, params, line)

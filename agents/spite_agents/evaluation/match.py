@@ -132,11 +132,16 @@ class Match:
         )
 
 
+def seed_for_game(agent: Agent, game_seed: int, seat: int = 0) -> None:
+    """So that the game's seed decides the agent's moves too."""
+    agent.seed(derive_seed(game_seed, AGENT, seat))
+
+
 def play_one_game(first: Agent, second: Agent, rules: Rules, seed: int | None) -> Episode:
     """The deal of `Game(rules, seed)`, with the first player in seat 0."""
     games = GameArray(1, rules=rules, record=True).start([seed := resolve_seed(seed)])
     for seat, agent in enumerate((first, second)):
-        agent.seed(derive_seed(seed, AGENT, seat))
+        seed_for_game(agent, seed, seat)
     play_to_the_end(games, first, second)
     return episode_of(games, 0, (first.name, second.name))
 

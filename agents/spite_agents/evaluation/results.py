@@ -26,6 +26,7 @@ from spite_env.inputs import (
     PathLike,
     brief,
     check_integer,
+    errors_in,
     is_sequence,
     read_json,
     warn,
@@ -264,10 +265,8 @@ class Evaluation:
                 reason.
         """
         content = read_json(path, is_limited=False)
-        try:
+        with errors_in(path):
             return cls(**read_evaluation(content))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     def __eq__(self, other: object) -> bool:
         return (

@@ -17,6 +17,7 @@ from spite_env.inputs import (
     ENVIRONMENT,
     PathLike,
     as_path,
+    errors_in,
     read_json,
     write_atomically,
 )
@@ -74,7 +75,7 @@ class Model(SavedModel):
     def load(cls, folder: PathLike) -> "Model":
         folder = as_path(folder)
         content = read_json(folder / DESCRIPTION_FILE)
-        try:
+        with errors_in(f"cannot load the model in {folder}"):
             description = _Description.parse(content)
             encoding = find_encoding(description.encoding)
             if description.observation_size != flat_size(encoding):
@@ -90,8 +91,6 @@ class Model(SavedModel):
                 encoding=encoding,
                 code=read_code(description.architecture, folder),
             )
-        except InputError as error:
-            raise InputError(f"cannot load the model in {folder}: {error}") from None
 
     @property
     def fingerprint(self) -> str:

@@ -14,6 +14,7 @@ from spite_agents.planning.tree import (
     TREE,
     grow,
     kind_of,
+    play_line,
     write_line,
 )
 from spite_agents.planning.values import (
@@ -31,6 +32,7 @@ from spite_env.engine import (
     GAME_STATE,
     HAND_SIZE,
     PILES,
+    PLAYING,
     GameState,
     blind,
     greedy_action,
@@ -45,7 +47,7 @@ from spite_env.engine import (
     waiting_player,
 )
 from spite_env.jit import jit, lowest
-from spite_env.play import play_turns
+from spite_env.play import turn_loop
 
 MAX_WIDTH = 16
 DISCARDS = FIRST_MALICE - FIRST_DISCARD
@@ -223,11 +225,13 @@ def best_line(game: GameState, planner: TurnPlanner, _noise: np.uint64, line: np
     return line_to(planner.plans[0], planner.plans[0].best, line)
 
 
+planned_turns = turn_loop(best_line)
+
+
 @jit
-def planned_turns(
-    records: np.ndarray, log: np.ndarray, rows: np.ndarray, planner: TurnPlanner, line: np.ndarray
-) -> None:
-    play_turns(best_line, records, log, rows, planner, line)
+def finish_turn(game: GameState, seat: int, planner: TurnPlanner, line: np.ndarray) -> None:
+    while game.status == PLAYING and game.to_move == seat:
+        play_line(game, line, best_line(game, planner, np.uint64(0), line))
 
 
 @jit

@@ -43,7 +43,7 @@ from spite_env.engine import (
     waiting_player,
 )
 from spite_env.jit import count, jit, lowest
-from spite_env.play import CompiledAgent, GameArray, play_turns
+from spite_env.play import CompiledAgent, GameArray, turn_loop
 
 MAX_NODES = 64
 
@@ -178,11 +178,7 @@ def planner_line(game: GameState, trees: np.ndarray, _noise: np.uint64, line: np
     return write_line(tree, best, discard, line)
 
 
-@jit
-def planner_turns(
-    records: np.ndarray, log: np.ndarray, rows: np.ndarray, trees: np.ndarray, line: np.ndarray
-) -> None:
-    play_turns(planner_line, records, log, rows, trees, line)
+planner_turns = turn_loop(planner_line)
 
 
 class Planner(CompiledAgent):

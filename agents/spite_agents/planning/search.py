@@ -17,6 +17,7 @@ from spite_agents.planning.endings import (
     appraise_turn,
     best_line,
     final_outlook,
+    finish_turn,
     line_to,
     score_actions,
 )
@@ -28,7 +29,7 @@ from spite_env.encodings import first_twin
 from spite_env.engine import GAME_STATE, PLAYING, RESAMPLE, GameState, derive, resample
 from spite_env.inputs import check_integer
 from spite_env.jit import jit, raise_if_stopped
-from spite_env.play import MAX_LINE, Explanation, GameArray, live_copy, play_turns
+from spite_env.play import MAX_LINE, Explanation, GameArray, live_copy, turn_loop
 
 DEFAULT_RESAMPLES, MAX_RESAMPLES = 64, 100_000
 SAMPLES_A_CALL = 128  # About a twentieth of a second, after which Ctrl-C gets its chance.
@@ -79,39 +80,47 @@ class Searcher(NamedTuple):
 
 
 @jit
-def _value_next_turn(game: GameState, seat: int, searcher: Searcher, line: np.ndarray) -> float:
-    """Finish the seat's turn, let the opponent reply, and value the turn after that.
-
-    `planner-v1` replies. The champion would cost more, and lead to choices that are no better.
-    """
-    planner, no_noise = searcher.quick, np.uint64(0)
-    while game.status == PLAYING and game.to_move == seat:
-        play_line(game, line, best_line(game, planner, no_noise, line))
+def play_to_next_turn(game: GameState, seat: int, searcher: Searcher, line: np.ndarray) -> None:
+    """`planner-v1` replies. The champion would cost more, and lead to no better choices."""
+    finish_turn(game, seat, searcher.quick, line)
     while game.status == PLAYING and game.to_move != seat:
-        play_line(game, line, planner_line(game, searcher.trees, no_noise, line))
-    is_over = game.status != PLAYING
+        play_line(game, line, planner_line(game, searcher.trees, np.uint64(0), line))
+
+
+@jit
+def _value_next_turn(game: GameState, seat: int, searcher: Searcher, line: np.ndarray) -> float:
+    play_to_next_turn(game, seat, searcher, line)
+    is_over, planner = game.status != PLAYING, searcher.quick
     final_lead, chance = final_outlook(game, seat) if is_over else appraise_turn(game, planner)
     return value_of(final_lead, chance)
 
 
 @jit
-def _line_up(race: Race, plans: Plans) -> None:
+def line_up(race: Race, plans: Plans, most: int, close: float, same: float) -> None:
     """The best endings that are close and distinct, best first."""
     race.size = race.leader = race.sampled = 0
     race.seed, ceiling = plans.tree.keys[ROOT], np.inf
-    while race.size < min(RUNNERS, plans.size):
-        chosen, value = -1, plans.endings[plans.best].value - CLOSE
+    while race.size < min(most, plans.size):
+        chosen, value = -1, plans.endings[plans.best].value - close
         for index in range(plans.size):
             if value < plans.endings[index].value < ceiling:
                 chosen, value = index, plans.endings[index].value
         if chosen < 0:
             return
-        runner, ceiling = race.runners[race.size], value - SAME
+        runner, ceiling = race.runners[race.size], value - same
         runner.length = line_to(plans, chosen, runner.line)
         runner.prior, runner.total, runner.is_running = value, 0.0, True
         for other in range(RUNNERS):
             runner.squares[other] = 0.0
         race.size += 1
+
+
+@jit.small
+def leaders_line(race: Race, line: np.ndarray) -> int:
+    leader = race.runners[race.leader]
+    for index in range(leader.length):
+        line[index] = leader.line[index]
+    return leader.length
 
 
 @jit
@@ -162,7 +171,7 @@ def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: n
     race = searcher.race[0]
     if not race.is_paused:
         length = best_line(game, searcher.planner, noise, line)
-        _line_up(race, searcher.planner.plans[0])
+        line_up(race, searcher.planner.plans[0], RUNNERS, CLOSE, SAME)
         if race.size < 2:
             return length
     while race.sampled < searcher.resamples:
@@ -173,22 +182,12 @@ def searched_line(game: GameState, searcher: Searcher, noise: np.uint64, line: n
         _run_once(race, game, searcher, line)
         if _drop_stragglers(race) == 1:
             break
-    winner = race.runners[race.leader]
-    for index in range(winner.length):
-        line[index] = winner.line[index]
-    return winner.length
-
-
-@jit
-def search_turns(
-    records: np.ndarray, log: np.ndarray, rows: np.ndarray, searcher: Searcher, line: np.ndarray
-) -> None:
-    play_turns(searched_line, records, log, rows, searcher, line)
+    return leaders_line(race, line)
 
 
 class Search(ValueAgent):
     chunk, looks_ahead = 8, True
-    race_type, quick_margin, play_until_pause = RACE, QUICK_MARGIN, staticmethod(search_turns)
+    quick_margin, play_until_pause = QUICK_MARGIN, staticmethod(turn_loop(searched_line))
 
     def __init__(self, model: Model, *, resamples: int = DEFAULT_RESAMPLES, **options: Any) -> None:
         self.resamples = check_integer("resamples", resamples, 1, MAX_RESAMPLES)
@@ -224,7 +223,7 @@ class Search(ValueAgent):
 
     def _search(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> Race:
         """Gives the last row's race."""
-        planner, race = self.planner(), np.zeros(1, self.race_type)
+        planner, race = self.planner(), np.zeros(1, RACE)
         quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=self.quick_margin)
         searcher = Searcher(planner, quick, np.empty(1, TREE), self.resamples, race)
         for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.

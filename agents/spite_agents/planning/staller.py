@@ -6,11 +6,12 @@ import numpy as np
 
 from spite_env.engine import Actions, GameState, count_actions, legal_actions, nth_action, pick
 from spite_env.jit import jit
-from spite_env.play import CompiledAgent, GameArray, play_turns
+from spite_env.play import CompiledAgent, GameArray, turn_loop
 
 
+@turn_loop
 @jit.small
-def _any_discard(game: GameState, _params: Any, noise: np.uint64, line: np.ndarray) -> int:
+def _discard_any(game: GameState, _params: Any, noise: np.uint64, line: np.ndarray) -> int:
     """Or any action, where an Ace is forced or the hand is empty."""
     legal = legal_actions(game)
     choices = Actions(0, 0, legal.discards, 0) if legal.discards else legal
@@ -18,16 +19,9 @@ def _any_discard(game: GameState, _params: Any, noise: np.uint64, line: np.ndarr
     return 1
 
 
-@jit
-def _staller_turns(
-    records: np.ndarray, log: np.ndarray, rows: np.ndarray, params: Any, line: np.ndarray
-) -> None:
-    play_turns(_any_discard, records, log, rows, params, line)
-
-
 class Staller(CompiledAgent):
     name = built_in_name = "staller"
     chunk = 4096
 
     def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        _staller_turns(games.records, games.log, rows, 0, line)
+        _discard_any(games.records, games.log, rows, 0, line)

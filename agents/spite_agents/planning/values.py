@@ -40,8 +40,3 @@ def value_of(final_lead: float, chance: float) -> float:
 def counted_lead(final_lead: int, outcome: int) -> int:
     """A draw is worth no more than a narrow loss, or the leader would have no reason to go on."""
     return final_lead if outcome > 0 else min(final_lead, 0)
-
-
-@jit.small
-def result_value(final_lead: int, outcome: int) -> float:
-    return value_of(counted_lead(final_lead, outcome), outcome > 0)

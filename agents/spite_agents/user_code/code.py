@@ -22,7 +22,7 @@ from spite_agents.user_code.sources import (
 )
 from spite_agents.user_code.values import Values, differences, names_read_by, values_in
 from spite_env import InputError
-from spite_env.inputs import as_path, brief, write_atomically
+from spite_env.inputs import as_path, brief, errors_in, write_atomically
 from spite_env.play import describe_error
 
 _LOADING_LOCK = threading.RLock()
@@ -50,11 +50,9 @@ class Code:
     def find(cls, spec: str) -> "Code":
         """The original, as it is now."""
         code, place = cls(spec, {}, is_open=True), _place(spec)
-        try:
+        with errors_in(f"cannot load {spec}"):
             is_file = place.endswith(".py")
             entry = Source.read(as_path(place)) if is_file else _module_source(place)
-        except InputError as error:
-            raise InputError(f"cannot load {spec}: {error}") from None
         code.sources[code.module] = entry._replace(is_package=entry.is_package and not is_file)
         code.add([code.module])
         return code
@@ -63,14 +61,12 @@ class Code:
     def read(cls, spec: str, file: Path) -> "Code":
         """The copy that `save` wrote."""
         code, imports = cls(spec, {}), _imports_beside(file)
-        try:
+        with errors_in(f"cannot load {spec}"):
             for path in sorted(imports.rglob("[!.]*.py")):
                 name = ".".join(path.relative_to(imports).with_suffix("").parts)
                 code.sources[name.removesuffix(".__init__")] = Source.read(path)
             is_package = imports.joinpath(*code.module.split(".")).is_dir()
             code.sources[code.module] = Source.read(file)._replace(is_package=is_package)
-        except InputError as error:
-            raise InputError(f"cannot load {spec}: {error}") from None
         code.add([code.module])  # What a copy lacks is taken from beside the original.
         return code
 

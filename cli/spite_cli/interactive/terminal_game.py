@@ -13,7 +13,7 @@ from typing import Any
 from spite_agents import load_agent
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.built_in import BuiltIn, is_built_in
-from spite_agents.evaluation.match import play_turn
+from spite_agents.evaluation.match import play_turn, seed_for_game
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.saving import (
     output_file,
@@ -24,9 +24,8 @@ from spite_cli.terminal.saving import (
 )
 from spite_cli.terminal.screen import agent_flags, command_line, show, thinking
 from spite_env import Episode, Game, InputError
-from spite_env.engine import AGENT
 from spite_env.inputs import is_plain_file
-from spite_env.play import Agent, derive_seed, move_of, parse_move
+from spite_env.play import Agent, move_of, parse_move
 from spite_env.render import narration, notation, order, printable, sentence
 
 PERSON, HINTS_FROM = "you", "champion"
@@ -58,7 +57,7 @@ class TerminalGame:
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
         self._reply: list[str] = []  # The opponent's turn in short, until the person moves.
         self._memory: dict[int, Any] = {}
-        opponent.seed(derive_seed(game.seed, AGENT))  # The game's seed decides its moves too.
+        seed_for_game(opponent, game.seed)
 
     def play(self) -> None:
         if sys.stdin.isatty():

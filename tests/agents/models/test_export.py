@@ -20,7 +20,7 @@ from spite_train.integrations.torch import as_agent  # noqa: E402
 def scores_of(agent):
     """All through a game of greedy's. Its own games could part at a tie, by a rounding."""
     game, greedy, scores = Game(seed=0), load_agent("greedy"), []
-    states = [agent.initial_state()] if hasattr(agent, "initial_state") else []
+    states = [agent.initial_state()] if agent.has_memory else []
     while not game.is_over:
         explained = agent.explain(game, *states)
         scores += [explained.value, *explained.scores.values()]

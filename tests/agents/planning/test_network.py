@@ -98,11 +98,10 @@ def test_gradients_match_finite_differences(weights):
         assert (gradient * direction).sum() == pytest.approx(slope, rel=1e-2, abs=1e-4), name
 
 
-@pytest.mark.parametrize("features", [1, 2])
-def test_training_beats_the_untrained_network(tmp_path, features):
+def test_training_beats_the_untrained_network(tmp_path):
     evaluation = {"games": 2, "final_games": 2, "keep": "last"}
     config = {"algorithm": "td", "total_steps": 150_000, "evaluation": evaluation}
-    run = train(config, out=tmp_path / "run", overrides={"td.features": features})
+    run = train(config, out=tmp_path / "run")
     assert evaluate(run, games=400, seed=1).win_rate > 0.5  # Untrained, it wins about a quarter.
 
 

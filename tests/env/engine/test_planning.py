@@ -2,7 +2,6 @@
 
 import random
 
-import numba
 import numpy as np
 import pytest
 
@@ -11,9 +10,10 @@ from spite_env import Game, decode_action, encode_action
 from spite_env.engine.hidden import blind
 from spite_env.engine.moves import move_card, settle, settling_reveals
 from spite_env.engine.state import KINGS
+from spite_env.jit import jit
 from spite_env.notation.records import read_position
 from spite_env.play.game import copy_of_row
-from spite_env.play.turns import MAX_LINE, play_turns
+from spite_env.play.turns import MAX_LINE, turn_loop
 
 
 @pytest.mark.parametrize("rules", RULE_SETS)
@@ -36,16 +36,12 @@ def test_only_settling_touches_what_is_hidden_and_it_says_when(rules):
     assert reveals == {False, True}
 
 
-@numba.njit
+@turn_loop
+@jit
 def follow_script(_game, script, _noise, line):
     for index, action in enumerate(script):
         line[index] = action
     return len(script)
-
-
-@numba.njit
-def scripted_turns(records, log, rows, script, line):
-    play_turns(follow_script, records, log, rows, script, line)
 
 
 @pytest.mark.parametrize("max_actions", [1, 2, 3, 4])
@@ -56,7 +52,7 @@ def test_a_line_is_played_to_its_end_or_to_the_limit(max_actions):
     games = copy_of_row(Game.from_position(table(player("7H", "AC 2C 9C"), player("8S"))))
     games.records["max_actions"], games.log = max_actions, np.zeros((1, 9), np.uint8)
     line = np.empty(MAX_LINE, np.int64)
-    scripted_turns(games.records, games.log, games.all_rows, np.array(script), line)
+    follow_script(games.records, games.log, games.all_rows, np.array(script), line)
     assert games.actions(0) == script[:max_actions]
 
 

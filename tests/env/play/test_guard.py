@@ -38,7 +38,7 @@ KINDS = {
 
 
 def games_in(thing):
-    games = getattr(thing, "_duel", None)
+    games = getattr(thing, "_batch", None)
     return (games.games if games else thing._games).records["game"].copy()
 
 

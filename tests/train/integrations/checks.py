@@ -68,7 +68,7 @@ def assert_copies_are_frozen(agent):
         weights.data += 0.1
     assert (agent.score(*question)[0] != before).any()
     assert all((twin.score(*question)[0] == before).all() for twin in twins)
-    sampling = spite_agents.load_agent(twins[0], sample=True) if agent.scores_are_logits else None
+    sampling = spite_agents.load_agent(twins[0], sample=True) if agent.can_sample else None
     assert not sampling or (sampling.act_batch(*question) != twins[0].act_batch(*question)).any()
 
 

@@ -96,7 +96,7 @@ def test_an_agent_with_memory_takes_and_gives_its_state():
     assert agent.explain(game, state).scores != agent.explain(game, agent.initial_state()).scores
     with pytest.raises(InputError, match="has memory: pass it a state"):
         agent.act(game)
-    assert not hasattr(load_agent(FIXTURES / "moves-model-v1"), "initial_state")
+    assert not load_agent(FIXTURES / "moves-model-v1").has_memory
 
 
 def test_a_critic_that_would_not_be_called_is_refused(own):

@@ -10,11 +10,11 @@ from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.wrappers.pettingzoo_env import PettingZooEnv
 from torch import Tensor
 
+import spite_env
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
 from spite_agents.models.torch.agent import TorchAgent
 from spite_agents.models.torch.contract import mask_logits, run_network
 from spite_agents.models.torch.modules import MLP, MoveScorer
-from spite_env.aec import SpiteMaliceAEC
 from spite_env.encodings import Observation
 from spite_env.gym_env import SpiteMaliceEnv
 from spite_env.play import Agent, Encoding, EncodingLike, encoding_with_spaces
@@ -50,7 +50,7 @@ def make_two_player_env(keywords: Mapping[str, Any]) -> PettingZooEnv:
     Raises:
         ValueError: If a keyword is unknown, or its value is refused.
     """
-    return PettingZooEnv(SpiteMaliceAEC(**keywords))
+    return PettingZooEnv(spite_env.env(**keywords))
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):

@@ -112,7 +112,7 @@ class SpiteMaliceVecEnv(VecEnv):
         """Each row meets another opponent from its next deal on.
 
         Args:
-            opponent: Opponentthing that `gym.make` takes as one.
+            opponent: Anything that `gym.make` takes as one.
         """
         self._batch.set_opponent(opponent)
 

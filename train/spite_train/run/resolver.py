@@ -18,6 +18,7 @@ from spite_agents.user_code.sources import is_library
 from spite_agents.user_code.specs import CodeOrigin
 from spite_agents.user_code.trust import is_code_trusted, require_trust
 from spite_env import InputError, Rules
+from spite_env.inputs import errors_in
 from spite_env.play import Agent
 from spite_train.algorithms.catalog import Config
 from spite_train.config.loading import ConfigLike, load_config, plain_values
@@ -75,10 +76,8 @@ class Resolver:
         return pins
 
     def starting_model(self, spec: str, rules: Rules) -> Model:
-        try:
+        with errors_in("start_from"):
             model = load_model(spec, rules, trust_code=self.trust_code)
-        except InputError as error:
-            raise InputError(f"start_from: {error}") from None
         if model is None:
             raise InputError(
                 f"start_from: {spec} has no network of ours to start from; "

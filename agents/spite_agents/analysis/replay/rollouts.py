@@ -11,7 +11,7 @@ import numpy as np
 from spite_agents.analysis.replay.chance import Chance
 from spite_agents.analysis.replay.outlook import OUTLOOK, appraise
 from spite_agents.evaluation.intervals import Z95, Interval
-from spite_agents.planning.endings import TurnPlanner, best_line
+from spite_agents.planning.endings import TurnPlanner, best_line, finish_turn
 from spite_agents.planning.tree import play_line
 from spite_env.engine import (
     CONFIRMATION,
@@ -19,7 +19,6 @@ from spite_env.engine import (
     GAME_STATE,
     PLAYING,
     RESAMPLE,
-    GameState,
     derive,
     is_discard,
     move_card,
@@ -51,12 +50,6 @@ class Cost(NamedTuple):
     chance: float
     ci95: Interval
     cards: float
-
-
-@jit
-def _finish_turn(game: GameState, seat: int, planner: TurnPlanner, line: np.ndarray) -> None:
-    while game.status == PLAYING and game.to_move == seat:
-        play_line(game, line, best_line(game, planner, np.uint64(0), line))
 
 
 @jit
@@ -93,9 +86,9 @@ def _roll_out(
             worlds[1] = worlds[0]
             game = worlds[1]
             play_line(game, plans[side].line, plans[side].length)
-            _finish_turn(game, seat, planner, line)
+            finish_turn(game, seat, planner, line)
             for _ in range(TURNS):
-                _finish_turn(game, game.to_move, planner, line)
+                finish_turn(game, game.to_move, planner, line)
             appraise(game, planner, outlooks[pair, side])
 
 

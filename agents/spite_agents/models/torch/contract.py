@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -72,8 +73,16 @@ def _takes_mask(network: nn.Module) -> bool:
     return code is not None and code.co_argcount > 2 and "mask" in code.co_varnames[2]
 
 
-def mask_logits(logits: torch.Tensor, masks: Any) -> torch.Tensor:
-    """The logits, with no probability left on illegal actions."""
+def mask_logits(logits: Tensor, masks: Tensor | np.ndarray) -> Tensor:
+    """Leave no probability on illegal actions.
+
+    Args:
+        logits: `[..., slots]`.
+        masks: Of the same shape, and nonzero where an action is legal.
+
+    Returns:
+        The logits, with a very low but finite number for each illegal action.
+    """
     # Finite, so that entropies stay numbers, and so do the logits of an ended game's empty mask.
     illegal = max(-1e9, torch.finfo(logits.dtype).min / 2)
     return logits.where(torch.as_tensor(masks, device=logits.device).bool(), illegal)

@@ -1,1 +1,1 @@
-"""`champion-v1` and `search-v1`, and the features of their models. Their play is frozen."""
+"""The value function of `champion-v1` and `search-v1`, and of every model like theirs. Frozen."""
