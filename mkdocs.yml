@@ -52,6 +52,7 @@ plugins:
         python:
           paths: [., agents, train, cli]
           options:
+            preload_modules: [spite_env]  # The other packages pass on some of its names.
             docstring_style: google
             docstring_options: {returns_multiple_items: false}
             docstring_section_style: list
