@@ -4,6 +4,7 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 # An environment keeps the Python that it was made with, until another is named.
 PYTHON ?= $(if $(wildcard $(BIN)/python*),$(BIN)/python,python3)
 PINS ?= constraints.txt
+PYTEST := $(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
 DEMO_RUN := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 
 .PHONY: demo docs install lint test test-bounds test-installs test-integrations test-page test-quick
@@ -17,10 +18,10 @@ install:
 	@$(PYTHON) .ci/install.py $(VENV) $(PINS)
 
 test: install
-	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+	$(PYTEST)
 
 test-quick: install
-	$(BIN)/python -m pytest -q -n 2 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 # Compiled code checks no bounds unless asked, so this runs the tests that feed it bad input again.
 # Those of the compiler's cache and of playing strength are slow, and feed it nothing new.
@@ -29,7 +30,7 @@ BOUNDS_TESTS := tests/env tests/agents/planning tests/agents/evaluation/test_eva
 	tests/agents/evaluation/test_storage.py tests/agents/test_loading.py \
 	tests/agents/evaluation/test_demonstrations.py tests/agents/models/test_features.py
 test-bounds: install
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile $(BOUNDS_TESTS) \
+	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(BOUNDS_TESTS) \
 		-k "not (test_compiling or test_each_rung_beats or test_training_beats) or checks_bounds_when_asked"
 
 # Needs `chromium` on the PATH, or CHROMIUM set to a Chromium or a Chrome.

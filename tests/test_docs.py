@@ -36,6 +36,7 @@ def short_train(config, **options):
     return train(load_config(config, SHORT_RUN), **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_snippets_run(page, scratch_folder, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(""))

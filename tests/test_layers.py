@@ -147,6 +147,7 @@ def test_whatever_is_imported_is_declared():
     assert "pillow" in declared
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", PACKAGES)
 def test_importing_compiles_nothing_and_loads_nothing_heavy(package):
     heavy = {"torch", "PIL", "matplotlib", "pygame", "ray", "scipy.optimize"}

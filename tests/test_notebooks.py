@@ -3,6 +3,7 @@
 import html
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 SETUP = """
@@ -24,6 +25,7 @@ CELLS = {
 }
 
 
+@pytest.mark.slow
 def test_each_has_a_rich_display_and_a_short_plain_one(tmp_path):
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, [SETUP, *CELLS])))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()

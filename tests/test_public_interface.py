@@ -157,12 +157,8 @@ def definitions():
     for name, thing in public_things():
         thing = getattr(thing, "fget", getattr(thing, "func", thing))
         if name == "spite_agents.ppo.ActionFeaturePolicy":  # It claims the module that files name.
-            yield (
-                name,
-                public_definitions(syntax_of("spite_agents.models.sb3.policy"), [thing.__name__])[
-                    0
-                ],
-            )
+            body = syntax_of("spite_agents.models.sb3.policy")
+            yield name, *public_definitions(body, [thing.__name__])
         elif is_defined(thing):
             yield name, ast.parse(textwrap.dedent(inspect.getsource(thing))).body[0]
     for module in GLUE:

@@ -59,6 +59,7 @@ def test_a_pickled_agent_finds_its_module_from_another_folder(monkeypatch):
     assert play(pickle.loads(saved)) == play(agent)
 
 
+@pytest.mark.slow
 def test_workers_give_the_results_of_one_process():
     agents, terms = ["my_agents:Dice", "my_agents:lowest"], {"games": 514, "max_actions": 30}
     assert tournament(agents, workers=2, **terms) == tournament(agents, **terms)
@@ -94,6 +95,7 @@ def test_a_folder_that_holds_no_model_does_not_hide_a_built_in_name():
     assert load_agent("greedy").name == "greedy"
 
 
+@pytest.mark.slow
 def test_an_sb3_model_plays_alike_live_and_from_its_zip():
     sb3_contrib = pytest.importorskip("sb3_contrib")
     model = sb3_contrib.MaskablePPO("MlpPolicy", gym.make("SpiteMalice-v0"), seed=0, device="cpu")

@@ -57,6 +57,7 @@ def test_ctrl_c_ends_the_command_quietly(spite):
     assert spite("eval", "impatient:act", status=130).err == "\nspite: interrupted\n"
 
 
+@pytest.mark.slow
 def test_a_stream_that_is_not_utf8_gets_plain_text():
     Path("agént.py").write_text("act = lambda _, mask: mask.argmax()")
     script = """
@@ -71,6 +72,7 @@ assert main(["tournament", "ag\\xe9nt:act", "--games", "2"]) == 0
     assert b"\\u" not in out.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGPIPE")
 def test_a_closed_pipe_ends_the_command_quietly_and_loses_no_file():
     reader, writer = os.pipe()
@@ -84,6 +86,7 @@ def test_a_closed_pipe_ends_the_command_quietly_and_loses_no_file():
     assert (out.returncode, out.stderr) == (141, b"") and len(list(Path().glob("game-*"))) == 1
 
 
+@pytest.mark.slow
 def test_another_process_with_other_threads_gives_the_same_json():
     words = ["eval", "random", "--games", "5e3", "--seed", "7", "--threads", "3", "--json"]
     printed = subprocess.run([*SPITE, *words], capture_output=True, check=True).stdout

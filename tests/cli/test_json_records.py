@@ -18,6 +18,7 @@ def fields(value, path=""):
     return set() if value is None else {(path, float if type(value) is int else type(value))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "line"),
     [

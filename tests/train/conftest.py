@@ -1,3 +1,7 @@
+import functools
+from concurrent.futures import ThreadPoolExecutor
+
+import cloudpickle
 import pytest
 
 from spite_train.run import curve, folder
@@ -35,6 +39,17 @@ def curves(monkeypatch):
     """Drawing takes longer than all the rest of a tiny run, so a test that wants it calls this."""
     monkeypatch.setattr(folder, "draw_curve", lambda *_: b"")
     return lambda: monkeypatch.setattr(folder, "draw_curve", curve.draw_curve)
+
+
+@pytest.fixture
+def workers_in_process(monkeypatch):
+    """Starting one takes longer than a tiny sweep. Each task still goes through a pickle."""
+
+    class Worker(ThreadPoolExecutor):
+        def submit(self, *call):
+            return super().submit(cloudpickle.loads(cloudpickle.dumps(functools.partial(*call))))
+
+    monkeypatch.setattr("spite_train.sweeps.driver.make_executor", lambda **_: Worker(1))
 
 
 @pytest.fixture(params=sorted(TINY))

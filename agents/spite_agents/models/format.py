@@ -139,4 +139,4 @@ def read_arrays(path: PathLike) -> dict[str, np.ndarray]:
             f"{path.name} holds numbers of the type {error}; convert them with .float(), and save "
             "them as float32"
         ) from None
-    return {name: arrays.pop(name).copy() for name in sorted(arrays)}
+    return dict(sorted(arrays.items()))

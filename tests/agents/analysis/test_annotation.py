@@ -30,6 +30,7 @@ def replay(request):
     return annotate(episode, "champion", threads=2)
 
 
+@pytest.mark.slow
 def test_luck_and_play_account_for_every_change_in_the_chance(replay):
     for turn, later in itertools.pairwise(replay.turns):
         assert turn.chance_before + turn.luck + turn.play == pytest.approx(turn.chance_after)
@@ -107,6 +108,7 @@ def test_another_deal_moves_only_cards_that_nobody_has_seen(rules):
     assert len({str(position["players"]) for position in positions}) == 20
 
 
+@pytest.mark.slow
 def test_luck_averages_zero(monkeypatch):
     monkeypatch.setattr("spite_agents.analysis.replay.luck.DEALS", 2)
     chance, result, lucks = Chance(Rules.parse("standard")), evaluate("greedy", games=200), []
@@ -118,6 +120,7 @@ def test_luck_averages_zero(monkeypatch):
     assert abs(np.mean(lucks)) < 3 * np.std(lucks) / math.sqrt(len(lucks)) < 0.005
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", RULE_SETS)
 def test_the_chance_is_near_the_real_share(rules):
     result = evaluate("planner", "planner", rules=rules, games=1200, seed=11)

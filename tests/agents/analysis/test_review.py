@@ -13,6 +13,8 @@ from spite_agents.evaluation.match import Match
 from spite_agents.loading import load_players
 from spite_env import InputError, decode_action
 
+pytestmark = pytest.mark.slow
+
 FIRST_DISCARD = 72
 
 

@@ -163,6 +163,7 @@ def test_a_high_limit_on_actions_costs_no_memory_and_changes_no_game():
     assert peak < 20e6 and np.array_equal(result.records, usual.records)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "problem"),
     [
@@ -248,6 +249,7 @@ CALLS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:sample has no effect")
 @pytest.mark.parametrize("call", CALLS)
 @settings(max_examples=50, derandomize=True, deadline=None, database=None)

@@ -11,6 +11,7 @@ from spite_env import InputError
 from spite_env.inputs.checks import check_integer
 
 
+@pytest.mark.slow
 def test_errors_come_back_as_themselves_and_a_crash_loses_only_its_own_task():
     with make_executor(workers=1) as executor:
         before = executor.submit(os.getpid)
@@ -22,6 +23,7 @@ def test_errors_come_back_as_themselves_and_a_crash_loses_only_its_own_task():
     assert isinstance(crashed.exception(), WorkerLost)
 
 
+@pytest.mark.slow
 def test_an_exception_stops_the_running_and_the_waiting_tasks(monkeypatch):
     monkeypatch.delenv("MKL_NUM_THREADS", raising=False)
     with pytest.raises(KeyboardInterrupt), make_executor(workers=1, cpus=2) as executor:
@@ -34,6 +36,7 @@ def test_an_exception_stops_the_running_and_the_waiting_tasks(monkeypatch):
     assert "MKL_NUM_THREADS" not in os.environ
 
 
+@pytest.mark.slow
 def test_workers_do_not_outlive_a_killed_driver():
     script = (
         "import time; from spite_agents.evaluation.executor import make_executor\n"

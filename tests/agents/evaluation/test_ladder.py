@@ -11,6 +11,7 @@ from spite_agents.evaluation.ladder import wins_against
 from spite_env import Rules
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 def test_the_recorded_win_rates(rules):
     docs = (ROOT / "docs/results.md").read_text(encoding="utf-8").replace(",", "")

@@ -25,6 +25,7 @@ def coverage(intervals, truth):
     return ((low <= truth) & (truth <= high)).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("games", "chance", "correlation"),
     [(2000, 0.5, -0.9), (2000, 0.6, 0), (2000, 0.85, -0.5), (400, 0.5, 0.8), (200, 0.3, -0.5)],
@@ -45,6 +46,7 @@ def test_few_games_give_a_cautious_interval(games, chance):
     assert coverage(map(share_interval, wins), chance) > 0.93
 
 
+@pytest.mark.slow
 def test_the_intervals_cover_on_real_games():
     result = evaluate("greedy", "random", games=100_000)
     outcomes = result.records["outcome"].reshape(1000, -1)
@@ -79,6 +81,7 @@ def test_the_interval_for_a_difference_covers():
     assert 0.935 < coverage((interval() for _ in range(2000)), 0.05) < 0.965
 
 
+@pytest.mark.slow
 def test_the_rating_intervals_cover_with_shared_deals_and_unequal_matches():
     generator, elos = np.random.default_rng(0), {"greedy": 0, "fair": 120, "good": 300}
 

@@ -16,6 +16,8 @@ torch = pytest.importorskip("torch")
 
 from spite_train.integrations.torch import as_agent  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 
 def scores_of(agent):
     """All through a game of greedy's. Its own games could part at a tie, by a rounding."""

@@ -29,6 +29,7 @@ def test_any_tensor_gives_indices_within_its_own_row():
     assert (entries // NUM_ENTRIES == (cells // NUM_ACTIONS)[:, None]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("height", "payoff", "held", "pile", "kings", "expected"),
     [

@@ -159,6 +159,7 @@ def test_an_sb3_zip_of_the_first_release_trains_on():
     assert model.learn(1, reset_num_timesteps=False).num_timesteps == before + 64 * 32
 
 
+@pytest.mark.slow
 def test_ppo_learns():
     folder = train("ppo", overrides=["total_steps=15e4", "evaluation={every: 1e6, final_games: 2}"])
     assert evaluate(folder, games=400).win_rate > 0.35

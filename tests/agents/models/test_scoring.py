@@ -141,6 +141,7 @@ def test_what_would_stand_for_another_network_is_refused(network, question):
         network.to_model()
 
 
+@pytest.mark.slow
 def test_compiled_and_wrapped_modules_are_taken(network, question):
     expected = as_agent(network).act_batch(*question)
     for wrapped in torch.compile(network, backend="eager"), torch.nn.DataParallel(network):

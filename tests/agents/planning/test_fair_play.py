@@ -29,6 +29,7 @@ SWITCHES = st.builds(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 @pytest.mark.parametrize("name", ["random", "greedy", "staller", *RUNGS])
 def test_hidden_cards_and_the_generator_change_no_choice(name, rules):
@@ -42,6 +43,7 @@ def test_hidden_cards_and_the_generator_change_no_choice(name, rules):
         assert choices[0] == choices[1], game.render()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 @pytest.mark.parametrize("name", RUNGS[1:])
 def test_hidden_cards_change_no_explanation(name, rules):
@@ -50,6 +52,7 @@ def test_hidden_cards_change_no_explanation(name, rules):
         assert agent.explain(game) == agent.explain(game.resample(game.to_move, seed=0))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*was trained on the rules")
 @pytest.mark.parametrize("name", ["staller", *RUNGS])
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -97,6 +100,7 @@ def test_threads_change_nothing_in_the_vector_environment(name):
     np.testing.assert_array_equal(*final)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 def test_each_rung_beats_the_one_below(rules):
     """Catches broken weights or features. Strength is measured by benchmarks/strength/ladder.py."""

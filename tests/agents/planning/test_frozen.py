@@ -23,6 +23,7 @@ def test_every_version_has_recorded_games():
     assert recorded == set(OPTIONS) - {"random", "greedy"}  # The playthroughs pin those.
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*was trained on the rules")
 @pytest.mark.parametrize("name", sorted({game["agent"] for game in GAMES}))
 def test_it_plays_as_it_did(name):

@@ -65,6 +65,7 @@ def test_with_a_full_trace_each_seat_learns_its_own_result(weights, seat):
     np.testing.assert_allclose(samples["targets"][:, CHOSEN] - (lead, lead > 0), 0, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_luck_cancels_between_siblings(weights):
     _, samples = learned_from(weights, 0.3, count=8)
     samples = samples[samples["confidence"] == 1]
@@ -98,9 +99,10 @@ def test_gradients_match_finite_differences(weights):
         assert (gradient * direction).sum() == pytest.approx(slope, rel=1e-2, abs=1e-4), name
 
 
+@pytest.mark.slow
 def test_training_beats_the_untrained_network(tmp_path):
     evaluation = {"games": 2, "final_games": 2, "keep": "last"}
-    config = {"algorithm": "td", "total_steps": 150_000, "evaluation": evaluation}
+    config = {"algorithm": "td", "total_steps": 80_000, "evaluation": evaluation}
     run = train(config, out=tmp_path / "run")
     assert evaluate(run, games=400, seed=1).win_rate > 0.5  # Untrained, it wins about a quarter.
 

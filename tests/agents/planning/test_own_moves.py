@@ -26,6 +26,7 @@ def low_cap(monkeypatch):
     monkeypatch.setattr("spite_agents.analysis.replay.luck.DEALS", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", RULE_SETS)
 @pytest.mark.parametrize("name", ["champion", "champion-v1", "search,resamples=2"])
 def test_the_move_that_it_plays_is_rated_first_and_is_the_hint(name, rules):
@@ -55,6 +56,7 @@ def test_a_reviews_quick_regrets_are_those_of_explain(name):
         assert found == pytest.approx(expected, abs=SAME)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", RULE_SETS)
 @pytest.mark.parametrize("name", ["champion", "champion-v1", "search,resamples=2"])
 def test_a_replay_agrees_with_every_move_of_the_judges_own_game(name, rules):

@@ -8,7 +8,7 @@ from spite_agents import evaluate, load_agent
 from spite_env import Game
 from spite_env.engine.actions import FIRST_DISCARD
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*was trained on the rules")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*was trained on the rules")]
 
 
 @pytest.mark.parametrize(("version", "deal", "step"), [("v1", 171, 11), ("v2", 74, 12)])

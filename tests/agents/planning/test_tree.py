@@ -53,6 +53,7 @@ def plain_walk(game):
     return seen
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 def test_the_tree_holds_every_distinct_way_to_play(rules):
     compared = 0

@@ -14,6 +14,7 @@ def line_of(plans, ending):
     return line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 def test_rewriting_only_what_changed_gives_the_values_of_a_fresh_start(rules):
     champion, compared = load_agent("champion", rules), 0

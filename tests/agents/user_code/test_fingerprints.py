@@ -211,6 +211,7 @@ def test_an_agent_may_name_its_own_version():
     assert of(first) == of(second) != of(third)
 
 
+@pytest.mark.slow
 def test_an_agent_that_has_played_is_not_kept_alive():
     evaluate(agent := Table(1), **SHORT)
     reference = weakref.ref(agent)

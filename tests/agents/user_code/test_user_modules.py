@@ -70,6 +70,7 @@ def act(observation, mask):
     assert [bot.act(GAME_STATE) for bot in bots[::-1] + bots] == EXPECTED[::-1] + EXPECTED
 
 
+@pytest.mark.slow
 def test_workers_keep_them_apart_too():
     bots, terms = ["v1/bot.py:Late", "v2/bot.py:act"], {"games": 10, "rules": "payoff_size=3"}
     standings = tournament(bots, workers=2, **terms)
@@ -96,6 +97,7 @@ def test_what_a_library_puts_on_the_path_is_not_uploaded(monkeypatch):
     assert {"bot.py", "tactics.py"} <= names and "bundled.py" not in names
 
 
+@pytest.mark.slow
 def test_a_function_from_a_notebook_reaches_the_workers():
     cell = """
 import spite_agents

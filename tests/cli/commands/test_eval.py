@@ -145,6 +145,7 @@ def test_what_was_found_is_printed_even_if_it_cannot_be_saved(spite, monkeypatch
     assert shown in result.out and "No space left" in result.err
 
 
+@pytest.mark.slow
 def test_a_comparison_says_how_many_games_its_difference_needs(spite):
     line = "eval planner --compare champion --games 200 --seed 3"
     found = json.loads(spite(*line.split(), "--json").out)

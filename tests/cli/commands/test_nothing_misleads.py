@@ -46,6 +46,7 @@ def test_a_comparison_refuses_an_opponent_that_was_trained_again(spite, policy):
     assert "policy has changed" in spite("eval", "random", "--compare", "before.json", status=2).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [
@@ -67,6 +68,7 @@ def test_what_a_file_held_is_kept_beside_it(spite, line):
     assert path.with_stem("out-earlier").read_bytes() == first != path.read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

@@ -12,6 +12,8 @@ from spite_env import Episode, Game
 from spite_env.notation.cards import show_card
 from spite_env.render.viewer import picture_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def few_rollouts(monkeypatch):

@@ -40,6 +40,7 @@ def output_of(spite, episode, flags):
     return out + (Path("made").read_bytes() if "made" in flags else b"")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [

@@ -10,6 +10,8 @@ from paths import FIXTURES
 from spite_agents import evaluate, review
 from spite_env import Episode
 
+pytestmark = pytest.mark.slow
+
 TERMS = "--games", 4, "--seed", 1
 
 

@@ -29,6 +29,7 @@ def test_a_whole_game_is_played_from_the_list(spite):
     assert len(narrated) == len(episode.actions)
 
 
+@pytest.mark.slow
 def test_only_the_persons_own_cards_are_shown(spite):
     out = spite(*PLAY, "--save", "game.json").out
     theirs, own = (p["hand"] for p in Episode.load("game.json").game().position()["players"])
@@ -104,6 +105,7 @@ def test_save_asks_before_it_replaces_another_file(spite):
     assert (out.count("Replace it?"), out.count("Saved.")) == (1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="it sends POSIX signals")
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM"])
 def test_a_closed_terminal_or_a_kill_keeps_the_game(spite, name):

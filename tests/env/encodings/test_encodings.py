@@ -66,6 +66,7 @@ def check_features(array, features, part, expected):
             assert np.abs(array[feature.at] - value).max() < 1e-6, name
 
 
+@pytest.mark.slow
 @seeded(40)
 @given(any_switches)
 def test_each_distinct_move_has_one_slot(switches):
@@ -88,6 +89,7 @@ def test_piles_that_show_the_same_keep_a_slot_each(piles):
     check_slots(Game.from_position(position, {"malice_plays": True}))
 
 
+@pytest.mark.slow
 @seeded(30)
 @given(any_switches)
 def test_the_features_are_as_described(switches):

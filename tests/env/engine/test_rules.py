@@ -70,12 +70,14 @@ def test_presets_are_as_stated(rules):
     assert Rules.parse(rules).to_dict() == dataclasses.asdict(PRESETS[rules])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", RULE_SETS)
 def test_greedy_games_follow_the_plain_rules(rules):
     for seed in range(8):
         compare(Game(rules, seed), PRESETS[rules], greedy, steps=600)
 
 
+@pytest.mark.slow
 @seeded(70)
 @given(any_switches, st.integers(0, 2**64 - 1))
 def test_any_switches_follow_the_plain_rules(switches, seed):

@@ -49,6 +49,7 @@ def test_a_deal_follows_the_switches(switches):
             assert tops[position["to_move"]] > tops[1 - position["to_move"]]
 
 
+@pytest.mark.slow
 def test_deals_are_uniform():
     batch = GameBatch(3000, rules={"first_player": "random"}, seed=1)
     deals = [batch.game(row).position() for row in range(len(batch))]

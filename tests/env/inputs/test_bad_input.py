@@ -101,6 +101,7 @@ def is_laid_out_as(position, game):
     return is_alike and laid["stock"] == position["stock"]
 
 
+@pytest.mark.slow
 def test_a_damaged_position():
     def load(position):
         return Game.from_position(position, "malice")
@@ -139,6 +140,7 @@ def test_a_position_with_its_cards_anywhere():
         assert not other["payoff"] or (switches["bonus_kings"] and has_king_up)
 
 
+@pytest.mark.slow
 def test_a_damaged_episode(tmp_path):
     def load(content):
         (tmp_path / "episode.json").write_bytes(content)

@@ -35,6 +35,7 @@ def test_a_pipe_gets_the_content_and_stays_a_pipe(tmp_path):
     os.close(reader)
 
 
+@pytest.mark.slow
 @posix_only
 def test_standard_output_keeps_its_order_when_it_is_a_file(tmp_path):
     script = f"""

@@ -15,6 +15,8 @@ from spite_env import Game, GameBatch
 from spite_env.jit import jit
 from spite_env.play.encoders import find_encoding
 
+pytestmark = pytest.mark.slow
+
 CALLER = """
 from callee import Pair, pick
 from spite_env.jit import jit

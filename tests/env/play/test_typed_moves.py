@@ -99,6 +99,7 @@ def positions():
     return games
 
 
+@pytest.mark.slow
 def test_each_sentence_and_each_short_move_can_be_typed_back_in(positions):
     for game in positions:
         payoff = game.position()["players"][game.to_move]["payoff"][-1]
@@ -112,6 +113,7 @@ WORDS = """0 1 2 3 7 10 99 a as k q 7h 3♦ ten king on to from of hearts stack 
     payoff hand bonus build discard malice opp their play the > : ² ٣"""
 
 
+@pytest.mark.slow
 @settings(max_examples=1500, derandomize=True, deadline=None, database=None)
 @given(
     index=st.integers(0, 10**6),

@@ -96,6 +96,7 @@ def test_a_batch_renders_each_row():
     assert (first != second).any()
 
 
+@pytest.mark.slow
 def test_record_video(tmp_path):
     moviepy = pytest.importorskip("moviepy")
     env = gym.wrappers.RecordVideo(gym.make(ID, render_mode="rgb_array"), str(tmp_path / "videos"))

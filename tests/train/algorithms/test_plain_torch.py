@@ -103,6 +103,7 @@ def learned(name, settings=None, **options):
     return [ppo.learn() for _ in range(2)], ppo.model().weights
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "both", "variant"),
     [
@@ -130,6 +131,7 @@ def test_runs_repeat_side_by_side_and_leave_the_callers_generator_alone():
     assert torch.equal(before, torch.get_rng_state())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layer", ["Norm", "Dropout"])
 def test_a_layer_that_differs_in_training_is_no_change_of_policy(layer):
     still, before = learned("Net", {"ppo.learning_rate": 1e-12, "ppo.batch_size": 96}, layer=layer)
@@ -140,6 +142,7 @@ def test_a_layer_that_differs_in_training_is_no_change_of_policy(layer):
         assert before["body.1.num_batches_tracked"] == 32
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "own", [changes("Net", kind="bfloat16"), changes("Net", kind="float64"), changes("Remembering")]
 )

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from spite_agents import evaluate
 from spite_env import Game, InputError
 from spite_train import train
+from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.pool import own_agent
 from train.algorithms.learners import learner
 from user_folder import MY_NETS, user_folder  # noqa: F401
@@ -17,6 +19,14 @@ torch = pytest.importorskip("torch")
 
 MIRROR = {"ppo.mirror_share": 1, "ppo.lead_reward": 0.1}
 OWN = {"env.encoding": "moves", "ppo.network": "my_nets.py:Mine"}
+
+
+@pytest.mark.slow
+def test_the_shipped_ppo_moves_learns_to_beat_greedy():
+    evaluation = {"games": 100, "every": 10**6, "final_games": 2}
+    run = train("ppo-moves", overrides={"total_steps": 200_000, "evaluation": evaluation})
+    untrained = Checkpoint.load(run / "checkpoint.safetensors").metrics.evaluations[0]
+    assert untrained["win_rate"] < 0.1 and evaluate(run, games=1000, seed=1).win_rate > 0.52
 
 
 def test_each_seat_is_paid_its_own_result_and_progress():
@@ -68,6 +78,7 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
     assert mirrored == pytest.approx(share, abs=0.25 * (share == 0.5))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", ["Recurrent", "my_nets.py:Remembering"])
 def test_an_update_replays_each_seats_memory_as_it_was_played(network):
     still = {"ppo.learning_rate": 1e-12, "ppo.batch_size": 24 * 32, "ppo.n_envs": 64, "threads": 2}
@@ -168,6 +179,7 @@ def test_actions_are_sampled_by_their_probabilities():
     assert errors.abs().max() < 4.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["ppo", "sb3"])
 def test_runs_in_one_process_repeat_and_leave_the_global_generators_alone(tiny, algorithm):
     noisy = OWN | {"ppo.net_arch": None, "ppo.network_options.dropout": 0.5, "ppo.n_envs": 64}
@@ -208,6 +220,7 @@ def test_a_reward_function_replaces_the_rewards_of_each_seat_that_learns():
     assert np.abs(advantages[0] - advantages[2]).max() > 0.09
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "cause"),
     [

@@ -289,6 +289,7 @@ def is_refused_or_stable(read):
     return load(dump_config(config)) == config
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(SOUP, st.sampled_from(KEYS))
 def test_any_text_is_refused_or_read(text, key):
@@ -296,6 +297,7 @@ def test_any_text_is_refused_or_read(text, key):
     assert is_refused_or_stable(lambda: load(PLAIN, f"{key}={text}"))
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=300, database=None)
 @given(st.sampled_from(KEYS), VALUES)
 def test_any_value_is_refused_or_read(key, value):

@@ -25,6 +25,7 @@ def test_episode_statistics_of_one_game():
     checks.assert_paid(env.return_queue, results)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["vector_entry_point", "async"])
 def test_episode_statistics_of_many_games(mode):
     options = {"vector_kwargs": {"context": "spawn"}} if mode == "async" else {}
@@ -60,6 +61,7 @@ def test_pettingzoo_example(capsys):
     assert "player_1" in checks.run_example(capsys, "pettingzoo_wrappers", "--steps", 600)
 
 
+@pytest.mark.slow
 def test_gymnasium_example_films_a_game(capsys, tmp_path, monkeypatch):
     moviepy = pytest.importorskip("moviepy")
     monkeypatch.chdir(tmp_path)

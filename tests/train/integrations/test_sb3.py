@@ -52,6 +52,7 @@ def make_envs(kind):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["gym.make", "native", "fork", "spawn"])
 def test_maskable_ppo_plays_legally_and_is_paid_the_results(kind):
     envs, seen = make_envs(kind), Results()
@@ -121,6 +122,7 @@ def test_the_warning_also_names_the_callback_that_knows_masks():
         model.learn(64, callback)
 
 
+@pytest.mark.slow
 def test_maskable_example_keeps_the_model_that_its_callback_chose(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     output = checks.run_example(capsys, "sb3_maskable_ppo", "--steps", 8192)
@@ -128,6 +130,7 @@ def test_maskable_example_keeps_the_model_that_its_callback_chose(capsys, tmp_pa
     assert (tmp_path / "runs/sb3_maskable_ppo/best_model.zip").is_file()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
 def test_example_without_masks(algorithm, capsys):
     checks.run_example(capsys, "sb3_without_masks", "--steps", 500, "--algorithm", algorithm)

@@ -112,6 +112,7 @@ def test_self_play_credits_every_move_with_its_own_seats_result(network):
     checks.assert_paid(returns.double().round(decimals=3), results.tolist())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["torch_ppo", "torch_self_play", "masked_dqn", "behaviour_cloning"]
 )

@@ -18,6 +18,7 @@ from spite_agents.ppo import to_sb3  # noqa: E402
 from spite_train.integrations.torch import as_agent  # noqa: E402
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", SLOT_ENCODINGS)
 def test_a_run_trains_resumes_starts_another_and_plays_without_torch(encoding, tiny, tmp_path):
     config = load_config(tiny("ppo"), {"env.encoding": encoding.title(), "ppo.net_arch": [8, 6]})

@@ -49,6 +49,7 @@ def raises(progress):
     raise LookupError("pruned")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mistake", "error", "cause"),
     [
@@ -64,6 +65,7 @@ def test_a_callback_that_fails_loses_nothing(tiny, mistake, error, cause):
     assert steps_of(train("run", resume=True)) == 1536
 
 
+@pytest.mark.slow
 def test_a_run_without_an_interval_is_evaluated_early_too(tiny):
     changes = {"evaluation.every": None, "total_steps": 1280, "ppo.n_envs": 1, "ppo.batch_size": 8}
     rows = rows_of(train(tiny("ppo"), overrides=changes | {"evaluation.games": 2}, progress=False))
@@ -75,6 +77,7 @@ def test_a_run_without_an_interval_is_evaluated_early_too(tiny):
     )
 
 
+@pytest.mark.slow
 def test_a_larger_total_extends_a_finished_run(tiny, algorithm):
     open_ended = {"evaluation.every": None, "evaluation.early": 0, "self_play.every": None}
     config = load_config(tiny(algorithm), open_ended | {"total_steps": 512})
@@ -114,6 +117,8 @@ def test_an_extension_that_is_refused_leaves_the_run_finished(tiny):
     assert steps_of(folder) == 128 == load_config(folder).total_steps
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("workers_in_process")
 def test_a_sweep_is_extended_as_a_run_is(tiny):
     for total in 1, 1024:
         result = sweep(tiny("td"), seeds=1, overrides={"total_steps": total}, out="sweep")

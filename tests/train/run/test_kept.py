@@ -18,6 +18,8 @@ from spite_train import sweep, train
 from spite_train.config.loading import load_config
 from spite_train.run.checkpoint import Checkpoint
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("torch")
 
 FILES = {

@@ -28,6 +28,7 @@ def own(tiny):
     return config
 
 
+@pytest.mark.slow
 def test_a_run_outlives_its_source_and_runs_no_code_unasked(own, monkeypatch, capsys):
     folder = train(own(width=3), out="run", progress=False)
     assert (folder / "network.py").read_text() == MY_NETS
@@ -50,6 +51,7 @@ def test_a_run_outlives_its_source_and_runs_no_code_unasked(own, monkeypatch, ca
     assert spite_cli.main(["replay", "game.json", "--agent", "run"]) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", ["my_nets:Remembering", "my_nets.py:Peeking", "recurrent"])
 def test_it_resumes_from_its_copy_starts_another_and_is_an_opponent(own, network):
     config = own(network)
@@ -68,6 +70,7 @@ def test_it_resumes_from_its_copy_starts_another_and_is_an_opponent(own, network
     assert Model.load(third / "agents/0").weights.keys() == Model.load(folder).weights.keys()
 
 
+@pytest.mark.slow
 def test_two_versions_of_one_file_play_each_other_here_and_in_workers(own):
     train(own(), out="old", overrides={"total_steps": 1}, progress=False)
     Path("my_nets.py").write_text(MY_NETS.replace("self.gain * logits", "-self.gain * logits"))
@@ -78,6 +81,8 @@ def test_two_versions_of_one_file_play_each_other_here_and_in_workers(own):
     assert tournament([old, new], games=4, workers=2) == tournament([old, new], games=4)
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("workers_in_process")
 def test_a_sweep_over_its_options_tells_the_difference(own):
     grid = ["ppo.network_options.width=2,3"]
     result = sweep(own(), grid=grid, seeds=2, overrides={"total_steps": 1}, out="sweep")
@@ -157,6 +162,7 @@ def test_a_network_that_breaks_the_contract_is_told_what_was_expected(own, old, 
     assert not Path("run").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [

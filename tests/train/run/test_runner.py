@@ -39,6 +39,7 @@ def weights_of(folder):
     return (folder / "model.safetensors").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_run_folder_tells_one_story(tiny, algorithm, capsys, curves):
     curves()
     folder = train(tiny(algorithm), out="my runs/é")
@@ -62,6 +63,7 @@ def test_a_run_folder_tells_one_story(tiny, algorithm, capsys, curves):
     assert "\x1b" not in shown
 
 
+@pytest.mark.slow
 def test_the_seed_fixes_the_result(tiny, algorithm):
     first, second, other = (
         train(tiny(algorithm), overrides={"seed": seed, "evaluation.keep": "last"})
@@ -93,6 +95,7 @@ def test_the_best_model_is_picked_on_other_deals_than_it_is_reported_on(tiny, mo
     np.testing.assert_equal(Model.load(folder).weights, calls[1][1].weights)
 
 
+@pytest.mark.slow
 def test_a_run_starts_from_an_earlier_one_under_other_rules(tiny, algorithm):
     first = train(tiny(algorithm), overrides={"evaluation.keep": "last"})
     changes = {"start_from": first, "env.rules": "malice", "env.opponent": ["random", "self"]}
@@ -119,6 +122,7 @@ def test_a_mistake_makes_no_folder(override, cause):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 def test_without_torch_td_trains_and_ppo_names_the_extra(tiny):
     Path("tiny.yaml").write_text(dump_config(load_config(tiny("td"))))
     script = f"""
@@ -149,6 +153,7 @@ def test_a_setting_without_effect_is_refused_with_the_way_out(tiny, override):
     assert not load_config(tiny("td"), [override, way_out]).idle_settings()
 
 
+@pytest.mark.slow
 def test_td_goes_on_after_a_round_without_an_afterstate(tiny):
     changes = ["td.games_per_round=1", "env.rules.payoff_size=1"]
     assert result_of(train(tiny("td"), overrides=changes))["steps"] >= 1536

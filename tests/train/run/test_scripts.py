@@ -66,6 +66,7 @@ def in_a_notebook():
     nbclient.NotebookClient(nbformat.v4.new_notebook(cells=cells)).execute()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", [in_a_script, in_a_notebook])
 def test_the_run_keeps_what_they_need_and_nothing_else(run):
     run()

@@ -32,6 +32,8 @@ from spite_train.run.interrupts import Interrupted
 from spite_train.run.lock import locked
 from spite_train.run.manifest import Manifest
 
+pytestmark = pytest.mark.slow
+
 RUN = Path("run")
 CHECKPOINT = RUN / "checkpoint.safetensors"
 

@@ -113,6 +113,7 @@ def test_a_sweeps_seeds_are_pooled_only_if_they_met_one_version():
     assert [(row.opponent, row.seeds) for row in rows] == [("champion-v1", 2), ("champion-v2", 1)]
 
 
+@pytest.mark.slow
 def test_a_resumed_run_meets_the_version_that_it_began_with(tiny, monkeypatch):
     with monkeypatch.context() as earlier_release:
         earlier_release.setitem(NEWEST, "champion", "champion-v1")

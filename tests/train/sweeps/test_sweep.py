@@ -20,6 +20,8 @@ from spite_train.sweeps import remote
 from spite_train.sweeps.summary import SweepRow, mean_and_margin, with_differences
 from train.sweeps.small_runs import TINY, models_in
 
+pytestmark = pytest.mark.slow
+
 GRID = {"td.learning_rate": [0.001, 0.01]}
 FIXTURE = FIXTURES / "sweep-v1"
 
@@ -65,6 +67,7 @@ def test_a_run_is_the_one_that_train_gives_alone(done, tmp_path):
     assert len(set(models.values())) == 6
 
 
+@pytest.mark.usefixtures("workers_in_process")
 def test_only_unfinished_runs_are_run_again(done, folder):
     stopped = folder / "td.learning_rate=0.01/seed-1"
     (stopped / "result.json").unlink()
@@ -162,6 +165,7 @@ def test_seeds_that_tie_get_an_interval_as_wide_as_their_games_make_it(share):
     assert few > 0.1 > many > 0
 
 
+@pytest.mark.usefixtures("workers_in_process")
 def test_a_later_seed_meets_the_opponent_that_the_first_met(done, tmp_path):
     rival = Path(shutil.copytree(done.folder / "td.learning_rate=0.01/seed-0", tmp_path / "rival"))
     first = (rival / "model.safetensors").read_bytes()
