@@ -4,7 +4,7 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 # An environment keeps the Python that it was made with, until another is named.
 PYTHON ?= $(if $(wildcard $(BIN)/python*),$(BIN)/python,python3)
 PINS ?= constraints.txt
-PYTEST := $(BIN)/python -m pytest -q -n 2 --dist loadfile --no-loadscope-reorder
+PYTEST := $(BIN)/python -m pytest -q -n 2 --dist loadgroup --no-loadscope-reorder
 DEMO_RUN := runs/demo-$(shell $(PYTHON) -c "import time; print(time.strftime('%Y%m%d-%H%M%S'))")
 
 .PHONY: demo docs install lint test test-bounds test-installs test-integrations test-page test-quick

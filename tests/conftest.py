@@ -11,16 +11,18 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 # Torch and the compiler make millions of objects, which the collector would keep going through.
 gc.set_threshold(100_000, 50, 100)
 
-# Two workers that need a kernel at once both compile it. So one starts on the docs, which need
-# nearly all, while the other has tests that need few. The longest files come next, and not last.
-ORDER = "test_docs", "env/", "train/config", "agents/models", "agents/planning", "train/", ""
+# A process that compiles any planning agent must first go through all that they share. So these
+# files go to one worker, while the other starts with tests that need no such agent.
+PLANNING = "tests/test_docs", *(f"tests/agents/planning/test_{x}" for x in ("fair_play", "frozen"))
+ORDER = *PLANNING, "tests/env", "tests/train/config", "tests/agents/models", "tests/train", ""
 
 
+@pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
 def pytest_collection_modifyitems(items):
-    def place(item):
-        return next(n for n, start in enumerate(ORDER) if item.nodeid.startswith(f"tests/{start}"))
-
-    items.sort(key=place)
+    items.sort(key=lambda item: [item.nodeid.startswith(each) for each in ORDER].index(True))
+    for item in items:
+        group = "planning" if item.nodeid.startswith(PLANNING) else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture

@@ -125,7 +125,6 @@ def test_a_sweep_outlives_a_node_and_gives_the_local_results(cluster):
     overrides = {
         "start_from": str(cluster.hidden / "earlier"),
         "env.opponent": {"earlier": 1, "own_agent:play": 1},
-        "td.planner_steps": 0,
     }
     local = spite_train.sweep(TINY, overrides=overrides, out="local")
     with cluster.losing_a_node():

@@ -42,14 +42,16 @@ def curves(monkeypatch):
 
 
 @pytest.fixture
-def workers_in_process(monkeypatch):
+def workers_in_process():
     """Starting one takes longer than a tiny sweep. Each task still goes through a pickle."""
 
     class Worker(ThreadPoolExecutor):
         def submit(self, *call):
             return super().submit(cloudpickle.loads(cloudpickle.dumps(functools.partial(*call))))
 
-    monkeypatch.setattr("spite_train.sweeps.driver.make_executor", lambda **_: Worker(1))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("spite_train.sweeps.driver.make_executor", lambda **_: Worker(1))
+        yield patch
 
 
 @pytest.fixture(params=sorted(TINY))

@@ -35,7 +35,7 @@ def test_it_plays_as_it_did(name):
             moves, departures = moves + 1, departures + (agent.act(game) != action)
             game.step(action)
     # Another processor sums floats in another order, which can tip a tie.
-    assert departures <= (moves // 200 if hasattr(agent, "model") else 0)
+    assert departures <= (moves // 200 if agent.model else 0)
 
 
 def record(name, rules, seed):

@@ -159,8 +159,9 @@ def test_no_command_runs_the_code_of_a_folder_unasked(config):
     assert not Path("ran").exists() and not Path("other").exists()
 
 
-def test_a_sweep_is_not_passed_off_for_edited_code_and_outlives_it(config):
+def test_a_sweep_is_not_passed_off_for_edited_code_and_outlives_it(config, workers_in_process):
     (row,) = sweep(config, seeds=1, out="sweep").rows
+    workers_in_process.undo()
     assert row.fingerprints.keys() == {"network", "reward", "opponent"}
     edit("lab/rates.py")
     for seeds in 1, 2:
