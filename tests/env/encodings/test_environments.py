@@ -47,8 +47,8 @@ def test_a_slot_plays_its_action_for_one_learner(encoding):
             assert_same((observation, env.action_masks()), env.encoding.encode(env.game))
             slot = rng.choice(np.flatnonzero(info["action_mask"]))
             expected = plain.step(env.encoding.actions(env.game)[slot])
-            observation, *payment, info = env.step(slot)
-            assert tuple(payment) == expected[1:4]
+            observation, *outcome, info = env.step(slot)
+            assert tuple(outcome) == expected[1:4]
         assert info["action_mask"].all() and env.episode() == plain.episode()
 
 

@@ -53,7 +53,7 @@ def test_the_learner_gets_legal_actions_and_every_seats_result(name, module, enc
     assert algorithm.env_runner_group.num_healthy_remote_workers() == 1
     algorithm.train()
     (batch,) = batches
-    is_move = batch["loss_mask"].bool()  # Each game ends with one more row, for its last sight.
+    is_move = batch["loss_mask"].bool()  # Each game ends with a row for its last observation.
     assert batch["obs"]["action_mask"].gather(-1, batch["actions"].long()[:, None])[is_move].all()
     returns, results = [], []
     for rows in np.split(np.arange(len(is_move)), np.flatnonzero(~is_move)[:-1] + 1):

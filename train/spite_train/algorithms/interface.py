@@ -39,6 +39,9 @@ class AlgorithmSettings(Section):
     def check_options(self, config: CommonSettings, code: UserCode) -> None:
         """Before a new run or sweep: refuse what only the network can tell to be wrong."""
 
+    def check_model(self, model: Model) -> None:
+        """Before a new run: refuse what only trying its untrained model shows."""
+
     def check_trainable(self, run: str) -> None:
         """Refuse stored settings that still open, but no longer train. `run` is for the advice."""
 

@@ -160,10 +160,8 @@ def run_config(
     if is_new:
         config.section.check_options(config, code)
     algorithm = algorithm_class(config.algorithm)(config, initial, code)
-    if is_new and (model := algorithm.model()).code:
-        from spite_agents.models.torch import building, checks
-
-        checks.check_games_apart(building.module_of(model), model.encoding, model.code.spec)
+    if is_new:
+        config.section.check_model(algorithm.model())
     run = Run(folder, algorithm, pins, display, callback)
     with writing():
         folder.path = path or new_folder(default)

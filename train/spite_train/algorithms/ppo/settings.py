@@ -8,6 +8,7 @@ from pydantic import Field, ValidationInfo, field_validator
 from spite_agents.models import architecture
 from spite_agents.models.architecture import ACTION_FEATURES, ACTIVATIONS, DEFAULT_FOR, SHIPPED
 from spite_agents.models.extras import needs_extra
+from spite_agents.models.format import Model
 from spite_agents.user_code.code import check_spec
 from spite_agents.user_code.scripts import spec_of
 from spite_env.inputs import MAX_BATCH
@@ -108,6 +109,12 @@ class PPOSettings(shared.SharedSettings):
             with needs_extra("algorithm: ppo"):
                 from spite_agents.models.torch.building import check_options
             check_options(code.get(NETWORK) or self.network_for(config), self.network_options)
+
+    def check_model(self, model: Model) -> None:
+        from spite_agents.models.torch import building, checks
+
+        if model.code:
+            checks.check_games_apart(building.module_of(model), model.encoding, model.code.spec)
 
     def mirrored_share(self) -> float:
         return self.mirror_share
