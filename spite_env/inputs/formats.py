@@ -1,5 +1,6 @@
 """Checks stored JSON against a pydantic model, and words what is wrong with it."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Self
 
@@ -62,4 +63,6 @@ class Format(BaseModel):
             limit = f"at least {context['min_length']}" if "min_length" in context else ""
             limit = limit or f"at most {context['max_length']}"
             return f"{place} should have {limit} items, not {context['actual_length']}"
-        return f"{place} {error['msg'].removeprefix('Input ')}, not {brief(error['input'])}"
+        expected = error["msg"].removeprefix("Input ").partition(", unable to")[0]
+        expected = re.sub("a (valid )?dictionary.*", "a JSON object", expected)  # Not our class.
+        return f"{place} {expected}, not {brief(error['input'])}"

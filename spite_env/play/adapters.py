@@ -59,7 +59,10 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
         return BOTS[agent.lower()]()
     if inspect.isclass(agent):
         raise InputError(f"the agent {agent.__name__} is a class; pass an instance of it")
-    if hasattr(agent, "act_batch") and not (_sees_hidden_cards(agent) and hasattr(agent, "act")):
+    # A wrapper's own `act` comes before an `act_batch` that its `__getattr__` only passes on.
+    own = {name for name in ("act", "act_batch") if inspect.getattr_static(agent, name, None)}
+    prefers_act = own == {"act"} or (_sees_hidden_cards(agent) and hasattr(agent, "act"))
+    if hasattr(agent, "act_batch") and not prefers_act:
         return _BatchAdapter(agent, agent.act_batch, encoding)
     if hasattr(agent, "act"):
         return _GameAdapter(agent, agent.act)

@@ -1,6 +1,5 @@
 """The one interface through which anything plays, and the loop in which two agents meet."""
 
-import copy
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -63,10 +62,8 @@ class Origin(Protocol):
     def running(self) -> AbstractContextManager[None]:
         """Wraps every call of their code."""
 
-    def copy_of(self, agent: "Agent", memo: dict[int, Any]) -> "Agent": ...
-
     def reduce(self, agent: "Agent") -> tuple[Any, ...]:
-        """For pickle: a way to make the agent where those files have not been imported."""
+        """For a copy or a pickle, also where those files have not been imported."""
 
 
 class Agent(ABC):
@@ -219,15 +216,8 @@ class Agent(ABC):
         """For one call of `act`, if the agent takes its randomness from the game's row."""
         return None
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "Agent":
-        if self.origin is not None:
-            return self.origin.copy_of(self, memo)
-        twin = memo[id(self)] = object.__new__(type(self))
-        state: Any = copy.deepcopy(self.__getstate__() or {}, memo)
-        getattr(twin, "__setstate__", vars(twin).update)(state)
-        return twin
-
     def __reduce_ex__(self, protocol: Any) -> Any:
+        # There is no `__deepcopy__`: a user's wrapper would pass it on, and be lost in the copy.
         return self.origin.reduce(self) if self.origin else super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from paths import FIXTURES
 from spite_agents import evaluate, load_agent, tournament
 from spite_agents.models.format import Model
 from spite_agents.planning.v1.network import weight_shapes
@@ -148,3 +149,31 @@ def test_a_bad_spec_is_refused_with_its_cause(spec, message):
     Path("json.py").write_text("agent = max")
     with pytest.raises(InputError, match=message):
         load_agent(spec)
+
+
+class Overruler:
+    """Plays as greedy does, and passes all else on to another agent."""
+
+    def __init__(self, inner):
+        self.inner, self.greedy = load_agent(inner), load_agent("greedy")
+
+    def __getattr__(self, name):
+        if name == "inner":
+            raise AttributeError(name)
+        return getattr(self.inner, name)
+
+    def act(self, game):
+        return self.greedy.act(game)
+
+
+@pytest.mark.parametrize("inner", ["random", "my_agents:Dice", FIXTURES / "relative-model-v1"])
+def test_a_wrapper_that_passes_attributes_on_plays_its_own_moves_and_so_does_its_copy(inner):
+    wrapper, terms = Overruler(inner), {"games": 4, "rules": load_agent(inner).rules}
+    for each in wrapper, copy.deepcopy(wrapper):
+        assert type(each) is Overruler
+        assert (evaluate(each, **terms).records == evaluate("greedy", **terms).records).all()
+
+
+def test_a_shallow_copy_shares_the_users_object_and_a_deep_one_does_not():
+    agent = load_agent("my_agents:Dice")
+    assert copy.copy(agent).identity() is agent.identity() is not copy.deepcopy(agent).identity()

@@ -8,9 +8,11 @@ import contextlib
 import functools
 import multiprocessing
 import os
+import pickle
 import re
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from concurrent import futures
@@ -19,6 +21,8 @@ from typing import Any
 
 import cloudpickle
 import loky
+from loky.backend.context import LokyContext
+from loky.backend.process import LokyProcess
 
 from spite_agents.user_code.folders import modules_to_upload
 from spite_env import InputError
@@ -46,14 +50,30 @@ def check_workers(workers: int, address: str | None) -> int:
     return workers
 
 
+def pickled(thing: object) -> bytes:
+    """A script's things go by name, as not all can go by value. A notebook's have no file."""
+    is_script = hasattr(sys.modules["__main__"], "__file__")
+    return (pickle if is_script else cloudpickle).dumps(thing)
+
+
+class _ImportsTheScript(LokyContext):
+    """As `loky_init_main` does, which however drops `env`."""
+
+    Process = staticmethod(functools.partial(LokyProcess, init_main_module=True))
+
+
 class _LocalExecutor(Executor):
     """Each thread has a pool of one process: in a shared pool, one crash fails every task."""
 
     def __init__(self, workers: int, cpus: int) -> None:
-        self._variables = {name: os.environ.get(name, str(cpus)) for name in _THREAD_VARIABLES}
         self._threads = ThreadPoolExecutor(workers)
         self._pools: dict[int, Executor] = {}
         self._lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
+        self._options = {
+            "context": _ImportsTheScript(),
+            "env": {name: os.environ.get(name, str(cpus)) for name in _THREAD_VARIABLES},
+            "initializer": functools.partial(_follow_driver, self._lifeline),
+        }
 
     def submit(self, task: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
         return self._threads.submit(self._run, functools.partial(task, *args, **kwargs))
@@ -75,21 +95,26 @@ class _LocalExecutor(Executor):
     def _run(self, call: Callable[[], Any]) -> Any:
         thread = threading.get_ident()
         if thread not in self._pools:
-            self._pools[thread] = loky.ProcessPoolExecutor(
-                1, initializer=_follow_driver, initargs=(self._lifeline,), env=self._variables
-            )
+            self._pools[thread] = loky.ProcessPoolExecutor(1, **self._options)
         try:
-            return self._pools[thread].submit(_call, cloudpickle.dumps(call)).result()
+            return self._pools[thread].submit(_call, pickled(call)).result()
         except loky.BrokenProcessPool as error:
             self._pools.pop(thread).shutdown()
             raise WorkerLost(
-                "a worker process died: it ran out of memory, crashed or was killed"
+                "a worker process died: it ran out of memory, crashed or was killed, or the "
+                "script that started it lacks an `if __name__ == '__main__':` guard"
             ) from error
 
 
-def _call(pickled: bytes) -> Any:
-    """Read within the task, so that a failure to do so comes back as itself."""
-    return cloudpickle.loads(pickled)()
+def _call(content: bytes) -> Any:
+    try:
+        call = pickle.loads(content)
+    except AttributeError as error:
+        raise InputError(
+            f"a worker cannot find an agent ({error}): define it outside `if __name__ == "
+            "'__main__':`, or give it as module:name"
+        ) from None
+    return call()
 
 
 def _follow_driver(lifeline: Any) -> None:

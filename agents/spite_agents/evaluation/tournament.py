@@ -3,10 +3,8 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-import cloudpickle
-
 from spite_agents.evaluation.evaluate import DEFAULT_GAMES, play_matches
-from spite_agents.evaluation.executor import make_executor
+from spite_agents.evaluation.executor import make_executor, pickled
 from spite_agents.evaluation.match import MAX_GAMES, Match
 from spite_agents.evaluation.ratings import ANCHOR
 from spite_agents.evaluation.standings import Standings, rate
@@ -43,7 +41,7 @@ def tournament(
         sample: Each policy samples, in place of taking its likeliest action.
         threads: Used for two compiled agents, if there are no workers.
         workers: Spread the games over this many local processes, of one thread each. The results
-            are the same.
+            are the same. They import your script, which needs `if __name__ == "__main__":`.
         address: Spread them over the Ray cluster at this address.
         progress: Show a progress bar, if standard error is a terminal.
         trust_code: Let code run that is stored in a run folder or a `.zip`.
@@ -106,7 +104,7 @@ def _with_anchor(players: list[Agent]) -> list[Agent]:
 def _check_portable(players: list[Agent]) -> None:
     for agent in players:
         try:
-            cloudpickle.dumps(agent)
+            pickled(agent)
         except Exception as error:
             raise InputError(
                 f"{agent.name} cannot be pickled for the workers ({error}): give it as "

@@ -5,6 +5,7 @@ import copy
 import importlib.util
 import inspect
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, cast
@@ -119,6 +120,9 @@ class CodeOrigin(NamedTuple):
             return copy.deepcopy(agent.replace(origin=self.inner), memo).replace(origin=self)
 
     def reduce(self, agent: Agent) -> tuple[Any, ...]:
+        return _unpack, (_Packed(self, agent),)
+
+    def pickle_of(self, agent: Agent) -> tuple[Any, ...]:
         clashes = user_folder(self.spec.folder).modules_kept_apart if self.spec else []
         # In a pickle of its own, since its module must be imported before that is read.
         with self.running():
@@ -147,6 +151,24 @@ class CodeOrigin(NamedTuple):
 
     def _make_again(self, name: str, encoding: Encoding | None) -> Agent:
         return adapt(cast(Spec, self.spec).make(), encoding).replace(name=name, origin=self)
+
+
+@dataclass
+class _Packed:
+    """A deep copy of it, or its pickle once read, is the new agent itself."""
+
+    origin: CodeOrigin
+    agent: Agent
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Agent:
+        return self.origin.copy_of(self.agent, memo)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.origin.pickle_of(self.agent)
+
+
+def _unpack(packed: Agent | _Packed) -> Agent:
+    return packed if isinstance(packed, Agent) else packed.agent.replace()  # A shallow copy.
 
 
 def _is_stale(name: str, source: Source) -> bool:

@@ -106,3 +106,17 @@ print(spite_agents.tournament([lowest], games=4, workers=2).to_csv(), end="")
 """
     done = subprocess.run([sys.executable, "-c", cell], capture_output=True, text=True)
     assert done.stdout == tournament({"lowest": "my_agents:lowest"}, games=4).to_csv(), done.stderr
+
+
+@pytest.mark.slow
+def test_a_scripts_function_reaches_the_workers_with_what_cannot_be_pickled():
+    Path("script.py").write_text("""
+import functools, threading, spite_agents
+LOCK, number = threading.Lock(), functools.cache(lambda action: int(action))
+def lowest(observation, mask):
+    with LOCK: return number(mask.argmax())
+if __name__ == "__main__":
+    print(spite_agents.tournament([lowest], games=4, workers=2).to_csv(), end="")
+""")
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert done.stdout == tournament({"lowest": "my_agents:lowest"}, games=4).to_csv(), done.stderr

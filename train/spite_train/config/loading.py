@@ -62,9 +62,11 @@ def load_config(source: ConfigLike, overrides: Overrides = None) -> Config:
     try:
         return Config.model_validate(values)
     except pydantic.ValidationError as errors:
+        # A list whose only item is refused is also reported as too short.
+        found = [each for each in errors.errors() if each["type"] != "too_short"] or errors.errors()
         problems = [
             f"{_origin(keys, name, lines, changed)}: {'.'.join(map(str, keys))}: {problem}"
-            for keys, problem in map(_explain, errors.errors())
+            for keys, problem in map(_explain, found)
         ]
         raise InputError("\n".join(problems[:10])) from None
 

@@ -56,7 +56,8 @@ def sweep(
         seeds: Runs for each setting. Seeds count up from the config's `seed`.
         out: The sweep's folder. By default `sweeps/<config name>`.
         overrides: Keys to change in every run, as for `train`.
-        workers: Local processes. Each uses the config's `threads`.
+        workers: Local processes. Each uses the config's `threads`, and imports your script, which
+            therefore needs `if __name__ == "__main__":`.
         address: A Ray cluster to use in their place: `HOST:PORT`, or `auto`.
         progress: Say on standard error when each run ends.
         trust_code: Let code run that is stored in a run folder or a `.zip`.

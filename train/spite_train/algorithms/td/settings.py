@@ -5,7 +5,9 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_serializer, model_validator
 
+from spite_agents.planning.champion.features import VERSION
 from spite_env import InputError
+from spite_env.inputs import check_version
 from spite_env.render import shell_line
 from spite_train.algorithms.interface import AlgorithmSettings
 from spite_train.settings.common import CommonSettings, EnvSettings
@@ -82,6 +84,7 @@ class TDSettings(AlgorithmSettings):
 
     def check_trainable(self, run: str) -> None:
         if self.model_extra:
+            check_version("list of value features", self.model_extra.get("features") or 1, VERSION)
             keys = ", ".join(f"td.{key}" for key in self.model_extra)
             raise first_features_error(f"the config has {keys}, and so", run)
 
