@@ -1,6 +1,7 @@
 """The bases of the agents that choose in Python: their memories, failures and batches."""
 
 import contextlib
+import functools
 from abc import abstractmethod
 from typing import Any
 
@@ -40,7 +41,7 @@ class PythonAgent(Agent):
     @abstractmethod
     def _play_turns(self, games: GameArray, rows: np.ndarray) -> None: ...
 
-    @property
+    @functools.cached_property
     def _encoder(self) -> Encoder:
         return find_encoding(self.encoding or "tensor")
 
