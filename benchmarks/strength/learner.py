@@ -21,12 +21,11 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
-from spite_train.config.algorithms import SB3Settings
-
 from benchmarks.measuring import print_machine, print_table, show_rate, show_ratio
 from spite_agents import evaluate
 from spite_train import train
-from spite_train.algorithms.interface import algorithm_class
+from spite_train.algorithms.catalog import algorithm_class
+from spite_train.algorithms.sb3.settings import SB3Settings
 from spite_train.config.loading import load_config
 
 TARGET, GAMES, EVALUATION_SEED = 0.75, 4000, 2026

@@ -138,7 +138,8 @@ def test_one_players_view_hides_all_that_tells_of_the_others_hand(visit, file, r
 
 
 def test_a_page_for_one_player_offers_nothing_that_needs_hidden_cards(visit, replay):
-    Path("own.html").write_text(replay_page(replay, player=1), encoding="utf-8")
+    html = replay_page(replay.episode, replay.to_dict(), player=1)
+    Path("own.html").write_text(html, encoding="utf-8")
     page, own = visit(Path("own.html")), [note for note in replay.mistakes if note.seat == 1]
     assert page.locator("select, .graph, .figures").count() == 0
     assert page.get_by_role("button", name="Save position").count() == 0
