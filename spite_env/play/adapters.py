@@ -171,8 +171,10 @@ class _Observer(Adapter):
         self.encoding = find_encoding(encoding or encoding_of(agent) or "tensor")
         if self.has_memory or takes(method, 2):
             self._note_encoding()
-        else:
+        elif takes(method, 3):
             self._note = ". To be given a state, it needs initial_state()"
+        else:
+            self._note = ". It gets an observation and a mask; only an object's act gets a Game"
 
 
 class _BatchAdapter(_Observer, BatchAgent):

@@ -174,6 +174,11 @@ def test_a_wrapper_that_passes_attributes_on_plays_its_own_moves_and_so_does_its
         assert (evaluate(each, **terms).records == evaluate("greedy", **terms).records).all()
 
 
+def test_a_function_that_expects_a_game_is_told_what_it_gets():
+    with pytest.raises(InputError, match="an observation and a mask; only an object's act gets"):
+        evaluate(lambda game: game.legal_actions()[0], games=2)
+
+
 def test_a_shallow_copy_shares_the_users_object_and_a_deep_one_does_not():
     agent = load_agent("my_agents:Dice")
     assert copy.copy(agent).identity() is agent.identity() is not copy.deepcopy(agent).identity()
