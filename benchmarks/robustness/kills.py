@@ -150,6 +150,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     generator, each = random.Random(args.seed), args.kills // len(args.runs)
+    if each < 1:
+        parser.error(f"--kills must be at least {len(args.runs)}, one for each of --runs")
     for kind in args.runs:
         done = 0
         while done < each:  # A run that finishes first is followed by another.
