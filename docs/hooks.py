@@ -17,7 +17,7 @@ from unittest.mock import patch
 
 import spite_cli
 from spite_env import ENCODINGS, Rules
-from spite_env.encodings.state import STATE
+from spite_env.encodings import state_layout
 from spite_train.algorithms.catalog import Config
 
 ROOT = Path(__file__).parents[1]
@@ -58,7 +58,7 @@ def table(header, rows):
 def feature_table(name):
     """An encoding's features, less those that the page has listed already."""
     if name == "state":
-        listed, features = ENCODINGS["tensor"].features, STATE.features()
+        listed, features = ENCODINGS["tensor"].features, state_layout(2).features()
     else:
         listed = ENCODINGS["relative"].features if name == "moves" else {}
         features = ENCODINGS[name].features

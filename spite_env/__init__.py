@@ -35,7 +35,7 @@ __all__ = [
 ]
 
 env = raw_env = SpiteMaliceAEC
-"""Both players, through PettingZoo. There are no wrappers, so `raw_env` is the same class."""
+"""Every player, through PettingZoo. There are no wrappers, so `raw_env` is the same class."""
 
 gymnasium.register(
     ENVIRONMENT,

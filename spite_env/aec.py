@@ -8,52 +8,52 @@ from gymnasium.spaces import Dict, Discrete, Space
 from pettingzoo import AECEnv
 
 from spite_env.encodings.observations import Observation, pick
-from spite_env.encodings.state import STATE
-from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice, check_keywords
 from spite_env.notation.actions import check_action
 from spite_env.notation.positions import SEAT_NAMES, start_position
 from spite_env.play.array import DEFAULT_MAX_ACTIONS, FLOAT32, INT8, GameArray
-from spite_env.play.array_kernels import step_one
+from spite_env.play.array_kernels import step_one, step_one_of_many
 from spite_env.play.encoder_kernels import MOVER, observe_one
-from spite_env.play.encoders import find_encoding, full_states, mask_space
+from spite_env.play.encoders import find_encoding, full_states, mask_space, state_space
 from spite_env.play.encoding import Encoding, EncodingLike
 from spite_env.play.game import Episode, Game, game_from_row, require_unfinished
 from spite_env.play.guard import cut_short, exclusive
 from spite_env.play.seeds import resolve_seed
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
-from spite_env.switches import RulesLike
+from spite_env.switches import Rules, RulesLike, with_players
 
 _SEATS = {name: seat for seat, name in enumerate(SEAT_NAMES)}
-_FIRST, _SECOND = SEAT_NAMES
+_FIRST, _SECOND, *_ = SEAT_NAMES
 
 
 class SpiteMaliceAEC(AECEnv):
-    """Both players, through PettingZoo's AEC interface: what `spite_env.env()` makes.
+    """Every player, through PettingZoo's AEC interface: what `spite_env.env()` makes.
 
-    The agents are `player_0` and `player_1`, and one often moves many times in a row. A win pays
-    +1, and the loser gets −1 on the winner's move. A game is terminated by an empty payoff pile, a
-    player with no action or a forfeit, and truncated at `max_actions`.
+    The agents are `player_0`, `player_1` and so on, and one often moves many times in a row. A win
+    pays +1, and on that move the others share −1. A game is terminated by an empty payoff pile, a
+    stalemate or a forfeit, and truncated at `max_actions`.
 
     When a game ends, the agent that is selected is the one whose move it was: the winner, the
     player who was stuck or who forfeited, or after a truncation the one who would have moved next.
-    Its `step(None)` selects the other, and the second `step(None)` empties `agents`.
+    Each `step(None)` removes an agent and selects another, until `agents` is empty.
 
     It makes the checks of PettingZoo's usual wrappers itself, since those would triple its cost.
 
     Args:
-        rules: A preset, with any switches, such as `"malice,payoff_size=10"`.
+        rules: A preset, with any switches, such as `"skipbo,players=4"`.
         render_mode: `"ansi"`, `"human"` or `"rgb_array"`; see `render`.
-        render_player: Show only what player 0 or player 1 sees.
-        max_actions: Truncate after this many actions, both players' together. At most 1,000,000.
-        draw_reward: Paid to both players for a draw.
+        render_player: Show only what the player in this seat sees.
+        max_actions: Truncate after this many actions, all players' together. At most 1,000,000.
+        draw_reward: Paid to every player for a draw.
         progress_reward: Paid for each card by which a player's payoff pile shrinks, and charged for
             each by which it grows.
-        illegal_action: `"forfeit"` loses the game, sets `"illegal_action"` in that player's info,
-            and warns once. `"raise"` raises and changes nothing.
+        illegal_action: `"forfeit"` ends the game with −1 for that player, while the others share
+            +1. It sets `"illegal_action"` in that player's info, and warns once.
+            `"raise"` raises and changes nothing.
         encoding: `"tensor"`, `"relative"` or `"moves"`, for the observations and the actions.
+        num_players: Another way to give the switch `players`, as in PettingZoo's card games.
 
     Raises:
         InputError: For a bad value or an unknown keyword.
@@ -86,11 +86,16 @@ class SpiteMaliceAEC(AECEnv):
         progress_reward: float = 0.0,
         illegal_action: Literal["forfeit", "raise"] = "forfeit",
         encoding: EncodingLike = "tensor",
+        num_players: int | None = None,
         **unknown: Never,
     ) -> None:
         check_keywords(SpiteMaliceAEC, unknown)
         super().__init__()
-        self._encoder = find_encoding(encoding)
+        rules = Rules.parse(rules) if num_players is None else with_players(rules, num_players)
+        self._encoder, self._names = (
+            find_encoding(encoding).for_rules(rules),
+            SEAT_NAMES[: rules.players],
+        )
         self._games = GameArray(
             1,
             rules=rules,
@@ -102,19 +107,21 @@ class SpiteMaliceAEC(AECEnv):
         )
         self._guard = self._games.guard
         self._viewer = Viewer(render_mode)
-        self._render_player = check_choice("render_player", render_player, [None, 0, 1])
+        self._render_player = check_choice(
+            "render_player", render_player, [None, *range(rules.players)]
+        )
         self._was_reset = self._is_live = self._awaits_step = False
         self.render_mode = render_mode
-        self.possible_agents = list(SEAT_NAMES)
+        self.possible_agents = list(self._names)
         self.agents: list[str] = []
-        self.action_spaces = {name: Discrete(self._encoder.slots) for name in SEAT_NAMES}
+        self.action_spaces = {name: Discrete(self._encoder.slots) for name in self._names}
         self.observation_spaces = {
             name: Dict(
                 observation=self.encoding.observation_space, action_mask=mask_space(self.encoding)
             )
-            for name in SEAT_NAMES
+            for name in self._names
         }
-        self.state_space = STATE.space()
+        self.state_space = state_space(rules)
 
     @property
     def encoding(self) -> Encoding:
@@ -125,7 +132,7 @@ class SpiteMaliceAEC(AECEnv):
         """Give the space of a player's observations.
 
         Args:
-            agent: `"player_0"` or `"player_1"`.
+            agent: One of `possible_agents`.
 
         Returns:
             A `Dict` of `"observation"` and `"action_mask"`.
@@ -133,13 +140,13 @@ class SpiteMaliceAEC(AECEnv):
         Raises:
             InputError: If there is no such player.
         """
-        return self.observation_spaces[_check_agent(agent)]
+        return self.observation_spaces[self._check_agent(agent)]
 
     def action_space(self, agent: str) -> Space:
         """Give the space of a player's actions.
 
         Args:
-            agent: `"player_0"` or `"player_1"`.
+            agent: One of `possible_agents`.
 
         Returns:
             A `Discrete` of the encoding's slots: for the tensor, the 142 actions.
@@ -147,7 +154,7 @@ class SpiteMaliceAEC(AECEnv):
         Raises:
             InputError: If there is no such player.
         """
-        return self.action_spaces[_check_agent(agent)]
+        return self.action_spaces[self._check_agent(agent)]
 
     @property
     def game(self) -> Game:
@@ -189,13 +196,13 @@ class SpiteMaliceAEC(AECEnv):
             games.lay_out(0, position)
         self._was_reset, self._is_live, self._awaits_step = True, True, False
         self._guard.needs_reset = False
-        self.agents = list(SEAT_NAMES)
+        self.agents = list(self._names)
         self.agent_selection = SEAT_NAMES[games.records["game"]["to_move"].item()]
-        self.rewards = dict.fromkeys(SEAT_NAMES, 0.0)
-        self._cumulative_rewards = dict.fromkeys(SEAT_NAMES, 0.0)
-        self.terminations = dict.fromkeys(SEAT_NAMES, False)
-        self.truncations = dict.fromkeys(SEAT_NAMES, False)
-        self.infos: dict[str, dict[str, Any]] = {name: {} for name in SEAT_NAMES}
+        self.rewards = dict.fromkeys(self._names, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self._names, 0.0)
+        self.terminations = dict.fromkeys(self._names, False)
+        self.truncations = dict.fromkeys(self._names, False)
+        self.infos: dict[str, dict[str, Any]] = {name: {} for name in self._names}
         self._viewer.start_game()
         if self.render_mode == "human":
             self.render()
@@ -224,14 +231,22 @@ class SpiteMaliceAEC(AECEnv):
         if games.raises or encoder.has_own_slots:
             rows, slots = games.all_rows, encoder.list_slots(games, games.all_rows)
             action = encoder.checked_actions(games, rows, slots, np.array([choice])).item()
-        first, second, terminated, truncated, forfeited, to_move = step_one(
-            games.records, games.log, action
-        )
-        self.rewards = {_FIRST: first, _SECOND: second}
         owed = self._cumulative_rewards
         owed[mover] = 0.0
-        owed[_FIRST] += first
-        owed[_SECOND] += second
+        if len(owed) == 2:  # Without arrays or loops, the step takes half the time.
+            first, second, terminated, truncated, forfeited, to_move = step_one(
+                games.records, games.log, action
+            )
+            self.rewards = {_FIRST: first, _SECOND: second}
+            owed[_FIRST] += first
+            owed[_SECOND] += second
+        else:
+            paid = np.empty(len(owed))
+            terminated, truncated, forfeited, to_move = step_one_of_many(
+                games.records, games.log, action, paid
+            )
+            self.rewards = dict(zip(self._names, paid.tolist(), strict=True))
+            self._accumulate_rewards()
         self.agent_selection = SEAT_NAMES[to_move]
         if terminated or truncated:
             self._end(terminated, mover if forfeited else None, choice)
@@ -243,7 +258,7 @@ class SpiteMaliceAEC(AECEnv):
         """Show what a player knows.
 
         Args:
-            agent: `"player_0"` or `"player_1"`.
+            agent: One of `possible_agents`.
 
         Returns:
             `"observation"`, and `"action_mask"` as int8, which is all zeros out of turn and after
@@ -254,11 +269,11 @@ class SpiteMaliceAEC(AECEnv):
         """
         if not self._was_reset:
             raise self._no_game()
-        seat = _SEATS[agent if agent is self.agent_selection else _check_agent(agent)]
+        seat = _SEATS[agent if agent is self.agent_selection else self._check_agent(agent)]
         if self._encoder.has_own_slots:
             observations, masks, _ = self._encoder.show(self._games, self._games.all_rows, seat)
             return {"observation": pick(observations, 0), "action_mask": masks[0]}
-        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
+        observation, mask = np.empty(self._games.tensor_size, FLOAT32), np.empty(NUM_ACTIONS, INT8)
         if self._guard.is_changing:
             self._guard.wait()
         observe_one(self._games.records, seat, observation, mask)
@@ -268,7 +283,8 @@ class SpiteMaliceAEC(AECEnv):
         """Show the game with its hidden cards, for a critic.
 
         Returns:
-            888 float32 values, from the side of the player to move. The first 601 are the tensor.
+            An array in `state_space`, from the side of the player to move. It starts with the
+            tensor. With two players those are 888 and 601 float32 values.
 
         Raises:
             InputError: Before the first `reset`.
@@ -302,7 +318,7 @@ class SpiteMaliceAEC(AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:  # type: ignore[override]
-        """Go through the agents as they are selected, until both have left the game.
+        """Go through the agents as they are selected, until all have left the game.
 
         Args:
             max_iter: Stop after this many.
@@ -338,10 +354,10 @@ class SpiteMaliceAEC(AECEnv):
 
     def _end(self, terminated: bool, forfeiter: str | None, choice: int) -> None:
         self._is_live = False
-        self.terminations = dict.fromkeys(SEAT_NAMES, terminated)
-        self.truncations = dict.fromkeys(SEAT_NAMES, not terminated)
+        self.terminations = dict.fromkeys(self._names, terminated)
+        self.truncations = dict.fromkeys(self._names, not terminated)
         if forfeiter is not None:
-            self.infos = {name: {} for name in SEAT_NAMES} | {forfeiter: {"illegal_action": True}}
+            self.infos = {name: {} for name in self._names} | {forfeiter: {"illegal_action": True}}
             advice = "Choose among observation['action_mask']."
             self._encoder.warn_of_forfeit(self._games, 0, choice, advice)
 
@@ -360,7 +376,6 @@ class SpiteMaliceAEC(AECEnv):
         state = "the game has ended" if self._was_reset else "no game has started"
         return InputError(f"{state}: call reset() first")
 
-
-def _check_agent(agent: Any) -> str:
-    is_plain = type(agent) is str and agent in _SEATS
-    return agent if is_plain else check_choice("agent", agent, SEAT_NAMES)
+    def _check_agent(self, agent: Any) -> str:
+        is_plain = type(agent) is str and agent in self._names
+        return agent if is_plain else check_choice("agent", agent, self._names)

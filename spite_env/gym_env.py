@@ -7,18 +7,17 @@ import gymnasium
 import numpy as np
 
 from spite_env.encodings.observations import Observation
-from spite_env.encodings.state import STATE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_choice
 from spite_env.notation.actions import check_action
 from spite_env.notation.positions import start_position
-from spite_env.play.adapters import Opponent
+from spite_env.play.encoders import state_space
 from spite_env.play.encoding import Encoding
 from spite_env.play.game import Episode, Game, game_from_row
 from spite_env.play.guard import exclusive
 from spite_env.play.seeds import resolve_seed
-from spite_env.play.single_agent import EnvOptions, SingleAgentGames
+from spite_env.play.single_agent import EnvOptions, Opponents, SingleAgentGames
 from spite_env.render.viewer import RENDER_FPS, RENDER_MODES, Viewer
 from spite_env.sb3_callers import notes_on_saved_model, refuse_lossy_normaliser
 
@@ -47,9 +46,10 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
     """One learner against an opponent: what `gym.make("SpiteMalice-v0")` makes.
 
     With the default encoding, an observation is 601 float32 values from 0 to 1, whose parts
-    `OBSERVATION_SECTIONS` names, and an action is one of the 142 that `decode_action` explains. A
-    win pays +1, and a loss −1. A game is terminated by an empty payoff pile, a player with no
-    action or a forfeit, and truncated at `max_actions`.
+    `OBSERVATION_SECTIONS` names, and an action is one of the 142 that `decode_action` explains.
+    Each seat beyond the second adds to the observation. A win pays +1, a forfeit −1, and a loss
+    −1 / (`players` − 1). A game is terminated by an empty payoff pile, a stalemate or a forfeit,
+    and truncated at `max_actions`.
 
     `info["action_mask"]` holds the legal actions, as int8. It is never empty, so that samplers
     work: where the learner has no move left, it is all ones. On the last step, `info["outcome"]` is
@@ -61,7 +61,7 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
 
     Args:
         render_mode: `"ansi"`, `"human"` or `"rgb_array"`; see `render`.
-        render_player: Show only what player 0, player 1 or the `"learner"` sees.
+        render_player: Show only what the player in this seat, or the `"learner"`, sees.
 
     Keyword Args:
         rules (RulesLike): A preset, with any switches, such as `"malice,payoff_size=10"`. The
@@ -72,13 +72,14 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
             that has a seed. Environments may share a loaded agent: each gets a generator of its own
             over the same network, and samples if the agent then does. An object of yours has only
             one generator, so give each environment a copy: one that another has seeded since is
-            refused.
-        seat (int | str): The learner's seat: 0, 1 or `"random"` (the default). The rules decide who
-            starts.
-        max_actions (int): Truncate after this many actions, both players' together: 2,000 by
+            refused. It plays every other seat, unless you list one for each, in the order in which
+            they move after the learner.
+        seat (int | str): The learner's seat, from 0, or `"random"` (the default). The rules decide
+            who starts.
+        max_actions (int): Truncate after this many actions, all players' together: 2,000 by
             default, and at most 1,000,000. Gymnasium's `max_episode_steps` counts only the
             learner's steps.
-        draw_reward (float): Paid for a draw: −1 by default, and within ±1,000,000.
+        draw_reward (float): Paid for a draw: by default as much as a loss, and within ±1,000,000.
         progress_reward (float): Paid for each card by which the learner's payoff pile shrinks, and
             charged for each by which it grows: 0 by default, and within ±1,000,000.
         illegal_action (str): `"forfeit"` (the default) loses the game and warns once. `"raise"`
@@ -105,19 +106,20 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
         self,
         *,
         render_mode: str | None = None,
-        render_player: Literal[0, 1, "learner"] | None = None,
+        render_player: int | Literal["learner"] | None = None,
         **options: Unpack[EnvOptions],
     ) -> None:
         self._batch = SingleAgentGames(1, options, record=True)
         self._guard = self._batch.games.guard
         self._viewer = Viewer(render_mode)
-        self._render_player = check_choice("render_player", render_player, [None, 0, 1, "learner"])
-        self._has_ended = False
         self.rules = self._batch.games.rules
+        viewers = [None, *range(self.rules.players), "learner"]
+        self._render_player = check_choice("render_player", render_player, viewers)
+        self._has_ended = False
         self.render_mode = render_mode
         self.observation_space = self.encoding.observation_space
         self.action_space = ActionSpace(self._batch.encoder.slots, [self.rules])
-        self.state_space = STATE.space()
+        self.state_space = state_space(self.rules)
 
     @property
     def encoding(self) -> Encoding:
@@ -151,7 +153,8 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
         """Show the game with its hidden cards, for a critic.
 
         Returns:
-            888 float32 values, from the learner's side. The first 601 are the tensor.
+            An array in `state_space`, from the learner's side. It starts with the tensor. With two
+            players those are 888 and 601 float32 values.
 
         Raises:
             InputError: Before the first `reset`.
@@ -169,7 +172,7 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
         """
         return self._batch.episode(0)
 
-    def set_opponent(self, opponent: Opponent) -> None:
+    def set_opponent(self, opponent: Opponents) -> None:
         """Meet another opponent, from the next deal on.
 
         Args:
@@ -184,9 +187,9 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start a game, and play the opponent's first turn if it starts.
+        """Start a game, and play the opponents' turns up to the learner's first.
 
-        In the rare case that this turn ends the game, the next one is dealt.
+        In the rare case that they end the game, the next one is dealt.
 
         Args:
             seed: Deals `Game(seed=seed)` first. Later games depend on it and their number, not on
@@ -212,7 +215,7 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
         return observation, info
 
     def step(self, action: SupportsIndex) -> _Step:
-        """Play an action. If that ends the learner's turn, the opponent's whole reply follows.
+        """Play an action. If that ends the learner's turn, the opponents' whole turns follow.
 
         A thread that only looks at the game waits for the step to end.
 

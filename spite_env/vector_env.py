@@ -12,18 +12,23 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
 from spite_env.encodings.observations import Observation, pick
-from spite_env.encodings.state import STATE
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice, check_flag, check_integer, is_integer
 from spite_env.notation.actions import check_actions
 from spite_env.notation.positions import start_position
-from spite_env.play.adapters import Opponent
 from spite_env.play.batch import select_rows
+from spite_env.play.encoders import state_space
 from spite_env.play.encoding import Encoding
 from spite_env.play.game import Episode, Game, game_from_row
 from spite_env.play.guard import cut_short, exclusive
 from spite_env.play.seeds import resolve_seed
-from spite_env.play.single_agent import EnvOptions, SingleAgentGames, TimeStep, refuse_setting
+from spite_env.play.single_agent import (
+    EnvOptions,
+    Opponents,
+    SingleAgentGames,
+    TimeStep,
+    refuse_setting,
+)
 from spite_env.render.viewer import RENDER_FPS, Viewer
 
 _Step = tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]
@@ -103,7 +108,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         self.metadata = {**self.metadata, "autoreset_mode": self._mode}
         self.single_observation_space = self.encoding.observation_space
         self.single_action_space = self.encoding.action_space
-        self.single_state_space = STATE.space()
+        self.single_state_space = state_space(self.rules)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -217,7 +222,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
         It is of the games as they stand, so after a same-step reset it shows the new game.
 
         Returns:
-            For each game 888 float32 values, from the learner's side. The first 601 are the tensor.
+            For each game, what a single environment's `state()` gives.
 
         Raises:
             InputError: Before the first `reset`.
@@ -259,7 +264,7 @@ class SpiteMaliceVectorEnv(VectorEnv):
             raise InputError(f"row {row} has not finished a game yet")
         return self._finished[row] if finished else self._batch.episode(row)
 
-    def set_opponent(self, opponent: Opponent) -> None:
+    def set_opponent(self, opponent: Opponents) -> None:
         """Let each row meet another opponent, from its next deal on.
 
         Args:

@@ -4,14 +4,14 @@ import os
 from typing import Any
 
 from spite_agents.models.format import DESCRIPTION_FILE, Model
-from spite_agents.planning.agent import ValueAgent, shipped_folder
+from spite_agents.planning.agent import ValueAgent, shipped_folder, too_old
 from spite_agents.planning.planner import Planner
 from spite_agents.planning.search import Search
 from spite_agents.planning.search_v1 import SearchV1
 from spite_agents.planning.staller import Staller
 from spite_env import InputError, Rules
 from spite_env.inputs import as_whole_number, brief, check_keys
-from spite_env.play import BOTS, Agent
+from spite_env.play import BOTS, Agent, is_wide_table
 
 NEWEST = {"planner": "planner-v1", "champion": "champion-v2", "search": "search-v2"}
 # The options that may follow each name, as in `search,resamples=16`.
@@ -85,6 +85,8 @@ def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Agent:
     if name in ("staller", "planner-v1"):
         return (Staller if name == "staller" else Planner)(seed)
     family, _, version = name.partition("-")
+    if version == "v1" and is_wide_table(rules):
+        raise too_old(name, rules, family)
     model = Model.load(shipped_folder(f"champion-{version}", rules))
     kind: Any = ValueAgent if family == "champion" else SearchV1 if version == "v1" else Search
     return kind(model, name=versioned(spec), seed=seed, is_built_in=True, **options)

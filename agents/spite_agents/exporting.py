@@ -18,8 +18,8 @@ def export(agent: AgentLike, file: PathLike, *, trust_code: bool = False) -> int
       `mask`, bool; and with memory `state`, float32.
     - **Outputs**: `logits`, or a Q-learner's `action_values`, with −1e9 for illegal slots;
       `values`, if it has them; and with memory `next_state`.
-    - **Metadata**: `encoding`, `rules`, `environment`, `spite_env_format`; and with memory
-      `initial_state`, as JSON.
+    - **Metadata**: `encoding`, `rules`, `environment`, `spite_env_format`; `players`, if there are
+      more than two; and with memory `initial_state`, as JSON.
 
     To play a file that keeps its weights in a second file also needs `onnx`, and that file must lie
     within its folder.

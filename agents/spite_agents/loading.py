@@ -31,9 +31,11 @@ from spite_env.play import (
     RulesLike,
     SavedModel,
     adapt,
+    as_one_opponent,
     describe_error,
     encoding_of,
     find_encoding,
+    is_lineup,
     is_sb3_model,
     looks_built_in,
     resolve_seed,
@@ -54,6 +56,7 @@ class Predictor(Protocol):
 
 AgentLike: TypeAlias = Opponent | PathLike | Predictor | SavedModel
 """Whatever `load_agent` takes: a spec, an agent, a live model, or a function or object of yours."""
+OpponentsLike: TypeAlias = AgentLike | Sequence[AgentLike]  # For all the other seats, or for each.
 
 
 def load_agent(
@@ -75,7 +78,7 @@ def load_agent(
     Where a model of yours has a built-in name, the bare name is refused: write `./planner` or
     `built-in:planner`. A function or object with such a name is reported as
     `planner (not built in)`. A trained agent warns once if it plays under other rules than it
-    learned.
+    learned. A policy plays only at tables with its own number of seats.
 
     An SB3 `.zip` is read as data, and runs nothing, if it has the `MlpPolicy` or `MultiInputPolicy`
     of MaskablePPO, PPO, A2C, TRPO, DQN or QR-DQN, or `ActionFeaturePolicy`, with any `net_arch`,
@@ -160,6 +163,20 @@ def load_players(
         agent = agent or load_agent(spec, rules, trust_code=trust_code)
         players.append(named(agent.with_own_generator(), agent.name))
     return sampling(players) if check_flag("sample", sample) else players, Rules.parse(rules)
+
+
+def load_sides(
+    agents: Sequence[AgentLike], opponent: OpponentsLike, rules: RulesLike | None, **options: bool
+) -> tuple[list[Agent], Agent, Rules]:
+    """`load_players` for agents that each meet the opponent, or the list of them."""
+    listed: Any = opponent if is_lineup(opponent) else [opponent]
+    (first, *rest), rules = load_players([agents[0], *listed, *agents[1:]], rules, **options)
+    rivals, others = rest[: len(listed)], rest[len(listed) :]
+    return (
+        [first, *others],
+        as_one_opponent(rivals, rules) if is_lineup(opponent) else rivals[0],
+        rules,
+    )
 
 
 def named(agent: Agent, name: str) -> Agent:
@@ -266,7 +283,7 @@ def _reading(agent: Agent, encoding: Encoding) -> Agent:
         raise InputError(f"{agent.name} is handed the game itself, and takes no encoding {names}")
     if isinstance(agent, Adapter) and encoding_of(agent.agent) is None:
         return adapt(agent.agent, encoding).replace(name=agent.name, origin=agent.origin)
-    if (own := agent.encoding) is not encoding:
+    if (own := agent.encoding).name != encoding.name:
         raise InputError(f"{agent.name} has the encoding {own.name}, not {encoding.name} {names}")
     return agent
 

@@ -27,7 +27,7 @@ def positions(agent: str, chance: Chance, rules: Rules, games: int, seed: int):
     """Outlooks from the agent's games against itself, and what the mover went on to score."""
     (player, opponent), _ = load_players([agent, agent], rules)
     match = Match(
-        player=player, opponent=opponent, rules=rules, games=games, seed=seed, games_a_deal=1
+        player=player, opponent=opponent, rules=rules, games=games, seed=seed, repeats_deals=False
     )
     (result,), generator = play_matches([match], threads=chance.threads), np.random.default_rng(0)
     states = []

@@ -15,7 +15,6 @@ from spite_agents.analysis.replay.annotate import Annotator
 from spite_agents.analysis.replay.luck import chance_before_the_cards, trajectory_of
 from spite_agents.evaluation.intervals import Z95
 from spite_env import Episode, Rules
-from spite_env.engine.state import PLAYERS
 from spite_env.play import array_kernels as kernels
 from spite_env.play.agent import play_out
 from spite_env.play.array import GameArray
@@ -47,7 +46,7 @@ def real_cost(step: Step, better: int, annotator: Annotator, seeds: np.ndarray) 
 def check_costs(result: Evaluation, annotator: Annotator, args: argparse.Namespace) -> list[str]:
     dice, claimed, real = np.random.default_rng(args.seed), [], []
     for number in range(args.replays):
-        episode = result.episode(2 * number + number % PLAYERS)  # One game of each deal.
+        episode = result.episode(2 * number + number % 2)  # One game of each deal.
         for step in steps_of(episode, range(len(episode.actions))):
             verdict = annotator.verdict(step)
             if verdict["verdict"] == "mistake":
@@ -66,7 +65,7 @@ def check_costs(result: Evaluation, annotator: Annotator, args: argparse.Namespa
 
 def luck_in(episode: Episode, annotator: Annotator) -> np.ndarray:
     """By seat: what the cards that came in its turns did for it, as `Replay.totals` has it."""
-    course, chance, luck = trajectory_of(episode), annotator.chance, np.zeros(PLAYERS)
+    course, chance, luck = trajectory_of(episode), annotator.chance, np.zeros(2)
     after = chance.of_winning(chance.outlooks(course.states[1:]), 0)
     for step in course.reveals.nonzero()[0]:
         seat = course.states["to_move"][min(step + 1, len(course.actions) - 1)]
@@ -76,7 +75,7 @@ def luck_in(episode: Episode, annotator: Annotator) -> np.ndarray:
 
 def check_luck(result: Evaluation, annotator: Annotator) -> list[str]:
     games = range(0, result.games, 2)  # The two games of a deal are not independent.
-    numbers = [game + game // 2 % PLAYERS for game in games]
+    numbers = [game + game // 2 % 2 for game in games]
     lucks = np.array([luck_in(result.episode(game), annotator) for game in numbers])
     seats, rows = result.records["seat"][numbers], np.arange(len(numbers))
     return [with_margin(lucks[rows, seats]), with_margin(lucks[rows, 1 - seats])]

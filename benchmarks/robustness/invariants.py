@@ -5,14 +5,14 @@ import numpy as np
 
 from spite_env.engine.actions import FIRST_DISCARD, FIRST_MALICE
 from spite_env.engine.state import (
-    CARD_NUMBERS,
-    CARDS,
     HAND_SIZE,
     KING,
     NO_CARD,
     PLAYING,
     QUEEN,
     STALEMATE,
+    USUAL_CARD_NUMBERS,
+    USUAL_CARDS,
     WON,
     GameState,
     PileState,
@@ -73,7 +73,7 @@ def _check_stack(game: GameState, number: int) -> None:
 
 @check
 def check_games(records: np.ndarray) -> None:
-    counts = np.empty(CARD_NUMBERS, np.int8)
+    counts = np.empty(USUAL_CARD_NUMBERS, np.int8)
     for record in records:
         game = record.game
         counts[:] = 0
@@ -85,12 +85,14 @@ def check_games(records: np.ndarray) -> None:
             _check_stack(game, number)
         for player in game.players:
             _check_player(game, player, counts)
-        for card in range(CARD_NUMBERS):
-            assert counts[card] == (card >= CARD_NUMBERS - CARDS), "a card is lost or doubled"
+        for card in range(USUAL_CARD_NUMBERS):
+            assert counts[card] == (card >= USUAL_CARD_NUMBERS - USUAL_CARDS), (
+                "a card is lost or doubled"
+            )
         assert not (game.rules.recycle_at_once and game.cleared.size), "a stack was not recycled"
 
-        mover, waiting_player = game.players[game.to_move], game.players[1 - game.to_move]
-        assert waiting_player.payoff.size > 0, "the game went on after a win"
+        mover, next_player = game.players[game.to_move], game.players[1 - game.to_move]
+        assert next_player.payoff.size > 0, "the game went on after a win"
         assert (game.status == WON) == (mover.payoff.size == 0), "a win is misjudged"
         if game.status == STALEMATE or (game.status == PLAYING and mover.hand_size == 0):
             assert mover.hand_size + game.stock_size + game.cleared.size == 0, "a draw was missed"

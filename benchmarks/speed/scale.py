@@ -14,7 +14,7 @@ from benchmarks.measuring import (
     use_one_core,
 )
 from spite_env.encodings.tensor import OBSERVATION_SIZE
-from spite_env.engine.state import GAME_STATE
+from spite_env.engine import USUAL_GAME
 from spite_env.play.array_kernels import RECORD
 
 SIZES = (64, 1024, 16_384)
@@ -62,7 +62,7 @@ def main() -> None:
     header = ["steps a second, `standard` / `malice`", *(f"{size:,} games" for size in SIZES)]
     print_table(header, rows.values())
     print(
-        f"\nA game takes {GAME_STATE.itemsize} bytes, or {RECORD.itemsize}"
+        f"\nA game takes {USUAL_GAME.itemsize} bytes, or {RECORD[USUAL_GAME].itemsize}"
         f" with its seeds and rewards. "
         f"An observation takes {4 * OBSERVATION_SIZE:,}."
     )

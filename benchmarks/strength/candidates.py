@@ -19,7 +19,7 @@ def leads_of(result: Evaluation) -> np.ndarray:
 
 
 def show_mean(cards: np.ndarray, result: Evaluation) -> str:
-    low, high = mean_interval(cards, result.rules.payoff_size)
+    low, high = mean_interval(cards, result.rules.payoff_size, result.rules.players)
     return f"{cards.mean():+.2f} ± {(high - low) / 2:.2f}"
 
 

@@ -20,6 +20,6 @@ from spite_env.encodings.runs import (
     top_ranks,
     wanted_ranks,
 )
-from spite_env.encodings.state import STATE
-from spite_env.encodings.tensor import COPIES, DISCARD_DEPTH, PAYOFF_DEPTH, TENSOR
+from spite_env.encodings.state import state_layout
+from spite_env.encodings.tensor import COPIES, DISCARD_DEPTH, PAYOFF_DEPTH, SIDES, TENSOR
 from spite_env.encodings.twins import distinct_discards, distinct_stacks, first_twin

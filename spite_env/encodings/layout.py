@@ -64,6 +64,15 @@ class Layout:
         self.at, self.size = offsets({name: entry.shape for name, entry in entries.items()})
         self.shape = (*rows, self.size)
 
+    def with_seats(self, block: "Layout", players: int) -> "Layout":
+        """With the block once more at the end for each seat beyond the opponent's."""
+        further = {
+            f"seat_{places}_{name}": entry
+            for places in range(2, players)
+            for name, entry in block.entries.items()
+        }
+        return Layout(self.entries | further, self.dtype.type, self.shape[:-1])
+
     def features(self, part: str | None = None) -> dict[str, Feature]:
         places = map(slice, self.at, [*self.at[1:], self.size])
         return {
@@ -76,6 +85,11 @@ class Layout:
         for feature in self.features().values():
             low[..., feature.at], high[..., feature.at] = feature.low, feature.high
         return Box(low, high, dtype=self.dtype.type)
+
+
+def of_one_seat(entries: dict[str, Entry], *names: str) -> dict[str, Entry]:
+    """Those entries that have a part for the observer and one for the opponent, as one part."""
+    return {name: entries[name]._replace(shape=entries[name].shape[1:]) for name in names}
 
 
 @jit.small

@@ -1,9 +1,19 @@
 """The `moves` encoding: the table, and a row that says what each distinct legal move does."""
 
+from typing import Any
+
 import numpy as np
 
 from spite_env.encodings.layout import Entry, Layout, fill, put
-from spite_env.encodings.outlook import Outlook, copies_at_hand, disorder, look_ahead, see_as
+from spite_env.encodings.outlook import (
+    Outlook,
+    Run,
+    copies_at_hand,
+    disorder,
+    look_ahead,
+    run_of,
+    see_as,
+)
 from spite_env.encodings.runs import (
     gap_to,
     has_rank,
@@ -14,7 +24,8 @@ from spite_env.encodings.runs import (
     steps,
     top_ranks,
 )
-from spite_env.encodings.table import write_table
+from spite_env.encodings.table import FURTHER_TABLE, TABLE, write_further_seat, write_table
+from spite_env.encodings.tensor import SIDES
 from spite_env.encodings.twins import NO_MOVE, distinct_actions
 from spite_env.engine.actions import (
     BUILD,
@@ -41,11 +52,14 @@ from spite_env.engine.state import (
     card_beneath,
     held_cards,
     mover,
+    next_player,
     of_rank,
+    player_after,
     rank_of,
+    seat_count,
+    suit_bit,
     suit_of,
     unsigned,
-    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest
@@ -104,7 +118,9 @@ ROWS = Layout(
         "uncovers_playable": _flag("it uncovers a King, or a rank in reach"),
         "covers_with": Entry((3,), "Malice, one-hot: one rank lower, the same, or one higher"),
         "malice_follows": _flag("Malice can be played next"),
-        "invites_malice": _flag("after this play, a card that the opponent shows can cover yours"),
+        "invites_malice": _flag(
+            "after it, the player before you shows a card that can cover yours"
+        ),
         "opens_stack": _flag("it starts a stack"),
         "spares_card": _flag("it plays a King in place of a rank at hand"),
         "nearer": _flag("it shortens the run"),
@@ -128,7 +144,18 @@ ROWS = Layout(
     np.int8,
     (SLOTS,),
 )
+# What each seat beyond the opponent's adds to a row.
+FURTHER_ROWS = Layout(
+    {
+        "other_nearer": _flag("it shortens that seat's run"),
+        "other_shortfall": Entry((3,), "one-hot shortfall of that seat after it: 0, 1 or 2"),
+        "other_change": _change("how much that grows"),
+        "other_gap": _level("cards in that seat's run after it, / 3"),
+    }
+)
 AT, WIDTH = ROWS.at, ROWS.size
+SEAT_AT, SEAT_WIDTH = FURTHER_ROWS.at, FURTHER_ROWS.size
+TABLE_SIZE, SEAT_SIZE = TABLE.size, FURTHER_TABLE.size
 
 
 @jit
@@ -170,13 +197,13 @@ def _write_card(game: GameState, now: Outlook, rank: int, source: int, row: np.n
     if rank == KING:
         put(row, AT.king, 1)
         return
-    own, other = rank_of(player.payoff.top), rank_of(waiting_player(game).payoff.top)
+    own, other = rank_of(player.payoff.top), rank_of(next_player(game).payoff.top)
     put(row, AT.in_run, has_rank(now.own.ranks, rank))
     put(row, AT.in_other_run, has_rank(now.other.ranks, rank) | (rank == other))
     if game.rules.malice_plays:
-        target = waiting_player(game).payoff.top
+        target = next_player(game).payoff.top
         suits = _suits_from(player, source)
-        put(row, AT.in_suit, suits >> suit_of(target) & 1)
+        put(row, AT.in_suit, suits & suit_bit(game, target) != 0)
         put(row, AT.could_cover, suits & of_rank(malice_cards(target), rank) != 0)
     put(row, AT.lower_held, has_rank(one_up(held_ranks(player)), rank))
     at_hand = held_ranks(player) | top_ranks(player)
@@ -192,10 +219,21 @@ def _write_pile(game: GameState, pile: PileState, row: np.ndarray) -> None:
 
 
 @jit.small
-def _write_threat(after: Outlook, row: np.ndarray) -> None:
-    if after.other.shortfall < 3:
-        put(row, AT.other_shortfall + after.other.shortfall, 1)
-    put(row, AT.other_gap, after.other.gap // 3)
+def _write_threat(now: Run, after: Run, at: Any, row: np.ndarray) -> None:
+    """`at` has the offsets of a row, or of a further seat's block."""
+    if after.shortfall < 3:
+        put(row, at.other_shortfall + after.shortfall, 1)
+    put(row, at.other_gap, after.gap // 3)
+    put(row, at.other_nearer, after.gap < now.gap)
+    _put_change(row, at.other_change, after.shortfall - now.shortfall)
+
+
+@jit.small
+def _write_further_threats(game: GameState, played: GameState, row: np.ndarray) -> None:
+    for places in range(SIDES, seat_count(game)):
+        now = run_of(game, player_after(game, places))
+        after = run_of(played, player_after(played, places))
+        _write_threat(now, after, SEAT_AT, row[WIDTH + (places - SIDES) * SEAT_WIDTH :])
 
 
 @jit.small
@@ -205,7 +243,7 @@ def _write_discard(
     top = rank_of(pile.top)
     put(row, AT.discard, 1)
     _write_pile(game, pile, row)
-    _write_threat(now, row)
+    _write_threat(now.other, now.other, AT, row)
     put(row, AT.onto_empty, pile.size == 0)
     put(row, AT.onto_same, top == rank)
     put(row, AT.onto_king, top == KING)
@@ -239,9 +277,7 @@ def _write_prospects(played: GameState, now: Outlook, after: Outlook, row: np.nd
         put(row, AT.shortfall, min(after.own.shortfall, 3))
         _put_change(row, AT.shortfall_change, after.own.shortfall - now.own.shortfall)
         _put_change(row, AT.lacking_change, count(after.own.lacking) - count(now.own.lacking))
-    _write_threat(after, row)
-    put(row, AT.other_nearer, after.other.gap < now.other.gap)
-    _put_change(row, AT.other_change, after.other.shortfall - now.other.shortfall)
+    _write_threat(now.other, after.other, AT, row)
     put(row, AT.keeps_block, after.kings_to_block == 0)
     put(row, AT.keeps_block + 1, after.kings_to_block <= after.kings)
     put(row, AT.empties_hand, player.hand_size == 0)
@@ -251,9 +287,9 @@ def _write_prospects(played: GameState, now: Outlook, after: Outlook, row: np.nd
     _put_change(row, AT.reach_change, count(after.reach) - count(now.reach))
     put(row, AT.keeps_easy_discard, after.has_easy_discard)
     if played.rules.malice_plays:
-        opponent = waiting_player(played)
+        opponent, previous = next_player(played), player_after(played, seat_count(played) - 1)
         put(row, AT.malice_follows, malice_sources(player, opponent.payoff.top) != 0)
-        put(row, AT.invites_malice, malice_sources(opponent, player.payoff.top) != 0)
+        put(row, AT.invites_malice, malice_sources(previous, player.payoff.top) != 0)
     put(row, AT.plays_on, after.wanted & (held_ranks(player) | top_ranks(player)) != 0)
 
 
@@ -280,8 +316,9 @@ def _write_play(game: GameState, now: Outlook, action: int, row: np.ndarray) -> 
         put(row, AT.opens_stack, height == 0)
         put(row, AT.spares_card, (rank == KING) & has_rank(at_hand, height + 1))
     else:
-        put(row, AT.covers_with + 1 + rank - rank_of(waiting_player(game).payoff.top), 1)
+        put(row, AT.covers_with + 1 + rank - rank_of(next_player(game).payoff.top), 1)
     _write_prospects(played, now, after, row)
+    _write_further_threats(game, played, row)
 
 
 @jit
@@ -294,11 +331,13 @@ def write_moves(
     now = look_ahead(game)
     fill(table, 0)
     write_table(game, now, is_in_turn, table)
+    for places in range(SIDES, seat_count(game)):
+        write_further_seat(game, now, places, table[TABLE_SIZE + (places - SIDES) * SEAT_SIZE :])
     fill(rows, 0)
     list_moves(game, slots)
-    discarded = 0
+    discarded, width = 0, WIDTH + (seat_count(game) - SIDES) * SEAT_WIDTH
     for slot in range(SLOTS * is_in_turn):
-        action, row = int(slots[slot]), rows[slot * WIDTH :]
+        action, row = int(slots[slot]), rows[slot * width :]
         if action == NO_MOVE:
             break
         kind, rank, pile = decode(action)
@@ -307,8 +346,13 @@ def write_moves(
             continue
         if rank == discarded:  # The card's columns, which come first, are those of the row above.
             for column in range(AT.pile_size):
-                put(row, column, rows[unsigned((slot - 1) * WIDTH + column)])
+                put(row, column, rows[unsigned((slot - 1) * width + column)])
         else:
             _write_card(game, now, rank, rank, row)
         _write_discard(game, now, rank, mover(game).discards[pile], row)
+        if discarded:  # No discard changes another seat's run.
+            for column in range(WIDTH, width):
+                put(row, column, rows[unsigned((slot - 1) * width + column)])
+        else:
+            _write_further_threats(game, game, row)
         discarded = rank

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from gymnasium.spaces import Space
 
+from spite_env.encodings.layout import Layout
+
 Observation: TypeAlias = np.ndarray | dict[str, np.ndarray]
 
 
@@ -24,5 +26,5 @@ def pick(observations: Observation, index: Any) -> Any:
     return each_part(lambda part: part[index].copy(), observations)
 
 
-def shapes_of(space: Space) -> Any:
+def shapes_of(space: Space | Layout | dict[str, Layout]) -> Any:
     return each_part(lambda part: part.shape, space)

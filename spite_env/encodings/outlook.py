@@ -30,11 +30,12 @@ from spite_env.engine.state import (
     PileState,
     PlayerState,
     card_beneath,
+    count_among,
     count_held,
     mover,
+    next_player,
     rank_of,
     unsigned,
-    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count
@@ -86,8 +87,8 @@ def _kings_to_fill(game: GameState, lacking: int) -> int:
 
 
 @jit.small
-def _run_of(game: GameState, player: PlayerState, kings: int) -> Run:
-    gap = payoff_gap(game, player)
+def run_of(game: GameState, player: PlayerState) -> Run:
+    gap, kings = payoff_gap(game, player), kings_at_hand(player)
     lacking = lacking_ranks(game, player, gap)
     needs_an_ace = lacking & (not game.rules.king_as_ace)
     payoff = rank_of(player.payoff.top)
@@ -98,7 +99,7 @@ def _run_of(game: GameState, player: PlayerState, kings: int) -> Run:
 
 @jit.small
 def _kings_to_block(game: GameState, other: Run, at_hand: int) -> int:
-    target = rank_of(waiting_player(game).payoff.top)
+    target = rank_of(next_player(game).payoff.top)
     if not on_ring(target):
         return NEVER
     return _kings_to_fill(game, (other.ranks | 1 << target - 1) & ~at_hand)
@@ -115,17 +116,17 @@ def has_fit(player: PlayerState, ranks: int) -> bool:
 
 @jit
 def look_ahead(game: GameState) -> Outlook:
-    player, opponent = mover(game), waiting_player(game)
+    player, opponent = mover(game), next_player(game)
     held, kings, wanted = held_ranks(player), kings_at_hand(player), wanted_ranks(game)
     at_hand = held | top_ranks(player)
-    other = _run_of(game, opponent, kings_at_hand(opponent))
+    other = run_of(game, opponent)
     reach = further = reachable(wanted, at_hand)
     for spent in range(2):
         further = reachable(further | one_up(further) * (spent < kings), at_hand)
     # A second card of a rank would need a second stack, so it counts as stranded.
-    seconds = count(player.held[0] & ~KINGS) + count(player.held[1] & ~KINGS) - count(held)
+    seconds = count_among(player.held, ~KINGS) - count(held)
     return Outlook(
-        _run_of(game, player, kings),
+        run_of(game, player),
         other,
         wanted,
         reach,

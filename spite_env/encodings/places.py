@@ -32,11 +32,11 @@ from spite_env.engine.state import (
     count_held,
     hand_cards,
     mover,
+    next_player,
     of_rank,
     rank_of,
     ranks_in,
     unsigned,
-    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest
@@ -203,7 +203,7 @@ def _list_pile_builds(game: GameState, builds: int, stacks: int, slots: np.ndarr
 
 @jit.small
 def _list_malice(game: GameState, sources: int, slots: np.ndarray) -> None:
-    target, piles = rank_of(waiting_player(game).payoff.top), 0
+    target, piles = rank_of(next_player(game).payoff.top), 0
     while sources:
         source, sources = lowest(sources), sources & sources - 1
         if source >= FIRST_PILE:

@@ -17,7 +17,8 @@ from spite_env.encodings.places import (
     place_stacks,
 )
 from spite_env.encodings.runs import RING, gap_to, has_rank, held_ranks, on_ring, steps, top_ranks
-from spite_env.encodings.table import TABLE, write_table
+from spite_env.encodings.table import FURTHER_TABLE, TABLE, write_further_seat, write_table
+from spite_env.encodings.tensor import SIDES
 from spite_env.encodings.twins import NO_MOVE
 from spite_env.engine.actions import decode
 from spite_env.engine.state import (
@@ -27,9 +28,11 @@ from spite_env.engine.state import (
     STACKS,
     GameState,
     mover,
+    next_player,
     of_rank,
+    player_after,
     rank_of,
-    waiting_player,
+    seat_count,
 )
 from spite_env.jit import jit
 from spite_env.jit.records import copy_of
@@ -53,17 +56,27 @@ RELATIVE = Layout(
         "card_drop": Entry(EACH_CARD, "steps up from it to the top of its first misfit, / 12"),
     }
 )
-AT = RELATIVE.at
+# What each seat beyond the opponent's adds.
+FURTHER_RELATIVE = Layout(
+    FURTHER_TABLE.entries
+    | {"stack_gap": Entry(EACH_STACK, "cards that a stack needs before its payoff card, / 11")}
+)
+AT, SIZE = RELATIVE.at, RELATIVE.size
+SEAT_AT, SEAT_SIZE = FURTHER_RELATIVE.at, FURTHER_RELATIVE.size
 
 
 @jit.small
 def _write_stack(game: GameState, rank: int, place: int, out: np.ndarray) -> None:
-    player, target = mover(game), rank_of(waiting_player(game).payoff.top)
+    player, target = mover(game), rank_of(next_player(game).payoff.top)
     put(out, AT.stack + place, 1)
     put_share(out, AT.stack_gap + place, steps(rank, aim(game)), RING - 1)
     put_share(out, AT.stack_other_gap + place, steps(rank, target) * on_ring(target), RING - 1)
     put(out, AT.stack_takes_held + place, has_rank(held_ranks(player), rank))
     put(out, AT.stack_takes_top + place, has_rank(top_ranks(player), rank))
+    for places in range(SIDES, seat_count(game)):
+        target = rank_of(player_after(game, places).payoff.top)
+        at = SIZE + (places - SIDES) * SEAT_SIZE + SEAT_AT.stack_gap + place
+        put_share(out, at, steps(rank, target) * on_ring(target), RING - 1)
 
 
 @jit.small
@@ -86,6 +99,8 @@ def write_relative(whole: GameState, seat: int, slots: np.ndarray, out: np.ndarr
     fill_slots(game, stacks, cards, slots)
     fill(out, 0)
     write_table(game, now, is_in_turn, out)
+    for places in range(SIDES, seat_count(game)):
+        write_further_seat(game, now, places, out[SIZE + (places - SIDES) * SEAT_SIZE :])
     for stack in range(STACKS):
         place = of_rank(stacks, stack)
         if place != NOWHERE:

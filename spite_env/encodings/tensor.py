@@ -5,28 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from spite_env.encodings.layout import Entry, Layout, clear, put
+from spite_env.encodings.layout import Entry, Layout, clear, of_one_seat, put
 from spite_env.engine.state import (
-    CARD_NUMBERS,
-    CARDS,
-    DECKS,
+    ACE,
     HAND_SIZE,
     KING,
+    MAX_CARD_NUMBERS,
+    MAX_CARDS,
     NO_CARD,
     PILES,
-    PLAYERS,
     PLAYING,
     QUEEN,
     RANKS,
     STACKS,
     SUITS,
+    USUAL_CARDS,
     GameState,
     PlayerState,
     card_beneath,
     count_held,
     hand_cards,
+    is_wide,
     player_at,
+    ranks_in,
+    seat_after,
+    seat_count,
+    suit_bit,
     suit_of,
+    suits_held,
     unsigned,
 )
 from spite_env.jit import jit
@@ -34,34 +40,36 @@ from spite_env.jit.bits import lowest
 
 PAYOFF_DEPTH = 3
 DISCARD_DEPTH = 3
-COPIES = DECKS * SUITS
+COPIES = 2 * SUITS  # Of a rank, in two decks.
+SIDES = 2
 
 
-# Where the first axis has length 2, the observer comes first and the opponent second.
+# Where the first axis has length 2, the observer comes first and the opponent second. The divisors
+# are those of two decks at every table, and a count beyond its divisor gives 1.
 SECTIONS = {
     "hand": Entry((RANKS,), "cards in hand of each rank, Ace to King, / 5"),
     "hand_in_suit": Entry(
         (RANKS,), "1 for each rank in hand in the suit of the opponent's payoff top"
     ),
-    "hand_sizes": Entry((PLAYERS,), "cards in each hand, / 5"),
-    "bonus_kings": Entry((PLAYERS,), "Kings in each bonus pile, / 8"),
+    "hand_sizes": Entry((SIDES,), "cards in each hand, / 5"),
+    "bonus_kings": Entry((SIDES,), "Kings in each bonus pile, / 8"),
     "payoff_ranks": Entry(
-        (PLAYERS, PAYOFF_DEPTH, RANKS),
+        (SIDES, PAYOFF_DEPTH, RANKS),
         "one-hot rank of each payoff top, then of the two cards beneath it if they were seen",
     ),
-    "payoff_suits": Entry((PLAYERS, SUITS), "one-hot suit of each payoff top: C, D, H, S"),
-    "payoff_sizes": Entry((PLAYERS,), "cards in each payoff pile, / 104"),
+    "payoff_suits": Entry((SIDES, SUITS), "one-hot suit of each payoff top: C, D, H, S"),
+    "payoff_sizes": Entry((SIDES,), "cards in each payoff pile, / 104"),
     "stack_heights": Entry(
         (STACKS, QUEEN), "one-hot height of each stack, 0 to 11; zeros if it is not in use"
     ),
     "discard_ranks": Entry(
-        (PLAYERS, PILES, DISCARD_DEPTH, RANKS),
+        (SIDES, PILES, DISCARD_DEPTH, RANKS),
         "one-hot rank of each discard pile's top three cards, top first",
     ),
-    "discard_rest": Entry((PLAYERS, PILES, RANKS), "cards of each rank beneath those three, / 8"),
-    "discard_sizes": Entry((PLAYERS, PILES), "cards in each discard pile, / 104"),
+    "discard_rest": Entry((SIDES, PILES, RANKS), "cards of each rank beneath those three, / 8"),
+    "discard_sizes": Entry((SIDES, PILES), "cards in each discard pile, / 104"),
     "discard_in_suit": Entry(
-        (PLAYERS, PILES), "1 if the pile's top has the suit of the other player's payoff top"
+        (SIDES, PILES), "1 if the pile's top has the suit of the next player's payoff top"
     ),
     "stock_size": Entry((1,), "cards in the stock, / 104"),
     "cleared_size": Entry((1,), "cards in the cleared pile, / 104"),
@@ -74,16 +82,24 @@ OBSERVATION_SECTIONS = MappingProxyType(
 )
 """The slice of the tensor that each of its features takes, by name."""
 
+# What each seat beyond the opponent's adds.
+FURTHER_SEAT = Layout(
+    of_one_seat(SECTIONS, *(name for name in SECTIONS if SECTIONS[name].shape[0] == SIDES))
+    | {"to_move": Entry((), "1 if the game goes on and that seat is to move")}
+)
+SEAT_AT, SEAT_SIZE = FURTHER_SEAT.at, FURTHER_SEAT.size
+
+ONE = np.float32(1)
 PER_COPY = np.float32(1 / COPIES)
 PER_HAND_CARD = np.float32(1 / HAND_SIZE)
 
 # Looking these up is quicker than working them out, and has no branch to guess wrong.
-_SHARE_OF_CARDS = np.arange(CARDS + 1, dtype=np.float32) * np.float32(1 / CARDS)
-_RANK, _SUIT = np.divmod(np.arange(CARD_NUMBERS) // DECKS, SUITS)
+_SHARE_OF_CARDS = np.arange(MAX_CARDS + 1, dtype=np.float32).clip(0, USUAL_CARDS) * np.float32(
+    1 / USUAL_CARDS
+)
+_RANK = np.arange(MAX_CARD_NUMBERS) // 8 % 16
 _IS_CARD = (_RANK > 0).astype(np.float32)
 _COLUMN = np.maximum(_RANK - 1, 0).astype(np.uint8)
-_NO_SUIT = SUITS
-_HAS_SUIT = np.array([_IS_CARD * (suit == _SUIT) for suit in range(_NO_SUIT + 1)])
 
 
 @jit.small
@@ -98,71 +114,86 @@ def put_rank(out: np.ndarray, first: int, card: int) -> None:
 
 
 @jit.small
-def _add_rank(out: np.ndarray, first: int, card: int, amount: Any) -> None:
-    out[unsigned(first + _COLUMN[unsigned(card)])] += amount
-
-
-@jit.small
-def _has_suit_of(card: int, other: int) -> np.float32:
-    suit = _NO_SUIT if other == NO_CARD else suit_of(other)
-    return _HAS_SUIT[unsigned(suit), unsigned(card)]
+def _shown_suit(game: GameState, card: int) -> int:
+    return suit_bit(game, card) * (card != NO_CARD)
 
 
 @jit.small
 def write_hand(game: GameState, seat: int, at: int, in_suit_at: int, out: np.ndarray) -> None:
-    player, target = player_at(game, seat), player_at(game, 1 - seat).payoff.top
-    cards, twins = hand_cards(game, player), player.held[0] & player.held[1]
-    while cards:
-        card = DECKS * lowest(cards)
-        copies = np.float32(1 + (twins >> lowest(cards) & 1))
-        _add_rank(out, at, card, copies * PER_HAND_CARD)
-        _add_rank(out, in_suit_at, card, _has_suit_of(card, target))
-        cards &= cards - 1
+    player, target = player_at(game, seat), player_at(game, seat_after(game, seat, 1)).payoff.top
+    ranks, suit = ranks_in(hand_cards(game, player)), _shown_suit(game, target)
+    while ranks:
+        rank, ranks = lowest(ranks) // SUITS, ranks & ranks - 1
+        put(out, at + rank - ACE, np.float32(count_held(player, rank)) * PER_HAND_CARD)
+        put(out, in_suit_at + rank - ACE, suits_held(player, rank) & suit != 0)
 
 
 @jit.small
-def _write_payoff(game: GameState, player: PlayerState, side: int, out: np.ndarray) -> None:
+def _write_payoff(
+    game: GameState, player: PlayerState, at: Any, side: int, out: np.ndarray
+) -> None:
     card = player.payoff.top
-    _put_size(out, AT.payoff_sizes + side, player.payoff.size)
-    put(out, AT.payoff_suits + side * SUITS + suit_of(card), _IS_CARD[unsigned(card)])
+    _put_size(out, at.payoff_sizes + side, player.payoff.size)
+    put(out, at.payoff_suits + side * SUITS + suit_of(card), _shown_suit(game, card) != 0)
     for depth in range(PAYOFF_DEPTH):
         seen = card * (depth < player.payoff_seen)
-        put_rank(out, AT.payoff_ranks + (side * PAYOFF_DEPTH + depth) * RANKS, seen)
+        put_rank(out, at.payoff_ranks + (side * PAYOFF_DEPTH + depth) * RANKS, seen)
         card = card_beneath(game, card)
 
 
 @jit.small
 def _write_discards(
-    game: GameState, player: PlayerState, side: int, target: int, out: np.ndarray
+    game: GameState, player: PlayerState, suit: int, at: Any, side: int, out: np.ndarray
 ) -> None:
     for pile in range(PILES):
         place = side * PILES + pile
         card, size = player.discards[pile].top, player.discards[pile].size
-        _put_size(out, AT.discard_sizes + place, size)
-        put(out, AT.discard_in_suit + place, _has_suit_of(card, target))
+        _put_size(out, at.discard_sizes + place, size)
+        if not is_wide(game) or suit:
+            put(out, at.discard_in_suit + place, _shown_suit(game, card) & suit != 0)
         for depth in range(DISCARD_DEPTH):
-            put_rank(out, AT.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS, card)
+            put_rank(out, at.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS, card)
             card = card_beneath(game, card)
         for _ in range(size - DISCARD_DEPTH):
-            _add_rank(out, AT.discard_rest + place * RANKS, card, PER_COPY)
+            index = unsigned(at.discard_rest + place * RANKS + _COLUMN[unsigned(card)])
+            share = out[index] + PER_COPY
+            out[index] = min(share, ONE) if is_wide(game) else share
             card = card_beneath(game, card)
+
+
+@jit.small
+def _write_player(game: GameState, seat: int, at: Any, side: int, out: np.ndarray) -> None:
+    """`at` has the offsets of the tensor, or of a further seat's block."""
+    player, target = player_at(game, seat), player_at(game, seat_after(game, seat, 1)).payoff.top
+    put(out, at.hand_sizes + side, np.float32(player.hand_size) * PER_HAND_CARD)
+    if game.rules.bonus_kings:
+        kings = min(count_held(player, KING), COPIES)
+        put(out, at.bonus_kings + side, np.float32(kings) * PER_COPY)
+    _write_payoff(game, player, at, side, out)
+    _write_discards(game, player, _shown_suit(game, target), at, side, out)
+
+
+@jit.small
+def tensor_size(players: int) -> int:
+    return OBSERVATION_SIZE + (players - SIDES) * SEAT_SIZE
 
 
 @jit
 def write_tensor(game: GameState, seat: int, out: np.ndarray) -> None:
-    # In two parts, because the C library clears over 2 kB with an instruction that is often slow.
+    # In parts, because the C library clears over 2 kB with an instruction that is often slow.
     clear(out, 0, AT.discard_ranks)
     write_hand(game, seat, AT.hand, AT.hand_in_suit, out)
     clear(out, AT.discard_ranks, OBSERVATION_SIZE)
-    for side in range(PLAYERS):
-        player, other = player_at(game, seat ^ side), player_at(game, 1 - seat ^ side)
-        bonus_kings = count_held(player, KING) * game.rules.bonus_kings
-        put(out, AT.hand_sizes + side, np.float32(player.hand_size) * PER_HAND_CARD)
-        put(out, AT.bonus_kings + side, np.float32(bonus_kings) * PER_COPY)
-        _write_payoff(game, player, side, out)
-        _write_discards(game, player, side, other.payoff.top, out)
+    for side in range(SIDES):
+        _write_player(game, seat_after(game, seat, side), AT, side, out)
     for stack in range(game.rules.build_stacks):
         put(out, AT.stack_heights + stack * QUEEN + game.builds[stack].size, 1)
     _put_size(out, AT.stock_size, game.stock_size)
     _put_size(out, AT.cleared_size, game.cleared.size)
     put(out, AT.to_move, (game.status == PLAYING) & (game.to_move == seat))
+    for places in range(SIDES, seat_count(game)):
+        other = seat_after(game, seat, places)
+        block = out[tensor_size(places) :]
+        clear(block, 0, SEAT_SIZE)
+        _write_player(game, other, SEAT_AT, 0, block)
+        put(block, SEAT_AT.to_move, (game.status == PLAYING) & (game.to_move == other))

@@ -1,9 +1,10 @@
 """The rules, as compiled functions over one record. Our other packages import them from here.
 
-`state` has the cards, the piles and the switches, and `actions` the table of 142 actions.
+`state` has the cards, seats, piles and switches, and `actions` the table of 142 actions.
 `dealing` has the deal and who starts. `legal` has what may be played: builds, wild Kings, forced
 Aces, discards and Malice. `moves` has what a move does: completed stacks, recycling, bonus Kings,
-drawing, winning and stalemate. `hidden` has what a player cannot see, `greedy` the frozen bot.
+drawing, winning, passing and stalemate. `hidden` has what a player cannot see, and `greedy` the
+frozen bot.
 
 To read the rules as plain Python, or to step through them, see tests/env/engine/plain_rules.py,
 which the tests play against these. Nothing here checks bounds, so Python checks every value first.

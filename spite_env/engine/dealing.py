@@ -5,22 +5,22 @@ import numpy as np
 from spite_env.engine.generator import DEAL, derive, random_below, shuffle_stock
 from spite_env.engine.moves import fill_hand, turn_up_payoff
 from spite_env.engine.state import (
-    ACE,
-    CARDS,
     NO_CARD,
+    NOBODY,
     PILES,
-    PLAYERS,
     PLAYING,
     STACKS,
     GameState,
     PileState,
+    card_count,
+    mover,
+    nth_card,
     push,
     rank_of,
+    seat_count,
     take_from_stock,
 )
 from spite_env.jit import jit
-
-FIRST_CARD = 8 * ACE
 
 
 @jit.small
@@ -30,18 +30,20 @@ def _empty(pile: PileState) -> None:
 
 @jit
 def _gather_cards(game: GameState) -> None:
-    for seat in range(PLAYERS):
+    for seat in range(seat_count(game)):
         player = game.players[seat]
-        player.held[0] = player.held[1] = player.hand_size = 0
+        player.hand_size = 0
+        for deck in range(len(player.held)):
+            player.held[deck] = 0
         _empty(player.payoff)
         for pile in range(PILES):
             _empty(player.discards[pile])
     for stack in range(STACKS):
         _empty(game.builds[stack])
     _empty(game.cleared)
-    game.stock_size = CARDS
-    for place in range(CARDS):
-        game.stock[place] = FIRST_CARD + place
+    game.stock_size = card_count(game)
+    for place in range(card_count(game)):
+        game.stock[place] = nth_card(game, place)
 
 
 @jit.small
@@ -49,22 +51,41 @@ def seed_generator(game: GameState, seed: np.uint64) -> None:
     game.generator = derive(seed, DEAL, 0)
 
 
+@jit.small
+def _highest_top(game: GameState) -> int:
+    """The seat whose payoff top has the highest rank, or `NOBODY` if two share it."""
+    highest, its_rank = NOBODY, 0
+    for seat in range(seat_count(game)):
+        rank = rank_of(game.players[seat].payoff.top)
+        if rank >= its_rank:
+            highest, its_rank = seat if rank > its_rank else NOBODY, rank
+    return highest
+
+
+@jit.small
+def _try_deal(game: GameState) -> bool:
+    """Tells whether the deal stands. Bonus Kings can use up a payoff pile, or a tight stock."""
+    _gather_cards(game)
+    shuffle_stock(game)
+    for seat in range(seat_count(game)):
+        for _ in range(game.rules.payoff_size):
+            push(game, game.players[seat].payoff, take_from_stock(game))
+        turn_up_payoff(game, game.players[seat])
+        if game.players[seat].payoff.size == 0:
+            return False
+    if game.rules.high_card_starts and _highest_top(game) == NOBODY:
+        return False
+    for seat in range(seat_count(game)):
+        fill_hand(game, game.players[seat])
+    by_card = game.rules.high_card_starts
+    game.to_move = _highest_top(game) if by_card else random_below(game, seat_count(game))
+    return mover(game).hand_size > 0
+
+
 @jit
 def deal(game: GameState, seed: np.uint64) -> None:
     """Start a game under the switches that the record holds."""
     seed_generator(game, seed)
-    while True:
-        _gather_cards(game)
-        shuffle_stock(game)
-        for seat in range(PLAYERS):
-            for _ in range(game.rules.payoff_size):
-                push(game, game.players[seat].payoff, take_from_stock(game))
-            turn_up_payoff(game, game.players[seat])
-        first, second = game.players[0].payoff.top, game.players[1].payoff.top
-        tied = game.rules.high_card_starts and rank_of(first) == rank_of(second)
-        if first != NO_CARD and second != NO_CARD and not tied:
-            break
-    for seat in range(PLAYERS):
-        fill_hand(game, game.players[seat])
-    game.to_move = second > first if game.rules.high_card_starts else random_below(game, PLAYERS)
+    while not _try_deal(game):
+        pass
     game.status = PLAYING

@@ -4,28 +4,31 @@ import numpy as np
 
 from spite_env.engine.generator import RESAMPLE, derive, random_below, shuffle_stock
 from spite_env.engine.state import (
-    ACE,
-    CARDS,
-    DECKS,
-    KING,
     KINGS,
     NO_CARD,
-    PLAYERS,
-    SUITS,
     GameState,
     PlayerState,
     add_to_stock,
     as_set,
-    hand_cards,
+    card_count,
+    deck_of,
     hold,
     is_bonus,
-    make_card,
-    of_rank,
-    release,
+    nth_card,
+    player_after,
+    player_at,
+    seat_after,
+    seat_count,
     take_from_stock,
-    waiting_player,
 )
 from spite_env.jit import jit
+from spite_env.jit.records import copy_of
+
+
+@jit.small
+def _open_cards(game: GameState) -> int:
+    """Those that all can see a player hold."""
+    return KINGS if game.rules.bonus_kings else 0
 
 
 @jit
@@ -38,7 +41,7 @@ def _deepest_seen(game: GameState, player: PlayerState) -> int:
 
 @jit
 def _gather_unseen_payoffs(game: GameState) -> None:
-    for seat in range(PLAYERS):
+    for seat in range(seat_count(game)):
         card = game.beneath[_deepest_seen(game, game.players[seat])]
         while card != NO_CARD:
             add_to_stock(game, card)
@@ -46,41 +49,40 @@ def _gather_unseen_payoffs(game: GameState) -> None:
 
 
 @jit
-def _gather_hidden_cards(game: GameState, opponent: PlayerState) -> None:
+def _gather_hidden_cards(game: GameState, seat: int) -> None:
     """Put every hidden card in the stock, in an order that keeps no trace of where it was."""
-    for rank in range(ACE, KING + 1):
-        for suit in range(SUITS):
-            while of_rank(hand_cards(game, opponent), rank) >> suit & 1:
-                add_to_stock(game, release(game, opponent, rank, suit))
+    hidden = copy_of(game.players[0]).held
+    for deck in range(len(hidden)):
+        hidden[deck] = 0
+        for places in range(1, seat_count(game)):
+            held = player_at(game, seat_after(game, seat, places)).held
+            hidden[deck] |= held[deck] & ~_open_cards(game)
+            held[deck] &= _open_cards(game)
     _gather_unseen_payoffs(game)
-    first_deck = second_deck = 0
     while game.stock_size > 0:
         card = take_from_stock(game)
-        if card % DECKS == 0:
-            first_deck |= as_set(card)
-        else:
-            second_deck |= as_set(card)
-    for rank in range(ACE, KING + 1):
-        for suit in range(SUITS):
-            for deck, cards in enumerate((first_deck, second_deck)):
-                if of_rank(cards, rank) >> suit & 1:
-                    add_to_stock(game, make_card(rank, suit, deck))
+        hidden[deck_of(game, card)] |= as_set(card)
+    for index in range(card_count(game)):
+        card = nth_card(game, index)
+        if hidden[deck_of(game, card)] & as_set(card):
+            add_to_stock(game, card)
 
 
 @jit
 def resample(game: GameState, seat: int, seed: np.uint64) -> None:
     """Deal the cards hidden from a seat anew, every legal arrangement being equally likely."""
-    opponent = game.players[1 - seat]
-    hand_size = opponent.hand_size
-    _gather_hidden_cards(game, opponent)
+    _gather_hidden_cards(game, seat)
     game.generator = derive(seed, RESAMPLE, 0)
-    while opponent.hand_size < hand_size:
-        place = random_below(game, game.stock_size)
-        if not is_bonus(game, game.stock[place]):
-            hold(game, opponent, game.stock[place])
-            game.stock[place] = take_from_stock(game)
+    for places in range(1, seat_count(game)):
+        other = player_at(game, seat_after(game, seat, places))
+        hand_size, other.hand_size = other.hand_size, 0
+        while other.hand_size < hand_size:
+            place = random_below(game, game.stock_size)
+            if not is_bonus(game, game.stock[place]):
+                hold(game, other, game.stock[place])
+                game.stock[place] = take_from_stock(game)
     shuffle_stock(game)
-    for owner in range(PLAYERS):
+    for owner in range(seat_count(game)):
         player = game.players[owner]
         card = _deepest_seen(game, player)
         for _ in range(player.payoff.size - player.payoff_seen):
@@ -91,10 +93,10 @@ def resample(game: GameState, seat: int, seed: np.uint64) -> None:
 
 @jit
 def redeal_face_down(game: GameState, recycled: np.ndarray, seed: np.uint64) -> None:
-    """Deal anew what neither player has seen. Cards flagged as recycled stay in the stock."""
+    """Deal anew what no player has seen. Cards flagged as recycled stay in the stock."""
     _gather_unseen_payoffs(game)
     game.generator = derive(seed, RESAMPLE, 0)
-    for owner in range(PLAYERS):
+    for owner in range(seat_count(game)):
         player = game.players[owner]
         card = _deepest_seen(game, player)
         for _ in range(player.payoff.size - player.payoff_seen):
@@ -111,28 +113,30 @@ def redeal_face_down(game: GameState, recycled: np.ndarray, seed: np.uint64) -> 
 @jit
 def blind(game: GameState) -> None:
     """Cut out all that the player to move cannot see. The piles keep their sizes."""
-    for seat in range(PLAYERS):
+    for seat in range(seat_count(game)):
         player = game.players[seat]
         card = _deepest_seen(game, player)
         while card != NO_CARD:
             game.beneath[card], card = NO_CARD, game.beneath[card]
         if player.payoff_seen == 0:
             player.payoff.top = NO_CARD
-    for place in range(CARDS):
+    for place in range(len(game.stock)):
         game.stock[place] = NO_CARD
     game.generator = 0
-    _drop_other_hand(game)
+    _drop_other_hands(game)
 
 
 @jit.small
 def cut_off(game: GameState) -> None:
     """A quick `blind` for code that leaves the stock alone: no pile leads to a hidden card."""
-    for seat in range(PLAYERS):
+    for seat in range(seat_count(game)):
         game.beneath[_deepest_seen(game, game.players[seat])] = NO_CARD
-    _drop_other_hand(game)
+    _drop_other_hands(game)
 
 
 @jit.small
-def _drop_other_hand(game: GameState) -> None:
-    for deck in range(DECKS):
-        waiting_player(game).held[deck] &= KINGS if game.rules.bonus_kings else 0
+def _drop_other_hands(game: GameState) -> None:
+    for places in range(1, seat_count(game)):
+        held = player_after(game, places).held
+        for deck in range(len(held)):
+            held[deck] &= _open_cards(game)

@@ -34,10 +34,10 @@ from spite_env.engine.state import (
     hand_cards,
     held_cards,
     mover,
+    next_player,
     of_rank,
     rank_of,
     ranks_in,
-    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import count, lowest, spell_out
@@ -116,9 +116,7 @@ def legal_actions(game: GameState) -> Actions:
     builds, pile_builds = builds_onto(wanted, player)
     held_onto_any_pile = ranks_in(hand_cards(game, player)) * ALL_FOUR
     discards = held_onto_any_pile >> (PILES * ACE)  # The first discard is of an Ace.
-    malice = (
-        malice_sources(player, waiting_player(game).payoff.top) if game.rules.malice_plays else 0
-    )
+    malice = malice_sources(player, next_player(game).payoff.top) if game.rules.malice_plays else 0
     return Actions(builds, pile_builds, discards, malice)
 
 

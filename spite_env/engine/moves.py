@@ -17,17 +17,23 @@ from spite_env.engine.state import (
     PlayerState,
     add_to_stock,
     can_draw,
+    chief_rival,
     held_cards,
     hold,
     is_bonus,
+    lead_of,
     mover,
+    next_player,
     of_rank,
     pop,
     push,
     release,
+    seat_after,
+    seat_count,
+    suit_bit,
     suit_of,
+    suits_held,
     take_from_stock,
-    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.jit.bits import lowest
@@ -36,8 +42,8 @@ from spite_env.jit.bits import lowest
 @jit.small
 def suit_to_spend(game: GameState, rank: int) -> int:
     """The first suit held of that rank, keeping the suit of the opponent's payoff top for last."""
-    suits = of_rank(held_cards(mover(game)), rank)
-    others = suits & ~(1 << suit_of(waiting_player(game).payoff.top))
+    suits = suits_held(mover(game), rank)
+    others = suits & ~suit_bit(game, next_player(game).payoff.top)
     return lowest(others if others else suits)
 
 
@@ -49,7 +55,7 @@ def take(game: GameState, source: int, as_malice: bool) -> int:
         return pop(game, player.payoff)
     if source >= FIRST_PILE:
         return pop(game, player.discards[source - FIRST_PILE])
-    suit = suit_of(waiting_player(game).payoff.top) if as_malice else suit_to_spend(game, source)
+    suit = suit_of(next_player(game).payoff.top) if as_malice else suit_to_spend(game, source)
     return release(game, player, source, suit)
 
 
@@ -83,8 +89,8 @@ def discard(game: GameState, rank: int, pile: PileState) -> None:
 
 @jit.small
 def play_malice(game: GameState, source: int) -> None:
-    push(game, waiting_player(game).payoff, take(game, source, True))
-    waiting_player(game).payoff_seen += 1
+    push(game, next_player(game).payoff, take(game, source, True))
+    next_player(game).payoff_seen += 1
 
 
 @jit.small
@@ -131,26 +137,43 @@ def fill_hand(game: GameState, player: PlayerState) -> None:
 
 
 @jit
+def pass_to_an_action(game: GameState) -> bool:
+    """Pass over players who have no action, if the rules do. Tells whether the mover then has one.
+
+    Such a player had nothing to draw, so neither has the next. If all are passed, the turn is back.
+    """
+    for _ in range(seat_count(game) if game.rules.passes else 1):
+        if mover(game).hand_size > 0 or count_actions(legal_actions(game)) > 0:
+            return True
+        game.to_move = seat_after(game, game.to_move, int(game.rules.passes))
+    return False
+
+
+@jit
 def end_if_over(game: GameState) -> None:
-    """End the game if the player to move has won, or has no action."""
+    """End the game if the player to move has won, or if play cannot go on."""
     if mover(game).payoff.size == 0:
         game.status = WON
-    elif mover(game).hand_size == 0 and count_actions(legal_actions(game)) == 0:
+    elif not pass_to_an_action(game):
         game.status = STALEMATE
 
 
 @jit.small
-def stalemate_result(game: GameState) -> int:
-    """What a stalemate here gives the player to move: +1 for a win, -1 for a loss, 0 for a draw."""
-    own, other = mover(game).payoff.size, waiting_player(game).payoff.size
-    return game.rules.fewer_cards_win * (int(own < other) - int(own > other))
+def stalemate_result(game: GameState, seat: int) -> int:
+    """What a stalemate here gives the seat: +1 for a win, -1 for a loss, 0 for a draw."""
+    if not game.rules.fewer_cards_win:
+        return 0
+    if lead_of(game, seat) > 0:
+        return 1
+    return -1 if lead_of(game, chief_rival(game, seat)) > 0 else 0
 
 
 @jit.small
 def result(game: GameState, seat: int) -> int:
     """+1 if the seat has won, -1 if it has lost, else 0."""
-    for_mover = stalemate_result(game) if game.status == STALEMATE else int(game.status == WON)
-    return for_mover if game.to_move == seat else -for_mover
+    if game.status == STALEMATE:
+        return stalemate_result(game, seat)
+    return int(game.status == WON) * (1 if game.to_move == seat else -1)
 
 
 @jit.small
@@ -161,7 +184,7 @@ def settle(game: GameState, action: int) -> None:
     if mover(game).payoff_seen == 0:
         turn_up_payoff(game, mover(game))
     if is_discard(action):
-        game.to_move = 1 - game.to_move
+        game.to_move = seat_after(game, game.to_move, 1)
     player = mover(game)
     if player.payoff.size > 0 and (is_discard(action) or player.hand_size == 0):
         fill_hand(game, player)

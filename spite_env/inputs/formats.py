@@ -34,12 +34,13 @@ class Format(BaseModel):
     version: Whole = 1
 
     @classmethod
-    def parse(cls, content: object) -> Self:
+    def parse(cls, content: object, context: Any = None) -> Self:
+        """`context` is for the validators."""
         if not isinstance(content, Mapping):
             raise InputError(f"the {cls.what} must be a JSON object, not {brief(content)}")
         check_version(cls.what, content.get("version", 1), cls.newest_version)
         try:
-            return cls.model_validate(content)
+            return cls.model_validate(content, context=context)
         except ValidationError as error:
             # A misspelt key explains a missing one.
             first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")

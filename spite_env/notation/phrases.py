@@ -13,11 +13,12 @@ MAX_LENGTH = 200
 HELD = tuple(range(ACE, KING + 1))
 
 _RANK_WORDS = "ace|two|three|four|five|six|seven|eight|nine|ten|jack|queen|king"
-_RANKS = {"10": 10} | {
+_RANKS = {"10": 10, "11": 11, "12": 12, "1": ACE} | {
     word: rank
     for words in (_RANK_WORDS.split("|"), RANK_LETTERS.lower())
     for rank, word in enumerate(words, start=ACE)
 }
+_RANKS |= dict.fromkeys(["wild", "w", "skip-bo", "skipbo", "sb", "joker", "xx"], KING)
 _SUITS = dict(zip(SUIT_SYMBOLS + SUIT_LETTERS.lower(), SUIT_LETTERS * 2, strict=True))
 _KINDS = {
     **dict.fromkeys(["build", "builds", "b"], "build"),
@@ -110,7 +111,9 @@ def _note(typed: TypedMove, phrase: str, words: list[str]) -> None:
             typed.add(kind=_KINDS[verb])
         case "number", [number] if not typed.names_a_card:
             if number not in _RANKS:
-                raise InputError(f"{number} is no rank: use A, 2 to 10, J, Q or K")
+                raise InputError(
+                    f"{number} is no rank: use A, 2 to 10, J, Q or K, or 1 to 12 and W"
+                )
             typed.add(rank=_RANKS[number])
         case "number" | "target", [number]:
             typed.add(target=_index(number))

@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from spite_env.engine.state import DECKS, HAND_SIZE, KING, PLAYERS, QUEEN
+from spite_env.engine.state import HAND_SIZE, KING, MAX_PLAYERS, QUEEN
 from spite_env.errors import InputError, brief, closest, errors_in
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike, read_json, write_json
-from spite_env.notation.cards import CARD_NAMES, card_rank
+from spite_env.notation.cards import JOKER, WILD, card_rank, cards_in_play
 from spite_env.switches import Rules
 
 Position: TypeAlias = dict[str, Any]
 
 FORMAT_VERSION = 1
-SEAT_NAMES = ("player_0", "player_1")
+SEAT_NAMES = tuple(f"player_{seat}" for seat in range(MAX_PLAYERS))
 _RESET_OPTIONS = {"position", "reset_mask"}
 
 
@@ -24,13 +24,20 @@ def parse_position(position: object, rules: Rules) -> Position:
     from spite_env.notation.schemas import PositionFile
 
     with errors_in("bad position"):
-        given = PositionFile.parse(position)
-        if (own := Rules.parse(rules if given.rules is None else given.rules)) != rules:
+        named = position.get("rules") if isinstance(position, Mapping) else None
+        own = rules if named is None else Rules.parse(named)
+        parsed = PositionFile.parse(position, own.numbered).model_dump(exclude={"version"})
+        if own != rules:
             raise InputError(f"it is for the rules {own}, not {rules}; pass rules='{own}'")
-        parsed = given.model_dump(exclude={"version"})
-        _check_cards(parsed)
+        if len(parsed["players"]) != rules.players:
+            raise InputError(
+                f"it has {len(parsed['players'])} players, but the rules {rules} have "
+                f"{rules.players}"
+            )
+        check_integer("to_move", parsed["to_move"], 0, rules.players - 1)
+        _check_cards(parsed, rules)
         _check_middle(parsed, rules)
-        for seat in range(PLAYERS):
+        for seat in range(rules.players):
             _check_player(parsed, seat, rules)
     return parsed
 
@@ -72,15 +79,23 @@ def hide_cards(position: Position, seat: int) -> Position:
     return {**position, "stock": [None] * len(position["stock"]), "players": players}
 
 
-def _check_cards(position: Position) -> None:
+def _check_cards(position: Position, rules: Rules) -> None:
     piles = [position["stock"], position["cleared"], *position["builds"]]
     for player in position["players"]:
         piles += [player["payoff"], player["hand"], player["bonus"], *player["discards"]]
     counts = Counter(card for pile in piles for card in pile)
-    wrong = [f"{counts[card]} of {card}" for card in CARD_NAMES[8::2] if counts[card] != DECKS]
+    due = Counter(cards_in_play(rules).values())
+    wrong = [f"{counts[card]} of {card}" for card in due | counts if counts[card] != due[card]]
     if wrong:
         listed = ", ".join(wrong[:6]) + (", ..." if len(wrong) > 6 else "")
-        raise InputError(f"each card must appear exactly twice, but it has {listed}")
+        raise InputError(f"{_cards_due(due, rules)}, but it has {listed}")
+
+
+def _cards_due(due: Counter[str], rules: Rules) -> str:
+    if rules.numbered:
+        return f"each number must appear {due['1']} times and {WILD} {due[WILD]} times"
+    jokers = f" and {JOKER} {due[JOKER]} times" * (rules.jokers > 0)
+    return f"each card must appear exactly {'twice' if rules.decks == 2 else '3 times'}{jokers}"
 
 
 def _check_middle(position: Position, rules: Rules) -> None:

@@ -5,32 +5,33 @@ from spite_env.engine.state import ACE, KING, PILES
 from spite_env.notation.actions import decode_action
 from spite_env.notation.cards import a_rank, card_rank, rank_name, show_card
 from spite_env.notation.positions import Position
-from spite_env.notation.sentences import source_cards, source_name
+from spite_env.notation.sentences import card_to_cover, source_cards, source_name
 from spite_env.switches import Rules
 
 
 def explain_illegal(position: Position, rules: Rules, action: int) -> str:
     kind, source, target = decode_action(action)
-    cards = source_cards(position, source)
+    cards, numbered = source_cards(position, source), rules.numbered
+    ace, king = a_rank(ACE, numbered), a_rank(KING, numbered)
     if kind == "malice" and not rules.malice_plays:
         return "these rules have no Malice plays"
     if not cards:
         place = source_name(source, source == KING and rules.bonus_kings)
         if ACE <= source <= KING:
-            return f"{place} holds no {rank_name(source)}"
+            return f"{place} holds no {rank_name(source, numbered)}"
         return f"{place} is empty"
     if is_ace_forced(position, rules) and not (kind == "build" and card_rank(cards[0]) == ACE):
-        return "an Ace must be played first"
+        return f"{ace} must be played first"
     if kind == "discard":
-        return "a bonus King cannot be discarded"
+        return f"a bonus {rank_name(KING, numbered)} cannot be discarded"
     if target is None:
         return _explain_malice(position, cards)
     if target >= rules.build_stacks:
         return f"stack {target} is not in use"
     if card_rank(cards[0]) == KING:
-        return "under these rules a King cannot open an empty stack"
-    needed = a_rank(len(position["builds"][target]) + 1)
-    return f"stack {target} needs {needed}, not {a_rank(card_rank(cards[0]))}"
+        return f"under these rules {king} cannot open an empty stack"
+    needed = a_rank(len(position["builds"][target]) + 1, numbered)
+    return f"stack {target} needs {needed}, not {a_rank(card_rank(cards[0]), numbered)}"
 
 
 def is_ace_forced(position: Position, rules: Rules) -> bool:
@@ -40,7 +41,7 @@ def is_ace_forced(position: Position, rules: Rules) -> bool:
 
 
 def _explain_malice(position: Position, cards: list[str]) -> str:
-    covered = position["players"][1 - position["to_move"]]["payoff"][-1]
+    covered = card_to_cover(position)
     if KING in (card_rank(covered), card_rank(cards[0])):
         return "in Malice a King is neither given nor covered"
     return f"Malice on {show_card(covered)} needs the same suit and a rank within one"

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
-from spite_env.engine.state import CARDS, PILES, PLAYERS, STACKS
+from spite_env.engine.state import MAX_CARDS, MAX_PLAYERS, PILES, STACKS
 from spite_env.inputs.checks import is_sequence
 from spite_env.inputs.files import ENVIRONMENT
 from spite_env.inputs.formats import Environment, Format, Whole
@@ -15,13 +15,18 @@ def _listed(value: object) -> object:
     return list(value) if is_sequence(value) else [] if value is None else value
 
 
+def _card(value: object, info: ValidationInfo) -> str:
+    """The context tells whether the cards are numbered."""
+    return parse_card(value, bool(info.context))
+
+
 def _list_of(item: Any, least: int, most: int) -> Any:
     """Strict, since a set has no order."""
     limits = Field(strict=True, min_length=least, max_length=most)
     return Annotated[list[item], limits, BeforeValidator(_listed)]
 
 
-Pile: Any = _list_of(Annotated[str, BeforeValidator(parse_card)], 0, CARDS)
+Pile: Any = _list_of(Annotated[str, BeforeValidator(_card)], 0, MAX_CARDS)
 Hand: Any = Annotated[Pile, AfterValidator(sort_cards)]
 Discards: Any = _list_of(Pile, PILES, PILES)
 Builds: Any = _list_of(Pile, STACKS, STACKS)
@@ -37,13 +42,13 @@ class _Player(BaseModel):
     bonus: Hand = Field(default_factory=list)
 
 
-Players: Any = _list_of(_Player, PLAYERS, PLAYERS)
+Players: Any = _list_of(_Player, 2, MAX_PLAYERS)
 
 
 class PositionFile(Format, extra="forbid"):
     what = "position"
 
-    to_move: Annotated[Whole, Field(ge=0, lt=PLAYERS)]
+    to_move: Whole
     stock: Pile
     cleared: Pile = Field(default_factory=list)
     builds: Builds

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
 from spite_env.notation.actions import Kind
-from spite_env.notation.cards import a_rank, card_rank, show_card, sort_cards
+from spite_env.notation.cards import WILD, a_rank, card_rank, show_card, sort_cards
 from spite_env.notation.positions import Position
 
 ShowCard = Callable[[str], str]
@@ -20,7 +20,8 @@ class Move(NamedTuple):
     source: int
     target: int | None
     counts_as: int | None  # For a King that is built: the rank that it stands for.
-    covers: str | None  # For Malice: the other player's payoff card.
+    covers: str | None  # For Malice: the next player's payoff card.
+    next_seat: int
     is_bonus: bool
 
 
@@ -34,9 +35,18 @@ def source_cards(position: Position, source: int) -> list[str]:
     return [card for card in player["hand"] + player["bonus"] if card_rank(card) == source]
 
 
+def next_seat(position: Position) -> int:
+    return (position["to_move"] + 1) % len(position["players"])
+
+
+def card_to_cover(position: Position) -> str:
+    """The payoff top that Malice would go on."""
+    return position["players"][next_seat(position)]["payoff"][-1]
+
+
 def sentence(move: Move, who: str = "", whose: str = "", show: ShowCard = show_card) -> str:
     """ "player_0 builds 7♥ on stack 2 from the hand". `whose` is the owner of a covered card."""
-    verb, rest = _verb_and_rest(move, whose or f"player_{1 - move.seat}'s", show)
+    verb, rest = _verb_and_rest(move, whose or f"player_{move.next_seat}'s", show)
     return f"{who or f'player_{move.seat}'} {verb}s {rest}"
 
 
@@ -67,5 +77,5 @@ def _verb_and_rest(move: Move, whose: str, show: ShowCard) -> tuple[str, str]:
         return "play", f"Malice: {cards} from {origin} on {whose} {show(move.covers)}"
     if move.kind == "discard":
         return "discard", f"{cards} on discard pile {move.target}"
-    wild = f" as {a_rank(move.counts_as)}" if move.counts_as else ""
+    wild = f" as {a_rank(move.counts_as, move.cards[0] == WILD)}" if move.counts_as else ""
     return "build", f"{cards}{wild} on stack {move.target} from {origin}"

@@ -16,14 +16,17 @@ WIDTH = 80
 
 def table_lines(position: Position, rules: Rules, labels: Sequence[str] = SEAT_NAMES) -> list[str]:
     """Piles read from bottom to top. The position may have hidden cards, as None."""
-    first, second = (
-        _player_lines(labels[seat], position["players"][seat], rules) for seat in (0, 1)
+    first, *others = (
+        _player_lines(labels[seat], player, rules)
+        for seat, player in enumerate(position["players"])
     )
-    return "\n".join([*first, "", *_middle_lines(position, rules), "", *second]).split("\n")
+    middle = _middle_lines(position, rules)
+    parts = [first, middle, *others] if rules.players == 2 else [middle, first, *others]
+    return "\n\n".join(map("\n".join, parts)).split("\n")
 
 
 def seat_labels(names: Sequence[str]) -> list[str]:
-    pairs = zip(SEAT_NAMES, names, strict=True)
+    pairs = zip(SEAT_NAMES, names, strict=False)
     return [seat if name == seat else f"{seat} ({printable(name)})" for seat, name in pairs]
 
 
@@ -49,7 +52,7 @@ def _player_lines(label: str, player: dict[str, Any], rules: Rules) -> list[str]
 
 def _middle_lines(position: Position, rules: Rules) -> list[str]:
     lines = [
-        _line(f"stack {index}", f"{_pile(stack):<34}needs {a_rank(len(stack) + 1)}")
+        _line(f"stack {index}", f"{_pile(stack):<34}needs {a_rank(len(stack) + 1, rules.numbered)}")
         for index, stack in enumerate(position["builds"][: rules.build_stacks])
     ]
     cleared = f"  ({len(position['cleared'])} cleared)" if rules.recycle == "when_empty" else ""

@@ -19,7 +19,7 @@ def frames_of(
     """`moves` lead from each position to the next."""
     tables = itertools.pairwise([{}, *map(_table, positions)])
     return {
-        "players": SEAT_NAMES,
+        "players": SEAT_NAMES[: rules.players],
         "rules": rules.to_dict(),
         "rules_name": str(rules),
         "player": None,
@@ -40,7 +40,7 @@ def move_on_page(move: Move) -> dict[str, Any]:
     target = {
         "build": f"builds.{move.target}",
         "discard": f"{own}.discards.{move.target}",
-        "malice": f"players.{1 - move.seat}.payoff",
+        "malice": f"players.{move.next_seat}.payoff",
     }[move.kind]
     return {"text": order(move), "cards": move.cards, "from": f"{own}.{origin}", "to": target}
 

@@ -37,11 +37,13 @@ from spite_env.play.compiled import BOTS, CompiledAgent, Greedy
 from spite_env.play.encoder_kernels import state_rows
 from spite_env.play.encoders import (
     Encoder,
+    any_table_for,
     check_observations,
     encoding_with_spaces,
     find_encoding,
     flat_size,
     mask_space,
+    state_space,
 )
 from spite_env.play.encoding import Encoding, EncodingLike
 from spite_env.play.game import (
@@ -56,6 +58,14 @@ from spite_env.play.game import (
     move_of,
 )
 from spite_env.play.guard import exclusive
+from spite_env.play.lineup import (
+    Lineup,
+    as_one_opponent,
+    is_lineup,
+    joined_names,
+    members_of,
+    names_by_seat,
+)
 from spite_env.play.names import (
     NOT_BUILT_IN,
     looks_built_in,
@@ -67,8 +77,22 @@ from spite_env.play.proposals import Proposals, fork
 from spite_env.play.python_agents import SEED_RANGE, AgentError, BatchAgent, describe_error
 from spite_env.play.remembering import codes_in
 from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
-from spite_env.play.single_agent import EnvOptions, SingleAgentGames, TimeStep, refuse_setting
+from spite_env.play.single_agent import (
+    EnvOptions,
+    Opponents,
+    SingleAgentGames,
+    TimeStep,
+    loss_reward,
+    refuse_setting,
+)
 from spite_env.play.turns import MAX_LINE, turn_loop
 from spite_env.play.typed_moves import parse_move
 from spite_env.sb3_callers import refuse_lossy_normaliser, rules_of
-from spite_env.switches import RulesLike, gives_every_switch, shortest_form, split_rules
+from spite_env.switches import (
+    RulesLike,
+    gives_every_switch,
+    is_wide_table,
+    read_switches,
+    shortest_form,
+    split_rules,
+)

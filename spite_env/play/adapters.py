@@ -232,6 +232,6 @@ class _GameAdapter(_SequentialAdapter):
 
 class _FunctionAdapter(_Observer, _SequentialAdapter):
     def _choose(self, games: GameArray, row: int) -> tuple[int, int]:
-        observation, mask, actions = self._encoder.show_one(games, row)
+        observation, mask, actions = self._encoder.for_rules(games.rules).show_one(games, row)
         choice = self._ask(games, row, self.agent, observation, mask)
         return choice, actions[choice]

@@ -1,4 +1,4 @@
-"""The one interface through which anything plays, and the loop in which two agents meet."""
+"""The one interface through which anything plays, and the loop in which agents meet."""
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
@@ -200,8 +200,12 @@ class Agent(ABC):
         if is_given and not self.has_memory:
             raise InputError(f"{self.name} has no memory and no initial_state(): pass it no state")
 
+    def check_table(self, rules: Rules) -> None:  # noqa: B027
+        """Refuse rules that it cannot play."""
+
     def check_rules(self, rules: Rules) -> None:
-        """Say once for each rule set that it was trained on another."""
+        """That, and say once for each rule set that it was trained on another."""
+        self.check_table(rules)
         if self.rules is not None and rules != self.rules and rules not in self._rules_met:
             self._rules_met.append(rules)
             warn(
@@ -232,7 +236,7 @@ def live_copy(game: Game) -> GameArray:
 
 
 def play_out(games: GameArray, learner: Agent, opponent: Agent) -> None:
-    """Play every row to its end, with the first agent in each row's `seat`."""
+    """Play every row to its end. `learner` has each row's `seat`, and `opponent` the others."""
     is_stateless = learner.is_stateless and opponent.is_stateless
     if learner.is_sequential or opponent.is_sequential:
         for row in games.all_rows[:, None]:
@@ -250,11 +254,18 @@ def play_out(games: GameArray, learner: Agent, opponent: Agent) -> None:
 
 
 def _take_turns(games: GameArray, rows: np.ndarray, learner: Agent, opponent: Agent) -> None:
-    if len(opening := games.rows_to_move(rows, learner=True)):
-        learner.play_turns(games, opening)
-    is_learner = False
-    while len(rows := games.rows_to_move(rows, learner=is_learner)):
+    _take_turn(games, rows, learner, is_learner=True)
+    while len(rows):
+        due = _take_turn(games, rows, opponent, is_learner=False)
+        while len(due) and games.rules.players > 2:
+            due = _take_turn(games, due, opponent, is_learner=False)
+        rows = _take_turn(games, rows, learner, is_learner=True)
+
+
+def _take_turn(games: GameArray, rows: np.ndarray, agent: Agent, is_learner: bool) -> np.ndarray:
+    """Tells in which of the rows it was to move."""
+    if len(rows := games.rows_to_move(rows, learner=is_learner)):
         raise_if_stopped()
         games.make_room()
-        (learner if is_learner else opponent).play_turns(games, rows)
-        is_learner = not is_learner
+        agent.play_turns(games, rows)
+    return rows

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from spite_env.encodings.tensor import FURTHER_SEAT, SIDES, TENSOR
 from spite_env.engine.generator import ROW
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import (
@@ -17,7 +18,7 @@ from spite_env.inputs.checks import (
 )
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_BATCH, MAX_LOG_BYTES, MAX_REWARD, MAX_THREADS
 from spite_env.notation.positions import Position
-from spite_env.notation.records import read_position, switches, write_position
+from spite_env.notation.records import game_type, read_position, switches, write_position
 from spite_env.notation.refusals import explain_illegal
 from spite_env.play import array_kernels as kernels
 from spite_env.play.guard import Guard, cut_short
@@ -58,6 +59,7 @@ class GameArray:
                 f"{MAX_LOG_BYTES >> 30} GiB; lower one of them"
             )
         self.rules = Rules.parse(rules)
+        self.tensor_size = TENSOR.size + (self.rules.players - SIDES) * FURTHER_SEAT.size
         self.threads = check_integer("threads", threads, 1, MAX_THREADS)
         self.raises = (
             check_choice("illegal_action", illegal_action, ["forfeit", "raise"]) == "raise"
@@ -68,7 +70,8 @@ class GameArray:
         self.starts: dict[int, Position] = {}
         self.hides_deal = False  # In an agent's copy, whose seed does not lead to its cards.
         self.memories: dict[int, dict[int, Any]] = {}  # Agents' states, by row and then by seat.
-        self.records = np.zeros(size, kernels.RECORD)
+        self.game_type = game_type(self.rules)
+        self.records = np.zeros(size, kernels.RECORD[self.game_type])
         self.records["game"]["rules"] = switches(self.rules)
         self.records["max_actions"] = max_actions
         self.records["draw_reward"] = draw_reward
@@ -87,7 +90,8 @@ class GameArray:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         # Ray and joblib hand back read-only arrays, and Numba is slow to match a copied dtype.
-        self.records = self.records.copy().view(kernels.RECORD)
+        self.game_type = game_type(self.rules)
+        self.records = self.records.copy().view(kernels.RECORD[self.game_type])
         self.log, self.all_rows = self.log.copy(), self.all_rows.copy()
 
     def check_row(self, index: Any) -> int:
@@ -154,7 +158,7 @@ class GameArray:
     def lay_out(self, row: int, position: Position) -> None:
         """Start a row's next game from a position that `parse_position` has passed."""
         laid = self.records[row : row + 1].copy()  # So that Ctrl-C cannot leave half a table.
-        write_position(laid[0]["game"], position)
+        write_position(laid[0]["game"], position, self.rules)
         kernels.begin_from_position(laid, 0)
         self.records[row] = laid[0]
         self.starts[row], self.hides_deal = position, False
@@ -162,7 +166,7 @@ class GameArray:
 
     def position(self, row: int) -> Position:
         with self.guard.lock:
-            return read_position(self.records[row]["game"])
+            return read_position(self.records[row]["game"], self.rules)
 
     def keep_log(self) -> None:
         """Keep the actions from now on. Games that have begun lack theirs."""
@@ -193,7 +197,7 @@ class GameArray:
     def extract(self, row: int) -> "GameArray":
         """A copy of one row, free of its limit on actions and of any forfeit."""
         lone = self.on_one_thread()
-        lone.records = np.empty(1, kernels.RECORD)
+        lone.records = np.empty(1, self.records.dtype)
         with self.guard.lock:
             length = kernels.extract_row(self.records, row, lone.records)
             lone.log = self.log[row : row + 1, :length].copy()
@@ -203,7 +207,7 @@ class GameArray:
         return lone
 
     def rows_to_move(self, rows: np.ndarray, *, learner: bool) -> np.ndarray:
-        """Those of the rows where the learner's seat, or else the other, is to move."""
+        """Those of the rows where the learner's seat, or else another, is to move."""
         kept = np.empty_like(rows)
         return kept[: kernels.keep_rows_to_move(self.records, rows, learner, kept)]
 

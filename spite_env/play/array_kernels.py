@@ -11,16 +11,15 @@ from spite_env.engine.generator import AGENT, NEXT_GAME, SEAT, derive, pick
 from spite_env.engine.hidden import resample
 from spite_env.engine.legal import allows, legal_actions, write_mask
 from spite_env.engine.moves import end_if_over, result, step, take
-from spite_env.engine.state import GAME_STATE, PLAYERS, PLAYING, unsigned
+from spite_env.engine.state import NOBODY, PLAYING, for_each_game_type, seat_count, unsigned
 from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.jit import jit
 
-NOBODY = -1
 NO_ROW = -1
 
-RECORD = np.dtype(
-    [
-        ("game", GAME_STATE),
+RECORD = for_each_game_type(
+    lambda game: [
+        ("game", game),
         ("seed", np.uint64),
         ("agent_seed", np.uint64),
         ("row_seed", np.uint64),  # From which the seeds of this row's games come.
@@ -29,13 +28,12 @@ RECORD = np.dtype(
         ("progress_reward", np.float64),
         ("length", np.int32),
         ("max_actions", np.int32),
-        ("payoff_when_paid", np.int8, (PLAYERS,)),
+        ("payoff_when_paid", game["stock_size"], game["players"].shape),
         ("result_is_paid", np.bool_),
         ("forfeiter", np.int8),
         ("log_has_gap", np.bool_),  # Some of this game was played before the log was kept.
         ("seat", np.int8),  # The learner's, where there is one.
-    ],
-    align=True,
+    ]
 )
 Record: TypeAlias = Any
 
@@ -65,7 +63,7 @@ def outcome(record: Record, seat: int) -> int:
 
 @jit.small
 def mark_paid(record: Record) -> None:
-    for seat in range(PLAYERS):
+    for seat in range(seat_count(record.game)):
         record.payoff_when_paid[seat] = record.game.players[seat].payoff.size
     record.result_is_paid = is_terminated(record)
 
@@ -77,11 +75,19 @@ def cards_shed(record: Record, seat: int) -> int:
 
 
 @jit.small
+def _final_reward(record: Record, seat: int) -> float:
+    """The others share what the winner gains, or what one who forfeits loses."""
+    won_or_lost = outcome(record, seat)
+    is_shared = (won_or_lost > 0) == (record.forfeiter != NOBODY)
+    return won_or_lost / (seat_count(record.game) - 1 if is_shared else 1) or record.draw_reward
+
+
+@jit.small
 def reward_due(record: Record, seat: int) -> float:
     """What the seat has earned since `mark_paid`."""
     reward = 0.0 + cards_shed(record, seat) * record.progress_reward
     if is_terminated(record) and not record.result_is_paid:
-        reward += outcome(record, seat) or record.draw_reward
+        reward += _final_reward(record, seat)
     return reward
 
 
@@ -220,7 +226,7 @@ def step_rows(
         record = records[row]
         if is_live(record) and act_or_forfeit(records, log, row, actions[row]):
             forfeited = row
-        for seat in range(PLAYERS):
+        for seat in range(seat_count(record.game)):
             rewards[row, seat] = reward_due(record, seat)
         mark_paid(record)
         terminated[row], truncated[row] = is_terminated(record), is_truncated(record)
@@ -231,13 +237,26 @@ def step_rows(
 def step_one(
     records: np.ndarray, log: np.ndarray, action: int
 ) -> tuple[float, float, bool, bool, bool, int]:
-    """Step a lone live game: both rewards, terminated, truncated, forfeited, and who is to move."""
+    """Step a lone game of two: both rewards, terminated, truncated, forfeited, who is to move."""
     record = records[0]
     forfeited = act_or_forfeit(records, log, 0, action)
     first, second = reward_due(record, 0), reward_due(record, 1)
     mark_paid(record)
     terminated, truncated = is_terminated(record), is_truncated(record)
     return first, second, terminated, truncated, forfeited, record.game.to_move
+
+
+@jit.atomic
+def step_one_of_many(
+    records: np.ndarray, log: np.ndarray, action: int, rewards: np.ndarray
+) -> tuple[bool, bool, bool, int]:
+    """The same at any table, with the rewards in an array."""
+    record = records[0]
+    forfeited = act_or_forfeit(records, log, 0, action)
+    for seat in range(len(rewards)):
+        rewards[seat] = reward_due(record, seat)
+    mark_paid(record)
+    return is_terminated(record), is_truncated(record), forfeited, record.game.to_move
 
 
 @jit
@@ -249,8 +268,10 @@ def mask_of_rules(records: np.ndarray, mask: np.ndarray) -> None:
 @jit
 def winner_by_rules(records: np.ndarray) -> int:
     """The seat that has won a lone game, forfeits aside."""
-    for_first = result(records[0].game, 0)
-    return NOBODY if for_first == 0 else int(for_first < 0)
+    for seat in range(seat_count(records[0].game)):
+        if result(records[0].game, seat) > 0:
+            return seat
+    return NOBODY
 
 
 @jit
@@ -261,7 +282,7 @@ def write_outcomes(records: np.ndarray, outcomes: np.ndarray) -> None:
 
 @jit
 def keep_rows_to_move(records: np.ndarray, rows: np.ndarray, learner: bool, out: np.ndarray) -> int:
-    """List and count those of the rows where the learner, or else its opponent, is to move."""
+    """List and count those of the rows where the learner, or else an opponent, is to move."""
     kept = 0
     for row in rows:
         record = records[row]
@@ -286,5 +307,5 @@ RANDOM_SEAT = -1
 @jit
 def seat_learners(records: np.ndarray, rows: np.ndarray, seat: int) -> None:
     for row in rows:
-        drawn = pick(derive(records[row].seed, SEAT, 0), PLAYERS)
+        drawn = pick(derive(records[row].seed, SEAT, 0), seat_count(records[row].game))
         records[row].seat = drawn if seat == RANDOM_SEAT else seat

@@ -1,4 +1,4 @@
-"""Many games at once, with both players in the caller's hands."""
+"""Many games at once, with every player in the caller's hands."""
 
 from collections.abc import Sequence
 from typing import Literal, Never
@@ -8,15 +8,13 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
 from spite_env.encodings.observations import Observation
-from spite_env.encodings.state import STATE
-from spite_env.engine.state import PLAYERS
 from spite_env.errors import InputError
 from spite_env.inputs.checks import check_keywords
 from spite_env.notation.actions import check_actions
 from spite_env.play import array_kernels as kernels
 from spite_env.play.array import DEFAULT_MAX_ACTIONS, GameArray
 from spite_env.play.encoder_kernels import MOVER
-from spite_env.play.encoders import find_encoding, full_states
+from spite_env.play.encoders import find_encoding, full_states, state_space
 from spite_env.play.encoding import Encoding, EncodingLike
 from spite_env.play.game import Episode, Game, episode_of, game_from_row
 from spite_env.play.guard import cut_short, exclusive
@@ -25,7 +23,7 @@ from spite_env.switches import Rules, RulesLike
 
 
 class GameBatch:
-    """Many games, with both seats played by the caller.
+    """Many games, with every seat played by the caller.
 
     Each row shows the side of its player `to_move`. A game is terminated by an empty payoff pile, a
     player with no action or a forfeit, and truncated at `max_actions`. It then has an empty mask,
@@ -36,7 +34,7 @@ class GameBatch:
         seed: One for the batch, or a list with one for each row. By default a fresh one.
         rules: A preset, with any switches, such as `"malice,payoff_size=10"`.
         max_actions: Truncate a game after this many actions, at most 1,000,000.
-        draw_reward: Paid to both players for a draw. A win pays +1, and a loss −1.
+        draw_reward: Paid to every player for a draw. A win pays +1, and the others share −1.
         progress_reward: Paid for each card by which a player's payoff pile shrinks, and charged for
             each by which it grows.
         illegal_action: `"forfeit"` loses that game, and warns once. `"raise"` raises and changes
@@ -73,7 +71,6 @@ class GameBatch:
         **unknown: Never,
     ) -> None:
         check_keywords(GameBatch, unknown)
-        self._encoder = find_encoding(encoding)
         self._games = games = GameArray(
             size,
             rules=rules,
@@ -84,7 +81,7 @@ class GameBatch:
             record=record,
             threads=threads,
         )
-        self._guard = games.guard
+        self._guard, self._encoder = games.guard, find_encoding(encoding).for_rules(games.rules)
         games.start([resolve_seed(each) for each in games.row_seeds(seed)])
 
     def __len__(self) -> int:
@@ -103,7 +100,7 @@ class GameBatch:
     @property
     def state_space(self) -> Box:
         """That of one row of `state()`."""
-        return STATE.space()
+        return state_space(self.rules)
 
     @property
     def to_move(self) -> np.ndarray:
@@ -128,8 +125,8 @@ class GameBatch:
         """Show each game with its hidden cards, for a critic.
 
         Returns:
-            For each game 888 float32 values, from the side of the player to move. The first 601 are
-            the tensor.
+            For each game a row of `state_space`, from the side of the player to move. It starts
+            with the tensor. With two players those are 888 and 601 float32 values.
         """
         return full_states(self._games, MOVER)
 
@@ -168,7 +165,7 @@ class GameBatch:
         chosen, rows = check_actions(actions, len(games)), games.all_rows
         actions = encoder.checked_actions(games, rows, encoder.list_slots(games, rows), chosen)
         games.make_room()
-        rewards = np.empty((len(games), PLAYERS), np.float32)
+        rewards = np.empty((len(games), games.rules.players), np.float32)
         terminated, truncated = np.empty(len(games), np.bool_), np.empty(len(games), np.bool_)
         row = kernels.step_rows(games.records, games.log, actions, rewards, terminated, truncated)
         if row != kernels.NO_ROW:

@@ -11,11 +11,11 @@ from spite_env.encodings.state import write_state
 from spite_env.encodings.tensor import write_tensor
 from spite_env.encodings.twins import NO_MOVE
 from spite_env.engine.legal import Actions, legal_actions, write_mask
-from spite_env.engine.state import unsigned
+from spite_env.engine.state import MAX_PLAYERS, unsigned
 from spite_env.jit import jit
 from spite_env.play.array_kernels import NO_ROW, Record, is_live, is_terminated
 
-MOVER, LEARNER = 2, 3  # A viewer is a seat, or one of these.
+MOVER, LEARNER = MAX_PLAYERS, MAX_PLAYERS + 1  # A viewer is a seat, or one of these.
 NONE, LEGAL, ALL = range(3)
 
 

@@ -1,7 +1,9 @@
 """Shows rows of games in an encoding, and reads the choices back as actions."""
 
+import functools
+import itertools
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -11,11 +13,12 @@ from gymnasium.spaces import Box, Space
 from spite_env.encodings import moves, places
 from spite_env.encodings.layout import Layout
 from spite_env.encodings.observations import Observation, each_part, parts_of, shapes_of
-from spite_env.encodings.relative import RELATIVE
-from spite_env.encodings.state import STATE
-from spite_env.encodings.table import TABLE
-from spite_env.encodings.tensor import OBSERVATION_SIZE, TENSOR
+from spite_env.encodings.relative import FURTHER_RELATIVE, RELATIVE
+from spite_env.encodings.state import state_layout
+from spite_env.encodings.table import FURTHER_TABLE, TABLE
+from spite_env.encodings.tensor import FURTHER_SEAT, TENSOR
 from spite_env.engine.actions import NUM_ACTIONS
+from spite_env.engine.state import MAX_PLAYERS
 from spite_env.errors import InputError, brief, warn
 from spite_env.jit.threads import LIGHT_CHUNK, for_chunks
 from spite_env.notation.actions import check_action
@@ -25,6 +28,7 @@ from spite_env.play.array_kernels import NO_ROW, first_illegal
 from spite_env.play.encoder_kernels import MOVER
 from spite_env.play.encoding import Encoding
 from spite_env.play.game import Game, copy_of_row
+from spite_env.switches import Rules, RulesLike
 
 
 class Encoded(NamedTuple):
@@ -49,23 +53,28 @@ class Encoder(Encoding):
         name: str,
         layout: Layout | dict[str, Layout],
         slots: int,
+        players: int,
         write: Callable[..., None],
         list_rows: Callable[..., None] | None = None,
     ) -> None:
-        super().__init__(name, layout, slots)
+        super().__init__(name, layout, slots, players)
         self._write, self._list_rows, self.has_own_slots = write, list_rows, list_rows is not None
         self._chunk = LIGHT_CHUNK // 8 if list_rows else LIGHT_CHUNK
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return find_encoding, (self.name,)
+        return _encoder, (self.name, self.players)
+
+    def for_rules(self, rules: RulesLike) -> "Encoder":
+        return _encoder(self.name, Rules.parse(rules).players)
 
     def encode(self, game: Game) -> tuple[Observation, np.ndarray]:
-        observation, mask, _ = self.show_one(copy_of_row(game), 0)
+        games = copy_of_row(game)
+        observation, mask, _ = self.for_rules(games.rules).show_one(games, 0)
         return observation, mask
 
     def actions(self, game: Game) -> np.ndarray:
         games = copy_of_row(game)
-        return self.show(games, games.all_rows).legal_actions()[0]
+        return self.for_rules(games.rules).show(games, games.all_rows).legal_actions()[0]
 
     def empty_observations(self, size: int) -> Observation:
         return each_part(lambda part: np.empty((size, *part.shape), part.dtype), self.layout)
@@ -159,6 +168,7 @@ class Encoder(Encoding):
             warn(f"{message} This warning is given once.")
 
     def _spread(self, games: GameArray, rows: np.ndarray, viewer: int, out: list[Any]) -> None:
+        assert games.rules.players == self.players  # Else it would write past the arrays' ends.
         if games.threads == 1 and len(rows) <= self._chunk:
             return self._write(games.records, rows, viewer, *out)
         return for_chunks(
@@ -171,7 +181,7 @@ class Encoder(Encoding):
 
 class _TensorEncoder(Encoder):
     def show_one(self, games: GameArray, row: int) -> tuple[Observation, np.ndarray, Any]:
-        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(self.slots, INT8)
+        observation, mask = np.empty(games.tensor_size, FLOAT32), np.empty(self.slots, INT8)
         kernels.observe_one(games.records[row : row + 1], MOVER, observation, mask)
         return observation, mask.view(np.bool_), range(self.slots)
 
@@ -179,43 +189,62 @@ class _TensorEncoder(Encoder):
         return games.why_illegal(row, choice)
 
 
-_MOVES = {"table": TABLE, "moves": moves.ROWS}
-_ENCODERS = {
-    "tensor": _TensorEncoder("tensor", TENSOR, NUM_ACTIONS, kernels.tensor_rows),
-    "relative": Encoder(
-        "relative", RELATIVE, places.SLOTS, kernels.relative_rows, kernels.relative_slots
-    ),
-    "moves": Encoder("moves", _MOVES, moves.SLOTS, kernels.moves_rows, kernels.moves_slots),
-}
-ENCODINGS: Mapping[str, Encoding] = MappingProxyType(_ENCODERS)
+@functools.cache
+def _encoder(name: str, players: int) -> Encoder:
+    if name == "tensor":
+        tensor = TENSOR.with_seats(FURTHER_SEAT, players)
+        return _TensorEncoder(name, tensor, NUM_ACTIONS, players, kernels.tensor_rows)
+    if name == "relative":
+        layout = RELATIVE.with_seats(FURTHER_RELATIVE, players)
+        loops = kernels.relative_rows, kernels.relative_slots
+        return Encoder(name, layout, places.SLOTS, players, *loops)
+    parts = {
+        "table": TABLE.with_seats(FURTHER_TABLE, players),
+        "moves": moves.ROWS.with_seats(moves.FURTHER_ROWS, players),
+    }
+    return Encoder(name, parts, moves.SLOTS, players, kernels.moves_rows, kernels.moves_slots)
+
+
+ENCODINGS: Mapping[str, Encoding] = MappingProxyType(
+    {name: _encoder(name, 2) for name in ("tensor", "relative", "moves")}
+)
 """The encodings by name: `"tensor"`, `"relative"` and `"moves"`."""
 
 
 def find_encoding(encoding: object) -> Encoder:
     if isinstance(encoding, Encoder):
         return encoding
-    if not isinstance(encoding, str) or encoding.strip().lower() not in _ENCODERS:
-        raise InputError(f"unknown encoding {brief(encoding)}: choose from {', '.join(_ENCODERS)}")
-    return _ENCODERS[encoding.strip().lower()]
+    if not isinstance(encoding, str) or encoding.strip().lower() not in ENCODINGS:
+        raise InputError(f"unknown encoding {brief(encoding)}: choose from {', '.join(ENCODINGS)}")
+    return _encoder(encoding.strip().lower(), 2)
+
+
+def any_table_for(encoding: Encoding) -> Rules:
+    """Rules to try a network under, where its own are not known."""
+    return Rules() if encoding.players == 2 else Rules(players=encoding.players, decks=3)
+
+
+def at_every_table(encoding: Encoding) -> Iterator[Encoder]:
+    return (_encoder(encoding.name, players) for players in range(2, MAX_PLAYERS + 1))
 
 
 def encoding_with_spaces(observation_space: Space, action_space: Space) -> Encoding:
     """Only shapes are compared, since wrappers change bounds and types."""
-    for encoding in ENCODINGS.values():
-        is_alike = shapes_of(observation_space) == shapes_of(encoding.observation_space)
+    for encoding in itertools.chain(*map(at_every_table, ENCODINGS.values())):
+        is_alike = shapes_of(observation_space) == shapes_of(encoding.layout)
         if is_alike and action_space == encoding.action_space:
             return encoding
     known = ", ".join(
-        f"{name} has {shapes_of(each.observation_space)} and {each.action_space}"
+        f"{name} has {shapes_of(each.layout)} and {each.action_space}"
         for name, each in ENCODINGS.items()
     )
     raise InputError(
         f"observations of shape {shapes_of(observation_space)} and actions in {action_space} are "
-        f"those of no Spite & Malice encoding: {known}"
+        f"those of no Spite & Malice encoding: for two players, {known}"
     )
 
 
-def check_observations(encoding: Encoding, observations: object) -> Any:
+def check_observations(encoding: Encoding, observations: object, any_table: bool = False) -> Any:
     """A user's batch, as plain float32 arrays."""
     try:
         arrays = each_part(
@@ -224,8 +253,11 @@ def check_observations(encoding: Encoding, observations: object) -> Any:
     except (TypeError, ValueError):
         raise InputError(f"the observations are not numbers: {brief(observations)}") from None
     found = each_part(lambda part: part.shape[1:], arrays)
-    shapes = each_part(lambda part: part.shape, encoding.layout)
-    if found != shapes or len({len(part) for part in parts_of(arrays)}) > 1:
+    shapes = shapes_of(encoding.layout)
+    others = (shapes_of(each.layout) for each in at_every_table(encoding) if any_table)
+    if (found != shapes and found not in others) or len(
+        {len(part) for part in parts_of(arrays)}
+    ) > 1:
         raise InputError(
             f"expected observations of shape {shapes} for each game, as the encoding is "
             f"{encoding.name} (of {', '.join(ENCODINGS)}), not a batch of shape "
@@ -243,8 +275,12 @@ def flat_size(encoding: Encoding) -> int:
     return sum(math.prod(part.shape) for part in parts_of(encoding.layout))
 
 
+def state_space(rules: Rules) -> Box:
+    return state_layout(rules.players).space()
+
+
 def full_states(games: GameArray, viewer: int) -> np.ndarray:
-    states = np.empty((len(games), STATE.size), STATE.dtype)
+    states = np.empty((len(games), state_layout(games.rules.players).size), FLOAT32)
     with games.guard.lock:
         kernels.state_rows(games.records, games.all_rows, viewer, states)
     return states

@@ -9,15 +9,18 @@ from gymnasium.spaces import Dict, Discrete, Space
 from spite_env.encodings.layout import Feature, Layout
 from spite_env.encodings.observations import Observation, each_part
 from spite_env.play.game import Game
+from spite_env.switches import RulesLike
 
 
 class Encoding(ABC):
     """What a learner sees, and how it names a move: as a slot, which holds one action or none.
 
-    `spite_env.ENCODINGS` has them all, and every environment has its own as `encoding`.
+    `spite_env.ENCODINGS` has them all, for two players. With more, each further seat adds a block:
+    see `for_rules`. Every environment has its own as `encoding`.
 
     Attributes:
         name (str): Its key in `ENCODINGS`.
+        players (int): The number of seats that its spaces and features are for.
 
     Examples:
         >>> from spite_env import ENCODINGS, Game
@@ -26,8 +29,29 @@ class Encoding(ABC):
         >>> game.step(encoding.actions(game)[mask.argmax()])
     """
 
-    def __init__(self, name: str, layout: Layout | dict[str, Layout], slots: int) -> None:
-        self.name, self.layout, self.slots = name, layout, slots
+    def __init__(
+        self, name: str, layout: Layout | dict[str, Layout], slots: int, players: int
+    ) -> None:
+        self.name, self.layout, self.slots, self.players = name, layout, slots, players
+
+    @abstractmethod
+    def for_rules(self, rules: RulesLike) -> "Encoding":
+        """Give this encoding as it is at a table. Only the number of players makes a difference.
+
+        Args:
+            rules: A preset, with any switches.
+
+        Returns:
+            The encoding with that table's spaces and features.
+
+        Raises:
+            InputError: For bad rules.
+
+        Examples:
+            >>> from spite_env import ENCODINGS
+            >>> ENCODINGS["tensor"].for_rules("skipbo,players=4").observation_space.shape
+            (1127,)
+        """
 
     @property
     def observation_space(self) -> Space:
@@ -50,7 +74,7 @@ class Encoding(ABC):
 
     @abstractmethod
     def encode(self, game: Game) -> tuple[Observation, np.ndarray]:
-        """Show a game from the side of the player to move.
+        """Show a game from the side of the player to move, with the blocks that its table has.
 
         Args:
             game: The game, which stays as it is.
@@ -77,7 +101,7 @@ class Encoding(ABC):
         """
 
     def __repr__(self) -> str:
-        return f"<encoding {self.name}>"
+        return f"<encoding {self.name}{f' for {self.players} players' * (self.players > 2)}>"
 
 
 EncodingLike: TypeAlias = Encoding | str

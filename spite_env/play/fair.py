@@ -4,7 +4,7 @@ import numpy as np
 
 from spite_env.engine.generator import AGENT, FAIR, RESAMPLE, derive
 from spite_env.engine.hidden import resample
-from spite_env.engine.state import PLAYERS
+from spite_env.engine.state import seat_count
 from spite_env.jit import jit
 from spite_env.play.array import GameArray
 from spite_env.play.game import Game, game_from_row
@@ -13,9 +13,9 @@ from spite_env.play.game import Game, game_from_row
 @jit
 def _hide_deal(records: np.ndarray) -> None:
     record = records[0]
-    seat = record.game.to_move
+    seat, seats = record.game.to_move, seat_count(record.game)
     # It lasts for the game, differs by seat, and, being of two parts, cannot be worked backwards.
-    seed = derive(record.seed, FAIR, seat) ^ derive(record.seed, FAIR, PLAYERS + seat)
+    seed = derive(record.seed, FAIR, seat) ^ derive(record.seed, FAIR, seats + seat)
     record.seed = record.row_seed = seed
     record.agent_seed = derive(seed, AGENT, 0)
     resample(record.game, seat, derive(seed, RESAMPLE, record.length))

@@ -7,17 +7,16 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from spite_env.encodings.tensor import OBSERVATION_SIZE
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import RESAMPLE
-from spite_env.engine.state import KING, PLAYERS, PLAYING, STALEMATE
+from spite_env.engine.state import KING, PLAYING, STALEMATE
 from spite_env.errors import InputError, brief, errors_in
 from spite_env.inputs.checks import check_integer, is_sequence
 from spite_env.inputs.files import ENVIRONMENT, PathLike, read_json, write_json
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
 from spite_env.inputs.numerals import as_whole_number
 from spite_env.notation.actions import check_action, decode_action
-from spite_env.notation.cards import CARD_NAMES, card_rank
+from spite_env.notation.cards import card_rank, cards_in_play
 from spite_env.notation.positions import (
     SEAT_NAMES,
     Position,
@@ -25,7 +24,7 @@ from spite_env.notation.positions import (
     load_position,
     parse_position,
 )
-from spite_env.notation.sentences import Move, sentence, source_cards
+from spite_env.notation.sentences import Move, card_to_cover, next_seat, sentence, source_cards
 from spite_env.notation.text import printable, seat_labels, table_lines
 from spite_env.page.document import in_notebook, page
 from spite_env.page.frames import frames_of
@@ -79,13 +78,14 @@ class Game:
             The game.
 
         Raises:
-            InputError: If the position could not arise under these rules. That is: a card that does
-                not appear exactly twice; a stack with a wrong card or all twelve, one that is not
-                in use, or one started by a King without `king_as_ace`; more than 5 cards in a hand,
-                or none in the mover's although there are cards to draw; a winner who is not
-                `to_move`; a cleared pile with `recycle=at_once`; a bonus pile without
-                `bonus_kings`, or with anything but Kings in it; and with `bonus_kings`, a King in a
-                hand, in a discard pile or among the seen payoff cards.
+            InputError: If the position could not arise under these rules. That is: another
+                number of players, or other cards than those of the packs; a stack with a wrong card
+                or all twelve, one that is not in use, or one started by a King without
+                `king_as_ace`; more than 5 cards in a hand, or none in the mover's although there
+                are cards to draw; a winner who is not `to_move`; a cleared pile with
+                `recycle=at_once`; a bonus pile without `bonus_kings`, or with anything but Kings in
+                it; and with `bonus_kings`, a King in a hand, in a discard pile or among the seen
+                payoff cards.
 
         Examples:
             >>> from spite_env import Game
@@ -110,7 +110,7 @@ class Game:
 
     @property
     def to_move(self) -> int:
-        """The seat to move, 0 or 1.
+        """The seat to move, counted from 0.
 
         In a finished game it is the player who emptied their pile or who was stuck, who need not be
         the winner.
@@ -119,12 +119,12 @@ class Game:
 
     @property
     def is_over(self) -> bool:
-        """Whether a payoff pile is empty, or the player to move has no action."""
+        """Whether a payoff pile is empty, or play has stopped for want of an action."""
         return bool(self._games.records["game"]["status"][0] != PLAYING)
 
     @property
     def winner(self) -> int | None:
-        """0 or 1, or None if the game is drawn or goes on."""
+        """Its seat, or None if the game is drawn or goes on."""
         seat = kernels.winner_by_rules(self._games.records) if self.is_over else kernels.NOBODY
         return None if seat == kernels.NOBODY else seat
 
@@ -173,32 +173,35 @@ class Game:
         """Show what a player knows, as the tensor.
 
         Args:
-            player: 0 or 1.
+            player: A seat, from 0.
 
         Returns:
-            601 float32 values, whose parts `OBSERVATION_SECTIONS` names.
+            601 float32 values, whose parts `OBSERVATION_SECTIONS` names, and then a block for each
+            seat beyond the second.
 
         Raises:
             InputError: If there is no such player.
         """
-        observation, mask = np.empty(OBSERVATION_SIZE, np.float32), np.empty(NUM_ACTIONS, np.int8)
+        observation = np.empty(self._games.tensor_size, np.float32)
+        mask = np.empty(NUM_ACTIONS, np.int8)
         with self._games.guard.lock:
-            observe_one(self._games.records, _check_player(player), observation, mask)
+            observe_one(self._games.records, self._check_player(player), observation, mask)
         return observation
 
     def position(self) -> Position:
         """Give the whole position, hidden cards included.
 
         A position is a moment at which a player must decide, after their draw. Piles run from
-        bottom to top, and a card is written like `"TH"`, the ten of hearts.
+        bottom to top, and a card is written like `"TH"`, the ten of hearts. A joker is
+        `"XX"`, and numbered cards are `"1"` to `"12"` and `"W"`.
 
         | key | value |
         |---|---|
-        | `to_move` | 0 or 1 |
+        | `to_move` | a seat, from 0 |
         | `stock` | cards; the last is drawn first |
         | `cleared` | cards; optional |
         | `builds` | four lists of cards, even if fewer stacks are in use |
-        | `players` | two objects, with the keys below |
+        | `players` | an object for each seat, with the keys below |
         | `players[i].payoff` | cards, of any number |
         | `players[i].payoff_seen` | how many of them, from the top, were face up; optional, 1 |
         | `players[i].hand`, `.bonus` | cards in any order; `bonus` is optional |
@@ -214,7 +217,7 @@ class Game:
         """Show what a player knows, as a position.
 
         Args:
-            player: 0 or 1.
+            player: A seat, from 0.
 
         Returns:
             What `position()` does, with None for each card that the player has not seen.
@@ -222,7 +225,7 @@ class Game:
         Raises:
             InputError: If there is no such player.
         """
-        return hide_cards(self.position(), _check_player(player))
+        return hide_cards(self.position(), self._check_player(player))
 
     def describe(self, action: SupportsIndex) -> str:
         """Put an action into words.
@@ -275,7 +278,7 @@ class Game:
         """Guess the cards that a player cannot see.
 
         Args:
-            player: 0 or 1.
+            player: A seat, from 0.
             seed: Decides the guess. By default it is a fresh one.
 
         Returns:
@@ -291,7 +294,7 @@ class Game:
             >>> game.resample(0, seed=1).view(0) == game.view(0)
             True
         """
-        player, seed = _check_player(player), resolve_seed(seed)
+        player, seed = self._check_player(player), resolve_seed(seed)
         games = self._games.extract(0)
         kernels.resample_row(games.records, 0, player, np.uint64(seed))
         games.seed(games.all_rows, [derive_seed(seed, RESAMPLE, 1)])
@@ -321,6 +324,9 @@ class Game:
         frames = frames_of([self.position()], [], self.rules, self.seed, status_line(self))
         return in_notebook(page("Spite & Malice", game=frames))
 
+    def _check_player(self, player: Any) -> int:
+        return check_integer("player", player, 0, self.rules.players - 1)
+
     def _why_illegal(self, action: int) -> str:
         over = f"action {action} is illegal: the game is over"
         return over if self.is_over else self._games.why_illegal(0, action)
@@ -336,19 +342,19 @@ class Episode:
     |---|---|
     | `version` | of the format: 1 |
     | `environment` | `SpiteMalice-v0`; optional |
-    | `players` | two names, by seat; optional, and never loaded as code |
+    | `players` | a name for each seat; optional, and never loaded as code |
     | `rules` | every switch, or a preset such as `"malice"` |
     | `seed` | decides the deal and the reshuffles |
     | `position` | where the game started, or null if it was dealt; optional |
-    | `actions` | the action numbers of both players, in order |
+    | `actions` | the action numbers of all players, in order |
     | `final_crc32` | a checksum of the last position; optional, so delete it if you edit |
 
     Attributes:
         rules: The rules in force.
         seed: Decides the deal and the reshuffles.
-        actions: Those of both players, in order.
+        actions: Those of all players, in order.
         position: Where the game started, or None if it was dealt.
-        players: Two names, by seat.
+        players: A name for each seat: by default `player_0` and so on.
 
     Raises:
         InputError: For a bad value. Whether the actions are legal shows only when they are played.
@@ -366,7 +372,7 @@ class Episode:
     seed: int
     actions: tuple[int, ...] = ()
     position: Position | None = None
-    players: tuple[str, str] = SEAT_NAMES
+    players: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         rules = Rules.parse(self.rules)
@@ -375,7 +381,7 @@ class Episode:
             "seed": check_integer("seed", as_whole_number(self.seed), 0, MAX_SEED),
             "actions": _check_actions(self.actions),
             "position": None if self.position is None else parse_position(self.position, rules),
-            "players": _check_players(self.players),
+            "players": _check_players(self.players, rules.players),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -442,7 +448,7 @@ class Episode:
                 seed=stored.seed,
                 actions=stored.actions,
                 position=stored.position,
-                players=stored.players or SEAT_NAMES,
+                players=stored.players or (),
             )
             if stored.final_crc32 not in (episode._final_crc32(), None):
                 raise InputError(
@@ -488,14 +494,14 @@ def move_of(game: Game, action: int) -> Move:
     seat, spoilt = position["to_move"], game._games.records.copy()
     takes_all = kind == "discard" and game.rules.discard_all
     cards = tuple(
-        CARD_NAMES[kernels.take_card(spoilt, source, kind == "malice")]
+        cards_in_play(game.rules)[kernels.take_card(spoilt, source, kind == "malice")]
         for _ in range(len(source_cards(position, source)) if takes_all else 1)
     )
     is_wild = kind == "build" and card_rank(cards[0]) == KING
     counts_as = len(position["builds"][target]) + 1 if is_wild else None
-    covers = position["players"][1 - seat]["payoff"][-1] if kind == "malice" else None
+    covers = card_to_cover(position) if kind == "malice" else None
     is_bonus = source == KING and game.rules.bonus_kings
-    return Move(seat, kind, cards, source, target, counts_as, covers, is_bonus)
+    return Move(seat, kind, cards, source, target, counts_as, covers, next_seat(position), is_bonus)
 
 
 def first_twins(game: Game) -> dict[int, int]:
@@ -526,15 +532,16 @@ def status_line(game: Game) -> str:
     if not is_stalemate(game):
         return f"player_{game.winner} wins"
     result = "drawn" if game.winner is None else f"player_{game.winner} wins with fewer cards"
-    return f"{result}: player_{game.to_move} has no action"
+    stuck = "nobody has an" if game.rules.stalemate == "pass" else f"player_{game.to_move} has no"
+    return f"{result}: {stuck} action"
 
 
 def ending(episode: Episode) -> str:
     game, actions = episode.game(), f"after {len(episode.actions)} actions"
     if game.winner is None:
         return f"The game is {'drawn' if game.is_over else 'unfinished'} {actions}."
-    sizes = [len(player["payoff"]) for player in game.position()["players"]]
-    left, wins = max(sizes) - min(sizes), "wins a stalemate" if is_stalemate(game) else "wins"
+    fewest, second, *_ = sorted(len(player["payoff"]) for player in game.position()["players"])
+    left, wins = second - fewest, "wins a stalemate" if is_stalemate(game) else "wins"
     margin = f"{left} payoff card{'s' * (left != 1)}"
     return f"{seat_labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
 
@@ -585,7 +592,7 @@ def episode_content(episode: Episode) -> dict[str, Any]:
     }
 
 
-def episode_of(games: GameArray, row: int, players: tuple[str, str] = SEAT_NAMES) -> Episode:
+def episode_of(games: GameArray, row: int, players: tuple[str, ...] = ()) -> Episode:
     with games.guard.lock:
         actions, seed = games.actions(row), int(games.records["seed"][row])
         position = games.starts.get(row)
@@ -613,12 +620,9 @@ def _check_actions(actions: Any) -> tuple[int, ...]:
     return tuple(checked)
 
 
-def _check_players(players: Any) -> tuple[str, str]:
-    is_pair = is_sequence(players) and len(players) == 2
-    if not is_pair or not all(isinstance(name, str) for name in players):
-        raise InputError(f"players must be two names, not {brief(players)}")
-    return players[0], players[1]
-
-
-def _check_player(player: Any) -> int:
-    return check_integer("player", player, 0, PLAYERS - 1)
+def _check_players(players: Any, seats: int) -> tuple[str, ...]:
+    is_right = is_sequence(players) and len(players) in (0, seats)
+    if not is_right or not all(isinstance(name, str) for name in players):
+        count = "two" if seats == 2 else seats
+        raise InputError(f"players must be {count} names, not {brief(players)}")
+    return tuple(players) or SEAT_NAMES[:seats]

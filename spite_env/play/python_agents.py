@@ -43,6 +43,7 @@ class PythonAgent(Agent):
 
     @functools.cached_property
     def _encoder(self) -> Encoder:
+        """For its name and its slots, which are the same at every table."""
         return find_encoding(self.encoding or "tensor")
 
     def _note_encoding(self) -> None:
@@ -96,7 +97,7 @@ class BatchAgent(PythonAgent):
 
     def _ask_batch(self, games: GameArray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The slots that were open, and the one that it chose in each row."""
-        observations, masks, slots = self._encoder.show(games, rows)
+        observations, masks, slots = self._encoder.for_rules(games.rules).show(games, rows)
         question = observations, masks.view(np.bool_)
         if not self.has_memory:
             return slots, check_actions(self.act_batch(*question), len(rows))

@@ -3,13 +3,14 @@
 The Gymnasium, vector and SB3 environments are adapters over this.
 """
 
-from typing import Any, Literal, NamedTuple, TypedDict
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from spite_env.encodings.observations import Observation, parts_of, pick
-from spite_env.encodings.tensor import OBSERVATION_SIZE, write_tensor
+from spite_env.encodings.tensor import write_tensor
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import AGENT
 from spite_env.engine.state import unsigned
@@ -39,8 +40,9 @@ from spite_env.play.encoders import Encoded, find_encoding, full_states
 from spite_env.play.encoding import EncodingLike
 from spite_env.play.game import Episode, episode_of, require_unfinished
 from spite_env.play.guard import cut_short
+from spite_env.play.lineup import as_one_opponent, is_lineup, members_of, names_by_seat
 from spite_env.play.seeds import derive_seed, resolve_seed
-from spite_env.switches import RulesLike
+from spite_env.switches import Rules, RulesLike
 
 FORFEIT_ADVICE = (
     "Choose among info['action_mask'] or env.unwrapped.action_masks(). With MaskablePPO, use "
@@ -51,12 +53,15 @@ FORFEIT_ADVICE = (
 _seeded_by: "WeakValueDictionary[int, SingleAgentGames]" = WeakValueDictionary()
 
 
+Opponents: TypeAlias = Opponent | Sequence[Opponent]  # For all the other seats, or for each.
+
+
 class EnvOptions(TypedDict, total=False):
     """The keywords of every environment that has an opponent."""
 
     rules: RulesLike
-    opponent: Opponent
-    seat: Literal[0, 1, "random"]
+    opponent: Opponents
+    seat: int | Literal["random"]
     max_actions: int
     draw_reward: float
     progress_reward: float
@@ -83,12 +88,15 @@ class SingleAgentGames:
         self, size: int, options: EnvOptions, *, record: bool = False, threads: int = 1
     ) -> None:
         check_keys("the environment's keywords", options, EnvOptions.__annotations__)
+        rules = Rules.parse(options.get("rules", "standard"))
         # With a draw worth 0, learners find out how to force one, and never learn to win.
-        settings: dict[str, Any] = {"draw_reward": -1.0, **options}
-        seat = check_choice("seat", settings.pop("seat", "random"), [0, 1, "random"])
+        settings: dict[str, Any] = {"draw_reward": loss_reward(rules), **options}
+        seat = check_choice(
+            "seat", settings.pop("seat", "random"), [*range(rules.players), "random"]
+        )
         self._seat = RANDOM_SEAT if seat == "random" else seat
-        self._opponent = adapt(settings.pop("opponent", "greedy"))
-        self.encoder = find_encoding(settings.pop("encoding", "tensor"))
+        self._opponent = _seated(settings.pop("opponent", "greedy"), rules)
+        self.encoder = find_encoding(settings.pop("encoding", "tensor")).for_rules(rules)
         self.games = GameArray(size, record=record, threads=threads, **settings)
         if self._opponent.needs_history:
             self.games.keep_log()
@@ -96,6 +104,7 @@ class SingleAgentGames:
         self._former_opponents: list[tuple[Agent, np.ndarray]] = []  # With the rows still theirs.
         self._scratch = np.empty(size, np.int64)
         self._is_seeded = False
+        self._seeded: list[Agent] = []  # The opponents that have a user's generator.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
@@ -103,9 +112,9 @@ class SingleAgentGames:
         arrays = {name: state[name].copy() for name in ("_scratch", "_slots")}
         self.__dict__.update(state, **arrays, _former_opponents=former)
 
-    def set_opponent(self, agent: Opponent) -> None:
+    def set_opponent(self, agent: Opponents) -> None:
         """Each row meets the new opponent from its next deal on."""
-        opponent = adapt(agent)
+        opponent = _seated(agent, self.games.rules)
         with self.games.guard.lock:
             rows = np.ones(len(self.games), np.bool_)
             for _, taken in self._former_opponents:
@@ -148,7 +157,7 @@ class SingleAgentGames:
             self.require_started()
         if games.guard.needs_reset:
             raise cut_short()
-        if self._opponent.seeded_object is not None:
+        if self._seeded:
             self._refuse_if_shared()
         is_plain = len(chosen) == 1 and 0 <= chosen.item() < NUM_ACTIONS
         if games.raises or encoder.has_own_slots or not is_plain:
@@ -195,7 +204,7 @@ class SingleAgentGames:
             observations, masks, *outcome = self.time_step()
             reward, terminated, truncated = (column.item() for column in outcome)
             return pick(observations, 0), masks[0], reward, terminated, truncated
-        observation, mask = np.empty(OBSERVATION_SIZE, FLOAT32), np.empty(NUM_ACTIONS, INT8)
+        observation, mask = np.empty(self.games.tensor_size, FLOAT32), np.empty(NUM_ACTIONS, INT8)
         reward, terminated, truncated = time_step_of_one(self.games.records, observation, mask)
         return observation, mask, reward, terminated, truncated
 
@@ -237,8 +246,8 @@ class SingleAgentGames:
     def episode(self, row: int) -> Episode:
         self.require_started()
         opponent = next((old for old, rows in self._former_opponents if rows[row]), self._opponent)
-        players = ("learner", opponent.name) if self.seat(row) == 0 else (opponent.name, "learner")
-        return episode_of(self.games, row, players)
+        names = [each.name for each in members_of(opponent, self.games.rules)]
+        return episode_of(self.games, row, names_by_seat("learner", names, self.seat(row)))
 
     def require_started(self) -> None:
         if not self._is_seeded:
@@ -246,21 +255,25 @@ class SingleAgentGames:
 
     def _seed_opponent(self) -> None:
         self._opponent.seed(derive_seed(int(self.games.records["row_seed"][0]), AGENT))
-        if self._opponent.seeded_object is not None:
-            _seeded_by[id(self._opponent.seeded_object)] = self
+        members = members_of(self._opponent, self.games.rules)
+        self._seeded = [each for each in members if each.seeded_object is not None]
+        _seeded_by.update({id(each.seeded_object): self for each in self._seeded})
 
     def _refuse_if_shared(self) -> None:
-        if _seeded_by.get(id(self._opponent.seeded_object), self) is not self:
-            raise InputError(
-                f"another environment has seeded the opponent {self._opponent.name} since this one "
-                "did, so each would change the other's games. Make each environment with an agent "
-                "of its own, or use a batch: gym.make_vec in its default mode, or make_sb3_vec_env"
-            )
+        for each in self._seeded:
+            if _seeded_by.get(id(each.seeded_object), self) is not self:
+                raise InputError(
+                    f"another environment has seeded the opponent {each.name} since this one did, "
+                    "so each would change the other's games. Make each environment with an agent "
+                    "of its own, or use a batch: gym.make_vec in its default mode, or "
+                    "make_sb3_vec_env"
+                )
 
     def _start_from(self, rows: np.ndarray, position: Position) -> None:
         for row in rows.tolist():
             self.games.lay_out(row, position)
-        seat = position["to_move"] if self._seat == RANDOM_SEAT else self._seat
+        movers = self.games.records["game"]["to_move"][rows]  # The position's may have been passed.
+        seat = int(movers.max(initial=0)) if self._seat == RANDOM_SEAT else self._seat
         if len(self._open(rows, seat)):
             raise PlayError("bad position: the game is over before the learner's first move")
 
@@ -278,10 +291,29 @@ class SingleAgentGames:
         return ended[: start_rewards(self.games.records, rows, ended)]
 
     def _reply(self, rows: np.ndarray) -> None:
+        """Play up to the learner's next move."""
+        self._play_turns(rows)
+        games = self.games
+        while games.rules.players > 2 and len(rows := games.rows_to_move(rows, learner=False)):
+            games.make_room()
+            self._play_turns(rows)
+
+    def _play_turns(self, rows: np.ndarray) -> None:
         for old, taken in self._former_opponents:
             old.play_turns(self.games, rows[taken[rows]])
             rows = rows[~taken[rows]]
         self._opponent.play_turns(self.games, rows)
+
+
+def loss_reward(rules: Rules) -> float:
+    return -1 / (rules.players - 1)
+
+
+def _seated(opponents: Any, rules: Rules) -> Agent:
+    is_list = is_lineup(opponents)
+    opponent = as_one_opponent(list(map(adapt, opponents)), rules) if is_list else adapt(opponents)
+    opponent.check_table(rules)
+    return opponent
 
 
 _Outcome = tuple[float, bool, bool]  # The reward, terminated and truncated.

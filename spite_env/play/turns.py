@@ -14,11 +14,11 @@ import numpy as np
 from spite_env.engine.generator import AGENT, derive, pick
 from spite_env.engine.greedy import greedy_action
 from spite_env.engine.legal import count_actions, legal_actions, nth_action
-from spite_env.engine.state import CARDS, GameState
+from spite_env.engine.state import MAX_CARDS, GameState
 from spite_env.jit import jit
 from spite_env.play.array_kernels import advance, is_live
 
-MAX_LINE = CARDS + 1  # Without a draw, no card can be played twice.
+MAX_LINE = MAX_CARDS + 1  # Without a draw, no card can be played twice.
 
 
 def turn_loop(choose: Callable[..., int]) -> Callable[..., None]:

@@ -4,11 +4,18 @@ from spite_env.engine.actions import FIRST_PILE, NUM_ACTIONS, SOURCES
 from spite_env.engine.state import KING
 from spite_env.errors import InputError
 from spite_env.notation.actions import decode_action
-from spite_env.notation.cards import RANK_LETTERS, a_rank, card_rank, rank_name, show_card
+from spite_env.notation.cards import (
+    RANK_LETTERS,
+    a_rank,
+    card_rank,
+    card_suit,
+    rank_name,
+    show_card,
+)
 from spite_env.notation.phrases import TypedMove, read_typed_move
 from spite_env.notation.positions import Position
 from spite_env.notation.refusals import explain_illegal, is_ace_forced
-from spite_env.notation.sentences import source_cards
+from spite_env.notation.sentences import card_to_cover, source_cards
 from spite_env.play.game import Game
 
 
@@ -16,23 +23,24 @@ def parse_move(text: str, game: Game) -> int:
     if game.is_over:
         raise InputError("the game is over")
     typed, position, mask = read_typed_move(text), game.position(), game.action_mask()
-    named = _named_actions(typed, position)
+    numbered = game.rules.numbered
+    named = _named_actions(typed, position, numbered)
     legal = [action for action in named if mask[action]]
     if not legal:
         raise InputError(_why_not(typed, named, game))
     if typed.height is not None:
         legal = [a for a in legal if _target_size(position, a) + 1 == typed.height]
         if not legal:
-            raise InputError(f"no such stack needs {a_rank(typed.height)}")
-    return _only_one(legal, position)
+            raise InputError(f"no such stack needs {a_rank(typed.height, numbered)}")
+    return _only_one(legal, position, numbered)
 
 
-def _named_actions(typed: TypedMove, position: Position) -> list[int]:
+def _named_actions(typed: TypedMove, position: Position, numbered: bool) -> list[int]:
     """In rising order, legal or not. Without a verb it is a build: no turn ends by accident."""
 
     def offers_card(source: int) -> bool:
         return typed.rank is None or any(
-            card_rank(card) == typed.rank and typed.suit in (None, card[1])
+            card_rank(card) == typed.rank and typed.suit in (None, card_suit(card))
             for card in source_cards(position, source)
         )
 
@@ -40,7 +48,7 @@ def _named_actions(typed: TypedMove, position: Position) -> list[int]:
     sources = list(filter(offers_card, typed.sources or range(SOURCES)))
     if not sources and typed.rank is not None:
         letter = RANK_LETTERS[typed.rank - 1]
-        card = show_card(letter + typed.suit) if typed.suit else rank_name(typed.rank)
+        card = show_card(letter + typed.suit) if typed.suit else rank_name(typed.rank, numbered)
         raise InputError(f"you have no {card} {'there' if typed.sources else 'to play'}")
     actions = [
         action
@@ -53,8 +61,8 @@ def _named_actions(typed: TypedMove, position: Position) -> list[int]:
             "only a hand card can be discarded" if is_discard else "Malice takes no number"
         )
     if kind == "malice" and typed.suit:
-        covered = position["players"][1 - position["to_move"]]["payoff"][-1]
-        if typed.suit != covered[1]:
+        covered = card_to_cover(position)
+        if card_suit(covered) not in (None, typed.suit):
             raise InputError(f"Malice on {show_card(covered)} needs the same suit")
     return actions
 
@@ -67,12 +75,12 @@ def _why_not(typed: TypedMove, named: list[int], game: Game) -> str:
     is_misfit = cards and card_rank(cards[0]) != KING and not is_ace_forced(position, rules)
     if typed.kind in (None, "build") and typed.target is None and is_misfit:
         needed = {len(stack) + 1 for stack in position["builds"][: rules.build_stacks]}
-        reason = f"no stack takes that card: they need {' or '.join(map(a_rank, sorted(needed)))}"
+        reason = f"no stack takes that card: they need {_any_of(needed, rules.numbered)}"
         return reason + ("" if typed.kind or typed.sources else "; to end your turn, say discard")
     return explain_illegal(position, rules, in_use[0])
 
 
-def _only_one(legal: list[int], position: Position) -> int:
+def _only_one(legal: list[int], position: Position, numbered: bool) -> int:
     """The payoff pile comes before the hand, and that before the discard piles."""
     sources = sorted({decode_action(action).source for action in legal})
     if sources[0] >= FIRST_PILE and len(sources) > 1:
@@ -80,7 +88,7 @@ def _only_one(legal: list[int], position: Position) -> int:
         raise InputError(f"which one: {piles}?")
     ranks = {card_rank(source_cards(position, source)[0]) for source in sources}
     if len(ranks) > 1:
-        raise InputError(f"which card: {' or '.join(map(a_rank, sorted(ranks)))}?")
+        raise InputError(f"which card: {_any_of(ranks, numbered)}?")
     legal = [action for action in legal if decode_action(action).source == sources[0]]
     sizes = {_target_size(position, action) for action in legal}
     kind = decode_action(legal[0]).kind
@@ -91,6 +99,10 @@ def _only_one(legal: list[int], position: Position) -> int:
             f"on which {'pile' if kind == 'discard' else 'stack'}? Add one of {targets}"
         )
     return legal[0]
+
+
+def _any_of(ranks: set[int], numbered: bool) -> str:
+    return " or ".join(a_rank(rank, numbered) for rank in sorted(ranks))
 
 
 def _target_size(position: Position, action: int) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from spite_env.notation.actions import decode_action
-from spite_env.notation.cards import RANK_LETTERS, show_card
+from spite_env.notation.cards import rank_sign, show_card
 from spite_env.notation.positions import SEAT_NAMES
 from spite_env.notation.sentences import notation
 from spite_env.notation.text import seat_labels, table_lines
@@ -52,9 +52,9 @@ def whole_turns(episode: Episode, numbers: range, margin: int = 0) -> range:
 
 def heading(episode: Episode, player: int | None = None) -> str:
     """One player is not told the seed, which would give the whole deal away."""
-    first, second = seat_labels(episode.players)
+    first, *others = seat_labels(episode.players)
     deal = f"seed {episode.seed}" if player is None else f"as {SEAT_NAMES[player]} saw it"
-    return f"{first} against {second}\nrules {episode.rules}, {deal}"
+    return f"{first} against {', '.join(others)}\nrules {episode.rules}, {deal}"
 
 
 def table(
@@ -73,7 +73,7 @@ def glance(game: Game, player: int | None) -> tuple[str, str, str]:
     return (
         f"{show_card(mover['payoff'][-1])} {len(mover['payoff']):>2}",
         " ".join(map(show_card, mover["hand"])),
-        " ".join(RANK_LETTERS[len(stack)] for stack in stacks),
+        " ".join(rank_sign(len(stack) + 1, game.rules.numbered) for stack in stacks),
     )
 
 

@@ -16,11 +16,11 @@ from spite_env.engine import (
     decode,
     legal_actions,
     mover,
+    next_player,
     nth_action,
     of_rank,
     openings,
     rank_of,
-    waiting_player,
 )
 from spite_env.jit import jit
 
@@ -69,7 +69,7 @@ def _misses_payoff(game: GameState, played: int, better: int) -> bool:
 
 @jit.small
 def _leaves_stack_ready(game: GameState, played: int, better: int) -> bool:
-    theirs = rank_of(waiting_player(game).payoff.top)
+    theirs = rank_of(next_player(game).payoff.top)
     if not on_ring(theirs):  # Nobody can keep a stack from a King.
         return False
     (kind, _, stack), (better_kind, _, better_stack) = decode(played), decode(better)

@@ -8,7 +8,7 @@ import numpy as np
 from spite_agents.built_in import GREEDY
 from spite_agents.evaluation.habits import Chunk
 from spite_agents.evaluation.match import Match
-from spite_agents.loading import AgentLike, load_players
+from spite_agents.loading import AgentLike, OpponentsLike, load_sides
 from spite_env import InputError, Rules
 from spite_env.encodings import Observation, first_twin, parts_of
 from spite_env.engine import DEMONSTRATION
@@ -47,7 +47,7 @@ class Demonstrations(NamedTuple):
 
 def demonstrations(
     agent: AgentLike,
-    opponent: AgentLike = GREEDY,
+    opponent: OpponentsLike = GREEDY,
     *,
     games: int = 1000,
     encoding: EncodingLike = "tensor",
@@ -62,7 +62,7 @@ def demonstrations(
 
     Args:
         agent: Whatever `load_agent` takes.
-        opponent: Likewise.
+        opponent: As for `evaluate`.
         games: How many to play.
         encoding: That of the arrays, whatever the agent's own.
         rules: A preset, with any switches. By default the first trained agent's, else `standard`.
@@ -81,8 +81,8 @@ def demonstrations(
         >>> shown.observations.shape == (len(shown.actions), 601)
         True
     """
-    encoder = find_encoding(encoding)
-    (player, rival), rules = load_players([agent, opponent], rules, trust_code=trust_code)
+    (player,), rival, rules = load_sides([agent], opponent, rules, trust_code=trust_code)
+    encoder = find_encoding(encoding).for_rules(rules)
     match = Match(
         player=player,
         opponent=rival,
@@ -90,9 +90,11 @@ def demonstrations(
         games=games,
         seed=resolve_seed(seed),
         stream=DEMONSTRATION,
-        games_a_deal=1,
+        repeats_deals=False,
     )
-    _check_size(match.games * FEWEST_A_PAYOFF_CARD * rules.payoff_size, encoder)
+    _check_size(
+        match.games * FEWEST_A_PAYOFF_CARD * rules.payoff_size // (rules.players - 1), encoder
+    )
     chunks, counted = [], []
     for numbers in match.chunks():
         chunks.append(match.play(numbers))

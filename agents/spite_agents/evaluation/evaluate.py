@@ -11,22 +11,21 @@ from spite_agents.evaluation.habits import Chunk
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
-from spite_agents.loading import AgentLike, load_players
+from spite_agents.loading import AgentLike, OpponentsLike, load_sides
 from spite_agents.user_code.fingerprints import playing
 from spite_env.inputs import MAX_THREADS, check_flag, check_integer
 from spite_env.jit import Helpers
 from spite_env.play import DEFAULT_MAX_ACTIONS, RulesLike, resolve_seed
 
-DEFAULT_GAMES = 2000
 MAX_PENDING_CHUNKS = 512  # Each may hold a copy of both agents.
 
 
 def evaluate(
     agent: AgentLike,
-    opponent: AgentLike = GREEDY,
+    opponent: OpponentsLike = GREEDY,
     *,
     rules: RulesLike | None = None,
-    games: int = DEFAULT_GAMES,
+    games: int | None = None,
     seed: int | None = 0,
     max_actions: int = DEFAULT_MAX_ACTIONS,
     sample: bool = False,
@@ -36,7 +35,8 @@ def evaluate(
 ) -> Evaluation:
     """Play an agent against an opponent, each deal once from each seat.
 
-    Games 2n and 2n + 1 are deal n, which depends only on the rules, the seed and n. Games are
+    With p players, game g is deal g // p from seat g % p. A deal depends only on the rules, the
+    seed and its number. Games are
     played in chunks whose size depends on the agents alone, so on one machine a seed gives one
     result for any number of threads. `act_batch` is asked about up to 512 games at once, and
     `seed(n)` is called before each chunk. A result takes 80 bytes a game, and one byte for each
@@ -44,14 +44,15 @@ def evaluate(
 
     Args:
         agent: Whatever `load_agent` takes.
-        opponent: Likewise.
+        opponent: Likewise, for all the other seats. Or a list with one for each, in the order in
+            which they move after the agent.
         rules: A preset, with any switches. By default the first trained agent's, else `standard`.
-        games: An even number, up to 10,000,000.
+        games: A multiple of the players, up to 10,000,000. By default the least from 2,000.
         seed: Chooses the deals, and seeds the agents. None takes a fresh one.
         max_actions: A game of this length is truncated. It counts as a draw, and is reported apart.
         sample: Each policy samples, in place of taking its likeliest action. Refused if no agent is
             one.
-        threads: Used when both agents are compiled: the built-in ones and `td` models.
+        threads: Used when all agents are compiled: the built-in ones and `td` models.
         progress: Show a progress bar, if standard error is a terminal.
         trust_code: Let code run that is stored in a run folder or a `.zip`.
 
@@ -77,7 +78,7 @@ def evaluate(
 
 def evaluate_each(
     agents: Sequence[AgentLike],
-    opponent: AgentLike,
+    opponent: OpponentsLike,
     *,
     rules: RulesLike | None,
     seed: int | None,
@@ -85,16 +86,14 @@ def evaluate_each(
     threads: int = 1,
     progress: bool = False,
     trust_code: bool = False,
-    **terms: int,
+    **terms: Any,
 ) -> list[Evaluation]:
     """`evaluate` for several agents on the same deals. `terms` are further fields of `Match`."""
-    (first, rival, *others), rules = load_players(
-        [agents[0], opponent, *agents[1:]], rules, sample=sample, trust_code=trust_code
+    players, rival, rules = load_sides(
+        agents, opponent, rules, sample=sample, trust_code=trust_code
     )
     seed = resolve_seed(seed)
-    matches = [
-        Match(player=p, opponent=rival, rules=rules, seed=seed, **terms) for p in (first, *others)
-    ]
+    matches = [Match(player=p, opponent=rival, rules=rules, seed=seed, **terms) for p in players]
     return play_matches(matches, threads=threads, progress=progress)
 
 

@@ -12,15 +12,16 @@ from spite_env.engine import (
     PAYOFF,
     GameState,
     can_draw,
+    chief_rival,
     deal,
     decode,
     malice_sources,
     mover,
+    next_player,
     of_rank,
     openings,
     rank_of,
     step,
-    waiting_player,
 )
 from spite_env.jit import jit
 from spite_env.play import is_truncated, outcome
@@ -71,7 +72,7 @@ def tallied(records: np.ndarray, log: np.ndarray) -> Chunk:
 
 @jit.small
 def _count_discard(game: GameState, side: Any) -> None:
-    wanted, theirs = openings(game), waiting_player(game).payoff.top
+    wanted, theirs = openings(game), next_player(game).payoff.top
     side.turns += 1
     side.payoff_passed_up += of_rank(wanted, rank_of(mover(game).payoff.top)) != 0
     side.malice_passed_up += game.rules.malice_plays and malice_sources(mover(game), theirs) != 0
@@ -109,4 +110,4 @@ def _tally(records: np.ndarray, log: np.ndarray, tallies: np.ndarray, actions: n
         counts.seed, counts.length, counts.seat = record.seed, record.length, seat
         counts.outcome, counts.truncated = outcome(record, seat), is_truncated(record)
         counts.agent.payoff_left = game.players[seat].payoff.size
-        counts.opponent.payoff_left = game.players[1 - seat].payoff.size
+        counts.opponent.payoff_left = game.players[chief_rival(game, seat)].payoff.size

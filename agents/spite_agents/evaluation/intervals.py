@@ -1,7 +1,7 @@
-"""95% intervals for games that come in pairs.
+"""95% intervals for games that come in deals: one game from each of the `seats`.
 
-The two games of a deal are far from independent: the better cards tend to win, whoever holds them.
-So the deal is the unit of sampling. As in the adjusted Wald interval for paired proportions, one
+The games of a deal are far from independent: the better cards tend to win, whoever holds them. So
+the deal is the unit of sampling. As in the adjusted Wald interval for paired proportions, one
 made-up deal at each extreme joins the sample, which keeps it honest for few games and for no wins.
 """
 
@@ -13,24 +13,23 @@ import numpy as np
 Interval = tuple[float, float]
 
 Z95 = NormalDist().inv_cdf(0.975)
-GAMES_A_DEAL = 2
 
 
-def per_deal(games: np.ndarray) -> np.ndarray:
-    """The sum over each deal's two games."""
-    return games.reshape(-1, GAMES_A_DEAL).sum(axis=1, dtype=np.int8)
+def per_deal(games: np.ndarray, seats: int) -> np.ndarray:
+    """The sum over each deal's games."""
+    return games.reshape(-1, seats).sum(axis=1, dtype=np.int8)
 
 
-def share_interval(hits: np.ndarray, counted: np.ndarray | None = None) -> Interval:
+def share_interval(hits: np.ndarray, seats: int, counted: np.ndarray | None = None) -> Interval:
     """For the share of hits among the games that count. Both are flags, one for each game."""
     counted = np.ones_like(hits) if counted is None else counted
-    return _ratio_interval(per_deal(hits), per_deal(counted), lowest=0)
+    return _ratio_interval(per_deal(hits, seats), per_deal(counted, seats), seats, lowest=0)
 
 
-def difference_interval(hits: np.ndarray, other_hits: np.ndarray) -> Interval:
+def difference_interval(hits: np.ndarray, other_hits: np.ndarray, seats: int) -> Interval:
     """For one share less another, both measured on the same deals."""
-    gains = per_deal(hits) - per_deal(other_hits)
-    return _ratio_interval(gains, np.full_like(gains, GAMES_A_DEAL), lowest=-1)
+    gains = per_deal(hits, seats) - per_deal(other_hits, seats)
+    return _ratio_interval(gains, np.full_like(gains, seats), seats, lowest=-1)
 
 
 def games_to_show(difference: float, interval: Interval, games: int) -> int:
@@ -41,17 +40,17 @@ def games_to_show(difference: float, interval: Interval, games: int) -> int:
     return step * math.ceil(needed / step)
 
 
-def mean_interval(amounts: np.ndarray, extreme: float) -> Interval:
+def mean_interval(amounts: np.ndarray, extreme: float, seats: int) -> Interval:
     """For the mean of an amount that each game has, and that seldom passes ±`extreme`."""
-    deals = amounts.reshape(-1, GAMES_A_DEAL).mean(axis=1)
+    deals = amounts.reshape(-1, seats).mean(axis=1)
     deals = np.append(deals, [-extreme, extreme])
     margin = Z95 * deals.std() / np.sqrt(len(deals))
     return float(deals.mean() - margin), float(deals.mean() + margin)
 
 
-def _ratio_interval(scores: np.ndarray, games: np.ndarray, *, lowest: int) -> Interval:
-    scores = np.append(scores, [lowest * GAMES_A_DEAL, GAMES_A_DEAL])
-    games = np.append(games, [GAMES_A_DEAL, GAMES_A_DEAL])
+def _ratio_interval(scores: np.ndarray, games: np.ndarray, seats: int, *, lowest: int) -> Interval:
+    scores = np.append(scores, [lowest * seats, seats])
+    games = np.append(games, [seats, seats])
     centre = scores.sum() / games.sum()
     margin = Z95 * np.sqrt(np.square(scores - centre * games).sum()) / games.sum()
     return float(max(lowest, centre - margin)), float(min(1, centre + margin))

@@ -1,33 +1,36 @@
-"""Two agents on a numbered run of deals, cut into chunks that can be played anywhere."""
+"""An agent and its opponents on a numbered run of deals, in chunks that can be played anywhere."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from spite_agents.evaluation.habits import MAX_CHUNK, Chunk, tallied
-from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_agents.evaluation.memory import StateTracker
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.user_code.code import own_line
 from spite_agents.user_code.fingerprints import fingerprint
 from spite_env import Episode, Game, InputError, Rules
-from spite_env.engine import AGENT, EVALUATION, PLAYERS
+from spite_env.engine import AGENT, EVALUATION
 from spite_env.inputs import MAX_ACTIONS, MAX_SEED, check_integer
 from spite_env.play import (
     DEFAULT_MAX_ACTIONS,
     Agent,
     AgentError,
     GameArray,
+    as_one_opponent,
     derive_seed,
     derive_seeds,
     episode_of,
     live_copy,
+    members_of,
+    names_by_seat,
     play_out,
     resolve_seed,
 )
 
-MAX_GAMES = 10_000_000
+DEFAULT_GAMES, MAX_GAMES = 2000, 10_000_000
 
 
 class AgentFailure(AgentError):
@@ -50,16 +53,18 @@ class AgentFailure(AgentError):
 @dataclass(frozen=True, kw_only=True)
 class Match:
     player: Agent
-    opponent: Agent
+    opponent: Agent  # For all the other seats. It may be a `Lineup`.
     rules: Rules
-    games: int
+    games: Any  # None for the default.
     seed: int
     max_actions: int = DEFAULT_MAX_ACTIONS
     stream: int = EVALUATION  # Training has its own, so that it never sees the deals of a report.
-    games_a_deal: int = GAMES_A_DEAL
+    repeats_deals: bool = True  # Once from each seat.
     fingerprints: tuple[str, str] = field(init=False)
 
     def __post_init__(self) -> None:
+        if self.games is None:
+            object.__setattr__(self, "games", DEFAULT_GAMES + -DEFAULT_GAMES % self.games_a_deal)
         limits = {
             "games": (self.games_a_deal, MAX_GAMES),
             "seed": (0, MAX_SEED),
@@ -68,10 +73,19 @@ class Match:
         for name, (low, high) in limits.items():
             object.__setattr__(self, name, check_integer(name, getattr(self, name), low, high))
         if self.games % self.games_a_deal:
+            seats = self.games_a_deal
+            rule = "even" if seats == 2 else f"a multiple of {seats}"
             raise InputError(
-                f"games must be even, as each deal is played from both seats: try {self.games + 1}"
+                f"games must be {rule}, as each deal is played once from each seat: try "
+                f"{self.games + -self.games % seats}"
             )
+        for agent in self.agents:
+            agent.check_table(self.rules)
         object.__setattr__(self, "fingerprints", tuple(map(fingerprint, self.agents)))
+
+    @property
+    def games_a_deal(self) -> int:
+        return self.rules.players if self.repeats_deals else 1
 
     @property
     def agents(self) -> tuple[Agent, Agent]:
@@ -88,7 +102,7 @@ class Match:
     def chunks(self) -> list[range]:
         """Runs of game numbers. The agents alone decide them, never the threads or workers."""
         size = min(self.player.chunk, self.opponent.chunk, MAX_CHUNK)
-        size += size % GAMES_A_DEAL
+        size += -size % self.rules.players
         return [range(self.games)[first : first + size] for first in range(0, self.games, size)]
 
     def compile(self) -> None:
@@ -106,11 +120,11 @@ class Match:
         """The chunk's games, or several copies of them end to end. It seeds the agents too."""
         numbers = np.tile(np.arange(chunk.start, chunk.stop), copies)
         games = GameArray(len(numbers), rules=self.rules, max_actions=self.max_actions, record=True)
-        # Not the deal's own, or two agents that roll dice would roll alike in both its games.
+        # Not the deal's own, or two agents that roll dice would roll alike in all its games.
         noise = derive_seed(derive_seed(self.seed, AGENT), self.stream)
         games.start(
             derive_seeds(self.seed, self.stream, numbers // self.games_a_deal),
-            seats=numbers % PLAYERS,
+            seats=numbers % self.rules.players,
             agent_seeds=derive_seeds(noise, AGENT, numbers),
         )
         for side, agent in enumerate(self.agents):
@@ -122,6 +136,7 @@ class Match:
         return Evaluation(
             agent=self.player.name,
             opponent=self.opponent.name,
+            opponents=tuple(each.name for each in members_of(self.opponent, self.rules)),
             rules=self.rules,
             seed=self.seed,
             max_actions=self.max_actions,
@@ -137,17 +152,17 @@ def seed_for_game(agent: Agent, game_seed: int, seat: int = 0) -> None:
     agent.seed(derive_seed(game_seed, AGENT, seat))
 
 
-def play_one_game(first: Agent, second: Agent, rules: Rules, seed: int | None) -> Episode:
-    """The deal of `Game(rules, seed)`, with the first player in seat 0."""
+def play_one_game(agents: Sequence[Agent], rules: Rules, seed: int | None) -> Episode:
+    """The deal of `Game(rules, seed)`, with an agent for each seat."""
     games = GameArray(1, rules=rules, record=True).start([seed := resolve_seed(seed)])
-    for seat, agent in enumerate((first, second)):
+    for seat, agent in enumerate(agents):
         seed_for_game(agent, seed, seat)
-    play_to_the_end(games, first, second)
-    return episode_of(games, 0, (first.name, second.name))
+    play_to_the_end(games, agents[0], as_one_opponent(agents[1:], rules))
+    return episode_of(games, 0, tuple(agent.name for agent in agents))
 
 
 def play_turn(
-    game: Game, player: Agent, names: tuple[str, str], memory: dict[int, Any]
+    game: Game, player: Agent, names: tuple[str, ...], memory: dict[int, Any]
 ) -> list[int]:
     """The actions with which the agent would play out the turn. The game stays as it is.
 
@@ -169,10 +184,10 @@ def play_to_the_end(
     try:
         play_out(games, player, opponent)
     except AgentError as error:
-        episode = seated_episode(games, error.row, player.name, opponent.name)
+        episode = seated_episode(games, error.row, player.name, opponent)
         raise AgentFailure.of(error, first_number + error.row, episode) from error.__cause__
 
 
-def seated_episode(games: GameArray, row: int, agent: str, opponent: str) -> Episode:
-    is_first = games.records["seat"][row] == 0
-    return episode_of(games, row, (agent, opponent) if is_first else (opponent, agent))
+def seated_episode(games: GameArray, row: int, agent: str, opponent: Agent) -> Episode:
+    others = [each.name for each in members_of(opponent, games.rules)]
+    return episode_of(games, row, names_by_seat(agent, others, int(games.records["seat"][row])))

@@ -2,6 +2,9 @@
 
 Only decided games count. A draw can be forced by never building, so half a point for one would rate
 an agent that cannot win nearly level with one that cannot lose.
+
+With more seats, each wins in proportion to its strength, as in Luce's model. So the odds of an
+agent against a table of one opponent are their odds in a duel, over the number of other seats.
 """
 
 import math
@@ -11,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spite_agents.evaluation.intervals import GAMES_A_DEAL, Z95, per_deal
+from spite_agents.evaluation.intervals import Z95, per_deal
 from spite_agents.evaluation.results import LOSS, WIN, Evaluation
 from spite_env import InputError
 
@@ -34,7 +37,7 @@ class Rating:
         ci95: The 95% interval. If no chain of wins leads from the agent to `greedy`, the lower end
             is None, and the rating reflects only the number of games. The same holds for the upper
             end, the other way round.
-        wins: Over all its matches.
+        wins: Over all its matches. With more than two seats, over those in which it had only one.
         losses: Likewise.
         draws: Likewise, the truncated included.
     """
@@ -52,6 +55,7 @@ class _Pairing(NamedTuple):
     wins: np.ndarray  # By deal.
     losses: np.ndarray
     seed: int
+    seats: int
 
 
 def fit_ratings(results: Sequence[Evaluation]) -> list[Rating]:
@@ -59,16 +63,19 @@ def fit_ratings(results: Sequence[Evaluation]) -> list[Rating]:
     entered = (name for result in results for name in (result.agent, result.opponent))
     names = list(dict.fromkeys([ANCHOR, *entered]))
     wins, games = np.zeros((2, len(names), len(names)), np.int64)
-    pairings = []
+    pairings, totals, seats = [], np.zeros((len(names), 3), np.int64), results[0].rules.players
     for result in results:
         row, column = names.index(result.agent), names.index(result.opponent)
-        wins[row, column], wins[column, row] = result.wins, result.losses
+        wins[[row, column], [column, row]] += result.wins, result.losses
         games[row, column] = games[column, row] = result.games
+        totals[row] += result.wins, result.losses, result.draws
+        if seats == 2:
+            totals[column] += result.losses, result.wins, result.draws
         contrast = np.zeros(len(names))
         contrast[[row, column]] = 1, -1
         outcomes = result.records["outcome"]
-        won, lost = per_deal(outcomes == WIN), per_deal(outcomes == LOSS)
-        pairings.append(_Pairing(contrast[1:], won, lost, result.seed))
+        won, lost = per_deal(outcomes == WIN, seats), per_deal(outcomes == LOSS, seats)
+        pairings.append(_Pairing(contrast[1:], won, lost, result.seed, seats))
     for name, is_linked in zip(names, _chains(games)[0], strict=True):
         if not is_linked:
             raise InputError(
@@ -85,9 +92,9 @@ def fit_ratings(results: Sequence[Evaluation]) -> list[Rating]:
             agent=name,
             elo=float(shown[i]),
             ci95=(elo - margin if beat[i, 0] else None, elo + margin if beat[0, i] else None),
-            wins=int(wins[i].sum()),
-            losses=int(wins[:, i].sum()),
-            draws=int(games[i].sum() - wins[i].sum() - wins[:, i].sum()),
+            wins=int(totals[i, 0]),
+            losses=int(totals[i, 1]),
+            draws=int(totals[i, 2]),
         )
         for i, (name, elo, margin) in enumerate(
             zip(names, elos.tolist(), margins.tolist(), strict=True)
@@ -120,16 +127,17 @@ def _most_likely(pairings: list[_Pairing]) -> tuple[np.ndarray, np.ndarray]:
     from scipy.optimize import minimize  # It takes half a second to load.
 
     contrasts = np.array([pairing.contrast for pairing in pairings])
+    handicap = math.log(pairings[0].seats - 1)
     wins = np.array([pairing.wins.sum() for pairing in pairings]) + PRIOR_GAMES
     decided = wins + [pairing.losses.sum() for pairing in pairings] + PRIOR_GAMES
 
     def loss(strengths: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = contrasts @ strengths
+        logits = contrasts @ strengths - handicap
         gradient = contrasts.T @ (decided * _chance(logits) - wins)
         return decided @ np.logaddexp(0, logits) - wins @ logits, gradient
 
     def information(strengths: np.ndarray) -> np.ndarray:
-        chances = _chance(contrasts @ strengths)
+        chances = _chance(contrasts @ strengths - handicap)
         return contrasts.T * (decided * chances * (1 - chances)) @ contrasts
 
     start = np.zeros(contrasts.shape[1])
@@ -143,12 +151,12 @@ def _scatter(pairings: list[_Pairing], strengths: np.ndarray) -> np.ndarray:
     for seed in sorted({pairing.seed for pairing in pairings}):
         sharing = [pairing for pairing in pairings if pairing.seed == seed]
         surprises = np.zeros((len(strengths), max(len(pairing.wins) for pairing in sharing)))
-        for contrast, wins, losses, _ in sharing:
-            chance = _chance(contrast @ strengths)
+        for contrast, wins, losses, _, seats in sharing:
+            chance = _chance(contrast @ strengths - math.log(seats - 1))
             for agent in contrast.nonzero()[0]:
                 surprises[agent, : len(wins)] += contrast[agent] * (wins - chance * (wins + losses))
             # The prior's games count as parts of deals that one side swept.
-            sweeps = PRIOR_GAMES * GAMES_A_DEAL * (chance**2 + (1 - chance) ** 2)
+            sweeps = PRIOR_GAMES * seats * (chance**2 + (1 - chance) ** 2)
             scatter += sweeps * np.outer(contrast, contrast)
         scatter += surprises @ surprises.T
     return scatter

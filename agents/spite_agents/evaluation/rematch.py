@@ -7,13 +7,13 @@ from typing import Any
 from spite_agents.built_in import BuiltIn, is_built_in, versioned
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.results import TERMS, Evaluation, check_same_agent
-from spite_agents.loading import load_players, stored_agent
+from spite_agents.loading import load_sides, stored_agent
 from spite_agents.models.format import DESCRIPTION_FILE
 from spite_agents.user_code.fingerprints import DECLARING
 from spite_agents.user_code.trust import require_trust
 from spite_env import InputError, Rules
 from spite_env.inputs import PathLike, as_path
-from spite_env.play import NOT_BUILT_IN, without_notes
+from spite_env.play import NOT_BUILT_IN, Agent, Lineup, is_lineup, without_notes
 
 _AGENT, _OPPONENT = range(2)
 
@@ -22,7 +22,11 @@ def check_terms(earlier: Evaluation, given: Mapping[str, Any]) -> None:
     """Any term that was given beside an evaluation must agree with it."""
     for name, value in given.items():
         value, term = Rules.parse(value) if name == "rules" else value, getattr(earlier, name)
-        if _in_full(value) != _in_full(term):
+        said, was = _in_full(value), _in_full(term)
+        if name == "opponent":
+            listed: Any = value if is_lineup(value) else [value] * len(earlier.opponents)
+            said, was = (list(map(_in_full, each)) for each in (listed, earlier.opponents))
+        if said != was:
             raise InputError(
                 f"the evaluation of {earlier.agent} has {name} {term}, not {value}: "
                 "leave that option out"
@@ -39,15 +43,15 @@ def rematch(
 ) -> Match:
     """The same match, or that of another `agent`, which samples if the earlier one did."""
     check_terms(earlier, given)
-    specs = [
-        agent or _spec_in(earlier.agent, trust_code),
-        given.get("opponent") or _spec_in(earlier.opponent, trust_code),
-    ]
-    players, _ = load_players(specs, earlier.rules, sample=sample, trust_code=trust_code)
-    first, second = (
-        each.replace(samples=True) if sampled and each.can_sample else each
-        for each, sampled in zip(players, earlier.samples, strict=True)
+    opponent = given.get("opponent")
+    if not opponent:
+        specs = [_spec_in(name, trust_code) for name in earlier.opponents]
+        opponent = specs if len(set(specs)) > 1 else specs[0]
+    own = agent or _spec_in(earlier.agent, trust_code)
+    (first,), second, _ = load_sides(
+        [own], opponent, earlier.rules, sample=sample, trust_code=trust_code
     )
+    first, second = map(_sampling_if, earlier.samples, (first, second))
     terms = {name: getattr(earlier, name) for name in TERMS if name != "opponent"}
     match = Match(player=first, opponent=second, **terms)
     for side in [_AGENT, _OPPONENT] if agent is None else [_OPPONENT]:
@@ -65,6 +69,12 @@ def rematch(
         if agent is None:  # Else the comparison says what cannot be checked.
             check_same_agent(player.name, [then, now])
     return match
+
+
+def _sampling_if(sampled: bool | None, agent: Agent) -> Agent:
+    if isinstance(agent, Lineup):
+        return Lineup([_sampling_if(sampled, each) for each in agent.members])
+    return agent.replace(samples=True) if sampled and agent.can_sample else agent
 
 
 def _in_full(term: Any) -> Any:

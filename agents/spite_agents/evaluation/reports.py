@@ -64,7 +64,13 @@ def heading(*results: Summary) -> str:
     names = f"{' and '.join(each['agent'] for each in results)} against {first['opponent']}"
     terms = f"{first['games']:,} games, rules {Rules.parse(first['rules'])}, seed {first['seed']}"
     note = f"\nSampling: {' and '.join(sampling)}" if sampling else ""
+    if "equal_share" in first:
+        note += f"\n{equal_share_note(first['equal_share'])}"
     return f"{printable(names)}\n{terms}, {first['environment']}{note}"
+
+
+def equal_share_note(share: float) -> str:
+    return f"An equal player would win {percent(share)} of decided games."
 
 
 def counts(result: Summary) -> list[str]:
@@ -85,7 +91,8 @@ def _outcomes(result: Summary) -> Sheet:
         rows.append([name, f"{result[name]:,}", *share, *by_mover])
     decided = f"{result['wins'] + result['losses']:,}"
     rows.append(["wins of decided", decided, *decided_cells(result), "", ""])
-    return Sheet("", ["", "games", "share", "95% interval", "moving first", "second"], rows)
+    later = "later" if "equal_share" in result else "second"
+    return Sheet("", ["", "games", "share", "95% interval", "moving first", later], rows)
 
 
 def _habits(names: list[str], habits: list[dict[str, float | None]]) -> Sheet:

@@ -31,6 +31,7 @@ from spite_env.inputs import (
     read_json,
     warn,
 )
+from spite_env.play import names_by_seat
 from spite_env.render import printable
 
 FORMAT_VERSION = 1
@@ -46,7 +47,7 @@ def provenance() -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluation:
-    """An agent's games against one opponent. Games 2n and 2n + 1 are deal n, from seats 0 and 1.
+    """An agent's games against its opponents. With p players, game g is deal g // p, seat g % p.
 
     A fingerprint tells which version of an agent played. A built-in agent's follows its versioned
     name. That of a model, a `.zip`, an export or `as_agent` follows its weights and encoding, the
@@ -64,11 +65,12 @@ class Evaluation:
         version: That of the format of `to_dict` and `save`.
         environment: The name under which the deals and the rules are frozen.
         agent: The agent's name.
-        opponent: The opponent's name.
+        opponent: The opponent's name. If they differ, all their names, joined by ` + `.
+        opponents: A name for each other seat, in the order in which they move after the agent.
         rules: The rules in force.
         seed: What chose the deals.
         max_actions: The length at which a game was truncated.
-        fingerprints: The agent's and the opponent's, or None in a file that does not record them.
+        fingerprints: The agent's and the opponents', or None in a file that does not record them.
         samples: For each of the two, whether it sampled, or None likewise.
         records: A structured array with each game's `seed`, `seat`, `outcome` (+1, 0, −1),
             `length`, `moved_first`, `truncated` and `stock_ran_dry`, and the counts of habits under
@@ -87,6 +89,7 @@ class Evaluation:
 
     agent: str
     opponent: str
+    opponents: tuple[str, ...]
     rules: Rules
     seed: int
     max_actions: int
@@ -126,19 +129,24 @@ class Evaluation:
         return self.wins / self.games
 
     @property
+    def equal_share(self) -> float:
+        """What a player as strong as the opponents would win, of the decided games."""
+        return 1 / self.rules.players
+
+    @property
     def ci95(self) -> Interval:
         """The 95% interval of the win rate."""
-        return share_interval(self._ended(WIN))
+        return share_interval(self._ended(WIN), self.rules.players)
 
     @property
     def loss_ci95(self) -> Interval:
         """The 95% interval of the share of losses."""
-        return share_interval(self._ended(LOSS))
+        return share_interval(self._ended(LOSS), self.rules.players)
 
     @property
     def draw_ci95(self) -> Interval:
         """The 95% interval of the share of draws."""
-        return share_interval(self._ended(DRAW))
+        return share_interval(self._ended(DRAW), self.rules.players)
 
     @property
     def decided_share(self) -> float | None:
@@ -148,11 +156,14 @@ class Evaluation:
     @property
     def decided_ci95(self) -> Interval:
         """The 95% interval of `decided_share`."""
-        return share_interval(self._ended(WIN), ~self._ended(DRAW))
+        return share_interval(self._ended(WIN), self.rules.players, ~self._ended(DRAW))
 
     @property
     def by_mover(self) -> dict[str, dict[str, int]]:
-        """The `wins`, `losses` and `draws` when the agent moved `"first"`, and `"second"`."""
+        """The `wins`, `losses` and `draws` when the agent moved `"first"`, and `"second"`.
+
+        With more seats, `"second"` holds all the games in which it did not start.
+        """
         first = self.records["moved_first"]
         outcomes = {"wins": WIN, "losses": LOSS, "draws": DRAW}
         return {
@@ -162,7 +173,7 @@ class Evaluation:
 
     @property
     def length(self) -> dict[str, float]:
-        """Actions a game, both players counted: their `mean`, `median`, `p99` and `max`."""
+        """Actions a game, all players counted: their `mean`, `median`, `p99` and `max`."""
         lengths = self.records["length"]
         median, p99, longest = np.percentile(lengths, [50, 99, 100]).tolist()
         return {"mean": float(lengths.mean()), "median": median, "p99": p99, "max": longest}
@@ -182,8 +193,10 @@ class Evaluation:
           cards played from the payoff pile.
         - `payoff_passed_up`: the share of discards made while a stack would take the payoff card.
         - `malice_passed_up`: the share made while a Malice play was legal.
-        - `stack_left_ready`: the share that left a stack needing the rank of the other player's
+        - `stack_left_ready`: the share that left a stack needing the rank of the next player's
           payoff card.
+
+        Several opponents are counted together, and their payoff cards are the smallest pile's.
         """
         return {"agent": self._habits("agent", LOSS), "opponent": self._habits("opponent", WIN)}
 
@@ -201,12 +214,11 @@ class Evaluation:
         """
         game = check_integer("game", game, 0, self.games - 1)
         record, end = self.records[game], self._ends[game]
-        names = self.agent, self.opponent
         return Episode(
             rules=self.rules,
             seed=int(record["seed"]),
             actions=tuple(self._actions[end - record["length"] : end].tolist()),
-            players=(names[record["seat"]], names[1 - record["seat"]]),
+            players=names_by_seat(self.agent, self.opponents, int(record["seat"])),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -214,10 +226,12 @@ class Evaluation:
 
         Returns:
             The figures under their names here, the format's `version`, and the package's `release`.
+            `opponents` and `equal_share` are there with more than two players.
         """
         names = ["agent", "opponent", "rules", "seed", "max_actions", "games", "wins", "losses"]
         names += ["draws", "truncated", "win_rate", "ci95", "loss_ci95", "draw_ci95"]
         names += ["decided_share", "decided_ci95", "by_mover", "length", "stock_ran_dry", "habits"]
+        names += ["opponents", "equal_share"] if self.rules.players > 2 else []
         fields = {name: getattr(self, name) for name in names}
         for name in "fingerprints", "samples":
             fields[name] = dict(zip(SIDES, getattr(self, name), strict=True))
@@ -330,9 +344,10 @@ class Comparison:
         With so many it would be 2.8 standard errors, so that its interval clears zero four times in
         five. The number is only as sure as that difference.
         """
-        return (
-            games_to_show(self.difference, self.ci95, self.first.games) if self.difference else None
-        )
+        if not self.difference:
+            return None
+        games = games_to_show(self.difference, self.ci95, self.first.games)
+        return games + -games % self.first.rules.players
 
     def to_dict(self) -> dict[str, Any]:
         """Give it as `spite eval --compare --json` prints it.
@@ -383,7 +398,7 @@ def compare(first: Evaluation, second: Evaluation) -> Comparison:
         first=first,
         second=second,
         difference=(first.wins - second.wins) / first.games,
-        ci95=difference_interval(first._ended(WIN), second._ended(WIN)),
+        ci95=difference_interval(first._ended(WIN), second._ended(WIN), first.rules.players),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from spite_agents.built_in import versioned
 from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
-from spite_agents.evaluation.reports import counts, decided_cells
+from spite_agents.evaluation.reports import counts, decided_cells, equal_share_note
 from spite_agents.evaluation.results import (
     Evaluation,
     check_evaluations,
@@ -46,7 +46,8 @@ class Standings:
     Attributes:
         rules: The rules in force.
         ratings: One for each agent, strongest first.
-        matches: The evaluation of each pair.
+        matches: The evaluation of each pair. With more than two seats a pair has two: each agent
+            alone, against the other in all the other seats.
     """
 
     rules: Rules
@@ -55,7 +56,7 @@ class Standings:
 
     @property
     def cross_table(self) -> dict[str, dict[str, float]]:
-        """`cross_table[a][b]` is the share of their games that `a` won."""
+        """`cross_table[a][b]` is the share of their games that `a` won, with one seat."""
         return _ByAgent({name: _ByAgent(row) for name, row in _shares_won(self).items()})
 
     def to_dict(self) -> dict[str, Any]:
@@ -112,8 +113,8 @@ def rate(results: Sequence[Evaluation]) -> Standings:
         The standings.
 
     Raises:
-        InputError: If they mix rules, repeat a pair, leave an agent unlinked, or hold two versions
-            of an agent under one name.
+        InputError: If they mix rules, repeat a pair, leave an agent unlinked, hold two versions of
+            an agent under one name, or seat different opponents at one table.
 
     Examples:
         >>> from spite_agents import evaluate, rate
@@ -122,10 +123,13 @@ def rate(results: Sequence[Evaluation]) -> Standings:
     """
     results, pairs = check_evaluations(results), set()
     for result in results:
-        pair = frozenset([result.agent, result.opponent])
+        names = result.agent, result.opponent
+        pair = frozenset(names) if result.rules.players == 2 else names
+        if len(set(result.opponents)) > 1:
+            raise InputError(f"a rating needs one opponent in all the other seats, not {names[1]}")
         if result.rules != results[0].rules:
             raise InputError(f"the results mix the rules {results[0].rules} and {result.rules}")
-        if len(pair) == 1 or pair in pairs:
+        if len(set(pair)) == 1 or pair in pairs:
             raise InputError(
                 f"each result must be of a new pair of names, and {result.agent} against "
                 f"{result.opponent} is not"
@@ -145,7 +149,8 @@ def _shares_won(standings: Standings) -> dict[str, dict[str, float]]:
     table: dict[str, dict[str, float]] = {rating.agent: {} for rating in standings.ratings}
     for match in standings.matches:
         table[match.agent][match.opponent] = match.win_rate
-        table[match.opponent][match.agent] = match.losses / match.games
+        if match.rules.players == 2:
+            table[match.opponent][match.agent] = match.losses / match.games
     return table
 
 
@@ -157,8 +162,11 @@ def sheets_of(standings: Standings) -> list[Sheet]:
         ["agent", "Elo", "95% interval", "wins", "losses", "draws"],
         [[r.agent, f"{r.elo:+z.0f}", _elo_range(r), *counts(vars(r))] for r in standings.ratings],
     )
+    title, seats = "Share of games that the row won against the column:", standings.rules.players
+    if seats > 2:
+        title = f"{title[:-1]}, which had {seats - 1} seats. {equal_share_note(1 / seats)}"
     win_rates = Sheet(
-        "Share of games that the row won against the column:",
+        title,
         ["agent", *cross],
         [[name, *(percent(row.get(other)) for other in cross)] for name, row in cross.items()],
     )

@@ -8,9 +8,7 @@ from pydantic import Field, StrictBool, StrictStr
 
 from spite_agents.built_in import is_bare
 from spite_agents.evaluation.habits import MAX_CHUNK, Chunk, tallied
-from spite_agents.evaluation.intervals import GAMES_A_DEAL
 from spite_env import InputError, Rules
-from spite_env.engine import PLAYERS
 from spite_env.inputs import (
     MAX_ACTIONS,
     MAX_SEED,
@@ -19,7 +17,7 @@ from spite_env.inputs import (
     write_json,
 )
 from spite_env.inputs.formats import Environment, Format, Whole
-from spite_env.play import GameArray, try_actions, with_notes
+from spite_env.play import GameArray, joined_names, try_actions, with_notes
 
 SIDES = "agent", "opponent"
 
@@ -31,6 +29,7 @@ class _Stored(Format):
     environment: Environment
     agent: str
     opponent: str
+    opponents: list[str] | None = None
     rules: Any
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)]
     games: Whole
@@ -56,7 +55,7 @@ def read_evaluation(content: object) -> dict[str, Any]:
     if stored.actions is None:
         raise InputError("it holds only a summary; `spite eval --save FILE` keeps the games")
     games, rules = stored.games, Rules.parse(stored.rules)
-    if not len(stored.seeds) == len(stored.actions) == games > 0 or games % GAMES_A_DEAL:
+    if not len(stored.seeds) == len(stored.actions) == games > 0 or games % rules.players:
         raise InputError(f"it does not hold the seeds and the actions of {brief(games)} games")
     numbers = (range(games)[first : first + MAX_CHUNK] for first in range(0, games, MAX_CHUNK))
     chunks = [_play_again(stored, chunk, rules) for chunk in numbers]
@@ -64,9 +63,14 @@ def read_evaluation(content: object) -> dict[str, Any]:
     if [(records["outcome"] == each).sum() for each in (1, -1)] != [stored.wins, stored.losses]:
         raise InputError("its games do not give the wins and losses that it states")
     fingerprints = tuple(map((stored.fingerprints or {}).get, SIDES))
+    opponent = _recorded_name(stored.opponent, fingerprints[1])
+    opponents = stored.opponents or [opponent] * (rules.players - 1)
+    if len(opponents) != rules.players - 1 or joined_names(opponents) != opponent:
+        raise InputError(f"opponents must list {brief(opponent)} with a name for each other seat")
     return {
         "agent": _recorded_name(stored.agent, fingerprints[0]),
-        "opponent": _recorded_name(stored.opponent, fingerprints[1]),
+        "opponent": opponent,
+        "opponents": tuple(opponents),
         "fingerprints": fingerprints,
         "samples": tuple(map((stored.samples or {}).get, SIDES)),
         "rules": rules,
@@ -85,7 +89,7 @@ def _recorded_name(name: str, fingerprint: str | None) -> str:
 def _play_again(stored: _Stored, chunk: range, rules: Rules) -> Chunk:
     actions, limit = [_actions_of(stored, game) for game in chunk], stored.max_actions
     games = GameArray(len(chunk), rules=rules, max_actions=limit)
-    games.start(stored.seeds[chunk.start : chunk.stop], seats=np.array(chunk) % PLAYERS)
+    games.start(stored.seeds[chunk.start : chunk.stop], seats=np.array(chunk) % rules.players)
     lengths = np.array(list(map(len, actions)))
     if lengths.max() > limit:
         raise InputError(f"game {chunk[lengths.argmax()]} has more actions than max_actions")

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 
-from spite_agents.evaluation.evaluate import DEFAULT_GAMES, play_matches
+from spite_agents.evaluation.evaluate import play_matches
 from spite_agents.evaluation.executor import make_executor, pickled
 from spite_agents.evaluation.match import MAX_GAMES, Match
 from spite_agents.evaluation.ratings import ANCHOR
@@ -20,7 +20,7 @@ def tournament(
     agents: Sequence[AgentLike] | Mapping[str, AgentLike],
     *,
     rules: RulesLike | None = None,
-    games: int = DEFAULT_GAMES,
+    games: int | None = None,
     seed: int | None = 0,
     max_actions: int = DEFAULT_MAX_ACTIONS,
     sample: bool = False,
@@ -32,14 +32,17 @@ def tournament(
 ) -> Standings:
     """Play every agent against every other, as `evaluate` would. `greedy` always takes part.
 
+    With more than two seats a pair plays two matches: each agent has one seat, and the other has
+    all the rest.
+
     Args:
         agents: Up to 100 of whatever `load_agent` takes. A mapping names them.
         rules: A preset, with any switches. By default the first trained agent's, else `standard`.
-        games: For each pair: an even number, and up to 10,000,000 in all.
+        games: For each match, as for `evaluate`. Up to 10,000,000 in all.
         seed: Chooses the deals, which all pairs share, and seeds the agents.
         max_actions: A game of this length is truncated, and counts as a draw.
         sample: Each policy samples, in place of taking its likeliest action.
-        threads: Used for two compiled agents, if there are no workers.
+        threads: Used for compiled agents, if there are no workers.
         workers: Spread the games over this many local processes, of one thread each. The results
             are the same. They import your script, which needs `if __name__ == "__main__":`.
         address: Spread them over the Ray cluster at this address.
@@ -68,15 +71,17 @@ def tournament(
     if isinstance(agents, Mapping):
         players = [named(each, str(name)) for name, each in zip(agents, players, strict=True)]
     players, seed = _with_anchor(players), resolve_seed(seed)
+    pairs = itertools.combinations if rules.players == 2 else itertools.permutations
     matches = [
         Match(player=a, opponent=b, rules=rules, games=games, seed=seed, max_actions=max_actions)
-        for a, b in itertools.combinations(players, 2)
+        for a, b in pairs(players, 2)
     ]
     if not matches:
         raise InputError(f"a tournament needs an agent besides {ANCHOR}")
     if sum(match.games for match in matches) > MAX_GAMES:
         raise InputError(
-            f"{len(matches)} matches of {games:,} games are over the limit of {MAX_GAMES:,} in all"
+            f"{len(matches)} matches of {matches[0].games:,} games are over the limit of "
+            f"{MAX_GAMES:,} in all"
         )
     if address is None and is_integer(workers) and workers == 1:
         return rate(play_matches(matches, threads=threads, progress=progress))

@@ -52,6 +52,9 @@ class Model(SavedModel):
     encoding: Encoding = ENCODINGS["tensor"]
     code: Code | None = None  # Of a user's network. Loading a model does not run it.
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "encoding", self.encoding.for_rules(self.rules))
+
     def save(self, folder: PathLike) -> None:
         """A run never changes the description, so a crash between the two files is harmless."""
         folder = as_path(folder)
@@ -77,7 +80,8 @@ class Model(SavedModel):
         content = read_json(folder / DESCRIPTION_FILE)
         with errors_in(f"cannot load the model in {folder}"):
             description = _Description.parse(content)
-            encoding = find_encoding(description.encoding)
+            rules = Rules.parse(description.rules)
+            encoding = find_encoding(description.encoding).for_rules(rules)
             if description.observation_size != flat_size(encoding):
                 raise InputError(
                     f"it was made for {description.observation_size} inputs, and the encoding "
@@ -86,7 +90,7 @@ class Model(SavedModel):
             return cls(
                 kind=description.kind,
                 architecture=description.architecture,
-                rules=Rules.parse(description.rules),
+                rules=rules,
                 weights=read_arrays(folder / WEIGHTS_FILE),
                 encoding=encoding,
                 code=read_code(description.architecture, folder),

@@ -29,6 +29,7 @@ class ScoringAgent(BatchAgent):
 
     encoding: Encoder
     can_explain = True
+    fits_any_table = False  # As far as is known: a user's module may not say what it was made for.
     first_state: np.ndarray | None = None  # With memory: what it is as a game begins.
 
     def __init__(
@@ -58,6 +59,14 @@ class ScoringAgent(BatchAgent):
     def seed(self, seed: int | None) -> None:
         self._generator = np.random.default_rng(resolve_seed(seed) % SEED_RANGE)
 
+    def check_table(self, rules: Rules) -> None:
+        if (seats := self.encoding.players) != rules.players and not self.fits_any_table:
+            raise InputError(
+                f"{self.name} reads the observations of {seats} players, and cannot play {rules}, "
+                f"which has {rules.players}. Give it rules with players={seats}, or train a model "
+                "on these; planner and champion play at every table"
+            )
+
     def with_own_generator(self) -> Self:
         return self.replace(_generator=copy.deepcopy(self._generator))
 
@@ -69,7 +78,7 @@ class ScoringAgent(BatchAgent):
         return super().act(game, NO_STATE if state is None else state)
 
     def act_batch(self, observations: Any, masks: Any, states: Any = None) -> Any:  # type: ignore[override]
-        observations = check_observations(self.encoding, observations)
+        observations = check_observations(self.encoding, observations, self.fits_any_table)
         masks = np.asarray(masks, np.bool_)
         shape = len(parts_of(observations)[0]), self.encoding.slots
         if masks.shape != shape:
@@ -82,8 +91,9 @@ class ScoringAgent(BatchAgent):
     def explain(self, game: Game, state: Any = None) -> Explanation:
         games = live_copy(game)
         self.check_rules(games.rules)
-        encoded = self.encoding.show(games, games.all_rows)
-        observations = check_observations(self.encoding, encoded.observations)
+        encoder = self.encoding.for_rules(games.rules)
+        encoded = encoder.show(games, games.all_rows)
+        observations = check_observations(encoder, encoded.observations)
         masks, states = encoded.masks.view(np.bool_), None if state is None else [state]
         with self._running():
             all_scores, values, *_ = self._masked_scores(observations, masks, states)

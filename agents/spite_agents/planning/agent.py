@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from spite_agents.models.format import Model
-from spite_agents.planning.champion.features import VERSION
+from spite_agents.planning.champion.features import ALL_SEATS
 from spite_agents.planning.champion.network import for_play
 from spite_agents.planning.champion.value_function import champion_values, checked_weights
 from spite_agents.planning.endings import PLANS, TurnPlanner, planned_turns, score_actions
 from spite_agents.planning.tree import actions_to_weigh
 from spite_agents.planning.v1.network import checked_weights_v1, values_v1
 from spite_agents.planning.values import ValueFunction
-from spite_env import Game, Rules, decode_action
+from spite_env import Game, InputError, Rules, decode_action
 from spite_env.engine import contains
 from spite_env.inputs import check_version
 from spite_env.jit import for_chunks, jit, scratch_record
@@ -29,6 +29,7 @@ from spite_env.play import (
     Explanation,
     GameArray,
     first_twins,
+    is_wide_table,
     live_copy,
     shortest_form,
 )
@@ -44,8 +45,8 @@ def _is_weighed(records: np.ndarray, action: int) -> bool:
     return contains(actions_to_weigh(records[0].game), action)
 
 
-def planner_with(values: ValueFunction, *, is_v1: bool = False) -> TurnPlanner:
-    return TurnPlanner(values, is_v1, MAX_NODES, WIDTH, MARGIN, scratch_record(PLANS))
+def planner_with(values: ValueFunction, game_type: np.dtype, *, is_v1: bool = False) -> TurnPlanner:
+    return TurnPlanner(values, is_v1, MAX_NODES, WIDTH, MARGIN, scratch_record(PLANS[game_type]))
 
 
 class ValueAgent(CompiledAgent):
@@ -70,13 +71,19 @@ class ValueAgent(CompiledAgent):
         self.__dict__.update(state)
         self.is_v1 = features_of(model := self.model) == 1
         self._weights: Any = (
-            checked_weights_v1(model) if self.is_v1 else for_play(checked_weights(model))
+            checked_weights_v1(model) if self.is_v1 else for_play(checked_weights(model, ALL_SEATS))
         )
 
-    def planner(self) -> TurnPlanner:
+    def planner(self, game_type: np.dtype) -> TurnPlanner:
         """With this thread's scratch space."""
-        values = (values_v1 if self.is_v1 else champion_values)(self._weights)
-        return planner_with(values, is_v1=self.is_v1)
+        values = (
+            values_v1(self._weights) if self.is_v1 else champion_values(self._weights, game_type)
+        )
+        return planner_with(values, game_type, is_v1=self.is_v1)
+
+    def check_table(self, rules: Rules) -> None:
+        if self.is_v1 and is_wide_table(rules):
+            raise too_old(self.name, rules, "search" if self.looks_ahead else "champion")
 
     def identity(self) -> str:
         name = self.built_in_name
@@ -87,7 +94,7 @@ class ValueAgent(CompiledAgent):
         super().play_turns(games, rows)
 
     def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        planned_turns(games.records, games.log, rows, self.planner(), line)
+        planned_turns(games.records, games.log, rows, self.planner(games.game_type), line)
 
     def explain(self, game: Game, state: object = None) -> Explanation:
         """The value of each legal action, with the rest of the turn played at its best.
@@ -127,7 +134,8 @@ class ValueAgent(CompiledAgent):
         scores = np.empty(len(rows))
 
         def work(part: slice) -> None:
-            score_actions(games.records, rows[part], actions[part], self.planner(), scores[part])
+            planner = self.planner(games.game_type)
+            score_actions(games.records, rows[part], actions[part], planner, scores[part])
 
         for_chunks(work, len(rows), SCORES_A_CALL, games.threads)
         return scores
@@ -166,6 +174,8 @@ def is_own_line(agent: Agent, game: Game, move: int) -> bool:
     start = len(episode.actions)
     while start > 0 and decode_action(episode.actions[start - 1]).kind != "discard":
         start -= 1
+    while episode.game(start).to_move != game.to_move:  # A player who is passed does not discard.
+        start += 1
     line = [*episode.actions[start:], move]
     return agent.ask(live_copy(episode.game(start)), len(line)) == line
 
@@ -173,10 +183,20 @@ def is_own_line(agent: Agent, game: Game, move: int) -> bool:
 def features_of(model: Model) -> int:
     """The version of its features. Models of the first release name none."""
     version = model.architecture.get("features", 1)
-    check_version("list of value features", version, VERSION)
+    check_version("list of value features", version, ALL_SEATS)
     return version
 
 
+def too_old(name: str, rules: Rules, successor: str) -> InputError:
+    return InputError(
+        f"{name} knows only two players with two plain decks, and cannot play {rules}; "
+        f"{successor} can"
+    )
+
+
 def shipped_folder(champion: str, rules: Rules) -> Path:
-    """That of the model for the preset which is nearest to the rules."""
-    return Path(__file__).parents[1] / "weights" / champion / shortest_form(rules)["base"]
+    """That of the model for the preset which is nearest to the rules, and for as many seats."""
+    name = shortest_form(rules)["base"]
+    if rules.players > 2:
+        name = "malice-3" if name == "malice" else "skipbo-4"
+    return Path(__file__).parents[1] / "weights" / champion / name

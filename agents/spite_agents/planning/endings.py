@@ -8,6 +8,7 @@ from spite_agents.planning.tree import (
     MAX_NODES,
     MAY_DISCARD,
     NO_ACTION,
+    PASSES,
     REVEALS,
     ROOT,
     STUCK,
@@ -29,22 +30,23 @@ from spite_env.encodings import distinct_discards, first_twin
 from spite_env.engine import (
     FIRST_DISCARD,
     FIRST_MALICE,
-    GAME_STATE,
     HAND_SIZE,
     PILES,
     PLAYING,
     GameState,
     blind,
+    for_each_game_type,
     greedy_action,
     greedy_discard,
     is_discard,
     lead,
+    lead_of,
     move_card,
     mover,
+    next_player,
     result,
     stalemate_result,
     unsigned,
-    waiting_player,
 )
 from spite_env.jit import jit, lowest
 from spite_env.play import turn_loop
@@ -64,17 +66,16 @@ ENDING = np.dtype(
     ],
     align=True,
 )
-PLANS = np.dtype(
-    [
-        ("tree", TREE),
-        ("trial", GAME_STATE, (1,)),
+PLANS = for_each_game_type(
+    lambda game: [
+        ("tree", TREE[game]),
+        ("trial", game, (1,)),
         ("endings", ENDING, (MAX_ENDINGS,)),
         ("size", np.int64),
         ("best", np.int64),
         ("is_won", np.bool_),
         ("merits", np.float64, (DISCARDS,)),  # Each discard's value, where it was first tried.
-    ],
-    align=True,
+    ]
 )
 Plans: TypeAlias = Any
 Ending: TypeAlias = Any
@@ -168,10 +169,10 @@ def value_endings(game: GameState, planner: TurnPlanner) -> None:
             _add(plans, node, NO_ACTION, lead(here), 1.0)
             return
         if kind == STUCK:
-            outcome = stalemate_result(here)
+            outcome = stalemate_result(here, here.to_move)
             _add(plans, node, NO_ACTION, counted_lead(lead(here), outcome), 1.0 * (outcome > 0))
-        elif kind == REVEALS:
-            enter(values, here, True)
+        elif kind in (REVEALS, PASSES):
+            enter(values, here, kind == REVEALS)
             _add_ending(plans, values, node, NO_ACTION)
         elif kind == MAY_DISCARD:
             enter(values, here, False)
@@ -206,8 +207,8 @@ def appraise_turn(game: GameState, planner: TurnPlanner) -> tuple[float, float]:
 @jit.small
 def final_outlook(game: GameState, seat: int) -> tuple[float, float]:
     """The final lead and the chance, for a seat whose game is over."""
-    outcome, final_lead = result(game, seat), lead(game) if seat == game.to_move else -lead(game)
-    return float(counted_lead(final_lead, outcome)), 1.0 * (outcome > 0)
+    outcome = result(game, seat)
+    return float(counted_lead(lead_of(game, seat), outcome)), 1.0 * (outcome > 0)
 
 
 @jit
@@ -258,5 +259,5 @@ def score_actions(
         else:
             final_lead, chance = appraise_afterstate(after, goes_on, planner)
         if plans.is_won and planner.is_v1:  # It counts no Malice on the way to a win.
-            final_lead = waiting_player(game).payoff.size
+            final_lead = next_player(game).payoff.size
         scores[index] = value_of(final_lead, chance)

@@ -11,6 +11,7 @@ from spite_agents.planning.tree import (
     MUST_PLAY,
     NO_ACTION,
     REVEALS,
+    STUCK,
     TREE,
     grow,
     write_line,
@@ -34,13 +35,17 @@ from spite_env.engine import (
     PILES,
     GameState,
     PlayerState,
+    chief_rival,
     count_held,
     decode,
     greedy_action,
     mover,
+    next_player,
+    player_at,
     rank_of,
+    seat_after,
+    seat_count,
     stalemate_result,
-    waiting_player,
 )
 from spite_env.jit import count, jit, lowest
 from spite_env.play import CompiledAgent, GameArray, turn_loop
@@ -59,6 +64,8 @@ NEW_PAYOFF_CARD, RANK_IN_REACH = 0.4, 0.12
 # Spite: what it costs to leave the opponent a run, and how each card that they lack lessens it.
 THREAT, THREAT_IN_MID_TURN, THREAT_PER_MISSING_CARD = -1.05, -0.7, 0.27
 RIVAL_GAP, RIVAL_RANK_IN_REACH = 0.06, -0.02
+# With more seats: the shares of that for the next player, and for the one nearest to winning.
+NEXT_PLAYER, CHIEF_WHO_IS_NEXT, CHIEF_FURTHER_ON = 0.4, 0.4, 0.3
 
 # The costs of a discard. Onto the same rank it is free.
 ON_AN_EMPTY_PILE, DESCENDING, OUT_OF_ORDER, PER_STEP_OUT_OF_ORDER = 0.1, 0.67, 1.0, 0.03
@@ -103,8 +110,7 @@ def _prospects(game: GameState) -> float:
 
 
 @jit.small
-def _spite(game: GameState, goes_on: bool) -> float:
-    rival = waiting_player(game)
+def _spite_for(game: GameState, rival: PlayerState, goes_on: bool) -> float:
     gap, threat = payoff_gap(game, rival), THREAT_IN_MID_TURN if goes_on else THREAT
     for _ in range(missing_cards(game, rival, gap) - kings_at_hand(rival)):
         threat *= THREAT_PER_MISSING_CARD
@@ -112,13 +118,24 @@ def _spite(game: GameState, goes_on: bool) -> float:
     return threat + RIVAL_GAP * gap + RIVAL_RANK_IN_REACH * count(reach)
 
 
+@jit.small
+def _spite(game: GameState, goes_on: bool) -> float:
+    spite = _spite_for(game, next_player(game), goes_on)
+    if seat_count(game) == 2:
+        return spite
+    chief = chief_rival(game, game.to_move)
+    is_next = chief == seat_after(game, game.to_move, 1)
+    for_chief = _spite_for(game, player_at(game, chief), goes_on)
+    return NEXT_PLAYER * spite + (CHIEF_WHO_IS_NEXT if is_next else CHIEF_FURTHER_ON) * for_chief
+
+
 @jit
 def _worth(game: GameState, kind: int) -> float:
     if mover(game).payoff.size == 0:
         return WIN
-    if kind not in (MAY_DISCARD, REVEALS):
-        return WIN if stalemate_result(game) > 0 else -WIN
-    worth = _burden(game, waiting_player(game)) - _burden(game, mover(game)) + _holdings(game)
+    if kind == STUCK:
+        return WIN if stalemate_result(game, game.to_move) > 0 else -WIN
+    worth = _burden(game, next_player(game)) - _burden(game, mover(game)) + _holdings(game)
     return worth + _spite(game, kind == REVEALS) + (_prospects(game) if kind == REVEALS else 0)
 
 
@@ -186,4 +203,4 @@ class Planner(CompiledAgent):
     chunk = 1024
 
     def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        planner_turns(games.records, games.log, rows, np.empty(1, TREE), line)
+        planner_turns(games.records, games.log, rows, np.empty(1, TREE[games.game_type]), line)

@@ -26,7 +26,7 @@ from spite_agents.planning.tree import ROOT, TREE, play_line
 from spite_agents.planning.values import value_of
 from spite_env import Game
 from spite_env.encodings import first_twin
-from spite_env.engine import GAME_STATE, PLAYING, RESAMPLE, GameState, derive, resample
+from spite_env.engine import PLAYING, RESAMPLE, GameState, derive, for_each_game_type, resample
 from spite_env.inputs import check_integer
 from spite_env.jit import jit, raise_if_stopped
 from spite_env.play import MAX_LINE, Explanation, GameArray, live_copy, turn_loop
@@ -55,9 +55,9 @@ RUNNER = np.dtype(
     ],
     align=True,
 )
-RACE = np.dtype(
-    [
-        ("worlds", GAME_STATE, (2,)),
+RACE = for_each_game_type(
+    lambda game: [
+        ("worlds", game, (2,)),
         ("runners", RUNNER, (RUNNERS,)),
         ("size", np.int64),
         ("leader", np.int64),
@@ -65,8 +65,7 @@ RACE = np.dtype(
         ("sampled", np.int64),
         ("allowance", np.int64),  # Resamples left before the next pause.
         ("is_paused", np.bool_),
-    ],
-    align=True,
+    ]
 )
 Race: TypeAlias = Any
 
@@ -214,7 +213,7 @@ class Search(ValueAgent):
 
     def _stay_open(self, lone: GameArray, action: int, runners: np.ndarray) -> np.ndarray:
         """Which runners the action leads to, in any order of plays. Their values identify them."""
-        plans, score = (planner := self.planner()).plans[0], np.empty(1)
+        plans, score = (planner := self.planner(lone.game_type)).plans[0], np.empty(1)
         plans["size"] = 0
         score_actions(lone.records, lone.all_rows, np.array([action]), planner, score)
         values = np.append(plans["endings"]["value"][: plans["size"]], score)
@@ -223,9 +222,11 @@ class Search(ValueAgent):
 
     def _search(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> Race:
         """Gives the last row's race."""
-        planner, race = self.planner(), np.zeros(1, RACE)
+        planner, race = self.planner(games.game_type), np.zeros(1, RACE[games.game_type])
         quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=self.quick_margin)
-        searcher = Searcher(planner, quick, np.empty(1, TREE), self.resamples, race)
+        searcher = Searcher(
+            planner, quick, np.empty(1, TREE[games.game_type]), self.resamples, race
+        )
         for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
             is_paused = True
             while is_paused:

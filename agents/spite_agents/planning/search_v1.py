@@ -16,7 +16,7 @@ from spite_agents.planning.search import Race, Searcher, leaders_line, line_up, 
 from spite_agents.planning.tree import play_line
 from spite_agents.planning.values import counted_lead, value_of
 from spite_env import Game
-from spite_env.engine import PLAYING, RESAMPLE, GameState, derive, resample, result
+from spite_env.engine import PLAYING, RESAMPLE, USUAL_GAME, GameState, derive, resample, result
 from spite_env.jit import jit
 from spite_env.play import MAX_LINE, Explanation, live_copy, turn_loop
 
@@ -86,7 +86,7 @@ class SearchV1(search.Search):
     def explain(self, game: Game, state: object = None) -> Explanation:
         """The champion's values. The endings that it looks into share the lead: its dice decide."""
         opinion, line = self.first_opinion(game), np.empty(MAX_LINE, np.int64)
-        planner, race = self.planner(), np.zeros(1, search.RACE)[0]
+        planner, race = self.planner(USUAL_GAME), np.zeros(1, search.RACE[USUAL_GAME])[0]
         best_line(live_copy(game).records[0]["game"], planner, np.uint64(0), line)
         line_up(race, planner.plans[0], RUNNERS, CLOSE, SAME)
         openings = race["runners"]["line"][: race["size"], 0]

@@ -11,20 +11,28 @@ from spite_env.encodings import distinct_stacks, payoff_gap
 from spite_env.engine import (
     ALL_FOUR,
     FIRST_MALICE,
+    FIRST_OF_EACH_RANK,
     FIRST_PILE_BUILD,
-    GAME_STATE,
+    KINGS,
     PILES,
     STACKS,
+    SUITS,
     Actions,
     GameState,
+    PlayerState,
     blind,
+    for_each_game_type,
+    held_cards,
+    is_wide,
     legal_actions,
     move_card,
     mover,
+    next_player,
+    pass_to_an_action,
+    rank_of,
     scramble,
     settling_reveals,
     step,
-    waiting_player,
 )
 from spite_env.jit import jit, lowest
 
@@ -32,12 +40,12 @@ MAX_NODES = 1024
 ROOT, NO_ACTION = 0, -1
 
 # What may happen at a node besides further plays.
-MUST_PLAY, MAY_DISCARD, REVEALS, STUCK = range(4)
+MUST_PLAY, MAY_DISCARD, REVEALS, PASSES, STUCK = range(5)
 
-TREE = np.dtype(
-    [
+TREE = for_each_game_type(
+    lambda game: [
         ("size", np.int64),
-        ("games", GAME_STATE, (MAX_NODES,)),
+        ("games", game, (MAX_NODES,)),
         ("keys", np.uint64, (MAX_NODES,)),
         ("parents", np.int16, (MAX_NODES,)),
         ("actions", np.int16, (MAX_NODES,)),
@@ -45,10 +53,19 @@ TREE = np.dtype(
         ("queue", np.int16, (2 * MAX_NODES,)),  # It starts in the middle, and grows at both ends.
         ("front", np.int64),
         ("back", np.int64),
-    ],
-    align=True,
+    ]
 )
 Tree: TypeAlias = Any
+
+
+@jit.small
+def _rank_counts(player: PlayerState) -> int:
+    """Four bits for each rank, and more for the Kings."""
+    counts = 0
+    for deck in range(len(player.held)):
+        for suit in range(SUITS):
+            counts += player.held[deck] >> suit & FIRST_OF_EACH_RANK
+    return counts
 
 
 @jit.small
@@ -57,14 +74,17 @@ def _key(game: GameState) -> np.uint64:
     player, heights = mover(game), 0
     for stack in range(STACKS):
         heights += 1 << 4 * game.builds[stack].size
-    sizes = (player.payoff.size << 8 | waiting_player(game).payoff.size) << 8 | waiting_player(
-        game
-    ).payoff.top >> 1
+    other = next_player(game).payoff
+    top = rank_of(other.top) if is_wide(game) and game.rules.numbered else other.top >> 1 & 63
+    sizes = (player.payoff.size << 8 | other.size) << 8 | top
     for pile in range(PILES):
         sizes = sizes << 8 | player.discards[pile].size
     key = scramble(np.uint64(heights)) + np.uint64(sizes)
-    key = scramble(key) + np.uint64(player.held[0] | player.held[1])
-    return scramble(key) + np.uint64(player.held[0] & player.held[1])
+    if not is_wide(game):
+        key = scramble(key) + np.uint64(player.held[0] | player.held[1])
+        return scramble(key) + np.uint64(player.held[0] & player.held[1])
+    key = scramble(key) + np.uint64(held_cards(player) & ~KINGS if game.rules.malice_plays else 0)
+    return scramble(key) + np.uint64(_rank_counts(player))
 
 
 @jit.small
@@ -82,7 +102,11 @@ def kind_of(game: GameState) -> int:
     actions = actions_to_weigh(game)
     if actions.discards:
         return MAY_DISCARD
-    return MUST_PLAY if actions.builds | actions.pile_builds | actions.malice else STUCK
+    if actions.builds | actions.pile_builds | actions.malice:
+        return MUST_PLAY
+    seat, goes_on = game.to_move, pass_to_an_action(game)
+    game.to_move = seat
+    return PASSES if goes_on else STUCK
 
 
 @jit

@@ -11,9 +11,9 @@ from spite_agents.models.format import Model
 from spite_agents.models.sb3.learned import refuse_normalised, rules_met, why_rules_are_unknown
 from spite_agents.models.sb3.policy import ActionFeaturePolicy, model_of
 from spite_agents.models.torch.contract import unwrapped
-from spite_env import ENCODINGS, InputError
+from spite_env import InputError
 from spite_env.inputs import PathLike
-from spite_env.play import RulesLike
+from spite_env.play import RulesLike, encoding_with_spaces
 
 
 def to_sb3(model: Model | PathLike, env: GymEnv, **options: Any) -> MaskablePPO:
@@ -64,7 +64,7 @@ def from_sb3(ppo: MaskablePPO, *, rules: RulesLike | None = None) -> Model:
     policy = unwrapped(getattr(ppo, "policy", None))
     if not isinstance(policy, ActionFeaturePolicy):
         raise InputError("only a MaskablePPO with ActionFeaturePolicy fits the model format")
-    refuse_normalised(ppo, ENCODINGS["tensor"])
+    refuse_normalised(ppo, encoding_with_spaces(policy.observation_space, policy.action_space))
     if rules is None:
         met = rules_met(ppo)
         if len(met) != 1:

@@ -7,7 +7,7 @@ from typing import Any
 
 from spite_agents.user_code.contents import Contents, digest_of_parts
 from spite_agents.user_code.played import Reading, forget_the_dead
-from spite_env.play import Agent, SavedModel
+from spite_env.play import Agent, Lineup, SavedModel
 
 DECLARING = "An agent of yours may name its own version, with an attribute: fingerprint = 'v1'"
 
@@ -41,6 +41,9 @@ class _Reader:
     def _of_agent(self, agent: object) -> str | None:
         if not isinstance(agent, Agent):
             return None
+        if isinstance(agent, Lineup):
+            each = [self.fingerprint(member) for member in agent.members]
+            return each[0] if len(set(each)) == 1 else _digest(*each)
         found, origin = agent.identity(), agent.origin
         if origin or not isinstance(found, str):
             # Bytecode differs between Pythons, so it is read only where the source is unknown.

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     from spite_env import InputError
 
     agents = [args.agent] if args.compare is None else [args.agent, args.compare]
-    check_outputs([args.save], [*agents, args.opponent])
+    check_outputs([args.save], [*agents, *options.listed(args.opponent)])
     if args.save is not None and not names_an_evaluation(args.save):
         raise InputError(f"{args.save} would later be read as an agent; name a file like eval.json")
     folder = check_folder(args.save_losses or ".")

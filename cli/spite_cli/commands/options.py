@@ -39,13 +39,26 @@ class _Term(argparse.Action):
         args.given = getattr(args, "given", {}) | {self.dest: value}
 
 
+class _Opponents(_Term):
+    """One stays a spec, and several become a list."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        earlier = getattr(args, "given", {}).get(self.dest)
+        super().__call__(_, args, value if earlier is None else [*listed(earlier), value])
+
+
+def listed(opponent: str | list[str]) -> list[str]:
+    return [opponent] if isinstance(opponent, str) else opponent
+
+
 def add_opponent(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--opponent",
-        action=_Term,
+        action=_Opponents,
         default="built-in:greedy",
         metavar="AGENT",
-        help="(default: greedy)",
+        help="once for all the other seats, or once for each in their order of play "
+        "(default: greedy)",
     )
 
 
@@ -59,7 +72,7 @@ def add_rules(parser: argparse.ArgumentParser) -> None:
         "--rules",
         action=_Term,
         metavar="R",
-        help="standard, malice, or one with changes, such as malice,payoff_size=10 "
+        help="standard, malice, skipbo, or one with changes, such as skipbo,players=4 "
         "(default: those that the agent was trained on, else standard)",
     )
 
@@ -84,8 +97,9 @@ def add_last(parser: argparse._ActionsContainer) -> None:
 def add_match(parser: argparse.ArgumentParser) -> None:
     """For commands that play many."""
     add_rules(parser)
+    meaning = "games a match: each deal once from each seat (default: 2000, up to a whole deal)"
+    parser.add_argument("--games", action=_Term, type=whole_number, metavar="N", help=meaning)
     for flag, metavar, default, meaning in (
-        ("--games", "N", 2000, "games for each pair of agents, two to a deal"),
         ("--seed", "S", 0, "chooses the deals"),
         ("--max-actions", "N", 2000, "a game of this length is cut short, and counts as a draw"),
     ):

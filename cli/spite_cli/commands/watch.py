@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
     (first, second), rules = load_players(args.agents, args.rules, sample=args.sample)
     save_to = None if args.save is None else output_file(args.save)
     with saving_failures():
-        episode = play_one_game(first, second, rules, args.seed)
+        episode = play_one_game([first, second], rules, args.seed)
     steps = narration.last_turns(episode, args.last)
     start = episode.game(steps.start)
     try:

@@ -20,6 +20,10 @@ def simulate_wins(generator, luck, chance, correlation):
     return shared + own < norm.ppf(chance)
 
 
+def in_pairs(hits):
+    return share_interval(hits, 2)
+
+
 def coverage(intervals, truth):
     low, high = np.array(list(intervals)).T
     return ((low <= truth) & (truth <= high)).mean()
@@ -36,28 +40,28 @@ def test_the_win_rate_interval_covers(games, chance, correlation):
         simulate_wins(generator, generator.normal(size=games // 2), chance, correlation)
         for _ in range(2000)
     )
-    assert 0.935 < coverage(map(share_interval, samples), chance) < 0.965
+    assert 0.935 < coverage(map(in_pairs, samples), chance) < 0.965
 
 
 @pytest.mark.parametrize("games", [2, 4, 10, 40])
 @pytest.mark.parametrize("chance", [0.02, 0.2, 0.5])
 def test_few_games_give_a_cautious_interval(games, chance):
     wins = np.random.default_rng(0).random((1000, games)) < chance
-    assert coverage(map(share_interval, wins), chance) > 0.93
+    assert coverage(map(in_pairs, wins), chance) > 0.93
 
 
 @pytest.mark.slow
 def test_the_intervals_cover_on_real_games():
     result = evaluate("greedy", "random", games=100_000)
     outcomes = result.records["outcome"].reshape(1000, -1)
-    assert 0.93 < coverage(map(share_interval, outcomes == 1), result.win_rate) < 0.975
+    assert 0.93 < coverage(map(in_pairs, outcomes == 1), result.win_rate) < 0.975
 
 
 def test_no_wins_and_two_games_give_sensible_intervals():
-    low, high = share_interval(np.zeros(2000, bool))
+    low, high = in_pairs(np.zeros(2000, bool))
     assert low == 0 and high == pytest.approx(3 / 1000, rel=0.05)  # The rule of three, by deals.
-    assert share_interval(np.array([True, False])) == pytest.approx((0.04, 0.96), abs=0.005)
-    assert share_interval(np.array([True, True])) == pytest.approx((0.13, 1), abs=0.005)
+    assert in_pairs(np.array([True, False])) == pytest.approx((0.04, 0.96), abs=0.005)
+    assert in_pairs(np.array([True, True])) == pytest.approx((0.13, 1), abs=0.005)
 
 
 def test_the_interval_for_decided_games_covers():
@@ -66,7 +70,7 @@ def test_the_interval_for_decided_games_covers():
     def interval():
         wins = simulate_wins(generator, generator.normal(size=500), 0.57, -0.6)
         decided = np.repeat(generator.random(500) < 0.8, 2) & (generator.random(1000) < 0.8)
-        return share_interval(wins & decided, decided)
+        return share_interval(wins & decided, 2, decided)
 
     assert 0.935 < coverage((interval() for _ in range(2000)), 0.57) < 0.965
 
@@ -76,7 +80,9 @@ def test_the_interval_for_a_difference_covers():
 
     def interval():
         luck = generator.normal(size=500)
-        return difference_interval(*(simulate_wins(generator, luck, p, -0.7) for p in (0.65, 0.6)))
+        return difference_interval(
+            *(simulate_wins(generator, luck, p, -0.7) for p in (0.65, 0.6)), 2
+        )
 
     assert 0.935 < coverage((interval() for _ in range(2000)), 0.05) < 0.965
 
@@ -92,7 +98,9 @@ def test_the_rating_intervals_cover_with_shared_deals_and_unequal_matches():
             records = np.zeros(games, TALLY)
             records["outcome"] = 2 * simulate_wins(generator, luck[: games // 2], chance, -0.6) - 1
             terms = {"rules": Rules(), "seed": 0, "max_actions": 1, "_actions": None}
-            results.append(Evaluation(agent=a, opponent=b, records=records, **terms))
+            results.append(
+                Evaluation(agent=a, opponent=b, opponents=(b,), records=records, **terms)
+            )
         return {rating.agent: rating.ci95 for rating in rate(results).ratings}
 
     fits = [intervals() for _ in range(1000)]

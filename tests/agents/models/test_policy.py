@@ -131,7 +131,7 @@ def test_sb3_models_that_cannot_play_are_refused():
     Path("torn.zip").write_bytes(b"PK")
     for source, cause in [
         ("torn.zip", "cannot load torn.zip"),
-        (A2C("MlpPolicy", gym.make("CartPole-v1")), "no Spite & Malice encoding: tensor has"),
+        (A2C("MlpPolicy", gym.make("CartPole-v1")), "no Spite & Malice encoding: .*tensor has"),
         (A2C("MlpPolicy", VecNormalize(make_sb3_vec_env(1))), "VecNormalize"),
     ]:
         with pytest.raises(InputError, match=cause):

@@ -20,7 +20,7 @@ from spite_train.algorithms.td.learner import CHANCE, CHOSEN, LEAD, SIBLING, Lea
 
 @pytest.fixture(scope="module")
 def weights():
-    return checked_weights(load_agent("champion", "malice").model)
+    return checked_weights(load_agent("champion", "malice").model, 2)
 
 
 def learned_from(weights, trace_decay, *, count=1, seat=0):
@@ -130,6 +130,6 @@ def test_a_weight_too_large_for_the_integers_is_refused():
 
 def test_features_of_a_later_release_are_refused(tmp_path):
     model = load_agent("champion").model
-    dataclasses.replace(model, architecture={"features": 3}).save(tmp_path)
+    dataclasses.replace(model, architecture={"features": 4}).save(tmp_path)
     with pytest.raises(ValueError, match=r"value features.*upgrade"):
         load_agent(tmp_path)

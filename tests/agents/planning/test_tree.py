@@ -7,12 +7,13 @@ from agents.planning.positions import positions_of_a_game
 from spite_agents.planning.tree import MAX_NODES, NO_ACTION, TREE, grow, write_line
 from spite_env import decode_action
 from spite_env.encodings.runs import gap_to
+from spite_env.engine import USUAL_GAME
 from spite_env.play.game import copy_of_row
 from spite_env.play.turns import MAX_LINE
 
 
 def lines_of_the_tree(game, max_nodes):
-    tree, line = np.zeros(1, TREE)[0], np.zeros(MAX_LINE, np.int64)
+    tree, line = np.zeros(1, TREE[USUAL_GAME])[0], np.zeros(MAX_LINE, np.int64)
     grow(tree, copy_of_row(game).records[0]["game"], max_nodes)
     return [
         line[: write_line(tree, node, NO_ACTION, line)].tolist() for node in range(tree["size"])

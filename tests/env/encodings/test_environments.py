@@ -13,8 +13,8 @@ import spite_env
 from env.engine.plain_rules import rank
 from env.support import ID, SLOT_ENCODINGS, assert_same, game_after, make, random_actions
 from spite_env import ENCODINGS, Game, GameBatch, InputError, ReplaceIllegalActions
+from spite_env.encodings import state_layout
 from spite_env.encodings.observations import each_part, pick
-from spite_env.encodings.state import STATE
 
 SHORT = "malice,payoff_size=3"
 MAKERS = [make, spite_env.env, lambda **k: gym.make_vec(ID, 2, **k), lambda **k: GameBatch(2, **k)]
@@ -164,7 +164,7 @@ def test_the_state_adds_both_hands_and_the_coming_cards(rules, steps):
     game, env = game_after(steps, rules), spite_env.env(rules=rules)
     position, seat = game.position(), game.to_move
     env.reset(0, {"position": position})
-    state, at = env.state(), {name: each.at for name, each in STATE.features().items()}
+    state, at = env.state(), {name: each.at for name, each in state_layout(2).features().items()}
 
     def ranks(name, count):
         rows = state[at[name]].reshape(-1, count, 13)

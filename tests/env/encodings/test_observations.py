@@ -109,10 +109,10 @@ def test_hidden_cards_change_nothing_that_is_shown(rules, steps):
     assert_same(
         all_that_is_shown(game.position(), rules, 1), all_that_is_shown(other.position(), rules, 2)
     )
-    waiting_player = 1 - game.to_move
-    other = game.resample(waiting_player, seed=1)
-    assert_same(game.observe(waiting_player), other.observe(waiting_player))
-    assert game.render(waiting_player) == other.render(waiting_player)
+    next_player = 1 - game.to_move
+    other = game.resample(next_player, seed=1)
+    assert_same(game.observe(next_player), other.observe(next_player))
+    assert game.render(next_player) == other.render(next_player)
 
 
 def test_each_visible_card_changes_the_tensor_and_the_text():

@@ -60,7 +60,9 @@ def test_a_line_is_played_to_its_end_or_to_the_limit(max_actions):
 def test_a_blinded_game_holds_nothing_that_the_mover_cannot_see(rules):
     game = game_after(30, rules)
     records = [copy_of_row(game.resample(game.to_move, seed)).records for seed in (1, 2)]
-    hidden = [read_position(each[0]["game"])["players"][0]["payoff"][:-2] for each in records]
+    hidden = [
+        read_position(each[0]["game"], game.rules)["players"][0]["payoff"][:-2] for each in records
+    ]
     assert hidden[0] != hidden[1]
     for each in records:
         state, unseen = each[0]["game"], []

@@ -114,9 +114,9 @@ def test_rules_as_people_write_them(rules):
     [
         ("malise", "did you mean 'malice'"),
         ({"payof_size": 3}, "did you mean 'payoff_size'"),
-        ({"payoff_size": 0}, "from 1 to 26"),
-        ({"payoff_size": 27}, "from 1 to 26"),
-        ({"payoff_size": True}, "from 1 to 26"),
+        ({"payoff_size": 0}, "from 1 to 30"),
+        ({"payoff_size": 31}, "from 1 to 30"),
+        ({"payoff_size": True}, "from 1 to 30"),
         ({"build_stacks": 5}, "from 1 to 4"),
         ({"recycle": "never"}, "'at_once', 'when_empty'"),
         ({"forced_aces": 2}, "true or false"),

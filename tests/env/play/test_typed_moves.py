@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spite_agents import evaluate
-from spite_env import Game, InputError, decode_action, encode_action
-from spite_env.notation.cards import CARD_NAMES, card_rank
+from spite_env import Game, InputError, Rules, decode_action, encode_action
+from spite_env.notation.cards import card_rank, cards_in_play
 from spite_env.notation.sentences import notation
 from spite_env.play.game import move_of
 from spite_env.play.typed_moves import parse_move
@@ -17,7 +17,7 @@ def table(rules="standard", hand=("3D", "7H", "TC", "QS", "KS")):
         {"payoff": ["9C", "3S"], "hand": list(hand), "discards": [["7C"], ["9D"], ["8H"], ["9S"]]},
         {"payoff": ["4C", "8H"], "hand": ["5C"], "discards": [[], [], [], []]},
     ]
-    stock = CARD_NAMES[8:]
+    stock = list(cards_in_play(Rules()).values())
     for pile in builds + [p for x in players for p in (x["payoff"], x["hand"], *x["discards"])]:
         for card in pile:
             stock.remove(card)
@@ -65,7 +65,7 @@ def test_moves_are_read_as_one_would_say_them(action, texts):
         ("discard payoff", "only a hand card"),
         ("discard 9 on 0", "only a hand card"),
         ("7 on stack 4", "numbered 0 to 3"),
-        ("12", "12 is no rank"),
+        ("13", "13 is no rank"),
         ("7 queen", "two different moves"),
         ("discard 7 on stack 2", "two different moves"),
         ("malice", "which card: a 7 or an 8"),

@@ -85,7 +85,7 @@ class Mirror(Agent):
     name = "mirror"
 
     def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
-        games.records["seat"][rows] ^= 1
+        games.records["seat"][rows] = games.records["game"]["to_move"][rows]
 
     def seed(self, seed: int) -> None:
         """It draws nothing."""

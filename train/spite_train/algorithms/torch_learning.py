@@ -52,9 +52,14 @@ def load_start(network: torch.nn.Module, initial: Model, own: Model, keys: str) 
     """Give the network, whose model is `own`, the weights of `start_from`. `keys` shape it."""
     if initial.kind != own.kind:
         raise InputError(f"start_from: this is a {initial.kind} model, and a ppo model is needed")
-    if initial.encoding is not own.encoding:
+    if initial.encoding.name != own.encoding.name:
         name = initial.encoding.name
         raise InputError(f"start_from reads the encoding {name}; set env.encoding to the same")
+    if (seats := initial.rules.players) != own.rules.players:
+        raise InputError(
+            f"start_from reads the observations of {seats} players, and env.rules has "
+            f"{own.rules.players}; set players={seats} there, or leave start_from out"
+        )
     try:
         if initial.code is own.code is None and _form(initial) != _form(own):
             raise InputError("the networks differ")

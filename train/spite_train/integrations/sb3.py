@@ -8,12 +8,12 @@ import numpy as np
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from spite_env import InputError
-from spite_env.encodings import STATE, Observation, pick
+from spite_env.encodings import Observation, pick
 from spite_env.gym_env import ActionSpace
 from spite_env.inputs import check_choice
 from spite_env.play import (
     EnvOptions,
-    Opponent,
+    Opponents,
     SingleAgentGames,
     TimeStep,
     check_actions,
@@ -22,6 +22,7 @@ from spite_env.play import (
     refuse_lossy_normaliser,
     refuse_setting,
     start_position,
+    state_space,
 )
 from spite_env.render import RENDER_FPS, Viewer
 
@@ -36,7 +37,7 @@ class SpiteMaliceVecEnv(VecEnv):
         self.rules, self._guard = self._batch.games.rules, self._batch.games.guard
         self.render_mode = check_choice("render_mode", render_mode, [None, "ansi", "rgb_array"])
         self.num_envs = len(self._batch.games)
-        self.encoding, self.state_space = self._batch.encoder, STATE.space()
+        self.encoding, self.state_space = self._batch.encoder, state_space(self.rules)
         actions = ActionSpace(self._batch.encoder.slots, [self.rules])
         super().__init__(self.num_envs, self.encoding.observation_space, actions)
         self.metadata["render_fps"] = RENDER_FPS  # type: ignore[assignment]
@@ -108,7 +109,7 @@ class SpiteMaliceVecEnv(VecEnv):
         """
         return self._batch.states()
 
-    def set_opponent(self, opponent: Opponent) -> None:
+    def set_opponent(self, opponent: Opponents) -> None:
         """Each row meets another opponent from its next deal on.
 
         Args:

@@ -5,7 +5,14 @@ import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    field_validator,
+    model_validator,
+)
 
 from spite_env import InputError, Rules
 from spite_env.inputs import (
@@ -23,6 +30,8 @@ from spite_env.play import (
     EnvOptions,
     find_encoding,
     gives_every_switch,
+    loss_reward,
+    read_switches,
     shortest_form,
 )
 from spite_train.settings.section import (
@@ -50,7 +59,7 @@ def _read_rules(value: Any) -> Rules:
     switches = value if isinstance(value, Mapping) else {}
     for key, each in switches.items():
         try:
-            Rules.parse({key: each})
+            read_switches({key: each})
         except InputError as error:
             raise KeyProblem(str(error), key) from None
     rules = Rules.parse(value)
@@ -94,6 +103,7 @@ Spec = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
 Seed = Annotated[Integer, Field(ge=0, le=MAX_SEED)]
 StepCount = Annotated[Integer, Field(ge=1, le=10**15)]
 GameCount = Annotated[Integer, Field(ge=2, le=1_000_000, multiple_of=2)]
+Seat = Literal[0, 1, 2, 3, 4, 5, "random"]
 Reward = Annotated[Number, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
 
 
@@ -101,19 +111,29 @@ class EnvSettings(Section):
     rules: Annotated[Rules, PlainValidator(_read_rules), PlainSerializer(Rules.to_dict)] = Rules()
     """A preset with any switches, as text or as a mapping with a `base`."""
     opponent: Annotated[str | dict[str, float], BeforeValidator(_read_opponents)] = "greedy"
-    """An agent's spec, `self`, a list of them, or a mapping of them to weights."""
-    seat: Annotated[Literal[0, 1, "random"], BeforeValidator(read_integer), ANY_CASE] = "random"
-    """The learner's seat: 0, 1 or `random`."""
+    """An agent's spec, `self`, a list of them, or a mapping of them to weights. Each game draws
+    one, for all the other seats."""
+    seat: Annotated[Seat, BeforeValidator(read_integer), ANY_CASE] = "random"
+    """The learner's seat, from 0, or `random`."""
     max_actions: Integer = Field(DEFAULT_MAX_ACTIONS, ge=100, le=MAX_ACTIONS)
-    """A game is truncated after this many actions, both players' together. At least 100."""
+    """A game is truncated after this many actions, all players' together. At least 100."""
     draw_reward: Reward = -1.0
-    """Paid for a draw."""
+    """Paid for a draw. If it is left out, as much as a loss pays: −1 / (`players` − 1)."""
     progress_reward: Reward = 0.0
     """Paid for each card by which the learner's payoff pile shrinks."""
     illegal_action: Annotated[Literal["forfeit", "raise"], ANY_CASE] = "forfeit"
     """`forfeit` or `raise`."""
     encoding: Annotated[str, PlainValidator(lambda name: find_encoding(name).name)] = "tensor"
     """`tensor`, `relative` or `moves`. It also picks the default network."""
+
+    @model_validator(mode="after")
+    def _fit_the_table(self) -> Self:
+        if self.seat != "random" and self.seat >= self.rules.players:
+            last = self.rules.players - 1
+            raise KeyProblem(f"these rules have the seats 0 to {last}, not {self.seat}", "seat")
+        if "draw_reward" not in self.model_fields_set:
+            object.__setattr__(self, "draw_reward", loss_reward(self.rules))
+        return self
 
     @property
     def weights(self) -> dict[str, float]:
@@ -143,7 +163,8 @@ class EvaluationSettings(Section):
     """More evaluations, at a half of `every`, a quarter and so on. By default 4, or 0 if `every` is
     set."""
     games: GameCount = 1000
-    """An even number of validation games, whose deals neither training nor `spite eval` uses."""
+    """An even number of validation games, whose deals neither training nor `spite eval` uses.
+    With more than two seats, this and `final_games` are rounded up to whole deals."""
     keep: Annotated[Literal["best", "last"], ANY_CASE] = "best"
     """Which model is kept: `best` or `last`."""
     final_opponents: Annotated[tuple[Spec, ...], ONE_OR_MORE] = ()
@@ -213,11 +234,14 @@ class CommonSettings(Section):
         every = before.evaluation.every if before else math.ceil(self.total_steps / EVALUATIONS)
         early = before.evaluation.early if before else 0 if given.every else EARLY_EVALUATIONS
         snapshots = before.self_play.every if before else math.ceil(self.total_steps / SNAPSHOTS)
+        step = math.lcm(2, self.env.rules.players)
         filled = {
             "opponents": opponents,
             "final_opponents": given.final_opponents or opponents,
             "every": given.every or every,
             "early": early if given.early is None else given.early,
+            "games": given.games + -given.games % step,
+            "final_games": given.final_games + -given.final_games % step,
         }
         evaluation = given.model_copy(update=filled)
         self_play = self.self_play.model_copy(update={"every": self.self_play.every or snapshots})

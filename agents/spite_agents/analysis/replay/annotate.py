@@ -16,7 +16,7 @@ from spite_agents.built_in import CHAMPION, as_recorded, versioned
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.loading import AgentLike, load_players
 from spite_env import Episode, Game, Rules
-from spite_env.engine import CONFIRMATION, FIRST_PILE, PAYOFF, PLAYERS
+from spite_env.engine import CONFIRMATION, FIRST_PILE, PAYOFF
 from spite_env.inputs import MAX_THREADS, PathLike, check_flag, check_integer
 from spite_env.play import copy_of_row, derive_seed, move_of
 from spite_env.render import Step, narration, order
@@ -105,10 +105,12 @@ class Annotator:
     def seats_to_ask(self, episode: Episode, player: int | None) -> list[int]:
         """The agent's own moves, unless it is the judge, who has nothing to say of those."""
         if player is not None:
-            return [check_integer("player", player, 0, PLAYERS - 1)]
+            return [check_integer("player", player, 0, 2 - 1)]
         name = self.agent and self.agent.name
         names = [(each, as_recorded(each), versioned(each)) for each in episode.players]
-        own = [seat for seat in range(PLAYERS) if name in names[seat] and name != self.judge.name]
+        own = [
+            seat for seat in range(len(names)) if name in names[seat] and name != self.judge.name
+        ]
         winner = episode.game().winner
         return own or ([0, 1] if winner is None else [1 - winner])
 

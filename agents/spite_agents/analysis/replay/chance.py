@@ -48,7 +48,7 @@ class Chance:
         outlooks = np.zeros(len(states), OUTLOOK)
 
         def work(part: slice) -> None:
-            appraise_games(states[part], self.champion.planner(), outlooks[part])
+            appraise_games(states[part], self.champion.planner(states.dtype), outlooks[part])
 
         work(slice(0))  # Ctrl-C can stop the compiler only in the main thread.
         for_chunks(work, len(states), POSITIONS_A_CALL, self.threads)

@@ -7,8 +7,6 @@ import numpy as np
 from spite_agents.analysis.replay.chance import Chance
 from spite_env import Episode
 from spite_env.engine import (
-    CARD_NUMBERS,
-    GAME_STATE,
     LUCK,
     NO_CARD,
     derive,
@@ -37,8 +35,9 @@ class Trajectory(NamedTuple):
 
 def trajectory_of(episode: Episode) -> Trajectory:
     size = len(episode.actions) + 1
-    states = np.repeat(copy_of_row(episode.game(0)).records["game"], size).view(GAME_STATE)
-    flags = np.zeros((size, CARD_NUMBERS), np.bool_), np.zeros(size - 1, np.bool_)
+    start = copy_of_row(episode.game(0))
+    states = np.repeat(start.records["game"], size).view(start.game_type)
+    flags = np.zeros(states["beneath"].shape, np.bool_), np.zeros(size - 1, np.bool_)
     arrays = np.array(episode.actions, np.int64), states, *flags
     _follow(*arrays)
     return Trajectory(episode.seed, *arrays)
@@ -53,7 +52,7 @@ def _follow(
         game, action = states[index + 1], actions[index]
         move_card(game, action)
         reveals[index] = is_discard(action) or settling_reveals(game)
-        for card in range(CARD_NUMBERS):
+        for card in range(len(game.beneath)):
             recycled[index + 1, card] = recycled[index, card]
         card = game.cleared.top
         while card != NO_CARD:
@@ -68,7 +67,7 @@ def chance_before_the_cards(chance: Chance, trajectory: Trajectory, number: int)
     The real deal is one more of the same kind, which is why luck averages zero for any player.
     """
     state, seed = trajectory.states[number : number + 1], derive_seed(trajectory.seed, LUCK, number)
-    worlds = np.repeat(state, DEALS).view(GAME_STATE)
+    worlds = np.repeat(state, DEALS).view(state.dtype)
     _play_on_other_deals(
         worlds, trajectory.recycled[number], trajectory.actions[number], np.uint64(seed)
     )

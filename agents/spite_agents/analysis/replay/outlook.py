@@ -9,18 +9,18 @@ from spite_agents.planning.tree import ROOT
 from spite_agents.planning.values import value_of
 from spite_env.encodings import steps
 from spite_env.engine import (
-    DECKS,
     NO_CARD,
     PILES,
-    PLAYERS,
     PLAYING,
     GameState,
     blind,
     lead,
     mover,
+    next_player,
     rank_of,
     result,
-    waiting_player,
+    seat_after,
+    seat_count,
 )
 from spite_env.jit import jit
 
@@ -46,7 +46,7 @@ Outlook: TypeAlias = Any
 @jit.small
 def _count_buried(game: GameState) -> int:
     buried = 0
-    for seat in range(PLAYERS):
+    for seat in range(seat_count(game)):
         for pile in range(PILES):
             card = game.players[seat].discards[pile].top
             while card != NO_CARD and game.beneath[card] != NO_CARD:
@@ -71,12 +71,12 @@ def appraise(game: GameState, planner: TurnPlanner, outlook: Outlook) -> None:
         outlook.is_settled, outlook.result, outlook.lead = True, 1, final_lead
         return
     outlook.own_left = mover(ending).payoff.size
-    outlook.other_left = waiting_player(ending).payoff.size
+    outlook.other_left = next_player(ending).payoff.size
     outlook.drawable = ending.stock_size + ending.cleared.size
     outlook.buried = _count_buried(ending)
-    for deck in range(DECKS):
-        waiting_player(ending).held[deck] = waiting_player(game).held[deck]
-    ending.to_move = 1 - game.to_move
+    for deck in range(len(mover(game).held)):
+        next_player(ending).held[deck] = next_player(game).held[deck]
+    ending.to_move = seat_after(game, game.to_move, 1)
     blind(ending)
     final_lead, chance = appraise_afterstate(ending, False, planner)
     outlook.other_value = value_of(final_lead, chance)

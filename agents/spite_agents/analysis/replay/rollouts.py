@@ -16,7 +16,6 @@ from spite_agents.planning.tree import play_line
 from spite_env.engine import (
     CONFIRMATION,
     COSTING,
-    GAME_STATE,
     PLAYING,
     RESAMPLE,
     derive,
@@ -97,8 +96,10 @@ def confirmed_cost(
 ) -> Cost | None:
     """What `played` loses beside `better`, or None unless the rollouts are sure that it does."""
     plans, seat = np.zeros(2, PLAN), int(state["to_move"][0])
-    worlds = state.repeat(2).view(GAME_STATE)
-    _plan_from(worlds, np.array([better, played], np.int64), chance.champion.planner(), plans)
+    worlds = state.repeat(2).view(state.dtype)
+    _plan_from(
+        worlds, np.array([better, played], np.int64), chance.champion.planner(state.dtype), plans
+    )
     bias = BIAS_OF_A_DISCARD if is_discard(played) and is_discard(better) else BIAS
     share = REAL_SHARE[chance.preset]
 
@@ -130,8 +131,10 @@ def _outlooks_after(
     outlooks = np.zeros((len(pairs), len(plans)), OUTLOOK)
 
     def work(part: slice) -> None:
-        quick = chance.champion.planner()._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH)
-        scratch = np.zeros(2, GAME_STATE), np.empty(MAX_LINE, np.int64)
+        quick = chance.champion.planner(state.dtype)._replace(
+            max_nodes=QUICK_NODES, width=QUICK_WIDTH
+        )
+        scratch = np.zeros(2, state.dtype), np.empty(MAX_LINE, np.int64)
         first = pairs.start + part.start
         _roll_out(state, plans, np.uint64(seed), first, quick, *scratch, outlooks[part])
 

@@ -175,7 +175,7 @@ def gain_over(own: Evaluation, helped: Evaluation) -> dict[str, Any]:
     wins, cards = compare(helped, own), _final_leads(helped) - _final_leads(own)
     in_cards = {
         "cards": float(cards.mean()),
-        "cards_ci95": mean_interval(cards, own.rules.payoff_size),
+        "cards_ci95": mean_interval(cards, own.rules.payoff_size, own.rules.players),
     }
     return {"gain": wins.difference, "ci95": wins.ci95} | in_cards
 

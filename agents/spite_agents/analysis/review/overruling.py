@@ -142,7 +142,7 @@ class Overruling:
             return proposals.next_actions(rows)
         except AgentError as error:
             agent = self._judge.name if proposals is self._advice else self._match.player.name
-            episode = seated_episode(proposals.trials, error.row, agent, self._match.opponent.name)
+            episode = seated_episode(proposals.trials, error.row, agent, self._match.opponent)
             number = self._chunk[error.row % len(self._chunk)]
             if error.row >= len(self._chunk) and proposals is self._agent:
                 error.note = ". The judge had overruled it, so it must check any plan that it keeps"

@@ -15,25 +15,25 @@ from spite_agents.analysis.review.examples import clearest
 from spite_agents.analysis.review.findings import Gain, Kind, Review, gain_over
 from spite_agents.analysis.review.overruling import COPIES, Overruling
 from spite_agents.built_in import CHAMPION, GREEDY
-from spite_agents.evaluation.evaluate import DEFAULT_GAMES, play_matches
+from spite_agents.evaluation.evaluate import play_matches
 from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.rematch import rematch, saved_evaluation
 from spite_agents.evaluation.results import Evaluation
-from spite_agents.loading import AgentLike, load_players
+from spite_agents.loading import AgentLike, OpponentsLike, load_players, load_sides
 from spite_agents.user_code.fingerprints import playing
 from spite_env import Game
 from spite_env.inputs import MAX_THREADS, check_flag, check_integer, warn
 from spite_env.play import DEFAULT_MAX_ACTIONS, Agent, RulesLike, resolve_seed
 
 CHUNK = 256  # Games, each of which has `COPIES` rows.
-_DEFAULTS: dict[str, Any] = {"opponent": GREEDY, "games": DEFAULT_GAMES, "seed": 0}
+_DEFAULTS: dict[str, Any] = {"opponent": GREEDY, "games": None, "seed": 0}
 _DEFAULTS |= {"rules": None, "max_actions": DEFAULT_MAX_ACTIONS}
 
 
 def review(
     agent: AgentLike | Evaluation,
-    opponent: AgentLike | EllipsisType = ...,
+    opponent: OpponentsLike | EllipsisType = ...,
     judge: AgentLike = CHAMPION,
     games: int | EllipsisType = ...,
     rules: RulesLike | None = None,
@@ -59,11 +59,11 @@ def review(
     Args:
         agent: Whatever `load_agent` takes. Or an `Evaluation` or its file, which brings its own
             terms, and whose agents are loaded by name to play its deals again.
-        opponent: By default `greedy`.
+        opponent: As for `evaluate`, and by default `greedy`.
         judge: `champion`, a `td` run, or an agent without memory whose `explain` gives values.
             `search` serves, but slowly. `search-v1` does not, as its values are from before its
             look-ahead.
-        games: An even number, by default 2,000.
+        games: As for `evaluate`.
         rules: A preset, with any switches. By default the first trained agent's, else `standard`.
         seed: Chooses the deals, and seeds the agents. By default 0.
         max_actions: A game of this length, by default 2,000, is truncated.
@@ -93,9 +93,9 @@ def review(
     earlier = saved_evaluation(agent)
     if earlier is None:
         terms = _DEFAULTS | given
-        specs: list[Any] = [agent, terms.pop("opponent")]
-        (player, rival), terms["rules"] = load_players(
-            specs, terms["rules"], sample=sample, trust_code=trust_code
+        specs: list[Any] = [agent]
+        (player,), rival, terms["rules"] = load_sides(
+            specs, terms.pop("opponent"), terms["rules"], sample=sample, trust_code=trust_code
         )
         terms["seed"] = resolve_seed(terms["seed"])
         match = Match(player=player, opponent=rival, **terms)

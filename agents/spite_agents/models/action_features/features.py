@@ -58,7 +58,7 @@ class Features(NamedTuple):
 
 
 def extract(observations: Any) -> Features:
-    tensors = check_observations(ENCODINGS["tensor"], observations)
+    tensors = check_observations(ENCODINGS["tensor"], observations, any_table=True)
     inputs = np.empty((len(tensors), NUM_INPUTS), np.float32)
     cells = np.empty(len(tensors) * NUM_ACTIONS, np.int64)
     entries = np.empty((len(cells), ENTRIES_PER_ACTION), np.int64)

@@ -14,8 +14,8 @@ from spite_agents.models.action_features.view import (
     View,
     distance,
 )
-from spite_env.encodings import offsets
-from spite_env.engine import CARDS, HAND_SIZE, KING, PILES, PLAYERS, STACKS
+from spite_env.encodings import SIDES, offsets
+from spite_env.engine import HAND_SIZE, KING, PILES, STACKS, USUAL_CARDS
 from spite_env.jit import jit
 
 USUAL_PILE = 20  # What counts of cards are divided by.
@@ -35,7 +35,7 @@ PER_SIDE, SIDE_SIZE = offsets(
 )
 SHARED, NUM_INPUTS = offsets(
     {
-        "sides": PLAYERS * SIDE_SIZE,
+        "sides": SIDES * SIDE_SIZE,
         "held_by_distance": DISTANCES,
         "hand_size": HAND_SIZE + 1,
         "lead": 1,
@@ -54,7 +54,7 @@ def below_payoff(rank: int, payoff: int) -> int:
 def write_inputs(tensor: np.ndarray, view: View, out: np.ndarray) -> None:
     for index in range(NUM_INPUTS):
         out[index] = 0
-    for index in range(PLAYERS):
+    for index in range(SIDES):
         side, start = view.sides[index], SHARED.sides + index * SIDE_SIZE
         for stack in range(STACKS):
             if view.heights[stack] != UNUSED:
@@ -66,7 +66,7 @@ def write_inputs(tensor: np.ndarray, view: View, out: np.ndarray) -> None:
                 away = below_payoff(side.piles[pile, 0], side.payoff)
                 out[start + PER_SIDE.pile_tops_by_distance + away] = 0.5
         out[start + PER_SIDE.least_shortfall + side.shortfalls[side.nearest]] = 1
-        left = tensor[AT.payoff_sizes + index] * CARDS
+        left = tensor[AT.payoff_sizes + index] * USUAL_CARDS
         for count in range(FEW_LEFT):
             out[start + PER_SIDE.few_left + count] = left < count + 1.5
         out[start + PER_SIDE.payoff_size] = left / USUAL_PILE
@@ -75,6 +75,8 @@ def write_inputs(tensor: np.ndarray, view: View, out: np.ndarray) -> None:
     for rank in range(1, KING + 1):
         out[SHARED.held_by_distance + below_payoff(rank, own.payoff)] += own.held[rank] / 2
     out[SHARED.hand_size + own.hand_size] = 1
-    lead = (tensor[AT.payoff_sizes + OTHER] - tensor[AT.payoff_sizes + OWN]) * CARDS
+    lead = (tensor[AT.payoff_sizes + OTHER] - tensor[AT.payoff_sizes + OWN]) * USUAL_CARDS
     out[SHARED.lead] = lead / FEW_LEFT
-    out[SHARED.drawable] = (tensor[AT.stock_size] + tensor[AT.cleared_size]) * CARDS / USUAL_PILE
+    out[SHARED.drawable] = (
+        (tensor[AT.stock_size] + tensor[AT.cleared_size]) * USUAL_CARDS / USUAL_PILE
+    )

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from spite_env.encodings import COPIES, DISCARD_DEPTH, PAYOFF_DEPTH, TENSOR
-from spite_env.engine import CARDS, HAND_SIZE, KING, PILES, PLAYERS, QUEEN, RANKS, STACKS
+from spite_env.encodings import COPIES, DISCARD_DEPTH, PAYOFF_DEPTH, SIDES, TENSOR
+from spite_env.engine import HAND_SIZE, KING, PILES, QUEEN, RANKS, STACKS, USUAL_CARDS
 from spite_env.jit import jit
 
 AT = TENSOR.at
-OWN, OTHER = range(PLAYERS)
+OWN, OTHER = range(SIDES)
 NO_RANK = 0
 UNUSED = -1  # The height of a stack that is not in play.
 WILD = QUEEN  # The distance to a King, or to no card: one beyond the real distances.
@@ -31,7 +31,7 @@ SIDE = np.dtype(
         ("nearest", np.int64),  # The stack with the least shortfall, then the least distance.
     ]
 )
-VIEW = np.dtype([("sides", SIDE, (PLAYERS,)), ("heights", np.int64, (STACKS,))])
+VIEW = np.dtype([("sides", SIDE, (SIDES,)), ("heights", np.int64, (STACKS,))])
 Side: TypeAlias = Any
 View: TypeAlias = Any
 
@@ -95,7 +95,7 @@ def _read_side(tensor: np.ndarray, index: int, side: Side) -> None:
     side.kings = side.held[KING]
     for pile in range(PILES):
         place = index * PILES + pile
-        side.pile_sizes[pile] = _count(tensor[AT.discard_sizes + place], CARDS)
+        side.pile_sizes[pile] = _count(tensor[AT.discard_sizes + place], USUAL_CARDS)
         for depth in range(DISCARD_DEPTH):
             start = AT.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS
             side.piles[pile, depth] = _hot(tensor, start, RANKS)
@@ -106,7 +106,7 @@ def _read_side(tensor: np.ndarray, index: int, side: Side) -> None:
 def read_view(tensor: np.ndarray, view: View) -> None:
     for stack in range(STACKS):
         view.heights[stack] = _hot(tensor, AT.stack_heights + stack * QUEEN, QUEEN) - 1
-    for index in range(PLAYERS):
+    for index in range(SIDES):
         side = view.sides[index]
         _read_side(tensor, index, side)
         least = SHORTFALLS * DISTANCES

@@ -37,10 +37,11 @@ class OnnxAgent(ScoringAgent):
         if notes["environment"] != ENVIRONMENT:
             raise InputError(f"it was made for {notes['environment']}, and this is {ENVIRONMENT}")
         self._outputs = [each.name for each in self._session.get_outputs()]
+        table = Rules(players=json.loads(notes.get("players", "2")), payoff_size=1)
         super().__init__(
             name=name,
             rules=Rules.parse(notes["rules"]) if notes["rules"] else None,
-            encoding=find_encoding(notes["encoding"]),
+            encoding=find_encoding(notes["encoding"]).for_rules(table),
             scores_are_logits="logits" in self._outputs,
             seed=seed,
         )

@@ -25,7 +25,7 @@ from spite_agents.models.torch.contract import mask_logits
 from spite_env import GameBatch, InputError
 from spite_env.encodings import parts_of, pick, shapes_of
 from spite_env.inputs import ENVIRONMENT
-from spite_env.play import Agent, check_observations, describe_error
+from spite_env.play import Agent, any_table_for, check_observations, describe_error
 
 OPSET = 18
 CHECKED_GAMES, CHECKED_STEPS = 24, 120
@@ -125,7 +125,7 @@ def _live_network(agent: Agent, name: str) -> TorchAgent:
 
 def _positions(agent: ScoringAgent) -> Iterator[list[Any]]:
     """The arguments of `score` at each step of some games that the agent plays against itself."""
-    rules = agent.rules or "standard"
+    rules = agent.rules or any_table_for(agent.encoding)
     batch = GameBatch(CHECKED_GAMES, seed=0, rules=rules, encoding=agent.encoding)
     generator = np.random.default_rng(0)
     states = [] if agent.first_state is None else [np.stack([agent.first_state] * len(batch))]
@@ -165,6 +165,8 @@ def _convert(agent: TorchAgent, observations: Any, *others: np.ndarray) -> bytes
         "encoding": agent.encoding.name,
         "rules": str(agent.rules or ""),
     }
+    if agent.encoding.players > 2:
+        notes["players"] = str(agent.encoding.players)
     if agent.first_state is not None:
         notes["initial_state"] = json.dumps(agent.first_state.tolist())
     for key, value in notes.items():

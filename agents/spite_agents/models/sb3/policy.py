@@ -18,7 +18,7 @@ from spite_agents.models.format import Model
 from spite_agents.models.torch.action_features import ActionFeatureNetwork, refuse_overrides
 from spite_agents.models.torch.contract import mask_logits, unwrapped
 from spite_env import InputError
-from spite_env.play import RulesLike, encoding_with_spaces
+from spite_env.play import RulesLike, any_table_for, encoding_with_spaces
 
 
 class MaskedDistribution(MaskableCategoricalDistribution):
@@ -203,4 +203,5 @@ def model_of(policy: ActionFeaturePolicy, rules: RulesLike | None) -> Model:
     refuse_overrides(
         policy, ActionFeaturePolicy, "forward", "get_distribution", "masked_distribution"
     )
-    return unwrapped(policy.network).to_model(rules=rules or "standard")
+    encoding = encoding_with_spaces(policy.observation_space, policy.action_space)
+    return unwrapped(policy.network).to_model(rules=rules or any_table_for(encoding))

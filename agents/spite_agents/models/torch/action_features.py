@@ -61,7 +61,8 @@ class ActionFeatureNetwork(nn.Module):
         """Score the actions, and value the positions.
 
         Args:
-            observations: Tensors of the shape `[..., 601]`.
+            observations: Tensors of the shape `[..., 601]`. Those of a table with more seats are
+                longer, and it reads only the observer's and the next player's part.
 
         Returns:
             Unmasked logits `[..., 142]`, and values `[...]`.

@@ -45,9 +45,10 @@ class TorchAgent(ScoringAgent):
         # A library's policy holds the network within it, where `encoding` may also mean a layer's.
         named = (getattr(part, "encoding", None) for part in module.modules())
         own = next((each for each in named if isinstance(each, Encoding)), None)
+        self.fits_any_table = own is None and not isinstance(encoding, Encoding)
         if encoding is None:
             encoding = own or encoding_of(unwrapped(module)) or "tensor"
-        elif own not in (None, find_encoding(encoding)):
+        elif own is not None and own.name != find_encoding(encoding).name:
             raise InputError(f"the module names {own}, but was given {find_encoding(encoding)}")
         if callable(getattr(unwrapped(module), "initial_state", None)):
             raise InputError(
@@ -55,7 +56,7 @@ class TorchAgent(ScoringAgent):
                 "in an object with initial_state() and act_batch(observations, masks, states)"
             )
         options = {"name": type(unwrapped(module)).__name__, **options}
-        super().__init__(encoding=encoding, **options)
+        super().__init__(encoding=own or encoding, **options)
         self.module, self.scores_of = module, scores
 
     def identity(self) -> object:

@@ -18,7 +18,7 @@ from spite_agents.user_code.code import describe_own_error
 from spite_env import GameBatch, InputError
 from spite_env.encodings import each_part, parts_of
 from spite_env.inputs import brief
-from spite_env.play import Encoding
+from spite_env.play import Encoding, any_table_for
 
 PROBE_GAMES = 7  # No layer is likely to have this width, so a swapped axis shows.
 SWAPPED_GAME = 3
@@ -97,7 +97,8 @@ def _answers(
 
     If it `swaps`, one game's observation is that of another deal.
     """
-    batch, other = (GameBatch(games, seed=seed, encoding=encoding) for seed in (0, 1))
+    rules = any_table_for(encoding)
+    batch, other = (GameBatch(games, seed=s, rules=rules, encoding=encoding) for s in (0, 1))
     observations, states = batch.observe(), batch.state()
     if swaps:
         pairs = zip(

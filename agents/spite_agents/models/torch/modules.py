@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from spite_agents.models.architecture import ACTIVATIONS, Widths, split_widths
 from spite_agents.models.torch.contract import Tensors
 from spite_env import InputError
-from spite_env.encodings import STATE, shapes_of
+from spite_env.encodings import shapes_of, state_layout
 from spite_env.play import EncodingLike, find_encoding, flat_size
 
 
@@ -202,7 +202,8 @@ class StateCritic(nn.Module):
 
     def __init__(self, encoding: EncodingLike, widths: Sequence[int] = (64, 64)) -> None:
         super().__init__()
-        self.value = layers([_vector_size(encoding) + STATE.size, *widths, 1])
+        hidden = state_layout(find_encoding(encoding).players).size
+        self.value = layers([_vector_size(encoding) + hidden, *widths, 1])
 
     def forward(self, observation: Tensors, full_state: Tensor) -> Tensor:
         """Value the positions.
@@ -210,7 +211,7 @@ class StateCritic(nn.Module):
         Args:
             observation: A float tensor with a row for each game, or for `moves` a dict of them, of
                 which it reads `table`.
-            full_state: `[N, 888]`, as an environment's `state()` gives it.
+            full_state: A row for each game, as an environment's `state()` gives it.
 
         Returns:
             Values `[N]`.

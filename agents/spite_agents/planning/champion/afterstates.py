@@ -20,11 +20,13 @@ from spite_agents.planning.champion.features import (
     KINGS_HELD,
     LEADS,
     MISSING,
+    NEARNESS,
     NOTHING,
     OUTS,
     PAYOFF_SIZES,
     PILE_SIZES,
     PLENTY,
+    RIVALS,
     SHARES,
     SIDES,
     STEPS,
@@ -43,8 +45,8 @@ from spite_agents.planning.champion.reach import (
 from spite_agents.planning.champion.survey import (
     SURVEY,
     breaks_in,
+    card_sets,
     cards_of,
-    count_among,
     described,
     layer_rank,
     layer_size,
@@ -59,6 +61,7 @@ from spite_env.encodings import (
     lacking_ranks,
     offsets,
     on_ring,
+    payoff_gap,
     steps,
     top_ranks,
     wanted_ranks,
@@ -66,10 +69,9 @@ from spite_env.encodings import (
 from spite_env.engine import (
     ACE,
     ALL_FOUR,
-    CARDS,
-    DECKS,
     KING,
     KINGS,
+    MAX_CARDS,
     NO_CARD,
     PILES,
     STACKS,
@@ -78,18 +80,21 @@ from spite_env.engine import (
     PlayerState,
     at_rank,
     card_beneath,
+    count_among,
     count_held,
+    for_each_game_type,
     held_cards,
     lead,
     malice_cards,
     malice_sources,
     mover,
+    next_player,
     of_rank,
-    player_at,
+    player_after,
     rank_of,
-    suit_of,
+    seat_count,
+    suit_bit,
     unsigned,
-    waiting_player,
 )
 from spite_env.jit import count, jit, lowest
 
@@ -113,30 +118,33 @@ SLOT, _USED = offsets(
         "reach": (SIDES, 2),
         "malice": SIDES,
         "prospects": 5,
+        "rivals": (RIVALS, 4),
     }
 )
 SLOTS = _USED + -_USED % 64
 
-INPUTS = np.dtype(
-    [
+INPUTS = for_each_game_type(
+    lambda game: [
         ("slots", np.int16, (SLOTS,)),
-        ("survey", SURVEY),
-        ("unseen", np.int64, (DECKS,)),  # With any stack that goes back into the stock at once.
+        ("survey", SURVEY[game]),
+        ("unseen", card_sets(game)),  # With any stack that goes back into the stock at once.
         ("unseen_count", np.int64),
         ("turns", np.int16, (KING + 1,)),  # By rank: how far its rows turn.
         ("other_cost", np.int64),  # Of the other player's payoff card.
         ("first_cleared", np.int64),  # A stack that is completed later may hold any cards.
         # What the slots were last written for.
         ("frame", np.int64),
-        ("held", np.int64, (DECKS,)),
+        ("held", card_sets(game)),
         ("piles", np.int64, (PILES,)),
         ("scratch", np.int64, (PILES,)),
-    ],
-    align=True,
+    ]
 )
 Inputs: TypeAlias = Any
 
-_PILE_SIZES = np.searchsorted([1, 2, 3, 4, 5, 6, 8, 11, 16], range(CARDS), "right").astype(np.int8)
+_PILE_SIZES = np.searchsorted([1, 2, 3, 4, 5, 6, 8, 11, 16], range(MAX_CARDS), "right").astype(
+    np.int8
+)
+_NEARNESS = np.searchsorted([2, 3, 5, 8, 12, 17, 23], range(MAX_CARDS), "right").astype(np.int8)
 
 
 @jit.small
@@ -176,7 +184,7 @@ def _top_or_kings(side: int, pile: int, feature: int) -> int:
 
 @jit.small
 def _write_unseen(inputs: Inputs, game: GameState) -> None:
-    for deck in range(DECKS):
+    for deck in range(len(inputs.held)):
         inputs.unseen[deck] = inputs.survey.unseen[deck]
     if game.rules.recycle_at_once:
         toggle_cards(inputs.unseen, game, game.cleared.top)
@@ -208,12 +216,12 @@ def _write_other_piles(inputs: Inputs, other: PlayerState) -> None:
 @jit
 def _write_frame(inputs: Inputs, game: GameState) -> None:
     """What changes only with a payoff card or a completed stack."""
-    slots, other = inputs.slots, waiting_player(game)
+    slots, other = inputs.slots, next_player(game)
     first = rank_of(mover(game).payoff.top)
     first = first if on_ring(first) else rank_of(other.payoff.top)
     for rank in range(ACE, KING):
         inputs.turns[rank] = steps(rank, first if on_ring(first) else ACE)
-    for deck in range(DECKS):
+    for deck in range(len(inputs.held)):
         inputs.held[deck] = STALE
     for pile in range(PILES):
         inputs.piles[pile] = STALE
@@ -234,7 +242,7 @@ def _write_frame(inputs: Inputs, game: GameState) -> None:
 @jit.small
 def _write_run(inputs: Inputs, game: GameState, side: int, goes_on: bool, reach: Reach) -> None:
     """How near the payoff card is, how likely the cards that it lacks, and what it would open."""
-    player, rival = player_at(game, game.to_move ^ side), player_at(game, 1 - game.to_move ^ side)
+    player, rival = player_after(game, side), player_after(game, 1 - side)
     slots, at, payoff = inputs.slots, SLOT.runs + 4 * side, rank_of(player.payoff.top)
     if not on_ring(payoff):
         slots[at] = slots[at + 1] = slots[at + 2] = slots[at + 3] = NOTHING
@@ -256,7 +264,7 @@ def _write_run(inputs: Inputs, game: GameState, side: int, goes_on: bool, reach:
 
 @jit.small
 def _write_side(inputs: Inputs, game: GameState, side: int, goes_on: bool) -> Reach:
-    player, rival = player_at(game, game.to_move ^ side), player_at(game, 1 - game.to_move ^ side)
+    player, rival = player_after(game, side), player_after(game, side + 1)
     slots, reach = inputs.slots, reach_of(inputs.survey, player, wanted_ranks(game))
     _write_run(inputs, game, side, goes_on, reach)
     held, in_order = held_ranks(player), ranks_in_order(inputs.survey, player)
@@ -275,7 +283,7 @@ def _write_side(inputs: Inputs, game: GameState, side: int, goes_on: bool) -> Re
         slots[SLOT.malice + side] = _fixed(AT.malice_plays_and_outs, row)
         for pile in range(PILES):
             top = player.discards[pile].top
-            is_in_suit = (suit_of(top) == suit_of(target)) & (target != NO_CARD)
+            is_in_suit = (suit_bit(game, top) == suit_bit(game, target)) & (target != NO_CARD)
             feature = _turning(inputs, AT.top_in_payoff_suit, side, rank_of(top))
             slots[SLOT.suits + side * PILES + pile] = feature * is_in_suit
     return reach
@@ -283,14 +291,15 @@ def _write_side(inputs: Inputs, game: GameState, side: int, goes_on: bool) -> Re
 
 @jit.small
 def _write_hand(inputs: Inputs, game: GameState) -> None:
-    player, suit = mover(game), suit_of(waiting_player(game).payoff.top)
-    changed = (player.held[0] ^ inputs.held[0] | player.held[1] ^ inputs.held[1]) & cards_of(0xFFF)
-    inputs.held[0], inputs.held[1] = player.held[0], player.held[1]
+    player, suit, changed = mover(game), suit_bit(game, next_player(game).payoff.top), 0
+    for deck in range(len(inputs.held)):
+        changed |= (player.held[deck] ^ inputs.held[deck]) & cards_of(0xFFF)
+        inputs.held[deck] = player.held[deck]
     while changed:
         rank = lowest(changed) // SUITS
         changed &= ~at_rank(ALL_FOUR, rank)
         held = min(count_held(player, rank), THREE)
-        in_suit = game.rules.malice_plays & of_rank(held_cards(player), rank) >> suit
+        in_suit = game.rules.malice_plays & (of_rank(held_cards(player), rank) & suit != 0)
         feature = _turning(inputs, AT.hand, (held - 1) * FLAG + in_suit, rank)
         inputs.slots[unsigned(SLOT.hand + rank - ACE)] = feature * (held > 0)
 
@@ -322,7 +331,7 @@ def _write_prospects(inputs: Inputs, game: GameState, goes_on: bool, reach: Reac
                 count_among(inputs.unseen, cards_of(ranks) | KINGS) * SHARES // inputs.unseen_count
             )
             slots[at + row] = _fixed(AT.next_payoff_in_reach, row * SHARES + _below(share, SHARES))
-    target = rank_of(waiting_player(game).payoff.top)
+    target = rank_of(next_player(game).payoff.top)
     row = (goes_on * (1 + (player.hand_size == 0)) * COSTS + inputs.other_cost) * THREE + kings
     row = row * (COSTS + 1) + cost_of(reach, target) + (not has_rank(reach.at_hand, target))
     slots[at + 2] = _fixed(AT.covering_the_other_payoff, row) * on_ring(target)
@@ -337,6 +346,37 @@ def _write_prospects(inputs: Inputs, game: GameState, goes_on: bool, reach: Reac
         slots[at + 3], slots[at + 4] = _fixed(AT.hand_out_of_reach, row), NOTHING
 
 
+@jit.small
+def _write_rival(inputs: Inputs, game: GameState, nth: int, places: int, goes_on: bool) -> None:
+    slots, at, player = inputs.slots, SLOT.rivals + 4 * nth, player_after(game, places)
+    wanted, payoff = wanted_ranks(game), rank_of(player.payoff.top)
+    reach, gap = reach_of(inputs.survey, player, wanted), payoff_gap(game, player)
+    missing = max(count(lacking_ranks(game, player, gap) & ~reach.at_hand) - reach.kings, 0)
+    cost = max(cost_of(reach, payoff) - reach.kings, 0) * on_ring(payoff)
+    row = (nth * RING + gap) * FEW + _below(missing, FEW)
+    slots[at] = _fixed(AT.rival_gap_and_missing, row)
+    is_ahead = player.payoff.size - mover(game).payoff.size == lead(game)  # Of all the others.
+    row = (nth * NEARNESS + _NEARNESS[unsigned(player.payoff.size)]) * FLAG + is_ahead
+    slots[at + 1] = _fixed(AT.rival_nearness_and_cost, row * COSTS + cost)
+    row = (nth * FLAG + (places == SIDES)) * FLAG + goes_on
+    slots[at + 2] = _fixed(AT.rival_turn_and_cost, row * COSTS + cost)
+    row = nth * RING + inputs.turns[unsigned(payoff)]
+    slots[at + 3] = _fixed(AT.rival_payoff, row) * on_ring(payoff)
+
+
+@jit
+def _write_rivals(inputs: Inputs, game: GameState, goes_on: bool) -> None:
+    """The seats beyond the next player's that are nearest to winning."""
+    written = 0
+    for nth in range(min(RIVALS, seat_count(game) - SIDES)):
+        nearest, fewest = 0, MAX_CARDS
+        for places in range(SIDES, seat_count(game)):
+            if player_after(game, places).payoff.size < fewest and not written >> places & 1:
+                nearest, fewest = places, player_after(game, places).payoff.size
+        written |= 1 << nearest
+        _write_rival(inputs, game, nth, nearest, goes_on)
+
+
 @jit
 def begin_inputs(inputs: Inputs, game: GameState) -> None:
     """For the afterstates that can follow a blinded game."""
@@ -349,8 +389,8 @@ def begin_inputs(inputs: Inputs, game: GameState) -> None:
 @jit
 def write_table(inputs: Inputs, game: GameState, goes_on: bool) -> None:
     """The features that no discard changes. `write_own` follows it."""
-    slots, at, player, other = inputs.slots, SLOT.table, mover(game), waiting_player(game)
-    frame = (player.payoff.top << 8 | other.payoff.top) << 8 | game.cleared.size
+    slots, at, player, other = inputs.slots, SLOT.table, mover(game), next_player(game)
+    frame = (player.payoff.top << 16 | other.payoff.top) << 8 | game.cleared.size
     if frame != inputs.frame or game.cleared.size > inputs.first_cleared:
         inputs.frame = frame
         _write_frame(inputs, game)
@@ -363,13 +403,15 @@ def write_table(inputs: Inputs, game: GameState, goes_on: bool) -> None:
     drawable = min(drawable, (drawable + 16) // 3)  # One by one up to 8, and then in threes.
     slots[at + 3] = _fixed(AT.drawable, _below(drawable, STOCK_SIZES))
     for side in range(SIDES):
-        payoff = player_at(game, game.to_move ^ side).payoff
+        payoff = player_after(game, side).payoff
         size, card = _below(payoff.size, PAYOFF_SIZES), payoff.top
         slots[at + 4 + side] = _fixed(AT.payoff_size, side * PAYOFF_SIZES + size)
         for row in range(2 * side, 2 * side + 2):
             card = card_beneath(game, card)
             slots[SLOT.seen_payoffs + row] = _turning(inputs, AT.seen_payoff, row, rank_of(card))
     inputs.other_cost = cost_of(_write_side(inputs, game, OTHER, goes_on), target) * on_ring(target)
+    if seat_count(game) > SIDES:
+        _write_rivals(inputs, game, goes_on)
 
 
 @jit

@@ -1,8 +1,10 @@
-"""The second version of the value features: their names and shapes, and where their rows lie.
+"""The value features since the second version: their names and shapes, and where their rows lie.
 
 The first layer has the same number of units for each of the twelve ranks, counted round the ring
 from the mover's payoff card. A card's feature has one row, which turns with the card's rank, so
 what is learned of one rank serves all. Other features have a row that stays fixed.
+
+The third version is for more than two seats. It is the second, with more fixed rows at its end.
 """
 
 import math
@@ -11,7 +13,7 @@ from spite_agents.planning.champion.reach import FAR, MOST_GAPS
 from spite_env.encodings import RING, offsets
 from spite_env.engine import HAND_SIZE
 
-VERSION = 2
+TWO_SEATS, ALL_SEATS = 2, 3  # The versions.
 SIDES, FLAG = 2, 2
 HANDS, COSTS, GAPS = HAND_SIZE + 1, FAR + 1, MOST_GAPS + 1
 # Counts are capped one below these.
@@ -59,7 +61,18 @@ FIXED = {
     "gaps_to_a_new_hand": (HANDS, GAPS, FEW),
     "cards_left_and_dug": (HANDS, GAPS),
 }
-TURNING_ROWS, FIXED_ROWS = (sum(map(math.prod, each.values())) for each in (TURNING, FIXED))
+# Of the seats beyond the next player's, the two that have the fewest payoff cards.
+RIVALS, NEARNESS = 2, 8
+FURTHER = {
+    "rival_gap_and_missing": (RIVALS, RING, FEW),
+    "rival_nearness_and_cost": (RIVALS, NEARNESS, FLAG, COSTS),
+    "rival_turn_and_cost": (RIVALS, FLAG, FLAG, COSTS),
+    "rival_payoff": (RIVALS, RING),
+}
+TURNING_ROWS, _FIXED_ROWS, _FURTHER_ROWS = (
+    sum(map(math.prod, each.values())) for each in (TURNING, FIXED, FURTHER)
+)
+FIXED_ROWS = {TWO_SEATS: _FIXED_ROWS, ALL_SEATS: _FIXED_ROWS + _FURTHER_ROWS}
 
 # A feature is the place where its row starts, counted in ranks. A turning row is laid down twice,
 # so that each of its turns is a stretch of memory. The row at 0 is all zeros.
@@ -67,5 +80,5 @@ NOTHING, TWICE_ROUND = 0, 2 * RING
 AT, _ = offsets(
     {"nothing": RING}
     | {name: (*shape, TWICE_ROUND) for name, shape in TURNING.items()}
-    | {name: (*shape, RING) for name, shape in FIXED.items()}
+    | {name: (*shape, RING) for name, shape in (FIXED | FURTHER).items()}
 )

@@ -55,11 +55,11 @@ class Weights(NamedTuple):
     output_bias: np.ndarray
 
 
-def weight_shapes(rank_units: int) -> dict[str, tuple[int, ...]]:
+def weight_shapes(rank_units: int, features: int) -> dict[str, tuple[int, ...]]:
     """As a model holds them."""
     return {
         "turning": (TURNING_ROWS, RING * rank_units),
-        "fixed": (FIXED_ROWS, RING * rank_units),
+        "fixed": (FIXED_ROWS[features], RING * rank_units),
         "second": (UPPER, RING * rank_units),
         "second_bias": (UPPER,),
         "third": (UPPER, UPPER),

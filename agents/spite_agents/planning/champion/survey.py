@@ -11,33 +11,37 @@ import numpy as np
 from spite_env.encodings import steps
 from spite_env.engine import (
     ALL_FOUR,
-    CARD_NUMBERS,
-    CARDS,
-    DECKS,
-    FIRST_OF_EACH_RANK,
     KING,
     NO_CARD,
     PILES,
-    PLAYERS,
     STACKS,
     GameState,
     PileState,
     as_set,
     card_beneath,
+    cards_of_deck,
+    deck_of,
+    for_each_game_type,
     rank_of,
+    seat_count,
     unsigned,
 )
-from spite_env.jit import count, jit
+from spite_env.jit import jit
 
 LAYERS, BREAKS_AT = 0xFFFFFFFF, 32
 
-SURVEY = np.dtype(
-    [
-        ("piles", np.int64, (CARD_NUMBERS,)),  # For each card: the pile from it down.
-        ("unseen", np.int64, (DECKS,)),  # A set of cards for each deck.
-        ("path", np.int8, (CARDS,)),
-    ],
-    align=True,
+
+def card_sets(game: np.dtype) -> np.dtype:
+    """A set of cards for each deck of that type of game."""
+    return game["players"].base["held"]
+
+
+SURVEY = for_each_game_type(
+    lambda game: [
+        ("piles", np.int64, game["beneath"].shape),  # For each card: the pile from it down.
+        ("unseen", card_sets(game)),
+        ("path", game["stock"]),
+    ]
 )
 Survey: TypeAlias = Any
 
@@ -63,7 +67,7 @@ def breaks_in(pile: int) -> int:
 def with_card(pile: int, rank: int) -> int:
     top = layer_rank(pile, 0)
     if top == rank:
-        return pile + 1
+        return pile + (layer_size(pile, 0) < 15)
     is_break = (top != 0) & ((top == KING) | (rank == KING) | (steps(rank, top) != 1))
     return breaks_in(pile) + is_break << BREAKS_AT | pile << 8 & LAYERS | rank << 4 | 1
 
@@ -97,18 +101,19 @@ def describe_down_to(survey: Survey, game: GameState, top: int, known: int) -> N
 def toggle_cards(unseen: np.ndarray, game: GameState, top: int) -> None:
     """Take the cards from `top` down out of the sets, or put them back."""
     while top != NO_CARD:
-        unseen[unsigned(top & 1)] ^= as_set(top)
+        unseen[unsigned(deck_of(game, top))] ^= as_set(top)
         top = card_beneath(game, top)
 
 
 @jit
 def take_survey(survey: Survey, game: GameState) -> None:
     """Of a blinded game."""
-    for deck in range(DECKS):
-        held = game.players[0].held[deck] | game.players[1].held[deck]
-        survey.unseen[deck] = FIRST_OF_EACH_RANK * ALL_FOUR ^ held
-    for seat in range(PLAYERS):
+    for deck in range(len(survey.unseen)):
+        survey.unseen[deck] = cards_of_deck(game, deck)
+    for seat in range(seat_count(game)):
         player = game.players[seat]
+        for deck in range(len(survey.unseen)):
+            survey.unseen[deck] ^= player.held[deck]
         toggle_cards(survey.unseen, game, player.payoff.top)
         for pile in range(PILES):
             toggle_cards(survey.unseen, game, player.discards[pile].top)
@@ -116,11 +121,6 @@ def take_survey(survey: Survey, game: GameState) -> None:
     for stack in range(STACKS):
         toggle_cards(survey.unseen, game, game.builds[stack].top)
     toggle_cards(survey.unseen, game, game.cleared.top)
-
-
-@jit.small
-def count_among(sets: np.ndarray, cards: int) -> int:
-    return count(sets[0] & cards) + count(sets[1] & cards)
 
 
 @jit.small

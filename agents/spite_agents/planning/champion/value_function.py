@@ -1,4 +1,4 @@
-"""The champion's network as a value function, from a model with the second version of features."""
+"""The champion's network as a value function, from a model with features of version 2 or 3."""
 
 from typing import Any, NamedTuple
 
@@ -20,18 +20,17 @@ from spite_agents.planning.champion.network import (
 from spite_agents.planning.champion.survey import describe_down_to
 from spite_agents.planning.tree import NO_ACTION
 from spite_env import InputError
-from spite_env.engine import GAME_STATE, GameState, decode, discard, lead, mover
+from spite_env.engine import GameState, decode, discard, for_each_game_type, lead, mover
 from spite_env.inputs import check_integer
 from spite_env.jit import jit, scratch_record
 
-SCRATCH = np.dtype(
-    [
+SCRATCH = for_each_game_type(
+    lambda game: [
         ("activations", ACTIVATIONS),
-        ("inputs", INPUTS),
-        ("trial", GAME_STATE, (1,)),
+        ("inputs", INPUTS[game]),
+        ("trial", game, (1,)),
         ("goes_on", bool),
-    ],
-    align=True,
+    ]
 )
 
 
@@ -69,18 +68,21 @@ class ChampionValues(NamedTuple):
         return predict(self.weights, scratch.inputs.slots, lead(game), scratch.activations)
 
 
-def champion_values(weights: Weights) -> ChampionValues:
+def champion_values(weights: Weights, game_type: np.dtype) -> ChampionValues:
     """From weights that are ready `for_play`."""
-    return ChampionValues(weights, scratch_record(SCRATCH))
+    return ChampionValues(weights, scratch_record(SCRATCH[game_type]))
 
 
-def checked_weights(model: Model) -> Weights:
+def checked_weights(model: Model, features: int) -> Weights:
+    """For that version of the features. Rows that the model lacks are zeros, and add nothing."""
     units = model.architecture.get("rank_units")
     units = check_integer("the model's rank_units", units, UNIT_STEP, MAX_RANK_UNITS)
     if units % UNIT_STEP:
         raise InputError(f"the model's rank_units must be a multiple of {UNIT_STEP}")
-    model.check_weights(shapes := weight_shapes(units))
+    model.check_weights(shapes := weight_shapes(units, model.architecture["features"]))
     for name in shapes:
         if np.abs(model.weights[name]).max() > MAX_WEIGHT:
             raise InputError(f"the model's {name} holds a weight beyond ±{MAX_WEIGHT}")
-    return laid_out(model.weights)
+    fixed = np.zeros(weight_shapes(units, features)["fixed"], np.float32)
+    fixed[: len(model.weights["fixed"])] = model.weights["fixed"][: len(fixed)]
+    return laid_out(model.weights | {"fixed": fixed})

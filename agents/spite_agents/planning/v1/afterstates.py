@@ -36,10 +36,10 @@ from spite_env.engine import (
     lead,
     malice_sources,
     mover,
+    next_player,
     of_rank,
     rank_of,
     suit_of,
-    waiting_player,
 )
 from spite_env.jit import count, jit, lowest
 
@@ -107,7 +107,7 @@ def _relation(from_rank: int, to_rank: int) -> int:
 
 @jit.small
 def _add_table(game: GameState, ending: int, features: Features) -> None:
-    player, other = mover(game), waiting_player(game)
+    player, other = mover(game), next_player(game)
     _add(features, AT.ending_and_hand_size + ending * HANDS + player.hand_size)
     _add(features, AT.other_hand_size + other.hand_size)
     _add(features, AT.lead + min(max(lead(game) + LEADS // 2, 0), LEADS - 1))
@@ -199,7 +199,7 @@ def _add_pile(
 
 @jit.small
 def _add_hand(game: GameState, wanted: int, gap: int, features: Features) -> None:
-    player, target = mover(game), waiting_player(game).payoff.top
+    player, target = mover(game), next_player(game).payoff.top
     ranks, tops = held_ranks(player), top_ranks(player)
     while ranks:
         rank = lowest(ranks) + 1

@@ -18,7 +18,7 @@ from spite_agents.planning.v1.afterstates import (
     write_features,
 )
 from spite_env import InputError
-from spite_env.engine import GAME_STATE, GameState, lead, move_card
+from spite_env.engine import USUAL_GAME, GameState, lead, move_card
 from spite_env.inputs import check_integer
 from spite_env.jit import jit, scratch_record
 
@@ -56,7 +56,7 @@ ACTIVATIONS = np.dtype(
         ("changed", np.uint16, (2 * MAX_ACTIVE + LANES,)),
         ("factors", np.float32, (2 * MAX_ACTIVE + LANES,)),
         ("features", FEATURES, (2,)),  # Those that `sums` stands for, then the next ones.
-        ("trial", GAME_STATE, (1,)),
+        ("trial", USUAL_GAME, (1,)),
         ("goes_on", np.bool_),
     ],
     align=True,

@@ -25,8 +25,8 @@ from spite_agents.models.torch.contract import (
     state_critic,
 )
 from spite_agents.user_code.code import describe_own_error
-from spite_env.encodings import STATE, Observation, each_part
-from spite_env.engine import AGENT, PLAYERS, TRAINING
+from spite_env.encodings import Observation, each_part, state_layout
+from spite_env.engine import AGENT, TRAINING
 from spite_env.inputs import is_out_of_memory
 from spite_env.play import Agent, AgentError, derive_seed
 from spite_train.algorithms import torch_learning
@@ -82,6 +82,7 @@ class PPO:
         if reward:  # One step of a few games, so that a mistake in it makes no run folder.
             (trial := Environment(7, config, reward)).reset(0)
             trial.step(trial.batch.time_step().masks.argmax(1))
+        self._players = config.env.rules.players
         self.env = Environment(settings.n_envs, config, reward)
 
         self._device = torch_learning.find_device(config.device)
@@ -135,7 +136,7 @@ class PPO:
         self._generator.random(len(self._replicas))  # Unused, but each seed's run follows these.
         self.env.reset(seed)
         memory = self._no_memory()
-        self._memories = memory.expand(self._settings.n_envs, PLAYERS, *memory.shape).clone()
+        self._memories = memory.expand(self._settings.n_envs, self._players, *memory.shape).clone()
 
     def _act(self, env: Environment, memories: Tensor, rollout: Rollout, step: int) -> None:
         """Sample a move in each game, and record it with all that it was chosen from."""
@@ -173,10 +174,10 @@ class PPO:
     def _bootstrap(self, rows: np.ndarray) -> np.ndarray:
         """For games that are cut short: the discounted value of each seat's next decision.
 
-        A seat that waits for the learner's other one has no decision yet. A copy of its game is
+        A seat that waits for another of the learner's has no decision yet. A copy of its game is
         played on until it has, and its rewards on the way count too.
         """
-        returns, places = np.zeros((len(rows), PLAYERS), np.float32), np.arange(len(rows))
+        returns, places = np.zeros((len(rows), self._players), np.float32), np.arange(len(rows))
         env, memories = self.env.fork(rows), self._memories[rows]
         waits = env.has_moved.copy()
         while True:
@@ -336,8 +337,8 @@ class PPO:
         return Rollout(
             observations=each_part(lambda part: empty(part.dtype, *part.shape[1:]), shapes),
             masks=empty(np.bool_, encoder.slots),
-            full_states=empty(np.float32, STATE.size * has_critic),
-            rewards=empty(np.float32, PLAYERS),
+            full_states=empty(np.float32, state_layout(self._players).size * has_critic),
+            rewards=empty(np.float32, self._players),
             ended=empty(np.bool_),
             **{name: empty(np.int64) for name in ("seats", "actions")},
             **{name: empty(np.float32) for name in ("log_probs", "values", "returns")},

@@ -1,4 +1,4 @@
-"""The learner's games, with rewards by seat, since in some of them it plays both."""
+"""The learner's games, with rewards by seat, since in some of them it plays them all."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from spite_agents.user_code.code import Code, describe_own_error
 from spite_env import InputError
-from spite_env.encodings import STATE
-from spite_env.engine import PLAYERS
+from spite_env.encodings import state_layout
+from spite_env.engine import seat_count
 from spite_env.inputs import MAX_ACTIONS, brief
 from spite_env.jit import jit
 from spite_env.play import (
@@ -16,14 +16,13 @@ from spite_env.play import (
     is_terminated,
     is_truncated,
     mark_paid,
+    outcome,
     reward_due,
     state_rows,
     takes,
 )
 from spite_train.algorithms.interface import REWARD, CodeFailure, Mirror
 from spite_train.settings.common import CommonSettings
-
-_FEATURES = STATE.features()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +35,8 @@ class Steps:
 
     Attributes:
         before: The full state's features by name, scaled as they are there.
-        after: The same, after the opponent's reply.
-        actions: Among the 142, or −1 where the learner's other seat has moved.
+        after: The same, after the opponents' replies.
+        actions: Among the 142, or −1 where another seat of the learner's has moved.
         rewards: What would be paid without the function.
         terminated: Whether the game has ended by the rules.
         truncated: Whether it has been cut short.
@@ -92,8 +91,10 @@ class Environment:
     def __init__(self, size: int, config: CommonSettings, function: RewardFunction | None) -> None:
         self.batch = SingleAgentGames(size, config.env.keywords(), threads=config.threads)
         self.games, self._config, self._function = self.batch.games, config, function
-        self.has_moved = np.zeros((size, PLAYERS), np.bool_)  # The learner's seats, in each game.
-        self._returns, self._lengths = np.zeros((2, size, PLAYERS))
+        shape = size, config.env.rules.players
+        self.has_moved = np.zeros(shape, np.bool_)  # The learner's seats, in each game.
+        self._has_won = np.zeros(shape, np.bool_)
+        self._returns, self._lengths = np.zeros((2, *shape))
         self._totals = np.zeros(4)  # Of the ended episodes: their number, reward, length and wins.
 
     @property
@@ -113,9 +114,10 @@ class Environment:
         self.has_moved[movers] = True
         before = records.copy() if self._function else records
         self.batch.step(self.games.all_rows if rows is None else rows, chosen)
-        rewards = np.empty((size, PLAYERS), np.float32)
+        rewards = np.empty(self.has_moved.shape, np.float32)
         terminated, truncated = np.empty((2, size), np.bool_)
-        _pay_seats(records, self._config.section.lead_reward, rewards, terminated, truncated)
+        lead_reward = self._config.section.lead_reward
+        _pay_seats(records, lead_reward, rewards, self._has_won, terminated, truncated)
         if self._function:
             seats, games = self.has_moved.T.nonzero()
             steps = Steps(
@@ -133,9 +135,8 @@ class Environment:
 
     def redeal(self, rows: np.ndarray) -> None:
         """Count these ended games, each seat of the learner's as an episode, and replace them."""
-        seats, outcomes = self.has_moved[rows], self.batch.outcomes()[rows, None]
-        wins = np.where(self.seats[rows, None] == range(PLAYERS), outcomes, -outcomes) > 0
-        columns = seats, self._returns[rows], self._lengths[rows], wins
+        seats = self.has_moved[rows]
+        columns = seats, self._returns[rows], self._lengths[rows], self._has_won[rows]
         self._totals += [column[seats].sum() for column in columns]
         self.has_moved[rows], self._returns[rows], self._lengths[rows] = False, 0, 0
         self.batch.redeal(rows)
@@ -150,19 +151,21 @@ class Environment:
         fork = Environment(len(rows), self._config, self._function)
         records, fork.has_moved = self.games.records[rows], self.has_moved[rows]
         records["max_actions"] = records["length"] + MAX_ACTIONS
-        is_mirrored = fork.has_moved.all(1)  # A game that was cut short has not changed hands.
+        is_mirrored = fork.has_moved.sum(1) > 1  # A game that was cut short has not changed hands.
         records["seat"][is_mirrored] = records["game"]["to_move"][is_mirrored]
         fork.batch.take_up(records, Mirror())
         return fork
 
     def _state_features(self, records: np.ndarray) -> dict[str, np.ndarray]:
-        """For the seats that learn: the first seat's rows, then the second's."""
-        states, first = np.empty((self.has_moved.sum(), STATE.size), STATE.dtype), 0
-        for seat in range(PLAYERS):
+        """For the seats that learn: the first seat's rows, then the second's, and so on."""
+        layout = state_layout(players := self.games.rules.players)
+        states, first = np.empty((self.has_moved.sum(), layout.size), layout.dtype), 0
+        for seat in range(players):
             rows = np.flatnonzero(self.has_moved[:, seat])
             state_rows(records, rows, seat, states[first:])
-            first = len(rows)
-        return {name: states[:, own.at].reshape(-1, *own.shape) for name, own in _FEATURES.items()}
+            first += len(rows)
+        features = layout.features().items()
+        return {name: states[:, own.at].reshape(-1, *own.shape) for name, own in features}
 
 
 @jit
@@ -170,13 +173,18 @@ def _pay_seats(
     records: np.ndarray,
     lead_reward: float,
     rewards: np.ndarray,
+    has_won: np.ndarray,
     terminated: np.ndarray,
     truncated: np.ndarray,
 ) -> None:
     for row in range(len(records)):
-        record = records[row]
-        lead = cards_shed(record, 0) - cards_shed(record, 1)
-        rewards[row, 0] = reward_due(record, 0) + lead * lead_reward
-        rewards[row, 1] = reward_due(record, 1) - lead * lead_reward
+        record, seats, shed = records[row], seat_count(records[row].game), 0
+        for seat in range(seats):
+            shed += cards_shed(record, seat)
+        for seat in range(seats):
+            own = cards_shed(record, seat)
+            lead = own - (shed - own) / (seats - 1)  # So that the seats' leads add up to nothing.
+            rewards[row, seat] = reward_due(record, seat) + lead * lead_reward
+            has_won[row, seat] = outcome(record, seat) > 0
         mark_paid(record)
         terminated[row], truncated[row] = is_terminated(record), is_truncated(record)

@@ -17,7 +17,8 @@ from spite_train.settings.common import CommonSettings
 
 def make_networks(config: CommonSettings, code: Code | None, count: int) -> tuple[list, Model]:
     """`count` modules alike, and their model without its weights. `code` is a user's network's."""
-    settings, encoding = config.section.resolved(config, None), find_encoding(config.env.encoding)
+    settings, rules = config.section.resolved(config, None), config.env.rules
+    encoding = find_encoding(config.env.encoding).for_rules(rules)
     widths = {} if code else settings.model_dump(mode="json", include={"net_arch"})
     name, options = settings.network_for(config), widths | settings.network_options
     trial = build(code or name, encoding, options, derive_seed(config.seed, AGENT))
@@ -40,5 +41,5 @@ def make_networks(config: CommonSettings, code: Code | None, count: int) -> tupl
         )
     shape = {"network": name, "options": options}
     shape = features.architecture(options["net_arch"]) if name == ACTION_FEATURES else shape
-    terms: dict = {"rules": config.env.rules, "encoding": encoding, "code": code}
+    terms: dict = {"rules": rules, "encoding": encoding, "code": code}
     return networks, Model(kind="ppo", architecture=shape, weights={}, **terms)

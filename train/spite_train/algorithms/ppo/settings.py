@@ -39,9 +39,10 @@ class PPOSettings(shared.SharedSettings):
     gae_lambda: Share = 0.8
     ent_coef: Number = Field(0.005, ge=0)
     mirror_share: Share = 0.0
-    """The share of games in which the learner plays both seats."""
+    """The share of games in which the learner plays every seat."""
     lead_reward: Reward = 0.0
-    """Paid for each payoff card of the learner's, and charged for each of the opponent's."""
+    """Paid for each payoff card of the learner's, and charged for each of the opponent's. With
+    more seats, the charge is for the mean of the others'."""
     reward: str | None = None
     """Your own reward function, as `file.py:name` or `module:name`."""
     network: str | None = None
@@ -94,7 +95,7 @@ class PPOSettings(shared.SharedSettings):
         if self.network_for(config) not in SHIPPED and self.net_arch is not None:
             idle["ppo.net_arch"] = f"{self.network} is given only ppo.network_options"
         if self.mirror_share == 1:
-            mirrored = "ppo.mirror_share is 1, and the learner plays both seats of every game"
+            mirrored = "ppo.mirror_share is 1, and the learner plays every seat of every game"
             idle["self_play"] = config.sets_self_play and mirrored
             idle["env.seat"] = env.seat != EnvSettings().seat and mirrored
             is_plain = env.opponent in (SELF, EnvSettings().opponent)

@@ -10,7 +10,7 @@ import numpy as np
 from spite_agents.models.format import Model
 from spite_agents.planning.agent import features_of
 from spite_agents.planning.champion import network
-from spite_agents.planning.champion.features import TURNING_ROWS, VERSION
+from spite_agents.planning.champion.features import ALL_SEATS, TURNING_ROWS, TWO_SEATS
 from spite_agents.planning.champion.network import UPPER, Weights
 from spite_agents.planning.champion.value_function import checked_weights
 from spite_env import InputError
@@ -34,6 +34,7 @@ class TD:
         self._settings, self._config = settings, config
         self.steps = self._rounds = self._added = 0
         self._replay = as_bytes(np.empty(settings.replay_size, SAMPLE))  # The latest, in a ring.
+        self._features = TWO_SEATS if config.env.rules.players == 2 else ALL_SEATS
         start = self._checked(initial) if initial else self._drawn()
         self._units = initial.architecture["rank_units"] if initial else settings.rank_units
         self._adam = Adam(start)
@@ -58,7 +59,7 @@ class TD:
         return {"loss": float(np.mean(losses)), "learning_rate": rate}
 
     def _play(self, generator: np.random.Generator, count: int, opponent: Agent | None) -> int:
-        """Add the samples of the learner's seats. Without an opponent it takes both."""
+        """Add the samples of the learner's seats. Without an opponent it takes them all."""
         env, threads, settings = self._config.env, self._config.threads, self._settings
         games = GameArray(
             count, rules=env.rules, max_actions=env.max_actions, record=True, threads=threads
@@ -90,11 +91,14 @@ class TD:
         self._opponent = opponent
 
     def model(self) -> Model:
-        arrays, shapes = self._weights._asdict(), network.weight_shapes(self._units)
+        arrays, shapes = self._weights._asdict(), network.weight_shapes(self._units, self._features)
         arrays["fixed"] = arrays.pop("first")[(1 + 2 * TURNING_ROWS) * RING * self._units :]
         arrays["turning"] = self._turning_rows(self._weights)[:, 0]
         weights = {name: arrays[name].reshape(shape).copy() for name, shape in shapes.items()}
-        sizes, rules = {"features": VERSION, "rank_units": self._units}, self._config.env.rules
+        sizes, rules = (
+            {"features": self._features, "rank_units": self._units},
+            self._config.env.rules,
+        )
         return Model(kind="value", architecture=sizes, rules=rules, weights=weights)
 
     def state(self) -> Arrays:
@@ -110,7 +114,7 @@ class TD:
         units, draw = self._settings.rank_units, self._generator().normal
         spreads = {"turning": 0.03, "fixed": 0.03, "second": (RING * units) ** -0.5}
         spreads |= {"third": UPPER**-0.5, "output": 0.5 * UPPER**-0.5}
-        shapes = network.weight_shapes(units).items()
+        shapes = network.weight_shapes(units, self._features).items()
         return network.laid_out({name: draw(0, spreads.get(name, 0), x) for name, x in shapes})
 
     def _checked(self, start: Model) -> Weights:
@@ -123,7 +127,7 @@ class TD:
                 f"start_from holds a {start.kind} model with {start.architecture}, but this config "
                 f"trains a value model with {units} rank_units; make them agree, or leave that out"
             )
-        return checked_weights(start)
+        return checked_weights(start, self._features)
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(derive_seed(self._config.seed, TRAINING, self._rounds))

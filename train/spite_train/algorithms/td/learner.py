@@ -22,18 +22,19 @@ from spite_agents.planning.endings import (
     final_outlook,
     line_to,
 )
-from spite_agents.planning.tree import NO_ACTION, STUCK, play_line
+from spite_agents.planning.tree import NO_ACTION, REVEALS, STUCK, play_line
 from spite_agents.planning.values import counted_lead, enter
 from spite_env.engine import (
     AGENT,
-    GAME_STATE,
-    PLAYERS,
     PLAYING,
     allows,
     derive,
+    for_each_game_type,
     lead,
+    lead_of,
     mover,
     pick,
+    seat_count,
     step,
 )
 from spite_env.jit import for_chunks, jit
@@ -69,7 +70,7 @@ PLAN = np.dtype(
     align=True,
 )
 # A seat's latest sibling, and where in the real game's log it goes on.
-BRANCH = np.dtype([("game", GAME_STATE), ("since", np.int64), ("is_open", np.bool_)], align=True)
+BRANCH = for_each_game_type(lambda game: [("game", game), ("since", np.int64), ("is_open", bool)])
 TRACE = np.dtype(
     [("returns", np.float64, (2,)), ("ahead", np.float64, (2,)), ("has_followed", np.bool_)],
     align=True,
@@ -122,7 +123,7 @@ def _pick_near(plans: Plans, index: int, margin: float, as_sibling: bool, noise:
 @jit
 def _note(planner: TurnPlanner, ending: Ending, sample: Record, side: int) -> None:
     game, scratch = planner.plans[0].tree.games[ending.node], planner.values.scratch[0]
-    enter(planner.values, game, ending.discard == NO_ACTION)
+    enter(planner.values, game, planner.plans[0].tree.kinds[ending.node] == REVEALS)
     write_afterstate(scratch, game, ending.discard)
     sample.leads[side] = lead(game)
     for slot in range(SLOTS):
@@ -133,7 +134,7 @@ def _note(planner: TurnPlanner, ending: Ending, sample: Record, side: int) -> No
 def _follow(
     branch: Record, actions: np.ndarray, seat: int, planner: TurnPlanner, plan: Record
 ) -> None:
-    """Give the sibling the opponent's real reply, and value the turn that comes after."""
+    """Give the sibling the others' real replies, and value the turn that comes after."""
     game = branch.game
     for action in actions:
         if game.to_move == seat or not allows(game, action):
@@ -141,6 +142,8 @@ def _follow(
         step(game, action)
     if game.status != PLAYING:
         plan.sibling_ahead[LEAD], plan.sibling_ahead[CHANCE] = final_outlook(game, seat)
+    elif game.to_move != seat:  # It has been passed over.
+        return
     else:
         plan.sibling_ahead[LEAD], plan.sibling_ahead[CHANCE] = appraise_turn(game, planner)
     plan.has_followed = True
@@ -192,10 +195,9 @@ def _decide_rows(
 def _begin_traces(records: np.ndarray, traces: np.ndarray) -> None:
     for row in range(len(records)):
         game = records[row].game
-        for seat in range(PLAYERS):
+        for seat in range(seat_count(game)):
             trace, result = traces[row, seat], outcome(records[row], seat)
-            final_lead = lead(game) if seat == game.to_move else -lead(game)
-            trace.returns[LEAD] = counted_lead(final_lead, result)
+            trace.returns[LEAD] = counted_lead(lead_of(game, seat), result)
             trace.returns[CHANCE] = result > 0
             trace.has_followed = True  # A sibling would have ended in the same way.
 
@@ -220,13 +222,13 @@ def _write_targets(
 
 
 class Learner(Agent):
-    """For one batch of recorded games, in either seat or both."""
+    """For one batch of recorded games, in one seat or in all."""
 
     name, chunk = "learner", 256
 
     def __init__(self, games: GameArray, weights: Weights, exploration: float) -> None:
         self._games, self._weights, self._exploration = games, weights, exploration
-        self._branches = np.zeros((len(games), PLAYERS), BRANCH)
+        self._branches = np.zeros((len(games), games.rules.players), BRANCH[games.game_type])
         self._plans, self._samples = [np.zeros(0, PLAN)], [np.zeros(0, SAMPLE)]
 
     def seed(self, seed: int) -> None:
@@ -251,7 +253,8 @@ class Learner(Agent):
         games = Round(self._games.records, self._games.log, self._branches, self._exploration)
 
         def work(part: slice) -> None:
-            planner = planner_with(champion_values(self._weights))._replace(**_NARROW)
+            values = champion_values(self._weights, game_type := self._games.game_type)
+            planner = planner_with(values, game_type)._replace(**_NARROW)
             line = np.empty(MAX_LINE, np.int64)
             _decide_rows(games, planner, line, plans[part], samples[part])
 

@@ -5,12 +5,13 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, model_serializer, model_validator
 
-from spite_agents.planning.champion.features import VERSION
+from spite_agents.planning.champion.features import TWO_SEATS
 from spite_env import InputError
 from spite_env.inputs import check_version
+from spite_env.play import loss_reward
 from spite_env.render import shell_line
 from spite_train.algorithms.interface import AlgorithmSettings
-from spite_train.settings.common import CommonSettings, EnvSettings
+from spite_train.settings.common import CommonSettings
 from spite_train.settings.section import Integer, KeyProblem, Number, Share
 
 # What stored configs for the present features say with the retired keys.
@@ -30,7 +31,7 @@ class TDSettings(AlgorithmSettings):
     trace_decay: Share = 0.1
     """λ. Luck is large in this game, so long traces learn slowly."""
     mirror_share: Share = 0.0
-    """The share of games against its current self, in which both seats learn."""
+    """The share of games against its current self, in which every seat learns."""
     games_per_round: Integer = Field(128, ge=1, le=4096)
     """Games between updates."""
     replay_size: Integer = Field(300_000, ge=1, le=20_000_000)
@@ -78,13 +79,15 @@ class TDSettings(AlgorithmSettings):
         env, learns = config.env, "td learns from the final lead"
         return {
             "env.progress_reward": env.progress_reward != 0 and learns,
-            "env.draw_reward": env.draw_reward != EnvSettings().draw_reward and learns,
+            "env.draw_reward": env.draw_reward not in (-1, loss_reward(env.rules)) and learns,
             "device": config.device not in ("cpu", "auto") and "td runs on the CPU",
         }
 
     def check_trainable(self, run: str) -> None:
         if self.model_extra:
-            check_version("list of value features", self.model_extra.get("features") or 1, VERSION)
+            check_version(
+                "list of value features", self.model_extra.get("features") or 1, TWO_SEATS
+            )
             keys = ", ".join(f"td.{key}" for key in self.model_extra)
             raise first_features_error(f"the config has {keys}, and so", run)
 
