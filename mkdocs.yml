@@ -1,5 +1,5 @@
 site_name: spite-env
-site_description: The card game Spite & Malice as a reinforcement-learning environment
+site_description: The card games Spite & Malice and Skip-Bo as a reinforcement-learning environment
 use_directory_urls: false  # So that the pages also open from a folder, without a server.
 strict: true
 

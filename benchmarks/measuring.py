@@ -54,10 +54,11 @@ def show_rate(rates: Sequence[float]) -> str:
     return f"{rate / 1e6:.3g}M" if rate >= 999_500 else f"{rate / 1e3:.3g}k"
 
 
-def show_ratio(rates: Sequence[float], others: Sequence[float]) -> str:
+def show_ratio(rates: Sequence[float], others: Sequence[float], digits: int = 1) -> str:
     """The median of the rounds' ratios, with the least and the greatest."""
     ratios = [rate / other for rate, other in zip(rates, others, strict=True)]
-    return f"{statistics.median(ratios):.1f}× ({min(ratios):.1f}–{max(ratios):.1f})"
+    middle, least, most = (f"{of(ratios):.{digits}f}" for of in (statistics.median, min, max))
+    return f"{middle}× ({least}–{most})"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

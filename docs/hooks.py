@@ -55,13 +55,12 @@ def table(header, rows):
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def feature_table(name):
-    """An encoding's features, less those that the page has listed already."""
-    if name == "state":
-        listed, features = ENCODINGS["tensor"].features, state_layout(2).features()
-    else:
-        listed = ENCODINGS["relative"].features if name == "moves" else {}
-        features = ENCODINGS[name].features
+def feature_table(name, players=2):
+    """An encoding's features, or those that a third seat adds, less those listed already."""
+    table_of = {n: each.for_rules(Rules(players=players)).features for n, each in ENCODINGS.items()}
+    table_of["state"] = state_layout(players).features()
+    listed = table_of.get({"state": "tensor", "moves": "relative"}.get(name), {})
+    features = {key: x for key, x in table_of[name].items() if players == 2 or "seat_2_" in key}
     rows = [
         [
             f"`{key}`",
@@ -115,3 +114,4 @@ def command_help(command):
 
 
 GENERATORS = {"features": feature_table, "keys": key_table, "help": command_help}
+GENERATORS["block"] = lambda name: feature_table(name, players=3)

@@ -154,6 +154,7 @@ def shortest_form(rules: Rules) -> dict[str, Any]:
     forms = (
         {"base": base} | {name: value for name, value in switches if value != getattr(preset, name)}
         for base, preset in PRESETS.items()
+        if is_wide_table(rules) or not is_wide_table(preset)
     )
     return min(forms, key=len)
 

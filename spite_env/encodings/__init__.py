@@ -2,6 +2,7 @@
 
 from spite_env.encodings.layout import offsets
 from spite_env.encodings.observations import Observation, each_part, parts_of, pick, shapes_of
+from spite_env.encodings.outlook import copies_at_hand
 from spite_env.encodings.runs import (
     RING,
     WHOLE_RING,

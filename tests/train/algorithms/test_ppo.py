@@ -29,8 +29,10 @@ def test_the_shipped_ppo_moves_learns_to_beat_greedy():
     assert untrained["win_rate"] < 0.1 and evaluate(run, games=1000, seed=1).win_rate > 0.52
 
 
-def test_each_seat_is_paid_its_own_result_and_progress():
-    ppo = learner(MIRROR | {"ppo.n_steps": 400, "ppo.n_envs": 16, "env.draw_reward": -0.5})
+@pytest.mark.parametrize("players", [2, 4])
+def test_each_seat_is_paid_its_own_result_and_progress(players):
+    sizes = {"ppo.n_steps": 400, "ppo.n_envs": 16, "env.rules.players": players}
+    ppo, others = learner(MIRROR | sizes | {"env.draw_reward": -0.5}), players - 1
     ends, redeal = [], ppo.env.redeal
 
     def note_the_ends(rows):
@@ -45,9 +47,10 @@ def test_each_seat_is_paid_its_own_result_and_progress():
         first = starts.get(row, 0)
         starts[row] = end = first + rollout.ended[first:, row].argmax() + 1
         left = [len(player["payoff"]) for player in position["players"]]
-        for seat in 0, 1:
-            result = (1 if left[seat] == 0 else -1) if 0 in left else -0.5
-            earned = result + 0.2 * (3 - left[seat]) + 0.1 * (left[1 - seat] - left[seat])
+        for seat in range(players):
+            result = (1 if left[seat] == 0 else -1 / others) if 0 in left else -0.5
+            lead = (sum(left) - left[seat]) / others - left[seat]
+            earned = result + 0.2 * (3 - left[seat]) + 0.1 * lead
             moves = first + np.flatnonzero(rollout.seats[first:end, row] == seat)
             # The first seat may have built a lead before this one's first move.
             before = rollout.rewards[first : moves[0], row, seat].sum() if len(moves) else None
@@ -55,13 +58,16 @@ def test_each_seat_is_paid_its_own_result_and_progress():
                 earned, abs=1e-4
             )
             winners |= {seat} if result == 1 else set()
-    assert winners == {0, 1} and len(ends) > 16
+    assert winners == set(range(players)) and len(ends) > 16
+    decided = sum(any(not p["payoff"] for p in position["players"]) for _, position in ends)
+    assert ppo.env._totals[3] == decided  # One win a game, in the training win rate.
 
 
+@pytest.mark.parametrize("table", ["standard,payoff_size=26", "skipbo,players=3"])
 @pytest.mark.parametrize("share", [0, 0.5, 1])
-def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share):
+def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share, table):
     """With every value 1 and a draw worth gamma, every advantage is gamma - 1."""
-    rules = {"rules": "standard,payoff_size=26", "progress_reward": 0, "draw_reward": 0.997}
+    rules = {"rules": table, "progress_reward": 0, "draw_reward": 0.997}
     sizes = {"ppo.mirror_share": share, "ppo.n_steps": 128}
     ppo = learner({"env": rules | {"illegal_action": "raise"}} | sizes)
     ppo.network.value[-1].weight.data.zero_()

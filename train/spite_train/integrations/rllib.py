@@ -39,13 +39,13 @@ def make_env(keywords: Mapping[str, Any]) -> gymnasium.Env:
 
 
 def make_two_player_env(keywords: Mapping[str, Any]) -> PettingZooEnv:
-    """Make the two-player environment, for `register_env`.
+    """Make the environment of every player, two or more, for `register_env`.
 
     Args:
         keywords: RLlib's `env_config`, with the keywords of `spite_env.env`.
 
     Returns:
-        A multi-agent environment with the agents `player_0` and `player_1`.
+        A multi-agent environment with the agents `player_0`, `player_1` and so on.
 
     Raises:
         ValueError: If a keyword is unknown, or its value is refused.
