@@ -69,6 +69,11 @@ def rank_name(rank: int, numbered: bool) -> str:
     return words.get(rank, str(rank))
 
 
+def wild_name(rules: Rules) -> str:
+    """What these rules call a card of the wild rank."""
+    return rank_name(KING, rules.numbered) + " or joker" * (rules.jokers > 0 and not rules.numbered)
+
+
 def rank_sign(rank: int, numbered: bool) -> str:
     """As a card's name has it: "Q", or "12"."""
     return (NUMBERS if numbered else RANK_LETTERS)[rank - 1]

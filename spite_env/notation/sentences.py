@@ -50,6 +50,10 @@ def sentence(move: Move, who: str = "", whose: str = "", show: ShowCard = show_c
     return f"{who or f'player_{move.seat}'} {verb}s {rest}"
 
 
+def pass_sentence(who: str) -> str:
+    return f"{who} has no action, and is passed over"
+
+
 def order(move: Move) -> str:
     """ "build 7♥ on stack 2 from the hand", which can be typed back in."""
     return " ".join(_verb_and_rest(move, "their", show_card))

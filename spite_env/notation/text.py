@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from spite_env.notation.cards import a_rank, show_card
@@ -14,15 +14,36 @@ from spite_env.switches import Rules
 WIDTH = 80
 
 
-def table_lines(position: Position, rules: Rules, labels: Sequence[str] = SEAT_NAMES) -> list[str]:
-    """Piles read from bottom to top. The position may have hidden cards, as None."""
-    first, *others = (
-        _player_lines(labels[seat], player, rules)
-        for seat, player in enumerate(position["players"])
-    )
-    middle = _middle_lines(position, rules)
-    parts = [first, middle, *others] if rules.players == 2 else [middle, first, *others]
+def table_lines(
+    position: Position, rules: Rules, labels: Sequence[str] = SEAT_NAMES, near: int | None = None
+) -> list[str]:
+    """Piles read from bottom to top. The position may have hidden cards, as None.
+
+    More than two seats are drawn in brief, in their order of play, but for the `near` one.
+    """
+
+    def drawn(draw: Callable[..., list[str]], seat: int) -> list[str]:
+        return draw(labels[seat], position["players"][seat], rules)
+
+    middle, seats = _middle_lines(position, rules), range(rules.players)
+    if rules.players == 2:
+        parts = [drawn(_player_lines, 0), middle, drawn(_player_lines, 1)]
+    else:
+        far = seats if near is None else [*seats[near + 1 :], *seats[:near]]
+        parts = [[line for seat in far for line in drawn(_brief_lines, seat)], middle]
+        parts += [] if near is None else [drawn(_player_lines, near)]
     return "\n\n".join(map("\n".join, parts)).split("\n")
+
+
+def against(names: Sequence[str]) -> str:
+    return f"{names[0]} against {', '.join(names[1:])}"
+
+
+def wrapped(text: str) -> str:
+    """Never within a name or the rules, nor between a seat and its player."""
+    tied = text.replace(" (", "\xa0(")
+    lines = textwrap.fill(tied, WIDTH, break_long_words=False, break_on_hyphens=False)
+    return lines.replace("\xa0(", " (")
 
 
 def seat_labels(names: Sequence[str]) -> list[str]:
@@ -38,13 +59,20 @@ def _pile(cards: list[str | None]) -> str:
     return " ".join(map(show_card, cards)) or "-"
 
 
-def _player_lines(label: str, player: dict[str, Any], rules: Rules) -> list[str]:
+def _payoff(player: dict[str, Any]) -> str:
     seen = player["payoff"][len(player["payoff"]) - player["payoff_seen"] :]
-    lines = [
-        label,
-        _line("payoff", f"{_pile(seen)}  ({len(player['payoff'])} left)"),
-        _line("hand", _pile(player["hand"])),
-    ]
+    return f"{_pile(seen)}  ({len(player['payoff'])} left)"
+
+
+def _brief_lines(label: str, player: dict[str, Any], rules: Rules) -> list[str]:
+    held = f"{_payoff(player):<16}  hand  {_pile(player['hand']):<14}"
+    held += f"    bonus  {_pile(player['bonus'])}" * rules.bonus_kings
+    discards = " | ".join(map(_pile, player["discards"]))
+    return [label, _line("payoff", held), _line("discards", discards)]
+
+
+def _player_lines(label: str, player: dict[str, Any], rules: Rules) -> list[str]:
+    lines = [label, _line("payoff", _payoff(player)), _line("hand", _pile(player["hand"]))]
     if rules.bonus_kings:
         lines.append(_line("bonus", _pile(player["bonus"])))
     return lines + [_line(f"discard {i}", _pile(pile)) for i, pile in enumerate(player["discards"])]

@@ -27,7 +27,13 @@ const HEADWEAR = {
   K: "M40 51l-2-13 6 6 2-7 4 6 4-6 2 7 6-6-2 13z",
 };
 
+const [JOKER, WILD] = ["XX", "W"];
+const STAR = "M50 50l8.5 24H84L63.5 89.5 71 114 50 99.5 29 114l7.5-24.5L16 74h25.5z";
+const JESTERS_CAP = "M30 108L16 72l24 12 10-32 10 32 24-12-14 36z";
+
 const rankLabel = (letter) => (letter === "T" ? "10" : letter);
+const isNumbered = (card) => /^(\d+|W)$/.test(card);
+const numberColour = (card) => (card === WILD ? "wild" : ["low", "mid", "high"][Math.floor((card - 1) / 4)]);
 
 function pip(suit, x, y, size, isUpsideDown = false) {
   const transform = `translate(${x} ${y}) scale(${isUpsideDown ? -size : size})`;
@@ -59,25 +65,57 @@ function middleOf(rank, suit) {
   return [sides.map(at(30)), sides.map(at(70)), middle.map(at(50))];
 }
 
-/** A card such as "TH", or the back of one for null. */
-function drawCard(card) {
-  const paper = svg("rect", { class: "paper", x: 0.5, y: 0.5, width: 99, height: 139, rx: 9 });
-  const attributes = { viewBox: "0 0 100 140", role: "img" };
-  if (card === null) {
-    const inset = (by) => ({ x: by, y: by, width: 100 - 2 * by, height: 140 - 2 * by, rx: 5 });
-    return svg("svg", { ...attributes, class: "card back", "aria-label": "a face-down card" },
-      paper,
-      svg("rect", inset(6)),
-      svg("rect", { class: "ornament", ...inset(13) }),
-      svg("path", { class: "ornament", d: "M50 24l28 46-28 46-28-46zM50 46l14 24-14 24-14-24z" }));
-  }
-  const [rank, suit] = card;
-  const label = `${rankLabel(rank)} of ${SUIT_NAMES[suit]}`;
+function suitedFace([rank, suit]) {
   const corner = () => [
     svg("text", { x: 7, y: 28 }, rankLabel(rank)),
     pip(suit, rank === "T" ? 53 : 41, 17.5, 0.95),
   ];
-  const colour = "DH".includes(suit) ? "red" : "black";
-  return svg("svg", { ...attributes, class: `card ${colour}`, "aria-label": label, "data-card": card },
-    paper, middleOf(rank, suit), bothWays(corner));
+  const label = `${rankLabel(rank)} of ${SUIT_NAMES[suit]}`;
+  return ["DH".includes(suit) ? "red" : "black", label, middleOf(rank, suit), bothWays(corner)];
+}
+
+function jokerFace() {
+  return ["joker", "joker",
+    svg("text", { x: 5, y: 27, textLength: 61, lengthAdjust: "spacingAndGlyphs" }, "Joker"),
+    svg("path", { d: JESTERS_CAP }),
+    svg("rect", { class: "gold", x: 27, y: 106, width: 46, height: 11, rx: 4 }),
+    [[16, 72], [50, 52], [84, 72]].map(([cx, cy]) => svg("circle", { class: "gold", cx, cy, r: 7 }))];
+}
+
+function numberedFace(card, countsAs) {
+  const number = card === WILD ? countsAs : card;
+  const label = card === WILD ? `wild${number ? ` as ${number}` : ""}` : card;
+  return [`numbered ${numberColour(card)}`, label,
+    svg("rect", { class: "ground", x: 5, y: 4, width: 90, height: 132, rx: 6 }),
+    svg("text", { x: 10, y: 31 }, card),
+    number ? svg("text", { class: "large", x: 49, y: 111 }, number) : svg("path", { d: STAR })];
+}
+
+function cardBack() {
+  const inset = (by) => ({ x: by, y: by, width: 100 - 2 * by, height: 140 - 2 * by, rx: 5 });
+  return ["back", "a face-down card",
+    svg("rect", inset(6)),
+    svg("rect", { class: "ornament", ...inset(13) }),
+    svg("path", { class: "ornament", d: "M50 24l28 46-28 46-28-46zM50 46l14 24-14 24-14-24z" })];
+}
+
+/** A face is its classes, its label, and then its shapes. */
+function faceOf(card, countsAs) {
+  if (card === null) return cardBack();
+  if (card === JOKER) return jokerFace();
+  return isNumbered(card) ? numberedFace(card, countsAs) : suitedFace(card);
+}
+
+/** A card such as "TH", or the back of one for null. A numbered wild shows what it `countsAs`. */
+function drawCard(card, countsAs) {
+  const [classes, label, ...shapes] = faceOf(card, countsAs);
+  const attributes = {
+    viewBox: "0 0 100 140",
+    preserveAspectRatio: "xMinYMin slice", // A box that is too low shows the card's top.
+    role: "img",
+    class: `card ${classes}`,
+    "aria-label": label,
+    "data-card": card ?? undefined,
+  };
+  return svg("svg", attributes, svg("rect", { class: "paper", x: 0.5, y: 0.5, width: 99, height: 139, rx: 9 }), shapes);
 }

@@ -1,7 +1,7 @@
 """A game as the page's data: the table before each move, and the moves.
 
-A table maps each place, such as "builds.2", to its cards as one string. After the first, a frame
-holds only the places that changed. A card that the page's player has not seen is "??".
+A table maps each place, such as "builds.2", to its cards with spaces between. After the first, a
+frame holds only the places that changed. A card that the page's player has not seen is "??".
 """
 
 import itertools
@@ -14,9 +14,13 @@ from spite_env.switches import Rules
 
 
 def frames_of(
-    positions: list[Position], moves: list[Move], rules: Rules, seed: int | None, ending: str
+    positions: list[Position],
+    moves: list[dict[str, Any]],
+    rules: Rules,
+    seed: int | None,
+    ending: str,
 ) -> dict[str, Any]:
-    """`moves` lead from each position to the next."""
+    """`moves`, from `move_on_page`, lead from each position to the next."""
     tables = itertools.pairwise([{}, *map(_table, positions)])
     return {
         "players": SEAT_NAMES[: rules.players],
@@ -27,7 +31,7 @@ def frames_of(
         "position_version": FORMAT_VERSION,
         "first": 0,
         "frames": [dict(sorted(new.items() - old.items())) for old, new in tables],
-        "moves": list(map(move_on_page, moves)),
+        "moves": moves,
         "ending": ending,
     }
 
@@ -54,5 +58,5 @@ def _table(position: Position) -> dict[str, str | int]:
         piles |= {f"{own}.{name}": player[name] for name in ("payoff", "hand", "bonus")}
         piles |= {f"{own}.discards.{index}": pile for index, pile in enumerate(player["discards"])}
         numbers[f"{own}.payoff_seen"] = player["payoff_seen"]
-    texts = {place: "".join(card or "??" for card in cards) for place, cards in piles.items()}
+    texts = {place: " ".join(card or "??" for card in cards) for place, cards in piles.items()}
     return texts | numbers

@@ -3,25 +3,36 @@
 const SHOWN_MISTAKES = 6;
 const SUIT_SIGNS = { C: "♣", D: "♦", H: "♥", S: "♠" };
 
+// A numbered card is told from other numbers by its place, straight after the verb.
+const CARD_IN_A_MOVE = /\b([A2-9TJQK][♣♦♥♠CDHS]|XX|(?<=^(?:build|discard) [\dW ]*)(?:\d+|W))(?!\w)/;
+
+function drawChip(card) {
+  if (card === JOKER) return html("b", { class: "chip" }, "joker");
+  if (isNumbered(card)) return html("b", { class: `chip numbered ${numberColour(card)}` }, card);
+  const sign = SUIT_SIGNS[card[1]] ?? card[1];
+  return html("b", { class: "♦♥".includes(sign) ? "chip red" : "chip" }, rankLabel(card[0]) + sign);
+}
+
 /** Our own sentence about a move, with its cards set in their colours. */
 function withCards(text) {
-  return text.split(/\b([A2-9TJQK][♣♦♥♠CDHS])(?!\w)/).map((part, index) => {
-    if (index % 2 === 0) return part;
-    const sign = SUIT_SIGNS[part[1]] ?? part[1];
-    return html("b", { class: "♦♥".includes(sign) ? "chip red" : "chip" }, rankLabel(part[0]) + sign);
-  });
+  return text.split(CARD_IN_A_MOVE).map((part, index) => (index % 2 === 0 ? part : drawChip(part)));
 }
+
+/** What the judge holds a move to lose. It is null for one that the judge rules out. */
+const regretInShort = (regret) => (regret === null ? "ruled out" : signed(-regret, 2));
 
 function drawVerdict(note, analysis) {
   const judge = name(analysis.judge);
   if (note.verdict === "agreed") return html("p", { class: "verdict" }, judge, " sees no better move.");
   const better = [judge, " would ", withCards(note.better.text), "."];
   if (note.verdict === "opinion") {
-    return html("p", { class: "verdict" }, html("b", {}, "A difference of opinion. "), better);
+    const kind = analysis.left_out && `, of the kind ${inWords(analysis.kinds[note.kind].label)}`;
+    return html("p", { class: "verdict" }, html("b", {}, "A difference of opinion", kind, ". "), better);
   }
+  const kind = analysis.kinds[note.kind];
   const cost = (share) => fixed(100 * share, 1);
   return html("div", { class: "verdict mistake" },
-    html("p", {}, html("b", {}, `Mistake: ${inWords(note.kind)}. `), analysis.kinds[note.kind]),
+    html("p", {}, html("b", {}, `Mistake: ${inWords(kind.label)}. `), kind.explanation),
     html("p", {}, better),
     html("p", {}, "Rollouts put the cost at ", html("b", {}, `${cost(note.cost)} points`),
       ` (${range(note.cost_ci95, cost)}), and ${fixed(note.cost_in_cards, 1)} cards.`));
@@ -57,32 +68,55 @@ function drawChoices(note, analysis) {
       html("td", {}, value !== null && signed(value, 2))))));
 }
 
-/** One player's page has no `turn`, no luck, and no `note` on the other's moves. */
+/** There is no `turn` and no luck without chances. One player's page has no `note` on others' moves. */
 function drawNote(note, turn, analysis, isHidden) {
   if (isHidden) {
-    return [turn && drawTurn(turn), html("p", { class: "quiet" }, "This view does not show what the other player had to choose from.")];
+    return [turn && drawTurn(turn), html("p", { class: "quiet" }, "This view does not show what another player had to choose from.")];
   }
   return [
     drawVerdict(note, analysis),
     turn && drawTurn(turn),
     note.new_cards.length > 0 && html("p", { class: "quiet" },
-      "New cards: ", withCards(note.new_cards.join(" ")), turn && `, worth ${points(note.luck)} points`, "."),
+      "New cards: ", note.new_cards.map((card, index) => [index > 0 && " ", drawChip(card)]), turn && `, worth ${points(note.luck)} points`, "."),
     drawChoices(note, analysis),
   ];
 }
 
-/** A player's luck and mistakes, with a button for the costliest few. */
-function drawAccount(game, seat, mistakes, goTo) {
-  const { notes, totals } = game.analysis;
+/** A player's luck and mistakes, and how to rank and label those. */
+function accountOfMistakes({ notes, totals }, seat) {
   const total = totals[seat];
-  const costliest = mistakes.toSorted((one, other) => notes[other].cost - notes[one].cost);
   const count = `${total.mistakes || "no"} mistake${total.mistakes === 1 ? "" : "s"}`;
-  const label = (index) => `${game.first + index}: ${inWords(notes[index].kind)} ${points(-notes[index].cost, 0)}`;
+  return {
+    summary: [
+      total.luck !== null && `luck ${points(total.luck, 0)} points, and `, count,
+      total.mistakes > 0 && ` that cost ${fixed(100 * total.cost, 0)}`],
+    size: (index) => notes[index].cost,
+    figure: (index) => points(-notes[index].cost, 0),
+  };
+}
+
+/** Where no mistake can be confirmed: the moves that the judge would not have made. */
+function accountOfOpinions({ notes, judge, judge_unit }, count) {
+  return {
+    summary: [
+      name(judge), ` would change ${count || "no"} move${count === 1 ? "" : "s"}`,
+      count > 0 && [". The largest differences, by its own values", judge_unit && [" in ", name(judge_unit)]]],
+    size: (index) => notes[index].regret ?? Number.MAX_VALUE,
+    figure: (index) => regretInShort(notes[index].regret),
+  };
+}
+
+/** `disputed` are the indices of the seat's moves to choose from, for a few buttons. */
+function drawAccount(game, seat, disputed, goTo) {
+  const { analysis } = game;
+  const { summary, size, figure } = analysis.left_out
+    ? accountOfOpinions(analysis, disputed.length)
+    : accountOfMistakes(analysis, seat);
+  const largest = disputed.toSorted((one, other) => size(other) - size(one));
+  const label = (index) => `${game.first + index}: ${inWords(analysis.kinds[analysis.notes[index].kind].label)} ${figure(index)}`;
   return html("div", { class: "panel" },
     html("h2", {}, drawSeat(game, seat)),
-    html("p", { class: "quiet" }, game.excerpt ? `In ${game.excerpt}: ` : "In the whole game: ",
-      total.luck !== null && `luck ${points(total.luck, 0)} points, and `, count,
-      total.mistakes > 0 && ` that cost ${fixed(100 * total.cost, 0)}`, "."),
+    html("p", { class: "quiet" }, game.excerpt ? `In ${game.excerpt}: ` : "In the whole game: ", summary, "."),
     html("div", { class: "buttons" },
-      costliest.slice(0, SHOWN_MISTAKES).map((index) => button(label(index), () => goTo(index)))));
+      largest.slice(0, SHOWN_MISTAKES).map((index) => button(label(index), () => goTo(index)))));
 }

@@ -26,7 +26,7 @@ function drawReview(review, open) {
   const ends = [total, ...kinds].flatMap((each) => each.ci95);
   const scale = [Math.min(0, ...ends), Math.max(0, ...ends)];
   const examples = (kind) => kind.examples.map((example) => button(
-    `game ${example.game}, step ${example.step}: ${points(-example.cost, 0)}`,
+    `game ${example.game}, step ${example.step}: ${review.left_out ? regretInShort(example.regret) : points(-example.cost, 0)}`,
     (event) => open(example.replay, event.target),
     { class: "example" }));
   const heading = (text, note, attributes) => html("th", { scope: "col", ...attributes }, text, html("small", {}, note));
@@ -38,23 +38,27 @@ function drawReview(review, open) {
     html("div", { class: "lead" },
       html("p", {}, "It", wins(own)),
       html("p", {}, "On the same deals ", name(review.judge), wins(judges)),
+      review.equal_share && html("p", {}, review.equal_share),
       html("p", {}, kinds.length > 0
         ? "Each row is what it gains when the judge overrules only that kind of move."
         : "The judge would have changed none of its moves.")),
     html("table", { class: "kinds panel" },
       html("thead", {}, html("tr", {},
-        heading("kind of mistake", "and its clearest examples, with their cost in points"),
+        heading("kind of mistake", review.left_out
+          ? "and examples, with the judge's own estimate of their loss"
+          : "and its clearest examples, with their cost in points"),
         heading("a game", "moves"),
         heading("win rate", "points, 95% interval"),
         html("td", { class: "chart" }),
         heading("cards", "of final lead"))),
       html("tbody", {}, kinds.map((kind) => drawRow(kind, scale, fixed(kind.per_game, 2),
-        html("b", {}, inWords(kind.name)),
+        html("b", {}, inWords(kind.label)),
         html("p", {}, kind.explanation),
         html("div", { class: "buttons" }, kind.examples.length > 0
           ? examples(kind)
-          : html("span", { class: "quiet" }, "Rollouts confirmed no example."))))),
+          : html("span", { class: "quiet" }, review.no_example))))),
       html("tfoot", {}, drawRow(total, scale, null,
         html("b", {}, "the whole gap"), html("p", {}, name(review.judge), " plays every move.")))),
-    html("p", { class: "quiet" }, review.caveat));
+    html("p", { class: "quiet" }, review.caveat),
+    review.left_out && html("p", { class: "left-out quiet" }, review.left_out));
 }

@@ -1,4 +1,4 @@
-// The table: both players' piles and the stacks, with the cards that move marked.
+// The table: every player's piles and the stacks, with the cards that move marked.
 
 const SHOWN_PAYOFF_CARDS = 3;
 const FOUR = [0, 1, 2, 3];
@@ -10,7 +10,7 @@ function tablesOf(frames) {
 }
 
 /** With null for a card that the page does not hold. */
-const cardsAt = (table, place) => (table[place].match(/../g) ?? []).map((card) => (card === "??" ? null : card));
+const cardsAt = (table, place) => (table[place].match(/\S+/g) ?? []).map((card) => (card === "??" ? null : card));
 
 /** The table as the file that `reset(options={"position": ...})` reads. */
 function positionOf(table, game) {
@@ -28,45 +28,50 @@ function positionOf(table, game) {
     stock: cardsAt(table, "stock"),
     cleared: cardsAt(table, "cleared"),
     builds: FOUR.map((stack) => cardsAt(table, `builds.${stack}`)),
-    players: [player("players.0"), player("players.1")],
+    players: game.players.map((_, seat) => player(`players.${seat}`)),
   };
 }
 
-function drawPlace(place, kind, cards, ...label) {
+/** On a stack, `height` is that of the top card. */
+function drawPlace(place, kind, cards, label, height) {
+  const countsAs = (index) => height && height + index + 1 - cards.length;
   return html("div", { class: `place ${kind}`, "data-place": place },
     html("div", { class: "label" }, label),
     html("div", { class: "cards", style: `--count: ${cards.length}` },
-      cards.map((card, index) => html("div", { style: `--index: ${index}` }, drawCard(card)))));
+      cards.map((card, index) => html("div", { style: `--index: ${index}` }, drawCard(card, countsAs(index))))));
 }
 
-function drawPlayer(game, table, seat, view) {
+function drawPlayer(game, table, seat, view, isPassed) {
   const own = `players.${seat}`;
   const [payoff, hand, bonus] = ["payoff", "hand", "bonus"].map((part) => cardsAt(table, `${own}.${part}`));
   const seen = payoff.slice(payoff.length - Math.min(table[`${own}.payoff_seen`], SHOWN_PAYOFF_CARDS));
   const isOpen = view === null || view === seat;
   const count = (cards) => html("b", {}, cards.length);
+  const handPlace = drawPlace(`${own}.hand`, "hand", hand.map((card) => (isOpen ? card : null)), "hand");
+  if (isPassed) handPlace.append(html("div", { class: "passed" }, "passed over"));
   return html("section", { class: table.to_move === seat ? "player to-move" : "player" },
     html("h2", {}, drawSeat(game, seat)),
     html("div", { class: "piles" },
-      drawPlace(`${own}.payoff`, "fan payoff", seen, "payoff ", count(payoff)),
+      drawPlace(`${own}.payoff`, "fan payoff", seen, ["payoff ", count(payoff)]),
       FOUR.map((pile) => {
         const place = `${own}.discards.${pile}`;
         return drawPlace(place, "fan", cardsAt(table, place), `pile ${pile}`);
       })),
     html("div", { class: "held" },
-      drawPlace(`${own}.hand`, "hand", hand.map((card) => (isOpen ? card : null)), "hand"),
-      game.rules.bonus_kings && drawPlace(`${own}.bonus`, "heap", bonus, "bonus ", count(bonus))));
+      handPlace,
+      game.rules.bonus_kings && drawPlace(`${own}.bonus`, "heap bonus", bonus, ["bonus ", count(bonus)])));
 }
 
 function drawMiddle(game, table) {
   const [stock, cleared] = [cardsAt(table, "stock"), cardsAt(table, "cleared")];
   const stacks = FOUR.slice(0, game.rules.build_stacks).map((index) => {
     const cards = cardsAt(table, `builds.${index}`);
-    const place = drawPlace(`builds.${index}`, "heap", cards.slice(-3), `stack ${index}`);
-    place.append(html("div", { class: "needs" }, "needs ", html("b", {}, rankLabel(RANKS[cards.length]))));
+    const place = drawPlace(`builds.${index}`, "heap", cards.slice(-3), `stack ${index}`, cards.length);
+    const needed = game.rules.numbered ? cards.length + 1 : rankLabel(RANKS[cards.length]);
+    place.append(html("div", { class: "needs" }, "needs ", html("b", {}, needed)));
     return place;
   });
-  const stockPlace = drawPlace("stock", "heap stock", stock.slice(-3).fill(null), "stock ", html("b", {}, stock.length));
+  const stockPlace = drawPlace("stock", "heap stock", stock.slice(-3).fill(null), ["stock ", html("b", {}, stock.length)]);
   if (game.rules.recycle === "when_empty") {
     stockPlace.append(html("div", { class: "needs" }, `${cleared.length} cleared`));
   }
@@ -84,10 +89,13 @@ class Table {
   show(table, view, near, moves, lastMove) {
     this.moves = Object.entries(moves).filter(([, move]) => move);
     this.arrows = svg("svg", { class: "arrows", "aria-hidden": "true" });
+    const [own, ...others] = this.game.players
+      .map((_, place, seats) => (near + place) % seats.length)
+      .map((seat) => drawPlayer(this.game, table, seat, view, lastMove?.passed.includes(seat)));
     refill(this.node,
-      drawPlayer(this.game, table, 1 - near, view),
+      others.length > 1 ? html("div", { class: `others of-${others.length}` }, others) : others,
       drawMiddle(this.game, table),
-      drawPlayer(this.game, table, near, view),
+      own,
       this.arrows);
     if (lastMove) this.landed(lastMove)?.classList.add("landed");
     for (const [colour, move] of this.moves) {

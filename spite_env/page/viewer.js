@@ -1,5 +1,6 @@
 // One game: its table, the controls that step through it, and the notes and graph if it has them.
 // A page that was made for one `player` has no other view, no graph, and no position to save.
+// Where the chances are `left_out`, differences of opinion take the place of mistakes.
 
 const PLAYING_DELAY_MS = 900;
 const ICONS = {
@@ -17,7 +18,9 @@ class Viewer {
     this.analysis = this.last > 0 ? game.analysis : undefined;
     this.table = new Table(game);
     this.isOpen = game.player === null;
-    if (this.analysis && this.isOpen) this.graph = new Graph(game, this.seats, (index) => this.jump(index));
+    this.hasChances = this.analysis && this.isOpen && !this.analysis.left_out;
+    this.disputed = this.analysis?.left_out ? "opinion" : "mistake";
+    if (this.hasChances) this.graph = new Graph(game, this.seats, (index) => this.jump(index));
     this.story = html("div", { class: "story" });
     this.totals = html("section", { class: "totals" });
     this.status = html("div", { class: "status", "aria-live": "polite" });
@@ -27,11 +30,12 @@ class Viewer {
       this.last > 0 && this.drawControls(),
       this.graph?.node,
       html("aside", { class: "panel" }, this.status, this.story),
+      this.analysis?.left_out && html("p", { class: "left-out quiet" }, this.analysis.left_out),
       this.analysis && this.totals,
       this.last > 0 && html("p", { class: "keys quiet" },
         "Keys: ← → a move, with Shift a turn; Home and End; space plays",
         this.isOpen && "; V changes the view",
-        this.analysis && "; M finds the next mistake, with Shift the last", "."));
+        this.analysis && `; M finds the next ${this.analysis.left_out ? "difference of opinion" : "mistake"}, with Shift the last`, "."));
   }
 
   /** Call it once the viewer is in the document, as arrows need the places of the cards. */
@@ -47,7 +51,7 @@ class Viewer {
       players.map((_, seat) => html("option", { value: seat }, `As player ${seat} sees it`)));
     return html("header", {},
       html("div", {},
-        html("h1", {}, name(players[0]), " against ", name(players[1])),
+        html("h1", {}, name(players[0]), " against ", players.slice(1).map((each, index) => [index > 0 && ", ", name(each)])),
         html("p", { class: "quiet" }, `rules ${rules_name}, `,
           this.isOpen ? `seed ${seed}` : `as player ${player} saw it`, excerpt && `, ${excerpt}`)),
       this.isOpen && html("div", { class: "buttons" }, this.views, button("Save position", () => this.savePosition())));
@@ -81,17 +85,19 @@ class Viewer {
   }
 
   turnStart(direction) {
-    return this.seek(direction, (index) => this.seats[index] !== this.seats[index - 1], direction > 0 ? this.last : 0);
+    // If all the others are passed over, a seat has two turns in a row.
+    const isStart = (index) => this.seats[index] !== this.seats[index - 1] || this.game.moves[index - 1].passed.length > 0;
+    return this.seek(direction, isStart, direction > 0 ? this.last : 0);
   }
 
   nextMistake(direction) {
     return this.seek(direction, (index) => this.mistakes().includes(index), this.index);
   }
 
-  /** The indices of one player's, or for null of both. */
+  /** The indices of one player's, or for null of everyone's. */
   mistakes(seat = this.view) {
     const notes = this.analysis?.notes ?? [];
-    return [...notes.keys()].filter((index) => notes[index]?.verdict === "mistake" && [null, this.seats[index]].includes(seat));
+    return [...notes.keys()].filter((index) => notes[index]?.verdict === this.disputed && [null, this.seats[index]].includes(seat));
   }
 
   press(event) {
@@ -103,7 +109,7 @@ class Viewer {
       home: () => this.jump(0),
       end: () => this.jump(this.last),
       m: () => this.jump(this.nextMistake(direction)),
-      v: this.isOpen && (() => this.setView({ null: 0, 0: 1, 1: null }[this.view])),
+      v: this.isOpen && (() => this.setView(this.nextView())),
       " ": this.last > 0 && !event.target.matches("button") && (() => this.togglePlaying()),
     }[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target === this.views) return;
@@ -111,12 +117,17 @@ class Viewer {
     action();
   }
 
+  nextView() {
+    const seat = (this.view ?? -1) + 1;
+    return seat < this.game.players.length ? seat : null;
+  }
+
   setView(view) {
     this.view = view;
     this.views.value = String(view);
     if (this.analysis) {
-      // The other's mistakes would tell of the cards that it held.
-      const seats = view === null ? [0, 1] : [view];
+      // Another's mistakes would tell of the cards that it held.
+      const seats = view === null ? [...this.game.players.keys()] : [view];
       this.graph?.draw(this.near(), this.mistakes());
       refill(this.totals, seats.map((seat) => drawAccount(this.game, seat, this.mistakes(seat), (index) => this.jump(index))));
     }
@@ -161,16 +172,17 @@ class Viewer {
     const { game, index, view } = this;
     const [move, seat, note] = [game.moves[index], this.seats[index], this.analysis?.notes[index]];
     const isHidden = view !== null && view !== seat;
-    const better = !isHidden && note?.verdict === "mistake" && note.better;
+    const better = !isHidden && note?.verdict === this.disputed && note.better;
     this.table.show(this.tables[index], view, this.near(), { better, played: move }, game.moves[index - 1]);
     this.graph?.pointAt(index);
     if (this.slider) this.slider.value = index;
     refill(this.status,
       this.last > 0 && html("p", { class: "quiet" }, "Step ", html("span", { class: "step" }, game.first + index)),
+      game.moves[index - 1]?.passed.map((passed) => html("p", { class: "pass quiet" }, drawSeat(game, passed), " has no action, and is passed over.")),
       html("p", { class: "move" }, move
         ? [drawSeat(game, seat), ": ", withCards(move.text)]
         : game.ending));
-    const turn = this.isOpen && this.analysis?.turns.findLast((each) => each.step <= game.first + index);
+    const turn = this.hasChances && this.analysis.turns.findLast((each) => each.step <= game.first + index);
     refill(this.story, this.analysis && move && drawNote(note, turn, this.analysis, isHidden));
   }
 

@@ -56,6 +56,7 @@ from spite_env.play.game import (
     first_twins,
     game_from_row,
     move_of,
+    passed_over,
 )
 from spite_env.play.guard import exclusive
 from spite_env.play.lineup import (

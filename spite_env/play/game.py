@@ -25,9 +25,9 @@ from spite_env.notation.positions import (
     parse_position,
 )
 from spite_env.notation.sentences import Move, card_to_cover, next_seat, sentence, source_cards
-from spite_env.notation.text import printable, seat_labels, table_lines
+from spite_env.notation.text import against, printable, seat_labels, table_lines
 from spite_env.page.document import in_notebook, page
-from spite_env.page.frames import frames_of
+from spite_env.page.frames import frames_of, move_on_page
 from spite_env.play import array_kernels as kernels
 from spite_env.play.array import GameArray
 from spite_env.play.encoder_kernels import observe_one
@@ -254,7 +254,7 @@ class Game:
         """Show the table as text.
 
         Args:
-            player: Show only what this player sees. By default both hands are open.
+            player: Show only what this player sees. By default every hand is open.
 
         Returns:
             Lines of up to 80 columns.
@@ -262,8 +262,8 @@ class Game:
         Raises:
             InputError: If there is no such player.
         """
-        position = self.position() if player is None else self.view(player)
-        return "\n".join([*table_lines(position, self.rules), "", status_line(self)])
+        table = table_lines(position_for(self, player), self.rules, near=player)
+        return "\n".join([*table, "", status_line(self)])
 
     def copy(self) -> "Game":
         """Copy the game.
@@ -458,12 +458,12 @@ class Episode:
         return episode
 
     def __repr__(self) -> str:
-        players, actions = printable(" against ".join(self.players)), len(self.actions)
+        players, actions = printable(against(self.players)), len(self.actions)
         return f"<Episode of {players}: rules='{self.rules}' seed={self.seed}, {actions} actions>"
 
     def _repr_html_(self) -> str:
         frames = episode_frames(self, range(len(self.actions)))
-        return in_notebook(page(" against ".join(self.players), game=frames))
+        return in_notebook(page(against(self.players), game=frames))
 
     def _final_crc32(self) -> int:
         """Catches the damage that leaves every action legal, such as a lost last one."""
@@ -502,6 +502,13 @@ def move_of(game: Game, action: int) -> Move:
     covers = card_to_cover(position) if kind == "malice" else None
     is_bonus = source == KING and game.rules.bonus_kings
     return Move(seat, kind, cards, source, target, counts_as, covers, next_seat(position), is_bonus)
+
+
+def passed_over(move: Move, after: Game) -> list[int]:
+    """The seats that had no action after the move, in order. Its own may be the first."""
+    seats, due = after.rules.players, move.next_seat if move.kind == "discard" else move.seat
+    count = 0 if after.is_over else (after.to_move - due) % seats
+    return [(due + index) % seats for index in range(count)]
 
 
 def first_twins(game: Game) -> dict[int, int]:
@@ -556,8 +563,9 @@ def episode_frames(episode: Episode, steps: range, player: int | None = None) ->
     game, positions, moves = episode.game(steps.start), [], []
     for action in episode.actions[steps.start : steps.stop]:
         positions.append(position_for(game, player))
-        moves.append(move_of(game, action))
+        move = move_of(game, action)
         game.step(action)
+        moves.append(move_on_page(move) | {"passed": passed_over(move, game)})
     positions.append(position_for(game, player))
     last_words = "The game goes on. " * (steps.stop < len(episode.actions)) + ending(episode)
     seed = game.seed if player is None else None

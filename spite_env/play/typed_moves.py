@@ -5,6 +5,7 @@ from spite_env.engine.state import KING
 from spite_env.errors import InputError
 from spite_env.notation.actions import decode_action
 from spite_env.notation.cards import (
+    JOKER,
     RANK_LETTERS,
     a_rank,
     card_rank,
@@ -15,15 +16,17 @@ from spite_env.notation.cards import (
 from spite_env.notation.phrases import TypedMove, read_typed_move
 from spite_env.notation.positions import Position
 from spite_env.notation.refusals import explain_illegal, is_ace_forced
-from spite_env.notation.sentences import card_to_cover, source_cards
-from spite_env.play.game import Game
+from spite_env.notation.sentences import card_to_cover, next_seat, source_cards
+from spite_env.play.game import Game, move_of
 
 
 def parse_move(text: str, game: Game) -> int:
     if game.is_over:
         raise InputError("the game is over")
-    typed, position, mask = read_typed_move(text), game.position(), game.action_mask()
-    numbered = game.rules.numbered
+    numbered, position, mask = game.rules.numbered, game.position(), game.action_mask()
+    typed = read_typed_move(text, numbered)
+    if typed.victim not in (None, next_seat(position)) and game.rules.malice_plays:
+        raise InputError(f"Malice goes only on the next player, player_{next_seat(position)}")
     named = _named_actions(typed, position, numbered)
     legal = [action for action in named if mask[action]]
     if not legal:
@@ -32,7 +35,18 @@ def parse_move(text: str, game: Game) -> int:
         legal = [a for a in legal if _target_size(position, a) + 1 == typed.height]
         if not legal:
             raise InputError(f"no such stack needs {a_rank(typed.height, numbered)}")
-    return _only_one(legal, position, numbered)
+    action = _only_one(legal, position, numbered)
+    # An action names only the rank, so the rules choose between a King and a joker.
+    cards = move_of(game, action).cards
+    if not any(_is_that_wild(typed, card) for card in cards):
+        raise InputError(
+            f"Kings and jokers play alike, and {show_card(cards[0])} goes first: say wild"
+        )
+    return action
+
+
+def _is_that_wild(typed: TypedMove, card: str) -> bool:
+    return typed.is_joker in (None, card == JOKER)
 
 
 def _named_actions(typed: TypedMove, position: Position, numbered: bool) -> list[int]:
@@ -40,15 +54,16 @@ def _named_actions(typed: TypedMove, position: Position, numbered: bool) -> list
 
     def offers_card(source: int) -> bool:
         return typed.rank is None or any(
-            card_rank(card) == typed.rank and typed.suit in (None, card_suit(card))
+            card_rank(card) == typed.rank
+            and typed.suit in (None, card_suit(card))
+            and _is_that_wild(typed, card)
             for card in source_cards(position, source)
         )
 
     kind = typed.kind or "build"
     sources = list(filter(offers_card, typed.sources or range(SOURCES)))
     if not sources and typed.rank is not None:
-        letter = RANK_LETTERS[typed.rank - 1]
-        card = show_card(letter + typed.suit) if typed.suit else rank_name(typed.rank, numbered)
+        card = _card_named(typed, typed.rank, numbered)
         raise InputError(f"you have no {card} {'there' if typed.sources else 'to play'}")
     actions = [
         action
@@ -65,6 +80,14 @@ def _named_actions(typed: TypedMove, position: Position, numbered: bool) -> list
         if card_suit(covered) not in (None, typed.suit):
             raise InputError(f"Malice on {show_card(covered)} needs the same suit")
     return actions
+
+
+def _card_named(typed: TypedMove, rank: int, numbered: bool) -> str:
+    if typed.suit:
+        return show_card(RANK_LETTERS[rank - 1] + typed.suit)
+    if rank == KING:
+        return {True: "joker", False: "King", None: "wild"}[typed.is_joker]
+    return rank_name(rank, numbered)
 
 
 def _why_not(typed: TypedMove, named: list[int], game: Game) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 from spite_env.errors import warn
 from spite_env.inputs.checks import check_choice
 from spite_env.notation.positions import SEAT_NAMES
-from spite_env.play.game import Game, position_for, status_line
+from spite_env.notation.sentences import pass_sentence, sentence
+from spite_env.play.game import Game, move_of, passed_over, position_for, status_line
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 RENDER_FPS = 2
@@ -52,6 +53,8 @@ class Viewer:
             self._narrated = episode.game(0)
         sentences = []
         for action in episode.actions[len(self._narrated.episode().actions) :]:
-            sentences.append(self._narrated.describe(action))
+            move = move_of(self._narrated, action)
             self._narrated.step(action)
+            passed = (SEAT_NAMES[seat] for seat in passed_over(move, self._narrated))
+            sentences += [sentence(move), *map(pass_sentence, passed)]
         return sentences
