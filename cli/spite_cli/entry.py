@@ -22,7 +22,7 @@ COMMANDS = {
     "eval": "measure an agent against an opponent",
     "review": "measure what each kind of mistake costs an agent",
     "tournament": "play a round robin, and rate the agents",
-    "watch": "print one game between two agents",
+    "watch": "print one game between agents",
     "replay": "look through a saved game",
     "play": "play against an agent yourself",
     "sweep": "train a config over seeds and a grid of values",

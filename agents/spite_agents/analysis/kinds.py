@@ -1,7 +1,10 @@
 """The kinds of mistake. The move that was played and the judge's move decide which one it is."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from spite_env import Rules
 from spite_env.encodings import first_twin, on_ring
 from spite_env.engine import (
     BUILD,
@@ -23,13 +26,14 @@ from spite_env.engine import (
     rank_of,
 )
 from spite_env.jit import jit
+from spite_env.render import wild_name
 
 # Where several fit, the first counts.
 KINDS = {
     "missed_payoff": "Let its payoff card go unplayed, though a stack would take it.",
-    "wasted_king": "Built or discarded a King where the judge would have kept it.",
-    "missed_malice": "Passed up a card that it could have put on the opponent's payoff pile.",
-    "left_stack_ready": "Opened a stack for the opponent's payoff card, or did not close one.",
+    "wasted_king": "Built or discarded a {wild} where the judge would have kept it.",
+    "missed_malice": "Passed up a card that it could have put on the {rival}'s payoff pile.",
+    "left_stack_ready": "Opened a stack for the {rival}'s payoff card, or did not close one.",
     "stopped_early": "Discarded, and so ended its turn, while a play was still worth making.",
     "played_on": "Made one more play where the judge would have ended its turn.",
     "wrong_discard": "Ended its turn at the right time, but with the wrong card or pile.",
@@ -47,6 +51,18 @@ NAMES = list(KINDS)
     WRONG_PLAY,
 ) = range(len(KINDS))
 NO_KIND = -1
+
+
+class KindInWords(NamedTuple):
+    label: str
+    explanation: str
+
+
+def in_words(name: str, rules: Rules) -> KindInWords:
+    """For readers at that table. Records keep the name, which is the same at every table."""
+    rival = "opponent" if rules.players == 2 else "next player"
+    label = name.replace("king", "wild") if rules.numbered else name
+    return KindInWords(label, KINDS[name].format(wild=wild_name(rules), rival=rival))
 
 
 @jit.small

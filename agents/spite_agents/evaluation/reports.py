@@ -11,7 +11,8 @@ from spite_agents.evaluation.sheets import (
     points_range,
 )
 from spite_env import Rules
-from spite_env.render import printable
+from spite_env.play import is_wide_table
+from spite_env.render import printable, wrapped
 
 Summary: TypeAlias = dict[str, Any]
 
@@ -19,10 +20,10 @@ OUTCOMES = {"wins": "ci95", "losses": "loss_ci95", "draws": "draw_ci95"}  # With
 HABITS = {
     "payoff_left": ("payoff cards left", ".1f"),
     "payoff_left_in_losses": ("payoff cards left after a loss", ".1f"),
-    "kings_per_payoff_card": ("Kings spent per payoff card", ".2f"),
+    "kings_per_payoff_card": ("{wilds} spent per payoff card", ".2f"),
     "payoff_passed_up": ("turns ended with the payoff card playable", ".1%"),
     "malice_passed_up": ("turns ended with a Malice play passed up", ".1%"),
-    "stack_left_ready": ("turns that left a stack ready for the other", ".1%"),
+    "stack_left_ready": ("turns that left a stack ready for the {rival}", ".1%"),
 }
 
 
@@ -33,7 +34,12 @@ def evaluation_report(result: Summary) -> Report:
     )
     if result["truncated"]:
         notes += "\n{truncated:,} of the draws were cut short at {max_actions:,} actions."
-    habits = _habits([result["agent"], result["opponent"]], list(result["habits"].values()))
+    if "opponents" in result:
+        notes += (
+            "\nThe opponents are counted together, and their cards left are the smallest pile's."
+        )
+    names, rules = [result["agent"], _opponents_in_short(result)], Rules.parse(result["rules"])
+    habits = _habits(names, list(result["habits"].values()), rules)
     return [heading(result), _outcomes(result), habits, notes.format_map(result)]
 
 
@@ -47,10 +53,11 @@ def comparison_report(comparison: Summary) -> Report:
     if games := comparison["games_needed"]:
         needed = f"A true difference of that size needs about {games:,} games to show"
         needed += " four times in five."
+    habits = [each["habits"]["agent"] for each in results]
     return [
         heading(*results),
         Sheet("", ["", *OUTCOMES, "win rate", "95% interval"], rows),
-        _habits([each["agent"] for each in results], [each["habits"]["agent"] for each in results]),
+        _habits([each["agent"] for each in results], habits, Rules.parse(results[0]["rules"])),
         f"Difference in win rate: {points(comparison['difference'])} points "
         f"(95% interval {points_range(comparison['ci95'])}).\n{needed}",
     ]
@@ -62,11 +69,13 @@ def heading(*results: Summary) -> str:
     sampling = [side for side, each in zip(sides, results, strict=True) if each["samples"]["agent"]]
     sampling += ["the opponent"] if first["samples"]["opponent"] else []
     names = f"{' and '.join(each['agent'] for each in results)} against {first['opponent']}"
-    terms = f"{first['games']:,} games, rules {Rules.parse(first['rules'])}, seed {first['seed']}"
+    rules = Rules.parse(first["rules"])
+    terms = f"{first['games']:,} games, rules {rules}, seed {first['seed']}, {first['environment']}"
     note = f"\nSampling: {' and '.join(sampling)}" if sampling else ""
     if "equal_share" in first:
         note += f"\n{equal_share_note(first['equal_share'])}"
-    return f"{printable(names)}\n{terms}, {first['environment']}{note}"
+    lines = printable(names), terms
+    return "\n".join(map(wrapped, lines) if is_wide_table(rules) else lines) + note
 
 
 def equal_share_note(share: float) -> str:
@@ -95,9 +104,20 @@ def _outcomes(result: Summary) -> Sheet:
     return Sheet("", ["", "games", "share", "95% interval", "moving first", later], rows)
 
 
-def _habits(names: list[str], habits: list[dict[str, float | None]]) -> Sheet:
+def _opponents_in_short(result: Summary) -> str:
+    return "the opponents" if len(set(result.get("opponents", ()))) > 1 else result["opponent"]
+
+
+def _habits(names: list[str], habits: list[dict[str, float | None]], rules: Rules) -> Sheet:
+    words = {
+        "wilds": "wilds" if rules.numbered else "Kings and jokers" if rules.jokers else "Kings",
+        "rival": "other" if rules.players == 2 else "next player",
+    }
     rows = [
-        [label, *("-" if side[key] is None else format(side[key], style) for side in habits)]
+        [
+            label.format_map(words),
+            *("-" if side[key] is None else format(side[key], style) for side in habits),
+        ]
         for key, (label, style) in HABITS.items()
         if any(side[key] is not None for side in habits)
     ]

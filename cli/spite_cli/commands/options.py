@@ -51,14 +51,14 @@ def listed(opponent: str | list[str]) -> list[str]:
     return [opponent] if isinstance(opponent, str) else opponent
 
 
-def add_opponent(parser: argparse.ArgumentParser) -> None:
+def add_opponent(
+    parser: argparse.ArgumentParser,
+    default: str | None = "built-in:greedy",
+    note: str = " (default: greedy)",
+) -> None:
+    meaning = f"once for all the other seats, or once for each in their order of play{note}"
     parser.add_argument(
-        "--opponent",
-        action=_Opponents,
-        default="built-in:greedy",
-        metavar="AGENT",
-        help="once for all the other seats, or once for each in their order of play "
-        "(default: greedy)",
+        "--opponent", action=_Opponents, default=default, metavar="AGENT", help=meaning
     )
 
 

@@ -18,7 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--step", type=options.whole_number, metavar="N", help="show the table after N actions"
     )
     options.add_last(part)
-    parser.add_argument("--player", type=int, choices=[0, 1], help="keep to what that one saw")
+    parser.add_argument(
+        "--player", type=int, metavar="SEAT", help="keep to what that seat saw, counted from 0"
+    )
     parser.add_argument("--agent", help=f"show what this agent thinks: {options.AGENT_HELP}")
     options.add_judge(parser)
     parser.add_argument("--json", action="store_true", help="print the records as one JSON object")
@@ -31,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.saving import check_outputs, replacing
     from spite_cli.terminal.screen import show
     from spite_env import Episode, InputError
-    from spite_env.inputs import as_path, write_atomically
+    from spite_env.inputs import as_path, check_integer, write_atomically
     from spite_env.play import save_position
 
     if args.position is not None and args.step is None:
@@ -48,6 +50,8 @@ def run(args: argparse.Namespace) -> None:
             "or --html"
         )
     episode, outputs = Episode.load(args.file), [args.gif, args.position, args.html]
+    if args.player is not None:
+        check_integer("--player", args.player, 0, episode.rules.players - 1)
     for output in filter(None, outputs):
         if as_path(output).resolve() == as_path(args.file).resolve():
             raise InputError(f"{output} is the episode itself; name another file to write")

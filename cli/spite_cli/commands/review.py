@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     )
     from spite_cli.terminal.screen import show_report
 
-    check_outputs([args.html], [args.agent, args.opponent, args.judge])
+    check_outputs([args.html], [args.agent, *options.listed(args.opponent), args.judge])
     check_folder(args.examples)
     terms = {"threads": args.threads, "sample": args.sample, "progress": True} | args.given
     with saving_failures():

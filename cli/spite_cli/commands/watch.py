@@ -1,12 +1,14 @@
-"""`spite watch`: one game between two agents, action by action."""
+"""`spite watch`: one game between agents, action by action."""
 
 import argparse
+import functools
 
 from spite_cli.commands import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agents", nargs=2, metavar="AGENT", help=options.AGENT_HELP)
+    meaning = f"one for each seat, or two, of which the second fills the rest: {options.AGENT_HELP}"
+    parser.add_argument("agents", nargs="+", metavar="AGENT", help=meaning)
     options.add_deal(parser)
     options.add_last(parser)
     options.add_sample(parser)
@@ -17,13 +19,23 @@ def run(args: argparse.Namespace) -> None:
     from spite_agents.loading import load_players
     from spite_cli.terminal.saving import output_file, replacing, saving_failures
     from spite_cli.terminal.screen import show
+    from spite_env import InputError
+    from spite_env.engine import MAX_PLAYERS
     from spite_env.play import ending
     from spite_env.render import narration
 
-    (first, second), rules = load_players(args.agents, args.rules, sample=args.sample)
+    agents, rules = load_players(args.agents, args.rules, sample=args.sample)
+    if len(agents) not in (2, rules.players):
+        ways = [f"name {rules.players}"]
+        ways += ["name two so that the second fills the other seats"] * (rules.players > 2)
+        ways += [f"set players={len(agents)} in --rules"] * (2 < len(agents) <= MAX_PLAYERS)
+        raise InputError(
+            f"the rules {rules} seat {rules.players} agents, not {len(agents)}: {', or '.join(ways)}"
+        )
+    agents += agents[-1:] * (rules.players - len(agents))
     save_to = None if args.save is None else output_file(args.save)
     with saving_failures():
-        episode = play_one_game([first, second], rules, args.seed)
+        episode = play_one_game(agents, rules, args.seed)
     steps = narration.last_turns(episode, args.last)
     start = episode.game(steps.start)
     try:
@@ -31,7 +43,9 @@ def run(args: argparse.Namespace) -> None:
             with replacing(save_to) as path:
                 episode.save(path)
     finally:
-        show(narration.heading(episode), "", *narration.table(start, episode.players))
+        narrate = functools.partial(show, numbered=rules.numbered)
+        narrate(narration.heading(episode), "", *narration.table(start, episode.players))
         for turn in narration.turns(episode, steps):
-            show("", *(f"{step:4}  {game.describe(action)}" for step, action, game in turn))
-        show("", *narration.table(episode.game(), episode.players), "", ending(episode))
+            moves = (f"{step:4}  {game.describe(action)}" for step, action, game in turn)
+            narrate("", *moves, *(f"      {line}" for line in turn[-1].passes()))
+        narrate("", *narration.table(episode.game(), episode.players), "", ending(episode))

@@ -3,10 +3,13 @@
 import contextlib
 import dataclasses
 import functools
+import itertools
 import re
 import shutil
 import sys
 import textwrap
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from spite_agents import load_agent
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.built_in import BuiltIn, is_built_in
 from spite_agents.evaluation.match import play_turn, seed_for_game
+from spite_cli.interactive.help import help_text
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.saving import (
     output_file,
@@ -25,39 +29,41 @@ from spite_cli.terminal.saving import (
 from spite_cli.terminal.screen import agent_flags, command_line, show, thinking
 from spite_env import Episode, Game, InputError
 from spite_env.inputs import is_plain_file
-from spite_env.play import Agent, move_of, parse_move
-from spite_env.render import narration, notation, order, printable, sentence
+from spite_env.play import Agent, move_of, names_by_seat, parse_move, passed_over
+from spite_env.render import (
+    narration,
+    notation,
+    order,
+    pass_sentence,
+    printable,
+    seat_labels,
+    sentence,
+)
 
 PERSON, HINTS_FROM = "you", "champion"
-HELP = """\
-The first to empty their payoff pile wins. Stacks run from Ace to Queen, and
-Kings are wild. A discard ends your turn. Piles read from bottom to top.
-
-  7               build a 7, from the payoff pile, the hand or a discard pile
-  king on 2       build on stack 2                        short: k 2
-  payoff          build your payoff card                  short: p
-  pile 1 on 3     build from discard pile 1 on stack 3    short: d1 3
-  discard 9 on 0  discard a 9 on pile 0                   short: 9 d0
-  malice 7        put a 7 on the opponent's payoff pile   short: m 7
-
-  moves           list the legal moves, to pick one by its number
-  hint            ask what the champion would do
-  table           show the table again
-  save [FILE]     save the game
-  quit            leave
-
-In short, p: is the payoff pile, d1 a discard pile, s2 a stack and opp Malice."""
+YOU_PASS, PASSED = "You have no action, and are passed over", "(passed over)"
 
 
 class TerminalGame:
-    def __init__(self, game: Game, opponent: Agent, seat: int, save_to: Path | None) -> None:
-        self._game, self._opponent, self._seat = game, opponent, seat
-        self._names = (PERSON, opponent.name) if seat == 0 else (opponent.name, PERSON)
+    def __init__(
+        self, game: Game, opponents: Sequence[Agent], seat: int, save_to: Path | None
+    ) -> None:
+        """The opponents are in their order of play after the person."""
+        self._game, self._opponents, self._seat = game, opponents, seat
+        self._names = names_by_seat(PERSON, [each.name for each in opponents], seat)
+        # Of several opponents, some may share a name.
+        self._called = (
+            seat_labels(self._names) if len(opponents) > 1 else list(map(printable, self._names))
+        )
+        self._show = functools.partial(show, numbered=game.rules.numbered)
         self._save_to = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
-        self._reply: list[str] = []  # The opponent's turn in short, until the person moves.
-        self._memory: dict[int, Any] = {}
-        seed_for_game(opponent, game.seed)
+        self._news: list[
+            tuple[int, str]
+        ] = []  # Since the person moved: a seat, and its move in short.
+        self._memories: dict[int, dict[int, Any]] = defaultdict(dict)  # By seat.
+        for index, opponent in enumerate(opponents):
+            seed_for_game(opponent, game.seed, index)
 
     def play(self) -> None:
         if sys.stdin.isatty():
@@ -81,24 +87,34 @@ class TerminalGame:
                 self._show_table()
                 self._play([self._ask_for_action()])
             else:
+                opponent = self._opponents[(game.to_move - self._seat) % game.rules.players - 1]
                 with thinking():
-                    actions = play_turn(game, self._opponent, self._names, self._memory)
+                    actions = play_turn(game, opponent, self._names, self._memories[game.to_move])
                 self._play(actions)
         self._show_table()
-        results = {None: "The game is drawn.", self._seat: "You win!"}
-        show("", results.get(game.winner, f"{printable(self._opponent.name)} wins."))
+        if game.winner is None:
+            show("", "The game is drawn.")
+        else:
+            show(
+                "",
+                "You win!" if game.winner == self._seat else f"{self._called[game.winner]} wins.",
+            )
 
     def _play(self, actions: list[int]) -> None:
         show("")
-        self._reply = []
         for action in actions:
             move = move_of(self._game, action)
             self._game.step(action)
             if move.seat == self._seat:
-                show(f"You {order(move)}")
+                self._show(f"You {order(move)}")
+                self._news = []
             else:
-                show(sentence(move, printable(self._opponent.name), "your"))
-                self._reply.append(notation(move))
+                whose = "your" if move.next_seat == self._seat else ""
+                self._show(sentence(move, self._called[move.seat], whose))
+                self._news.append((move.seat, notation(move)))
+            for seat in passed_over(move, self._game):
+                show(YOU_PASS if seat == self._seat else pass_sentence(self._called[seat]))
+                self._news.append((seat, PASSED))
 
     def _ask_for_action(self) -> int:
         while True:
@@ -117,7 +133,7 @@ class TerminalGame:
             case "":
                 pass
             case "help" | "?":
-                show(HELP)
+                show(help_text(self._game.rules))
             case "moves" | "list":
                 self._list_moves()
             case "hint":
@@ -140,16 +156,23 @@ class TerminalGame:
         table = narration.table(self._game, self._names, self._seat, has_status=False)
         lines = ["", *table, ""]
         columns, rows = shutil.get_terminal_size()
-        if self._reply and sys.stdout.isatty() and len(self._reply) + len(lines) >= rows:
-            # The sentences scroll out of sight, so the opponent's turn is told again, in short.
-            recap = f"{printable(self._opponent.name)} played {' '.join(self._reply)}"
-            lines = ["", *filter(None, lines), *textwrap.wrap(recap, columns - 1)]
-        show(*lines)
+        if self._news and sys.stdout.isatty() and len(self._news) + len(lines) >= rows:
+            # The sentences scroll out of sight, so the others' turns are told again, in short.
+            lines = ["", *filter(None, lines), *textwrap.wrap(self._recap(), columns - 1)]
+        self._show(*lines)
+
+    def _recap(self) -> str:
+        parts = []
+        for seat, news in itertools.groupby(self._news, lambda each: each[0]):
+            who = self._called[seat] if len(self._opponents) == 1 else f"player_{seat}"
+            told = " ".join(text for _, text in news)
+            parts.append(f"{who} {told}" if told.startswith(PASSED) else f"{who} played {told}")
+        return "; ".join(parts)
 
     def _list_moves(self) -> None:
         self._listed = self._game.legal_actions()
         for number, action in enumerate(self._listed, start=1):
-            show(f"{number:3}  {order(move_of(self._game, action))}")
+            self._show(f"{number:3}  {order(move_of(self._game, action))}")
 
     @functools.cached_property
     def _adviser(self) -> Explainer:
@@ -159,7 +182,7 @@ class TerminalGame:
         game = self._game
         with thinking():
             best = self._adviser.opinion(game, len(game.episode().actions)).choice
-        show(f"{HINTS_FROM} would {order(move_of(game, best))}")
+        self._show(f"{HINTS_FROM} would {order(move_of(game, best))}")
 
     def _save_as_it_goes(self) -> None:
         """So that a closed terminal or a kill loses nothing. A pipe gets only the end."""
@@ -190,8 +213,9 @@ class TerminalGame:
         self._keep(path)
         self._last_saved = path
         words = ["replay", path] if self._game.is_over else ["play", "--resume", path]
-        if not self._game.is_over and not is_built_in(self._opponent.name):
-            words += agent_flags(self._opponent.name, "--opponent")
+        names = [each.name for each in self._opponents]
+        if not self._game.is_over and not all(map(is_built_in, names)):
+            words += agent_flags(*names[:1] if len(set(names)) == 1 else names, flag="--opponent")
         show(f"Saved. To open it: {command_line(*words)}")
 
     def _episode(self) -> Episode:

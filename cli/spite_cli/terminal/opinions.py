@@ -1,6 +1,7 @@
 """What an agent thinks of the moves of a replay: its scores, and where they fall most."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 from spite_agents import Explanation
@@ -51,13 +52,20 @@ def opinion_row(step: Step, opinion: Opinion) -> list[str]:
 def findings(asked: Sequence[tuple[Step, Opinion]], winner: int | None, scope: str) -> list[str]:
     """`scope` goes into the titles, and says which steps an excerpt covers."""
     valued = [(step, value) for step, (_, told) in asked if (value := told.value) is not None]
-    # No value follows the loser's last move, so its fall would go unseen.
-    last_word = [
-        f"The loser's last move, at step {step.number}, had a value of {value:+z.2f}."
-        for step, value in valued
-        if winner == 1 - step.game.to_move
-    ]
-    return [*last_word[-1:], *_least_liked(asked, scope), *_sharpest_falls(valued, scope)]
+    # No value follows a loser's last move, so its fall would go unseen.
+    last_words = {}
+    for step, value in valued:
+        if winner not in (None, seat := step.game.to_move):
+            whose = "The loser's" if step.game.rules.players == 2 else f"player_{seat}'s"
+            last_words[seat] = (
+                f"{whose} last move, at step {step.number}, had a value of {value:+z.2f}."
+            )
+    return [*last_words.values(), *_least_liked(asked, scope), *_sharpest_falls(valued, scope)]
+
+
+def in_judges_values(regret: float, unit: str) -> str:
+    """What the judge holds a move to lose."""
+    return f"{-regret:+z.2f} {printable(unit)}".rstrip() if math.isfinite(regret) else "ruled out"
 
 
 def _score(explanation: Explanation, action: int) -> str:
@@ -82,7 +90,7 @@ def _least_liked(asked: Sequence[tuple[Step, Opinion]], scope: str) -> list[str]
 
 def _sharpest_falls(valued: Sequence[tuple[Step, float]], scope: str) -> list[str]:
     falls = []
-    for seat in 0, 1:
+    for seat in {step.game.to_move for step, _ in valued}:
         own = (each for each in valued if each[0].game.to_move == seat)
         for (step, before), (later, after) in itertools.pairwise(own):
             change = f"{before:+z.2f} to {after:+z.2f} by step {later.number}"

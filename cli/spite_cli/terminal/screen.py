@@ -1,6 +1,7 @@
 """Writing to the terminal. Nothing is read as markup, so the names that users chose stay text."""
 
 import contextlib
+import re
 from pathlib import Path
 
 import rich.box
@@ -16,8 +17,24 @@ from spite_env.render import printable, shell_line
 CARD_STYLES = {
     r"(?<![\w/])[A2-9TJQK][♦♥DH](?![\w/])": "bold red on bright_white",
     r"(?<![\w/])[A2-9TJQK][♣♠CS](?![\w/])": "black on bright_white",
+    r"(?<![\w/])XX(?![\w/])": "bold magenta on bright_white",
     r"\?\?": "bright_white on blue",
 }
+NUMBER_STYLES = {
+    r"\b[1-4]\b": "bold blue on bright_white",
+    r"\b[5-8]\b": "bold green on bright_white",
+    r"\b(9|1[0-2])\b": "bold red on bright_white",
+    "W": "black on bright_yellow",
+}
+# A numbered card is told from any other number by where it stands.
+NUMBERED_CARDS = (
+    r"\b(?:payoff|hand|bonus|discards|discard \d|stack \d)  +([\dW|-]+(?: [\dW|-]+)*)",
+    r"^ {13}([\dW| -]+)$",  # The rest of a long pile.
+    r"\b(?:build|discard)s? ([\dW ]+) (?:on|as) ",
+    r"\b([\dW+]+)>",
+    r"^ *\d+  \d    ([\dW]+) ",  # In a replay's row, the payoff card and the hand.
+    r"^ *\d+  \d    .{6}  ([\dW ]{14})",
+)
 UNLIMITED_WIDTH = 100_000  # A figure that wraps can still be read, and one that is cut off cannot.
 
 
@@ -26,11 +43,16 @@ class _Console(Console):
         raise BrokenPipeError
 
 
-def show(*lines: str) -> None:
+def show(*lines: str, numbered: bool = False) -> None:
     """Print, with coloured cards if this is a terminal."""
     text = Text("\n".join(lines))
     for pattern, style in CARD_STYLES.items():
         text.highlight_regex(pattern, style)
+    for place in NUMBERED_CARDS if numbered else ():
+        for cards in re.finditer(place, text.plain, re.MULTILINE):
+            for pattern, style in NUMBER_STYLES.items():
+                for card in re.compile(pattern).finditer(text.plain, *cards.span(1)):
+                    text.stylize(style, *card.span())
     _Console().print(text, soft_wrap=True)
 
 
@@ -65,11 +87,12 @@ def thinking() -> contextlib.AbstractContextManager:
     return spinner if console.is_terminal else contextlib.nullcontext()
 
 
-def agent_flags(name: str, flag: str = "--agent") -> list[str]:
-    """For a command that loads the agent of a report again, with the trust that it was given."""
-    spec = without_notes(name)
-    named = [f"{flag}={spec}"] if spec.startswith("-") else [flag, spec]
-    return named + ["--trust-code"] * is_code_trusted()
+def agent_flags(*names: str, flag: str = "--agent") -> list[str]:
+    """For a command that loads the agents of a report again, with the trust that it was given."""
+    words = []
+    for spec in map(without_notes, names):
+        words += [f"{flag}={spec}"] if spec.startswith("-") else [flag, spec]
+    return words + ["--trust-code"] * is_code_trusted()
 
 
 def command_line(*words: object) -> str:

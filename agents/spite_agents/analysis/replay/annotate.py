@@ -1,15 +1,14 @@
-"""Goes through a game, and splits each change in the chance of winning into luck and play."""
+"""Goes through a game, with the judge's verdict on each move."""
 
-import itertools
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
 from spite_agents.analysis.judge import SAME, Judge, as_in_a_match, regret
 from spite_agents.analysis.kinds import NAMES, NO_KIND
 from spite_agents.analysis.opinions import Explainer, Opinion
-from spite_agents.analysis.replay.chance import Chance
-from spite_agents.analysis.replay.luck import chance_before_the_cards, trajectory_of
+from spite_agents.analysis.replay.chance import Chance, is_fitted
+from spite_agents.analysis.replay.figures import with_chances
 from spite_agents.analysis.replay.records import Note, Replay, Turn
 from spite_agents.analysis.replay.rollouts import confirmed_cost
 from spite_agents.built_in import CHAMPION, as_recorded, versioned
@@ -39,7 +38,8 @@ def annotate(
 
     The chance of winning is a logistic curve, fitted to real results, over what `champion` makes of
     the position from both sides. Under other switches than a preset's, the nearer preset's curve is
-    used.
+    used. With more seats, or with other cards than two plain decks, there is no curve: the chances,
+    the luck and the costs are None, `left_out` says so, and a disagreement is only an `opinion`.
 
     When a move draws or turns up cards, the face-down cards are dealt anew 96 times. `play` is the
     change in the chance up to the mean over those deals, and `luck` is the rest.
@@ -61,7 +61,7 @@ def annotate(
         agent: An agent whose opinion of the moves is added.
         judge: Whose moves count as better, as for `review`.
         player: Picks the moves that `agent` is asked about. By default they are its own, if it
-            played and is not the judge; else the loser's; else all. The `Replay` still holds every
+            played and is not the judge; else the losers'; else all. The `Replay` still holds every
             card, unlike the output of `spite replay --player`.
         threads: They change the speed, and never the result.
         progress: Show a progress bar, if standard error is a terminal.
@@ -71,7 +71,8 @@ def annotate(
         The figures of every turn and every move.
 
     Raises:
-        InputError: For a damaged episode, a judge that gives no values, or an agent that fails.
+        InputError: For a damaged episode, a `player` who is not at its table, a judge that gives no
+            values, or an agent that fails.
 
     Examples:
         >>> from spite_agents import annotate, evaluate
@@ -86,64 +87,61 @@ def annotate(
 
 
 class Annotator:
-    def __init__(self, chance: Chance, judge: Judge, explainer: Explainer | None) -> None:
-        self.chance, self.judge, self.explainer = chance, judge, explainer
+    def __init__(
+        self, rules: Rules, judge: Judge, explainer: Explainer | None, threads: int
+    ) -> None:
+        self.chance = Chance(rules, threads) if is_fitted(rules) else None
+        self.judge, self.explainer = judge, explainer
         self.agent = explainer.agent if explainer else None
 
     @classmethod
     def load(
         cls, rules: Rules, agent: Any, judge: Any, threads: int, *, trust_code: bool = False
     ) -> "Annotator":
-        chance = Chance(rules, check_integer("threads", threads, 1, MAX_THREADS))
+        threads = check_integer("threads", threads, 1, MAX_THREADS)
         specs = [judge] if agent is None else [judge, agent]
         players, _ = load_players(specs, rules, trust_code=trust_code)
         players[-1].seed(0)
-        return cls(
-            chance, Judge(players[0], rules), None if agent is None else Explainer(players[1])
-        )
+        explainer = None if agent is None else Explainer(players[1])
+        return cls(rules, Judge(players[0], rules), explainer, threads)
 
     def seats_to_ask(self, episode: Episode, player: int | None) -> list[int]:
         """The agent's own moves, unless it is the judge, who has nothing to say of those."""
         if player is not None:
-            return [check_integer("player", player, 0, 2 - 1)]
+            return [check_integer("player", player, 0, episode.rules.players - 1)]
         name = self.agent and self.agent.name
         names = [(each, as_recorded(each), versioned(each)) for each in episode.players]
         own = [
             seat for seat in range(len(names)) if name in names[seat] and name != self.judge.name
         ]
         winner = episode.game().winner
-        return own or ([0, 1] if winner is None else [1 - winner])
+        return own or [seat for seat in range(len(names)) if seat != winner]
 
     def annotate(
         self, episode: Episode, steps: range, seats: Collection[int], *, progress: bool = False
     ) -> Replay:
         """Every turn that holds one of the steps. Its figures do not depend on the others."""
-        steps = narration.whole_turns(episode, steps)
+        steps, notes, previous = narration.whole_turns(episode, steps), [], None
         with progress_bar("moves", len(steps), is_shown=progress) as advance:
-            trajectory = trajectory_of(episode)
-            outlooks = self.chance.outlooks(trajectory.states[steps.start : steps.stop + 1])
-            # Seat 0's chance by step, with the newest cards known, and before they were.
-            known = dict(enumerate(self.chance.of_winning(outlooks, 0).tolist(), steps.start))
-            unknown, notes, previous = dict(known), [], None
             for step in narration.steps_of(episode, range(max(steps.start - 1, 0), steps.stop)):
-                if trajectory.reveals[step.number]:
-                    after = chance_before_the_cards(self.chance, trajectory, step.number)
-                    unknown[step.number + 1] = after
                 if step.number in steps:
-                    fields = _move(step, previous) | _figures(step, known, unknown)
-                    notes.append(Note(**fields, **self.verdict(step), **self._opinion(step, seats)))
+                    fields = _move(step, previous) | self.verdict(step)
+                    notes.append(Note(**fields, **self._opinion(step, seats)))
                     advance(1)
                 previous = step
-        end = known[steps.stop]
-        return Replay(
+        starts = set(narration.turn_starts(episode))
+        replay = Replay(
             episode=episode,
             judge=self.judge.name,
             agent=self.agent.name if self.agent else None,
             steps=steps,
-            turns=_turns(notes, end if steps.stop == len(episode.actions) else None),
+            turns=tuple(
+                Turn(step=note.step, seat=note.seat) for note in notes if note.step in starts
+            ),
             moves=tuple(notes),
-            final_chances=(end, 1 - end),
+            final_chances=None,
         )
+        return with_chances(replay, self.chance) if self.chance else replay
 
     def verdict(self, step: Step) -> dict[str, Any]:
         """The fields of a `Note` that the judge and the rollouts decide."""
@@ -156,7 +154,7 @@ class Annotator:
         if kind == NO_KIND or loss <= SAME:
             return fields
         fields |= {"verdict": "opinion", "kind": NAMES[kind]}
-        if loss > self.judge.slight:
+        if self.chance and loss > self.judge.slight:
             seed = derive_seed(game.seed, CONFIRMATION, number)
             state = copy_of_row(game).records["game"].copy()
             if cost := confirmed_cost(self.chance, state, played, better, seed):
@@ -172,34 +170,10 @@ class Annotator:
         return {"agent_action": choice, "agent_scores": explanation}
 
 
-def _for(seat: int, chance: float) -> float:
-    return chance if seat == 0 else 1 - chance
-
-
 def _move(step: Step, previous: Step | None) -> dict[str, Any]:
     number, action, game = step
     words = {"move": order(move_of(game, action)), "new_cards": _new_cards(previous, game)}
     return {"step": number, "seat": game.to_move, "action": action, **words}
-
-
-def _figures(step: Step, known: dict[int, float], unknown: dict[int, float]) -> dict[str, Any]:
-    chances = unknown[step.number], known[step.number], unknown[step.number + 1]
-    before, chance, after = (_for(step.game.to_move, each) for each in chances)
-    return {"luck": chance - before, "chance": chance, "play": after - chance}
-
-
-def _turns(notes: Sequence[Note], end: float | None) -> tuple[Turn, ...]:
-    """With `end`, the episode stops here, and its last cards are the last turn's luck."""
-    turns = []
-    for seat, group in itertools.groupby(notes, lambda note: note.seat):
-        first, *_, last = (moves := list(group)) * 2
-        before, after = first.chance - first.luck, last.chance + last.play
-        if last is notes[-1] and end is not None:
-            after = _for(seat, end)
-        play = sum(note.play for note in moves)
-        figures = {"chance_before": before, "play": play, "chance_after": after}
-        turns.append(Turn(step=first.step, seat=seat, luck=after - before - play, **figures))
-    return tuple(turns)
 
 
 def _new_cards(previous: Step | None, game: Game) -> tuple[str, ...]:

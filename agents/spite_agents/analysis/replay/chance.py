@@ -1,6 +1,6 @@
 """The chance of winning: a logistic curve over `champion`'s outlook, fitted to real results.
 
-It is for equal players, and counts a draw as half a win.
+It is for two equal players, and counts a draw as half a win.
 `benchmarks/judge/chance.py` fits and checks it.
 """
 
@@ -13,12 +13,22 @@ from spite_agents.analysis.replay.outlook import OUTLOOK, appraise_games
 from spite_agents.built_in import NEWEST, built_in_agent
 from spite_agents.planning.agent import ValueAgent, shipped_folder
 from spite_agents.planning.values import WIN_BONUS
-from spite_env import Rules
+from spite_env import InputError, Rules
 from spite_env.inputs import read_json
 from spite_env.jit import for_chunks
-from spite_env.play import shortest_form
+from spite_env.play import is_wide_table, shortest_form
 
 POSITIONS_A_CALL = 512
+FITTED_PRESETS = "standard", "malice"
+WHERE_FITTED = (
+    "the chance of winning is fitted only for two players with two plain decks, under rules near "
+    "standard or malice"
+)
+
+
+def is_fitted(rules: Rules) -> bool:
+    """Two plain decks can be nearest to `skipbo` too, whose `champion` has no curve."""
+    return not is_wide_table(rules) and shortest_form(rules)["base"] in FITTED_PRESETS
 
 
 def curve_file(rules: Rules) -> Path:
@@ -39,6 +49,8 @@ def curve_terms(outlooks: np.ndarray) -> np.ndarray:
 
 class Chance:
     def __init__(self, rules: Rules, threads: int = 1) -> None:
+        if not is_fitted(rules):
+            raise InputError(f"{WHERE_FITTED}, and not for {rules}")
         self.champion = cast(ValueAgent, built_in_agent("champion", rules, None))
         self.threads = threads
         self.preset = shortest_form(rules)["base"]  # Whose fitted figures serve.

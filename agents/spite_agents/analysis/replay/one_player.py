@@ -8,7 +8,10 @@ well. A verdict on the player's own move stays, as its rollouts deal the hidden 
 from collections.abc import Collection
 from typing import Any
 
-_OF_THE_REPLAY = "version", "environment", "release", "winner", "judge", "agent", "covers"
+_OF_THE_REPLAY = (
+    *("version", "environment", "release"),
+    *("winner", "judge", "agent", "covers", "left_out"),
+)
 _OF_THE_EPISODE = "version", "environment", "players", "rules", "actions"
 _OF_THE_TOTALS = "mistakes", "cost"
 _OF_A_TURN = "step", "seat"

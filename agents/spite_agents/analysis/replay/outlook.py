@@ -1,4 +1,8 @@
-"""What `champion` makes of a position with both hands open: the inputs of the chance of winning."""
+"""What `champion` makes of a position with both hands open: the inputs of the chance of winning.
+
+It sets one player against one other, and counts the cards of two decks in a byte. `Chance` refuses
+any wider table.
+"""
 
 from typing import Any, TypeAlias
 
@@ -19,7 +23,6 @@ from spite_env.engine import (
     next_player,
     rank_of,
     result,
-    seat_after,
     seat_count,
 )
 from spite_env.jit import jit
@@ -76,7 +79,7 @@ def appraise(game: GameState, planner: TurnPlanner, outlook: Outlook) -> None:
     outlook.buried = _count_buried(ending)
     for deck in range(len(mover(game).held)):
         next_player(ending).held[deck] = next_player(game).held[deck]
-    ending.to_move = seat_after(game, game.to_move, 1)
+    ending.to_move = 1 - game.to_move
     blind(ending)
     final_lead, chance = appraise_afterstate(ending, False, planner)
     outlook.other_value = value_of(final_lead, chance)

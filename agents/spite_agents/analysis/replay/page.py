@@ -1,13 +1,15 @@
 """A replay's records, cut down to what the page shows."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
-from spite_agents.analysis.kinds import KINDS
+from spite_agents.analysis.judge import regret
+from spite_agents.analysis.kinds import KINDS, in_words
 from spite_agents.analysis.replay.one_player import records_for
 from spite_env import Episode, Game
-from spite_env.play import episode_frames, first_twins, move_of
-from spite_env.render import move_on_page, narration, order, page
+from spite_env.play import Explanation, episode_frames, first_twins, move_of
+from spite_env.render import against, move_on_page, narration, order, page
 
 AGENTS_BEST, JUDGES_BEST = 4, 3
 _AS_THEY_ARE = "luck", "chance", "play", "verdict", "kind", "new_cards"
@@ -15,7 +17,7 @@ _OF_A_MISTAKE = "cost", "cost_ci95", "cost_in_cards"
 
 
 def replay_page(episode: Episode, records: dict[str, Any], **opening: int | None) -> str:
-    return page(" against ".join(episode.players), game=game_on_page(episode, records, **opening))
+    return page(against(episode.players), game=game_on_page(episode, records, **opening))
 
 
 def game_on_page(
@@ -33,7 +35,8 @@ def game_on_page(
         "agent": records["agent"],
         "agent_unit": scored and scored["agent_scores"]["unit"],
         "has_probabilities": scored and scored["agent_scores"]["are_probabilities"],
-        "kinds": KINDS,
+        "kinds": {name: in_words(name, episode.rules)._asdict() for name in KINDS},
+        "left_out": records.get("left_out"),
         **{name: records[name] for name in ("final_chances", "totals", "turns")},
         "notes": [
             _note(notes[number], game) if number in notes else None
@@ -44,11 +47,18 @@ def game_on_page(
     return episode_frames(episode, steps, player) | more
 
 
+def finite(number: float) -> float | None:
+    """JSON has no infinity."""
+    return number if math.isfinite(number) else None
+
+
 def _note(note: dict[str, Any], game: Game) -> dict[str, Any]:
     names = _AS_THEY_ARE + (_OF_A_MISTAKE if note["verdict"] == "mistake" else ())
     shown = {name: note[name] for name in names}
     if note["verdict"] != "agreed":
         shown["better"] = move_on_page(move_of(game, note["judge_action"]))
+        values = Explanation(**note["judge_scores"])
+        shown["regret"] = finite(regret(values, note["action"], note["judge_action"]))
     return shown | {"choices": _choices(note, game)}
 
 

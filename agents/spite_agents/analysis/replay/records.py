@@ -3,18 +3,27 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from spite_agents.analysis.judge import regret
+from spite_agents.analysis.replay.chance import WHERE_FITTED, is_fitted
 from spite_agents.analysis.replay.page import replay_page
 from spite_agents.evaluation.intervals import Interval
 from spite_agents.evaluation.results import provenance
 from spite_env import Episode
 from spite_env.inputs import PathLike, write_atomically
 from spite_env.play import Explanation, episode_content, excerpt
-from spite_env.render import in_notebook, printable
+from spite_env.render import against, in_notebook, printable
+
+LEFT_OUT = (
+    f"Chances, luck and the costs of mistakes are left out: {WHERE_FITTED}. Without it no mistake "
+    "is confirmed, and the judge's moves and values are only its opinion."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Note:
     """One move. Every figure is a chance of winning, or a change in it, for the one who moved.
+
+    Those are None where the replay has `left_out` the chances, and no verdict is then `mistake`.
 
     Attributes:
         step: How many actions came before it.
@@ -43,9 +52,9 @@ class Note:
     action: int
     move: str
     new_cards: tuple[str, ...]
-    luck: float
-    chance: float
-    play: float
+    luck: float | None = None
+    chance: float | None = None
+    play: float | None = None
     verdict: Literal["agreed", "opinion", "mistake"]
     judge_action: int
     judge_move: str
@@ -57,10 +66,20 @@ class Note:
     agent_action: int | None = None
     agent_scores: Explanation | None = None
 
+    @property
+    def regret(self) -> float:
+        """By how much `judge_scores` put the judge's move above this one: an opinion, not a cost.
+
+        It is infinite for a move that the judge rules out.
+        """
+        return regret(self.judge_scores, self.action, self.judge_action)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Turn:
     """One turn. For the one whose turn it is, `chance_before + luck + play` is `chance_after`.
+
+    All four are None where the replay has `left_out` the chances.
 
     Attributes:
         step: That of its first move.
@@ -73,10 +92,10 @@ class Turn:
 
     step: int
     seat: int
-    chance_before: float
-    luck: float
-    play: float
-    chance_after: float
+    chance_before: float | None = None
+    luck: float | None = None
+    play: float | None = None
+    chance_after: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -92,7 +111,7 @@ class Replay:
         steps: The steps that it covers.
         turns: The figures of each turn among those.
         moves: A note for each of those steps.
-        final_chances: Each seat's chance of winning after the last of them.
+        final_chances: Each seat's chance of winning after the last of them, unless `left_out`.
     """
 
     episode: Episode
@@ -101,7 +120,12 @@ class Replay:
     steps: range
     turns: tuple[Turn, ...]
     moves: tuple[Note, ...]
-    final_chances: tuple[float, float]
+    final_chances: tuple[float, float] | None
+
+    @property
+    def left_out(self) -> str | None:
+        """Which figures are None at this table, and why. None if it has them all."""
+        return None if is_fitted(self.episode.rules) else LEFT_OUT
 
     @property
     def mistakes(self) -> tuple[Note, ...]:
@@ -110,10 +134,15 @@ class Replay:
         return tuple(sorted(found, key=lambda note: -(note.cost or 0)))
 
     @property
-    def totals(self) -> list[dict[str, float]]:
-        """By seat, over `steps` only: its `luck` and `play`, its `mistakes` and their `cost`."""
-        totals = []
-        for seat in 0, 1:
+    def totals(self) -> list[dict[str, Any]]:
+        """By seat, over `steps` only: its `luck` and `play`, its `mistakes` and their `cost`.
+
+        All four are None where the chances are `left_out`.
+        """
+        totals, seats = [], range(self.episode.rules.players)
+        if self.left_out:
+            return [dict.fromkeys(["luck", "play", "mistakes", "cost"]) for _ in seats]
+        for seat in seats:
             turns = [turn for turn in self.turns if turn.seat == seat]
             costs = [note.cost or 0 for note in self.mistakes if note.seat == seat]
             luck, play = (sum(getattr(turn, part) for turn in turns) for part in ("luck", "play"))
@@ -125,7 +154,8 @@ class Replay:
 
         Returns:
             The records under their names here. The range of steps is `covers`: from `start` up to
-            but not including `stop`, and whether that is the `whole_game`.
+            but not including `stop`, and whether that is the `whole_game`. `left_out` is there
+            only if something is.
         """
         return provenance() | {
             "episode": episode_content(self.episode),
@@ -137,6 +167,7 @@ class Replay:
                 "stop": self.steps.stop,
                 "whole_game": excerpt(self.episode, self.steps) is None,
             },
+            **({"left_out": self.left_out} if self.left_out else {}),
             "final_chances": self.final_chances,
             "totals": self.totals,
             "turns": list(map(asdict, self.turns)),
@@ -158,7 +189,8 @@ class Replay:
         return in_notebook(replay_page(self.episode, self.to_dict()))
 
     def __repr__(self) -> str:
-        players = printable(" against ".join(self.episode.players))
+        players = printable(against(self.episode.players))
         counts = " and ".join(str(side["mistakes"]) for side in self.totals)
         subject = ", ".join(filter(None, [players, excerpt(self.episode, self.steps)]))
-        return f"<Replay of {subject}: {len(self.turns)} turns, {counts} mistakes>"
+        found = "no chances at this table" if self.left_out else f"{counts} mistakes"
+        return f"<Replay of {subject}: {len(self.turns)} turns, {found}>"

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from spite_agents.analysis.replay.page import game_on_page, replay_page
+from spite_agents.analysis.kinds import in_words
+from spite_agents.analysis.replay.chance import WHERE_FITTED, is_fitted
+from spite_agents.analysis.replay.page import finite, game_on_page, replay_page
 from spite_agents.analysis.replay.records import Replay
 from spite_agents.evaluation.intervals import Interval, mean_interval
+from spite_agents.evaluation.reports import equal_share_note
 from spite_agents.evaluation.results import Evaluation, compare, provenance
 from spite_agents.evaluation.sheets import points, points_range
 from spite_env import Episode
@@ -18,6 +21,10 @@ from spite_env.render import in_notebook, page, printable
 PARTS_AND_WHOLE = (
     "Each kind is measured alone, so the parts need not add up to the whole gap. Where an interval "
     "includes zero, these games do not show that the kind costs anything."
+)
+LEFT_OUT = (
+    f"The costs of the examples are left out: {WHERE_FITTED}. The gains are measured in whole "
+    "games, but an example is only the judge's opinion."
 )
 
 
@@ -42,6 +49,8 @@ class Gain:
 class Example:
     """One mistake that rollouts confirm.
 
+    Where the review has `left_out` the costs, they are None, and it is only the judge's opinion.
+
     Attributes:
         game: The number of its game in the review's `evaluation`.
         step: How many actions came before it.
@@ -57,15 +66,20 @@ class Example:
     step: int
     move: str
     judge_move: str
-    cost: float
-    cost_ci95: Interval
-    cost_in_cards: float
+    cost: float | None
+    cost_ci95: Interval | None
+    cost_in_cards: float | None
     replay: Replay = field(repr=False)
 
     @property
     def episode(self) -> Episode:
         """The whole game."""
         return self.replay.episode
+
+    @property
+    def regret(self) -> float:
+        """What the move loses by the judge's own values, as in its `Note`."""
+        return self.replay.moves[self.step - self.replay.steps.start].regret
 
     def _repr_html_(self) -> str:
         return in_notebook(replay_page(self.episode, self.replay.to_dict(), step=self.step))
@@ -80,7 +94,8 @@ class Kind(Gain):
         explanation: What it means, in a sentence.
         per_game: The disagreements of this kind in each of the agent's own games, confirmed or not.
         examples: Up to three of the judge's strongest objections, in games that were still open,
-            that rollouts confirm. Games that the agent did not win are searched first.
+            that rollouts confirm, unless the costs are `left_out`. Games that the agent did not win
+            are searched first.
     """
 
     name: str
@@ -107,15 +122,22 @@ class Review:
     total: Gain
     kinds: tuple[Kind, ...]
 
+    @property
+    def left_out(self) -> str | None:
+        """Which figures are None at this table, and why. None if it has them all."""
+        return None if is_fitted(self.evaluation.rules) else LEFT_OUT
+
     def to_dict(self) -> dict[str, Any]:
         """Give it as `spite review --json` prints it, but for each example's `command`.
 
         Returns:
             The records under their names here, with the format's `version`. Each example has its
-            `episode`.
+            `episode`. `left_out` is there only if something is, and then each example's `regret`
+            is too.
         """
         return provenance() | {
             "judge": self.judge,
+            **({"left_out": self.left_out} if self.left_out else {}),
             "total": _fields_of(self.total),
             "kinds": [
                 _fields_of(kind) | {"examples": list(map(_with_episode, kind.examples))}
@@ -142,7 +164,8 @@ class Review:
     def __repr__(self) -> str:
         own, judges = self.evaluation, self.judge_evaluation
         first = "".join(
-            f"; first {kind.name}, {points(kind.gain)} ({points_range(kind.ci95)})"
+            f"; first {in_words(kind.name, own.rules).label}, "
+            f"{points(kind.gain)} ({points_range(kind.ci95)})"
             for kind in kinds_to_show(self)[:1]
         )
         return printable(
@@ -155,11 +178,12 @@ class Review:
         own, kinds = self.evaluation, []
         for kind in kinds_to_show(self):
             examples = [
-                _fields_of(each)
+                _figures_of(each)
                 | {"replay": game_on_page(each.episode, each.replay.to_dict(), step=each.step)}
                 for each in kind.examples
             ]
-            kinds.append(_fields_of(kind) | {"examples": examples})
+            label = in_words(kind.name, own.rules).label
+            kinds.append(_fields_of(kind) | {"label": label, "examples": examples})
         summary = {name: getattr(own, name) for name in ("agent", "opponent", "games")}
         summary["results"] = [
             {"win_rate": result.win_rate, "outcomes": outcomes(result)}
@@ -167,6 +191,9 @@ class Review:
         ]
         summary |= {"rules": str(own.rules), "seed": str(own.seed), "judge": self.judge}
         summary |= {"total": _fields_of(self.total), "kinds": kinds, "caveat": PARTS_AND_WHOLE}
+        summary |= {"left_out": self.left_out, "no_example": no_example(self)}
+        if own.rules.players > 2:
+            summary["equal_share"] = equal_share_note(own.equal_share)
         return page(f"Review of {own.agent}", review=summary)
 
 
@@ -196,6 +223,10 @@ def kinds_to_show(review: Review) -> list[Kind]:
     return [kind for kind in review.kinds if kind.per_game]
 
 
+def no_example(review: Review) -> str:
+    return "No clear example was found." if review.left_out else "Rollouts confirmed no example."
+
+
 def _final_leads(result: Evaluation) -> np.ndarray:
     return result.records["opponent"]["payoff_left"] - result.records["agent"]["payoff_left"]
 
@@ -204,5 +235,10 @@ def _fields_of(record: Any) -> dict[str, Any]:
     return {each.name: getattr(record, each.name) for each in fields(record) if each.repr}
 
 
+def _figures_of(example: Example) -> dict[str, Any]:
+    opinion = {"regret": finite(example.regret)} if example.cost is None else {}
+    return _fields_of(example) | opinion
+
+
 def _with_episode(example: Example) -> dict[str, Any]:
-    return _fields_of(example) | {"episode": episode_content(example.episode)}
+    return _figures_of(example) | {"episode": episode_content(example.episode)}

@@ -14,7 +14,7 @@ from spite_agents.analysis.judge import SAME, Judge, kinds_of
 from spite_agents.analysis.kinds import KINDS, NO_KIND, write_possible_kinds
 from spite_agents.evaluation.habits import Chunk, tallied
 from spite_agents.evaluation.match import AgentFailure, Match, seated_episode
-from spite_env.play import AgentError, Proposals, fork, try_actions
+from spite_env.play import AgentError, Proposals, fork, members_of, try_actions
 
 COPIES = 1 + len(KINDS)
 DISPUTE = np.dtype([("game", int), ("step", int), ("kind", int), ("regret", float)])
@@ -33,9 +33,11 @@ class Overruling:
         self._match, self._judge, self._chunk = match, judge, chunk
         self._games = games = match.deal(chunk, COPIES)
         games.threads = threads
-        self._agent, self._opponent, self._advice = (
-            Proposals(agent, games) for agent in (*match.agents, judge.agent)
-        )
+        self._agent, self._advice = Proposals(match.player, games), Proposals(judge.agent, games)
+        # Each apart, so that a compiled opponent keeps to its line beside one that is not.
+        members = members_of(match.opponent, match.rules)
+        proposals = {each: Proposals(each, games) for each in dict.fromkeys(members)}
+        self._opponents = [proposals[each] for each in members]
         self._overruled = games.all_rows // len(chunk) - 1  # The kind, or else NO_KIND.
         self._has_begun = self._overruled == NO_KIND
         self._disputes = [np.empty(0, DISPUTE)]
@@ -70,8 +72,7 @@ class Overruling:
         for copy, (step, better) in self._waiting.items():
             row = games.all_rows[copy : copy + 1]
             for action in [*games.log[copy % size, :step].tolist(), better]:
-                is_own = len(games.rows_to_move(row, learner=True))
-                self._ask(self._agent if is_own else self._opponent, row)
+                self._ask([self._agent, *self._opponents][self._places(row)[0]], row)
                 self._step(row, np.array([action]))
             while self._move(row):
                 pass
@@ -81,11 +82,21 @@ class Overruling:
         """One action in each row that is live. Tells how many were."""
         own, others = (self._games.rows_to_move(rows, learner=side) for side in (True, False))
         self._games.make_room()
-        if len(others):
-            self._step(others, self._ask(self._opponent, others))
+        places = self._places(others)
+        for opponent in dict.fromkeys(self._opponents):
+            held = [place for place, each in enumerate(self._opponents, 1) if each is opponent]
+            if len(due := others[np.isin(places, held)]):
+                self._step(due, self._ask(opponent, due))
         if len(own):
             self._play_agent(own)
         return len(own) + len(others)
+
+    def _places(self, rows: np.ndarray) -> np.ndarray:
+        """How many seats after the agent's the mover sits."""
+        records = self._games.records
+        return (
+            records["game"]["to_move"][rows] - records["seat"][rows]
+        ) % self._match.rules.players
 
     def _play_agent(self, rows: np.ndarray) -> None:
         actions = self._ask(self._agent, rows)
@@ -130,8 +141,8 @@ class Overruling:
             self._waiting |= zip(copies, zip(steps, better, strict=True), strict=True)
             return
         fork(self._games, rows, copies)
-        self._agent.fork(rows, copies)
-        self._opponent.fork(rows, copies)
+        for proposals in dict.fromkeys([self._agent, *self._opponents]):
+            proposals.fork(rows, copies)
         self._step(copies, better)
 
     def _step(self, rows: np.ndarray, actions: np.ndarray) -> None:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from spite_agents.analysis.judge import Judge
-from spite_agents.analysis.kinds import KINDS
+from spite_agents.analysis.kinds import KINDS, in_words
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.analysis.replay.annotate import Annotator
-from spite_agents.analysis.replay.chance import Chance
 from spite_agents.analysis.review.examples import clearest
 from spite_agents.analysis.review.findings import Gain, Kind, Review, gain_over
 from spite_agents.analysis.review.overruling import COPIES, Overruling
@@ -55,6 +54,9 @@ def review(
     built-in judge never objects to a move that it would make itself: that of its `act`, which plans
     from the position, or the next of the line that it would follow in a match, if the turn has kept
     to that line. The two can differ, since a plan has a cap.
+
+    The gains are measured at every table. Where `annotate` has no chances, the examples have no
+    costs and are only the judge's opinion, as `left_out` says.
 
     Args:
         agent: Whatever `load_agent` takes. Or an `Evaluation` or its file, which brings its own
@@ -129,14 +131,14 @@ def _review(match: Match, judging: Agent, threads: int, progress: bool) -> Revie
     own = match.result([each.own for each in played])
     (judges_own,) = play_matches([judges_match], threads=threads, progress=progress)
     disputes, kinds = np.concatenate([each.disputes for each in played]), []
-    annotator = Annotator(Chance(match.rules, threads), judge, agent)
+    annotator = Annotator(match.rules, judge, agent, threads)
     with progress_bar("examples", len(KINDS), is_shown=progress) as advance:
-        for index, (name, explanation) in enumerate(KINDS.items()):
+        for index, name in enumerate(KINDS):
             moves = disputes[disputes["kind"] == index]
             kind = Kind(
                 **gain_over(own, match.result([each.by_kind[index] for each in played])),
                 name=name,
-                explanation=explanation,
+                explanation=in_words(name, match.rules).explanation,
                 per_game=len(moves) / match.games,
                 examples=clearest(name, moves, own, annotator),
             )
