@@ -78,6 +78,8 @@ class TypedMove:
 def read_typed_move(text: str, numbered: bool) -> TypedMove:
     if len(text) > MAX_LENGTH:
         raise InputError("that is too long for a move")
+    if numbered and re.fullmatch(r"[\dw+]+>[sd]\d", text.strip().lower()):
+        text = f"hand {text}"  # No suit tells it from the payoff card, whose short form has "p:".
     text = re.sub("-?>|→", " on ", text.lower())
     rest, typed = " ".join(re.sub("[+:,.\ufe0e\ufe0f]", " ", text).split()), TypedMove()
     # `discard_all` lists equal cards, and a second number would be taken for the pile.

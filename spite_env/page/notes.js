@@ -19,14 +19,14 @@ function withCards(text) {
 }
 
 /** What the judge holds a move to lose. It is null for one that the judge rules out. */
-const regretInShort = (regret) => (regret === null ? "ruled out" : signed(-regret, 2));
+const regretInShort = (regret, unit = "") => (regret === null ? "ruled out" : `${signed(-regret, 2)} ${unit}`.trim());
 
 function drawVerdict(note, analysis) {
   const judge = name(analysis.judge);
   if (note.verdict === "agreed") return html("p", { class: "verdict" }, judge, " sees no better move.");
   const better = [judge, " would ", withCards(note.better.text), "."];
   if (note.verdict === "opinion") {
-    const kind = analysis.left_out && `, of the kind ${inWords(analysis.kinds[note.kind].label)}`;
+    const kind = analysis.left_out && `: ${inWords(analysis.kinds[note.kind].label)}`;
     return html("p", { class: "verdict" }, html("b", {}, "A difference of opinion", kind, ". "), better);
   }
   const kind = analysis.kinds[note.kind];
@@ -89,7 +89,7 @@ function accountOfMistakes({ notes, totals }, seat) {
   return {
     summary: [
       total.luck !== null && `luck ${points(total.luck, 0)} points, and `, count,
-      total.mistakes > 0 && ` that cost ${fixed(100 * total.cost, 0)}`],
+      total.mistakes > 0 && ` that cost ${fixed(100 * total.cost, 0)}`, "."],
     size: (index) => notes[index].cost,
     figure: (index) => points(-notes[index].cost, 0),
   };
@@ -100,7 +100,8 @@ function accountOfOpinions({ notes, judge, judge_unit }, count) {
   return {
     summary: [
       name(judge), ` would change ${count || "no"} move${count === 1 ? "" : "s"}`,
-      count > 0 && [". The largest differences, by its own values", judge_unit && [" in ", name(judge_unit)]]],
+      count > 0 && [". The largest differences, by its own values", judge_unit && [" in ", name(judge_unit)]],
+      count > 0 ? ":" : "."],
     size: (index) => notes[index].regret ?? Number.MAX_VALUE,
     figure: (index) => regretInShort(notes[index].regret),
   };
@@ -116,7 +117,7 @@ function drawAccount(game, seat, disputed, goTo) {
   const label = (index) => `${game.first + index}: ${inWords(analysis.kinds[analysis.notes[index].kind].label)} ${figure(index)}`;
   return html("div", { class: "panel" },
     html("h2", {}, drawSeat(game, seat)),
-    html("p", { class: "quiet" }, game.excerpt ? `In ${game.excerpt}: ` : "In the whole game: ", summary, "."),
+    html("p", { class: "quiet" }, game.excerpt ? `In ${game.excerpt}: ` : "In the whole game: ", summary),
     html("div", { class: "buttons" },
       largest.slice(0, SHOWN_MISTAKES).map((index) => button(label(index), () => goTo(index)))));
 }

@@ -25,8 +25,11 @@ function drawReview(review, open) {
   const wins = (result) => [" wins ", html("b", {}, percent(result.win_rate, 1)), `: ${result.outcomes}.`];
   const ends = [total, ...kinds].flatMap((each) => each.ci95);
   const scale = [Math.min(0, ...ends), Math.max(0, ...ends)];
+  const loss = ({ cost, regret, replay }) => (review.left_out
+    ? regretInShort(regret, replay.analysis.judge_unit)
+    : points(-cost, 0));
   const examples = (kind) => kind.examples.map((example) => button(
-    `game ${example.game}, step ${example.step}: ${review.left_out ? regretInShort(example.regret) : points(-example.cost, 0)}`,
+    `game ${example.game}, step ${example.step}: ${loss(example)}`,
     (event) => open(example.replay, event.target),
     { class: "example" }));
   const heading = (text, note, attributes) => html("th", { scope: "col", ...attributes }, text, html("small", {}, note));

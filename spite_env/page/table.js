@@ -81,7 +81,7 @@ function drawMiddle(game, table) {
 class Table {
   constructor(game) {
     this.game = game;
-    this.node = html("div", { class: "felt" });
+    this.node = html("div", { class: game.rules.numbered ? "felt of-numbers" : "felt" });
     new ResizeObserver(() => this.drawArrows()).observe(this.node);
   }
 

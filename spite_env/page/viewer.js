@@ -49,9 +49,12 @@ class Viewer {
     this.views = html("select", { "aria-label": "View", onchange: () => this.setView(JSON.parse(this.views.value)) },
       html("option", { value: "null" }, "Open table"),
       players.map((_, seat) => html("option", { value: seat }, `As player ${seat} sees it`)));
+    const rivals = players.length > 2 && new Set(players.slice(1)).size === 1
+      ? [`${players.length - 1} × `, name(players[1])]
+      : players.slice(1).map((each, index) => [index > 0 && ", ", name(each)]);
     return html("header", {},
       html("div", {},
-        html("h1", {}, name(players[0]), " against ", players.slice(1).map((each, index) => [index > 0 && ", ", name(each)])),
+        html("h1", {}, name(players[0]), " against ", rivals),
         html("p", { class: "quiet" }, `rules ${rules_name}, `,
           this.isOpen ? `seed ${seed}` : `as player ${player} saw it`, excerpt && `, ${excerpt}`)),
       this.isOpen && html("div", { class: "buttons" }, this.views, button("Save position", () => this.savePosition())));

@@ -35,9 +35,7 @@ def evaluation_report(result: Summary) -> Report:
     if result["truncated"]:
         notes += "\n{truncated:,} of the draws were cut short at {max_actions:,} actions."
     if "opponents" in result:
-        notes += (
-            "\nThe opponents are counted together, and their cards left are the smallest pile's."
-        )
+        notes += "\nThe opponents count together, and their cards left are their smallest pile's."
     names, rules = [result["agent"], _opponents_in_short(result)], Rules.parse(result["rules"])
     habits = _habits(names, list(result["habits"].values()), rules)
     return [heading(result), _outcomes(result), habits, notes.format_map(result)]

@@ -20,17 +20,17 @@ def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.saving import output_file, replacing, saving_failures
     from spite_cli.terminal.screen import show
     from spite_env import InputError
-    from spite_env.engine import MAX_PLAYERS
     from spite_env.play import ending
-    from spite_env.render import narration
+    from spite_env.render import SEAT_NAMES, narration
 
     agents, rules = load_players(args.agents, args.rules, sample=args.sample)
     if len(agents) not in (2, rules.players):
         ways = [f"name {rules.players}"]
         ways += ["name two so that the second fills the other seats"] * (rules.players > 2)
-        ways += [f"set players={len(agents)} in --rules"] * (2 < len(agents) <= MAX_PLAYERS)
+        ways += [f"set players={len(agents)} in --rules"] * (2 < len(agents) <= len(SEAT_NAMES))
         raise InputError(
-            f"the rules {rules} seat {rules.players} agents, not {len(agents)}: {', or '.join(ways)}"
+            f"the rules {rules} seat {rules.players} agents, not {len(agents)}: "
+            f"{', or '.join(ways)}"
         )
     agents += agents[-1:] * (rules.players - len(agents))
     save_to = None if args.save is None else output_file(args.save)
