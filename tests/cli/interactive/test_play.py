@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from laid_tables import game_with_passes
 from spite_agents import load_agent
 from spite_env import Episode, Game
 from spite_env.notation.cards import show_card
@@ -134,3 +135,53 @@ def test_a_small_terminal_shows_the_whole_table_and_the_opponents_turn(spite, mo
         told = screen.count(">") or len(re.findall("^greedy ", screen, re.M))
         assert told == moves and "player_0 (greedy)" in screen
     assert len(replies) > 5
+
+
+THREE = ["play", "--rules", "skipbo,players=3,payoff_size=4", "--seed", 1]
+
+
+def test_each_opponent_has_its_seat_after_the_persons_and_no_hand_is_shown(spite):
+    seats = "--opponent", "greedy", "--opponent", "random", "--seat", 1
+    out = spite(*THREE, *seats, "--save", "game.json", typed="help\n" + "moves\n1\n" * 200).out
+    episode = Episode.load("game.json")
+    game, greedy = episode.game(0), load_agent("greedy")
+    for action in episode.actions:
+        expected = {1: game.legal_actions()[0], 2: greedy.act(game)}
+        assert action == expected.get(game.to_move, action)
+        game.step(action)
+    assert episode.players == ("random", "you", "greedy")
+    assert ["player_0 (random) wins.", "You win!", "player_2 (greedy) wins."][game.winner] in out
+    assert set("".join(re.findall(r"left\) +hand (.*)", out))) <= set("?- ")
+    assert "Stacks run from 1 to 12" in out and not re.search("(?i)\\b(ace|queen|king|malice)", out)
+
+
+def test_a_saved_game_of_three_goes_on_as_if_unbroken(spite):
+    play = *THREE, "--opponent", "random", "--opponent", "greedy", "--seat", 0
+    spite(*play, "--save", "whole.json", typed="moves\n1\n" * 8)
+    spite(*play, "--save", "half.json", typed="moves\n1\n" * 4)
+    spite("play", "--resume", "half.json", "--save", "half.json", typed="moves\n1\n" * 4)
+    assert Episode.load("half.json") == Episode.load("whole.json")
+
+
+def test_opponents_that_a_file_cannot_load_are_named_again_in_order(spite):
+    both = "--opponent", "my_agents:Thinker", "--opponent", "greedy"
+    out = spite(*THREE, *both, "--seat", 1, "--save", "game.json").out
+    assert f"spite play --resume game.json {' '.join(both)}" in out
+    err = spite("play", "--resume", "game.json", status=2).err
+    assert "against my_agents:Thinker + greedy: name each" in err
+    assert "your seat is 1" in spite("play", "--resume", "game.json", "--seat", 0, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [("--seat 3", "from 0 to 2, not 3"), ("--opponent greedy " * 2, "2 other seats, but 3")],
+)
+def test_a_seat_or_an_opponent_too_many_is_refused(spite, flags, message):
+    assert message in spite(*THREE, "--opponent", "greedy", *flags.split(), status=2).err
+
+
+def test_the_person_is_told_who_is_passed_over(spite):
+    dataclasses.replace(game_with_passes(), actions=()).save("game.json")
+    out = spite("play", "--resume", "game.json", "--opponent", "greedy", typed="1\n").out
+    assert "from the hand\nYou have no action, and are passed over\n" in out
+    assert "player_2 (greedy) has no action, and is passed over\n" in out
