@@ -31,3 +31,20 @@ def test_json_keeps_every_field_of_version_1(spite, name, line):
     evaluate("random", games=2, seed=1, max_actions=30).episode(0).save("game.json")
     new = json.loads(spite(*line.split(), "--json").out)
     assert new["version"] == 1 and fields(old) <= fields(new)
+
+
+WITHOUT_CHANCES = {
+    "review": "review random --rules skipbo,players=3 --games 3 --max-actions 3",
+    "replay": "replay game.json",
+}
+
+
+@pytest.mark.parametrize("name", WITHOUT_CHANCES)
+def test_json_without_chances_keeps_every_field_of_version_1(spite, name):
+    old = json.loads((FIXTURES / f"{name}-v1-skipbo.json").read_text())
+    evaluate("random", rules="skipbo,players=3", games=3, max_actions=3).episode(0).save(
+        "game.json"
+    )
+    words = *WITHOUT_CHANCES[name].split(), "--judge", "my_agents:Thinker", "--json"
+    new = json.loads(spite(*words).out)
+    assert (".left_out", str) in fields(old) <= fields(new)
