@@ -125,7 +125,8 @@ def write_hand(game: GameState, seat: int, at: int, in_suit_at: int, out: np.nda
     while ranks:
         rank, ranks = lowest(ranks) // SUITS, ranks & ranks - 1
         put(out, at + rank - ACE, np.float32(count_held(player, rank)) * PER_HAND_CARD)
-        put(out, in_suit_at + rank - ACE, suits_held(player, rank) & suit != 0)
+        if not is_wide(game) or suit:
+            put(out, in_suit_at + rank - ACE, suits_held(player, rank) & suit != 0)
 
 
 @jit.small
@@ -154,11 +155,13 @@ def _write_discards(
         for depth in range(DISCARD_DEPTH):
             put_rank(out, at.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS, card)
             card = card_beneath(game, card)
+        rest = at.discard_rest + place * RANKS
         for _ in range(size - DISCARD_DEPTH):
-            index = unsigned(at.discard_rest + place * RANKS + _COLUMN[unsigned(card)])
-            share = out[index] + PER_COPY
-            out[index] = min(share, ONE) if is_wide(game) else share
+            out[unsigned(rest + _COLUMN[unsigned(card)])] += PER_COPY
             card = card_beneath(game, card)
+        if is_wide(game) and size > DISCARD_DEPTH + COPIES:
+            for index in range(rest, rest + RANKS):
+                put(out, index, min(out[unsigned(index)], ONE))
 
 
 @jit.small

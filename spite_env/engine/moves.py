@@ -9,6 +9,7 @@ from spite_env.engine.legal import count_actions, legal_actions
 from spite_env.engine.state import (
     HAND_SIZE,
     NO_CARD,
+    NO_SUIT,
     QUEEN,
     STALEMATE,
     WON,
@@ -21,6 +22,7 @@ from spite_env.engine.state import (
     held_cards,
     hold,
     is_bonus,
+    is_wide,
     lead_of,
     mover,
     next_player,
@@ -42,6 +44,8 @@ from spite_env.jit.bits import lowest
 @jit.small
 def suit_to_spend(game: GameState, rank: int) -> int:
     """The first suit held of that rank, keeping the suit of the opponent's payoff top for last."""
+    if is_wide(game) and game.rules.numbered:
+        return NO_SUIT
     suits = suits_held(mover(game), rank)
     others = suits & ~suit_bit(game, next_player(game).payoff.top)
     return lowest(others if others else suits)

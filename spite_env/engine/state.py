@@ -312,24 +312,27 @@ def hold(game: GameState, player: PlayerState, card: int) -> None:
 
 
 @jit.small
-def _find_held(game: GameState, player: PlayerState, rank: int, suit: int) -> int:
-    """Such a card, from the first deck that has one."""
+def _find_held(game: GameState, player: PlayerState, rank: int, suit: int) -> tuple[int, int]:
+    """The first deck that has such a card, and its place in that deck's set."""
     if not is_wide(game):
-        card = 8 * rank + 2 * suit
-        return card + ((player.held[0] & as_set(card)) == 0)
-    wanted, decks = KINGS if suit == NO_SUIT else at_rank(1 << suit, rank), 0
+        return int(player.held[0] >> SUITS * rank + suit & 1 == 0), SUITS * rank + suit
+    suits = ALL_FOUR if game.rules.numbered or suit == NO_SUIT else 1 << suit
+    found = 0  # Four bits for each deck.
     for deck in range(len(player.held)):
-        decks |= (player.held[deck] & wanted != 0) << deck
-    deck = lowest(decks >> MAX_DECKS << MAX_DECKS if suit == NO_SUIT else decks)
-    return 2 * lowest(player.held[unsigned(deck)] & wanted) + (deck & 1) + (deck >> 1 << 7)
+        found |= at_rank(of_rank(player.held[deck], rank), deck)
+    found &= suits * EACH_FOURTH
+    if not game.rules.numbered and suit == NO_SUIT:
+        found &= at_rank(-1, MAX_DECKS)
+    return lowest(found) >> 2, SUITS * rank + (lowest(found) & 3)
 
 
 @jit.small
 def release(game: GameState, player: PlayerState, rank: int, suit: int) -> int:
-    """Take a card out of the hand or the bonus pile."""
-    card = _find_held(game, player, rank, suit)
-    player.held[unsigned(deck_of(game, card))] ^= as_set(card)
-    player.hand_size -= not is_bonus(game, card)
+    """Take a card out of the hand or the bonus pile. With numbered cards, any of that rank."""
+    deck, place = _find_held(game, player, rank, suit)
+    player.held[unsigned(deck)] ^= 1 << place
+    card = 2 * place + (deck & 1) + (deck >> 1 << 7)
+    player.hand_size -= not (game.rules.bonus_kings & (rank == KING))
     return card
 
 

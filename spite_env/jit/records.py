@@ -1,8 +1,9 @@
-"""Scratch records for compiled code, which cannot allocate."""
+"""Records in compiled code: scratch copies, as it cannot allocate, and fetching ahead."""
 
 from typing import Any
 
-from numba.core import cgutils
+from llvmlite import ir
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 
@@ -17,5 +18,21 @@ def _copy_of(_context: Any, record: Any) -> Any:
     return record(record), generate
 
 
+@intrinsic
+def _prefetch(_context: Any, records: Any, _row: Any, _offset: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        array, row, offset = arguments
+        start = builder.gep(context.make_array(records)(context, builder, array).data, [row])
+        address = builder.gep(builder.bitcast(start, cgutils.voidptr_t), [offset])
+        hints = [cgutils.int32_t(each) for each in (0, 3, 1)]  # To read, keep near, and as data.
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in (address, *hints)])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, *hints])
+
+    return types.none(records, types.int64, types.int64), generate
+
+
+# Asks for a byte of a row to be brought into the cache. It reads nothing, so any row will do.
+prefetch: Any = _prefetch
 # A copy of a record on the stack of the function that asks for it, which must not return it.
 copy_of: Any = _copy_of

@@ -174,6 +174,13 @@ class Agent(ABC):
     def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         """Play each of these live rows until its turn passes or its game ends."""
 
+    def reply(self, games: GameArray, rows: np.ndarray) -> None:
+        """Play every seat but the learner's in these live rows, until the learner is to move."""
+        self.play_turns(games, rows)
+        while games.rules.players > 2 and len(rows := games.rows_to_move(rows, learner=False)):
+            games.make_room()
+            self.play_turns(games, rows)
+
     def ask(self, lone: GameArray, limit: int, agent_seed: int | None = None) -> list[int]:
         """The actions, up to `limit` of them, with which it plays on the turn of a `live_copy`."""
         first = lone.allow(limit, agent_seed=agent_seed)
@@ -254,18 +261,11 @@ def play_out(games: GameArray, learner: Agent, opponent: Agent) -> None:
 
 
 def _take_turns(games: GameArray, rows: np.ndarray, learner: Agent, opponent: Agent) -> None:
-    _take_turn(games, rows, learner, is_learner=True)
-    while len(rows):
-        due = _take_turn(games, rows, opponent, is_learner=False)
-        while len(due) and games.rules.players > 2:
-            due = _take_turn(games, due, opponent, is_learner=False)
-        rows = _take_turn(games, rows, learner, is_learner=True)
-
-
-def _take_turn(games: GameArray, rows: np.ndarray, agent: Agent, is_learner: bool) -> np.ndarray:
-    """Tells in which of the rows it was to move."""
-    if len(rows := games.rows_to_move(rows, learner=is_learner)):
+    if len(opening := games.rows_to_move(rows, learner=True)):
+        learner.play_turns(games, opening)
+    is_learner = False
+    while len(rows := games.rows_to_move(rows, learner=is_learner)):
         raise_if_stopped()
         games.make_room()
-        agent.play_turns(games, rows)
-    return rows
+        (learner.play_turns if is_learner else opponent.reply)(games, rows)
+        is_learner = not is_learner

@@ -11,9 +11,18 @@ from spite_env.engine.generator import AGENT, NEXT_GAME, SEAT, derive, pick
 from spite_env.engine.hidden import resample
 from spite_env.engine.legal import allows, legal_actions, write_mask
 from spite_env.engine.moves import end_if_over, result, step, take
-from spite_env.engine.state import NOBODY, PLAYING, for_each_game_type, seat_count, unsigned
+from spite_env.engine.state import (
+    NOBODY,
+    PLAYING,
+    WIDE_GAME,
+    for_each_game_type,
+    is_wide,
+    seat_count,
+    unsigned,
+)
 from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.jit import jit
+from spite_env.jit.records import prefetch
 
 NO_ROW = -1
 
@@ -36,6 +45,22 @@ RECORD = for_each_game_type(
     ]
 )
 Record: TypeAlias = Any
+
+
+_ROWS_AHEAD = 3
+_SEAT_BYTES, _AT = WIDE_GAME["players"].base.itemsize, WIDE_GAME.fields
+_SHARED_LINES = tuple(range(_AT["rules"][1], RECORD[WIDE_GAME].itemsize + 63, 64))
+
+
+@jit.small
+def fetch_ahead(records: np.ndarray, row: int) -> None:
+    """Wide records are too large for the processor to guess which parts the next rows need."""
+    game = records[unsigned(row)].game
+    if is_wide(game):
+        for seat in range(seat_count(game) + 1):
+            prefetch(records, row + _ROWS_AHEAD, seat * _SEAT_BYTES)
+        for line in _SHARED_LINES:
+            prefetch(records, row + _ROWS_AHEAD, line)
 
 
 @jit.small

@@ -24,18 +24,23 @@ class CompiledAgent(Agent):
         self.seed(seed)
 
     @abstractmethod
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
+    def play_rows(
+        self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
+    ) -> None:
         """Call the compiled loop. Several threads may be in here at once."""
 
-    def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameArray, rows: np.ndarray, is_reply: bool = False) -> None:
         if len(rows) == 1:
-            return self.play_rows(games, rows, np.empty(MAX_LINE, np.int64))
+            return self.play_rows(games, rows, np.empty(MAX_LINE, np.int64), is_reply)
         return for_chunks(
-            lambda part: self.play_rows(games, rows[part], np.empty(MAX_LINE, np.int64)),
+            lambda part: self.play_rows(games, rows[part], np.empty(MAX_LINE, np.int64), is_reply),
             len(rows),
             self.chunk,
             games.threads,
         )
+
+    def reply(self, games: GameArray, rows: np.ndarray) -> None:
+        self.play_turns(games, rows, True)
 
     def seed(self, seed: int | None) -> None:
         self._seed, self._decisions = resolve_seed(seed), 0
@@ -49,16 +54,20 @@ class Greedy(CompiledAgent):
     name = built_in_name = "greedy"
     chunk = 4096
 
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        play_greedily(games.records, games.log, rows, 0, line)
+    def play_rows(
+        self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
+    ) -> None:
+        play_greedily(games.records, games.log, rows, 0, line, is_reply)
 
 
 class Random(CompiledAgent):
     name = built_in_name = "random"
     chunk = 4096
 
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        play_at_random(games.records, games.log, rows, 0, line)
+    def play_rows(
+        self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
+    ) -> None:
+        play_at_random(games.records, games.log, rows, 0, line, is_reply)
 
 
 BOTS: dict[str, type[CompiledAgent]] = {"greedy": Greedy, "random": Random}

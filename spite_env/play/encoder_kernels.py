@@ -13,7 +13,7 @@ from spite_env.encodings.twins import NO_MOVE
 from spite_env.engine.legal import Actions, legal_actions, write_mask
 from spite_env.engine.state import MAX_PLAYERS, unsigned
 from spite_env.jit import jit
-from spite_env.play.array_kernels import NO_ROW, Record, is_live, is_terminated
+from spite_env.play.array_kernels import NO_ROW, Record, fetch_ahead, is_live, is_terminated
 
 MOVER, LEARNER = MAX_PLAYERS, MAX_PLAYERS + 1  # A viewer is a seat, or one of these.
 NONE, LEGAL, ALL = range(3)
@@ -56,6 +56,7 @@ def tensor_rows(
 ) -> None:
     for index in range(len(rows)):
         record = records[rows[index]]
+        fetch_ahead(records, rows[index])
         write_tensor(record.game, _seat(record, viewer), out[index])
 
 

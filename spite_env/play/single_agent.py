@@ -27,6 +27,7 @@ from spite_env.play.array_kernels import (
     RANDOM_SEAT,
     Record,
     act_or_forfeit,
+    fetch_ahead,
     is_live,
     is_terminated,
     is_truncated,
@@ -291,18 +292,10 @@ class SingleAgentGames:
         return ended[: start_rewards(self.games.records, rows, ended)]
 
     def _reply(self, rows: np.ndarray) -> None:
-        """Play up to the learner's next move."""
-        self._play_turns(rows)
-        games = self.games
-        while games.rules.players > 2 and len(rows := games.rows_to_move(rows, learner=False)):
-            games.make_room()
-            self._play_turns(rows)
-
-    def _play_turns(self, rows: np.ndarray) -> None:
         for old, taken in self._former_opponents:
-            old.play_turns(self.games, rows[taken[rows]])
+            old.reply(self.games, rows[taken[rows]])
             rows = rows[~taken[rows]]
-        self._opponent.play_turns(self.games, rows)
+        self._opponent.reply(self.games, rows)
 
 
 def loss_reward(rules: Rules) -> float:
@@ -338,6 +331,7 @@ def move_learners(
     found, forfeited = 0, NO_ROW
     for row in rows:
         record = records[unsigned(row)]
+        fetch_ahead(records, row)
         if is_live(record) and act_or_forfeit(records, log, row, actions[unsigned(row)]):
             forfeited = row
         replies[found] = row

@@ -16,21 +16,30 @@ from spite_env.engine.greedy import greedy_action
 from spite_env.engine.legal import count_actions, legal_actions, nth_action
 from spite_env.engine.state import MAX_CARDS, GameState
 from spite_env.jit import jit
-from spite_env.play.array_kernels import advance, is_live
+from spite_env.play.array_kernels import advance, fetch_ahead, is_live
 
 MAX_LINE = MAX_CARDS + 1  # Without a draw, no card can be played twice.
 
 
 def turn_loop(choose: Callable[..., int]) -> Callable[..., None]:
-    """The kernel that plays each row with this agent, until its turn passes or its game ends."""
+    """The kernel that plays each row with this agent, until its turn passes or its game ends.
+
+    As a `reply` it also takes the turns that follow, up to the learner's.
+    """
 
     def play_turns(
-        records: np.ndarray, log: np.ndarray, rows: np.ndarray, params: Any, line: np.ndarray
+        records: np.ndarray,
+        log: np.ndarray,
+        rows: np.ndarray,
+        params: Any,
+        line: np.ndarray,
+        is_reply: bool,
     ) -> None:
         for row in rows:
             record = records[row]
-            seat = record.game.to_move
-            while record.game.to_move == seat and is_live(record):
+            fetch_ahead(records, row)
+            seats = ~(1 << record.seat) if is_reply else 1 << record.game.to_move
+            while seats >> record.game.to_move & 1 and is_live(record):
                 noise = derive(record.agent_seed, AGENT, record.length)
                 planned = choose(record.game, params, noise, line)
                 if planned == 0:

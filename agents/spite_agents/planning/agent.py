@@ -89,12 +89,14 @@ class ValueAgent(CompiledAgent):
         name = self.built_in_name
         return f"{name} for {self.rules}" if name else self.model.fingerprint
 
-    def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
+    def play_turns(self, games: GameArray, rows: np.ndarray, is_reply: bool = False) -> None:
         self.check_rules(games.rules)
-        super().play_turns(games, rows)
+        super().play_turns(games, rows, is_reply)
 
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        planned_turns(games.records, games.log, rows, self.planner(games.game_type), line)
+    def play_rows(
+        self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
+    ) -> None:
+        planned_turns(games.records, games.log, rows, self.planner(games.game_type), line, is_reply)
 
     def explain(self, game: Game, state: object = None) -> Explanation:
         """The value of each legal action, with the rest of the turn played at its best.

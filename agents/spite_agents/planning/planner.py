@@ -216,5 +216,9 @@ class Planner(CompiledAgent):
     name = built_in_name = "planner-v1"
     chunk = 1024
 
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        planner_turns(games.records, games.log, rows, np.empty(1, TREE[games.game_type]), line)
+    def play_rows(
+        self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
+    ) -> None:
+        planner_turns(
+            games.records, games.log, rows, np.empty(1, TREE[games.game_type]), line, is_reply
+        )

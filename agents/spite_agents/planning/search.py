@@ -192,14 +192,16 @@ class Search(ValueAgent):
         self.resamples = check_integer("resamples", resamples, 1, MAX_RESAMPLES)
         super().__init__(model, **options)
 
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        self._search(games, rows, line)
+    def play_rows(
+        self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
+    ) -> None:
+        self._search(games, rows, line, is_reply)
 
     def explain(self, game: Game, state: object = None) -> Explanation:
         """Each runner is as far from the champion's favourite as the race found it to be."""
         opinion, games = self.first_opinion(game), live_copy(game)
         played = games.allow(1)
-        race = self._search(games, games.all_rows, np.empty(MAX_LINE, np.int64))
+        race = self._search(games, games.all_rows, np.empty(MAX_LINE, np.int64), False)
         choice, runners = games.log[0, played].item(), race["runners"][: race["size"]]
         if len(runners) < 2:
             return led_by([choice], opinion, game)
@@ -220,7 +222,7 @@ class Search(ValueAgent):
         is_reached = (abs(runners["prior"][:, None] - values) < SAME).any(axis=1)
         return is_reached | (runners["line"][:, 0] == first_twin(lone.records[0]["game"], action))
 
-    def _search(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> Race:
+    def _search(self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool) -> Race:
         """Gives the last row's race."""
         planner, race = self.planner(games.game_type), np.zeros(1, RACE[games.game_type])
         quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=self.quick_margin)
@@ -232,6 +234,6 @@ class Search(ValueAgent):
             while is_paused:
                 raise_if_stopped()
                 race["allowance"] = SAMPLES_A_CALL
-                self.play_until_pause(games.records, games.log, row, searcher, line)
+                self.play_until_pause(games.records, games.log, row, searcher, line, is_reply)
                 is_paused = bool(race["is_paused"][0])
         return race[0]

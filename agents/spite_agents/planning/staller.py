@@ -23,5 +23,7 @@ class Staller(CompiledAgent):
     name = built_in_name = "staller"
     chunk = 4096
 
-    def play_rows(self, games: GameArray, rows: np.ndarray, line: np.ndarray) -> None:
-        _discard_any(games.records, games.log, rows, 0, line)
+    def play_rows(
+        self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
+    ) -> None:
+        _discard_any(games.records, games.log, rows, 0, line, is_reply)

@@ -34,9 +34,16 @@ class Mixture(Agent):
         return np.searchsorted(self._edges, derive_seeds(0, POOL, game_seeds) / 2.0**63)
 
     def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
+        for member, own in self._shares(games, rows):
+            member.play_turns(games, own)
+
+    def reply(self, games: GameArray, rows: np.ndarray) -> None:
+        for member, own in self._shares(games, rows):
+            member.reply(games, own)
+
+    def _shares(self, games: GameArray, rows: np.ndarray) -> list[tuple[Agent, np.ndarray]]:
         picks = self.pick(games.records["seed"][rows])
-        for index in np.unique(picks).tolist():
-            self.members[index].play_turns(games, rows[picks == index])
+        return [(self.members[each], rows[picks == each]) for each in np.unique(picks).tolist()]
 
     def seed(self, seed: int) -> None:
         for index, member in enumerate(self.members):
