@@ -97,7 +97,7 @@ PER_HAND_CARD = np.float32(1 / HAND_SIZE)
 _SHARE_OF_CARDS = np.arange(MAX_CARDS + 1, dtype=np.float32).clip(0, USUAL_CARDS) * np.float32(
     1 / USUAL_CARDS
 )
-_RANK = np.arange(MAX_CARD_NUMBERS) // 8 % 16
+_RANK = np.minimum(np.arange(MAX_CARD_NUMBERS) // 8 % 16, KING)
 _IS_CARD = (_RANK > 0).astype(np.float32)
 _COLUMN = np.maximum(_RANK - 1, 0).astype(np.uint8)
 

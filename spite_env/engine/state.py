@@ -1,8 +1,9 @@
 """The record that holds one game, and how cards go on and off its piles.
 
 A card is a number, 8 * rank + 2 * suit + deck, so each has its own. That lets a pile be just its
-top card and its size: `beneath[card]` leads down through it. Each further pair of decks starts 128
-higher. Jokers are the Kings of a fourth and a fifth deck, and their suits count for nothing.
+top card and its size: `beneath[card]` leads down through it. The third and fourth decks start 128
+higher. Jokers are the Kings of the fourth, and then of a fifth, whose two lie just beyond those. So a
+card is one byte at every table. The suit of a joker counts for nothing.
 
 A set of cards is an integer with four bits a rank, one for each suit.
 
@@ -55,8 +56,10 @@ SWITCHES = np.dtype(
 )
 
 
-def _game_state(seats: int, decks: int, cards: int, card_numbers: int, number: type) -> np.dtype:
-    pile = np.dtype([("top", number), ("size", number)], align=True)
+def _game_state(
+    seats: int, decks: int, cards: int, card_numbers: int, card: type, number: type
+) -> np.dtype:
+    pile = np.dtype([("top", card), ("size", number)], align=True)
     player = [
         # The hand and the bonus Kings, as a set for each deck. Kings are never in both.
         ("held", np.int64, (decks,)),
@@ -74,16 +77,16 @@ def _game_state(seats: int, decks: int, cards: int, card_numbers: int, number: t
         ("stock_size", number),
         ("builds", pile, (STACKS,)),
         ("cleared", pile),
-        ("beneath", number, (card_numbers,)),
-        ("stock", number, (cards,)),
+        ("beneath", card, (card_numbers,)),
+        ("stock", card, (cards,)),
     ]
     return np.dtype(game, align=True)
 
 
 USUAL_CARD_NUMBERS = 8 * (KING + 1)
-MAX_CARD_NUMBERS = 256 + USUAL_CARD_NUMBERS
-USUAL_GAME = _game_state(2, 2, USUAL_CARDS, USUAL_CARD_NUMBERS, np.int8)
-WIDE_GAME = _game_state(MAX_PLAYERS, MAX_DECKS + 2, MAX_CARDS, MAX_CARD_NUMBERS, np.int16)
+FIFTH_DECK, MAX_CARD_NUMBERS = 128 + USUAL_CARD_NUMBERS, 256
+USUAL_GAME = _game_state(2, 2, USUAL_CARDS, USUAL_CARD_NUMBERS, np.int8, np.int8)
+WIDE_GAME = _game_state(MAX_PLAYERS, MAX_DECKS + 2, MAX_CARDS, MAX_CARD_NUMBERS, np.uint8, np.int16)
 
 
 def for_each_game_type(fields: Callable[[np.dtype], list[Any]]) -> dict[np.dtype, np.dtype]:
@@ -91,15 +94,18 @@ def for_each_game_type(fields: Callable[[np.dtype], list[Any]]) -> dict[np.dtype
     return {game: np.dtype(fields(game), align=True) for game in (USUAL_GAME, WIDE_GAME)}
 
 
+DECK_OFFSETS = np.array([0, 1, 128, 129, 128 + 8])
+
+
 def _packs(decks: int) -> list[int]:
     """Their cards by rank and suit, with all the jokers that there can be at the end."""
     cards = list(itertools.product(range(ACE, KING + 1), range(SUITS), range(decks)))
     cards += [(KING, n % SUITS, MAX_DECKS + n // SUITS) for n in range(MAX_DECKS * MAX_JOKERS)]
-    numbers = [8 * rank + 2 * suit + deck % 2 + deck // 2 * 128 for rank, suit, deck in cards]
+    numbers = [8 * rank + 2 * suit + DECK_OFFSETS[deck] for rank, suit, deck in cards]
     return numbers + [NO_CARD] * (MAX_CARDS - len(numbers))
 
 
-PACKS = np.array([_packs(decks) for decks in range(MAX_DECKS + 1)], np.int16)  # By their number.
+PACKS = np.array([_packs(decks) for decks in range(MAX_DECKS + 1)], np.uint8)  # By their number.
 
 # Records of the types above. Their fields are known to Numba, but not to type checkers.
 GameState: TypeAlias = Any
@@ -130,7 +136,7 @@ def nth_card(game: GameState, index: int) -> int:
 
 @jit.small
 def rank_of(card: int) -> int:
-    return card >> 3 & 15
+    return (card >> 3 & 15) - (card >= FIFTH_DECK)
 
 
 @jit.small
@@ -141,7 +147,7 @@ def suit_of(card: int) -> int:
 
 @jit.small
 def deck_of(game: GameState, card: int) -> int:
-    return card & 1 | (card >> 7 << 1 if is_wide(game) else 0)
+    return (card & 1) + 2 * ((card >> 7) + (card >= FIFTH_DECK)) if is_wide(game) else card & 1
 
 
 @jit.small
@@ -153,7 +159,7 @@ def suit_bit(game: GameState, card: int) -> int:
 
 @jit.small
 def as_set(card: int) -> int:
-    return 1 << (card >> 1 & 63)
+    return 1 << ((card >> 1) - SUITS * (card >= FIFTH_DECK) & 63)
 
 
 @jit.small
@@ -331,7 +337,7 @@ def release(game: GameState, player: PlayerState, rank: int, suit: int) -> int:
     """Take a card out of the hand or the bonus pile. With numbered cards, any of that rank."""
     deck, place = _find_held(game, player, rank, suit)
     player.held[unsigned(deck)] ^= 1 << place
-    card = 2 * place + (deck & 1) + (deck >> 1 << 7)
+    card = 2 * place + (DECK_OFFSETS[unsigned(deck)] if is_wide(game) else deck)
     player.hand_size -= not (game.rules.bonus_kings & (rank == KING))
     return card
 

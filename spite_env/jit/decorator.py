@@ -78,7 +78,11 @@ class _Abstract(_Kernel):
 
 def _widen(argument: Any) -> Any:
     argument = types.unliteral(argument)
-    return types.int64 if isinstance(argument, types.Integer) and argument.signed else argument
+    return (
+        types.int64
+        if isinstance(argument, types.Integer) and argument != types.uint64
+        else argument
+    )
 
 
 class _Jit:

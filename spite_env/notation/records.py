@@ -5,7 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from spite_env.engine.state import KING, NO_CARD, PLAYING, SWITCHES, USUAL_GAME, WIDE_GAME
+from spite_env.engine.state import (
+    FIFTH_DECK,
+    KING,
+    NO_CARD,
+    PLAYING,
+    SUITS,
+    SWITCHES,
+    USUAL_GAME,
+    WIDE_GAME,
+)
 from spite_env.notation.cards import card_rank, cards_in_play
 from spite_env.notation.positions import Position
 from spite_env.switches import Rules, is_wide_table
@@ -27,7 +36,8 @@ def game_type(rules: Rules) -> np.dtype:
 
 def _deck_and_bit(card: int) -> tuple[int, int]:
     """Where a hand's sets have the card."""
-    return card & 1 | card >> 7 << 1, 1 << (card >> 1 & 63)
+    is_fifth = card >= FIFTH_DECK
+    return 4 if is_fifth else card % 2 + card // 128 * 2, 1 << (card % 128 // 2 - SUITS * is_fifth)
 
 
 @functools.cache

@@ -20,6 +20,7 @@ from spite_env.engine import (
     Actions,
     GameState,
     PlayerState,
+    as_set,
     blind,
     for_each_game_type,
     held_cards,
@@ -75,7 +76,7 @@ def _key(game: GameState) -> np.uint64:
     for stack in range(STACKS):
         heights += 1 << 4 * game.builds[stack].size
     other = next_player(game).payoff
-    top = rank_of(other.top) if is_wide(game) and game.rules.numbered else other.top >> 1 & 63
+    top = rank_of(other.top) if is_wide(game) and game.rules.numbered else lowest(as_set(other.top))
     sizes = (player.payoff.size << 8 | other.size) << 8 | top
     for pile in range(PILES):
         sizes = sizes << 8 | player.discards[pile].size

@@ -390,7 +390,7 @@ def begin_inputs(inputs: Inputs, game: GameState) -> None:
 def write_table(inputs: Inputs, game: GameState, goes_on: bool) -> None:
     """The features that no discard changes. `write_own` follows it."""
     slots, at, player, other = inputs.slots, SLOT.table, mover(game), next_player(game)
-    frame = (player.payoff.top << 16 | other.payoff.top) << 8 | game.cleared.size
+    frame = (player.payoff.top << 8 | other.payoff.top) << 8 | game.cleared.size
     if frame != inputs.frame or game.cleared.size > inputs.first_cleared:
         inputs.frame = frame
         _write_frame(inputs, game)
