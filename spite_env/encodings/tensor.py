@@ -21,6 +21,7 @@ from spite_env.engine.state import (
     SUITS,
     USUAL_CARDS,
     GameState,
+    PileState,
     PlayerState,
     card_beneath,
     count_held,
@@ -99,6 +100,7 @@ _SHARE_OF_CARDS = np.arange(MAX_CARDS + 1, dtype=np.float32).clip(0, USUAL_CARDS
 )
 _RANK = np.minimum(np.arange(MAX_CARD_NUMBERS) // 8 % 16, KING)
 _IS_CARD = (_RANK > 0).astype(np.float32)
+_COPY_SHARE = _IS_CARD * PER_COPY
 _COLUMN = np.maximum(_RANK - 1, 0).astype(np.uint8)
 
 
@@ -143,25 +145,46 @@ def _write_payoff(
 
 
 @jit.small
+def _write_pile(
+    game: GameState, pile: PileState, suit: int, at: Any, place: int, out: np.ndarray
+) -> int:
+    """All but its rest, of which this tells the top card."""
+    card = np.int64(pile.top)
+    _put_size(out, at.discard_sizes + place, pile.size)
+    if not is_wide(game) or suit:
+        put(out, at.discard_in_suit + place, _shown_suit(game, card) & suit != 0)
+    for depth in range(DISCARD_DEPTH):
+        put_rank(out, at.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS, card)
+        card = card_beneath(game, card)
+    return card
+
+
+@jit.small
+def _count_in_rest(game: GameState, card: int, first: int, out: np.ndarray) -> int:
+    """Tells the card beneath. A pile that has run out adds nothing."""
+    out[unsigned(first + _COLUMN[unsigned(card)])] += _COPY_SHARE[unsigned(card)]
+    return card_beneath(game, card)
+
+
+@jit.small
 def _write_discards(
     game: GameState, player: PlayerState, suit: int, at: Any, side: int, out: np.ndarray
 ) -> None:
-    for pile in range(PILES):
-        place = side * PILES + pile
-        card, size = player.discards[pile].top, player.discards[pile].size
-        _put_size(out, at.discard_sizes + place, size)
-        if not is_wide(game) or suit:
-            put(out, at.discard_in_suit + place, _shown_suit(game, card) & suit != 0)
-        for depth in range(DISCARD_DEPTH):
-            put_rank(out, at.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS, card)
-            card = card_beneath(game, card)
-        rest = at.discard_rest + place * RANKS
-        for _ in range(size - DISCARD_DEPTH):
-            out[unsigned(rest + _COLUMN[unsigned(card)])] += PER_COPY
-            card = card_beneath(game, card)
-        if is_wide(game) and size > DISCARD_DEPTH + COPIES:
-            for index in range(rest, rest + RANKS):
-                put(out, index, min(out[unsigned(index)], ONE))
+    piles, place = player.discards, side * PILES
+    a = _write_pile(game, piles[0], suit, at, place, out)
+    b = _write_pile(game, piles[1], suit, at, place + 1, out)
+    c = _write_pile(game, piles[2], suit, at, place + 2, out)
+    d = _write_pile(game, piles[3], suit, at, place + 3, out)
+    rest, depth = at.discard_rest + place * RANKS, 0
+    while a | b | c | d:  # Side by side, as each pile waits for its next card.
+        a = _count_in_rest(game, a, rest, out)
+        b = _count_in_rest(game, b, rest + RANKS, out)
+        c = _count_in_rest(game, c, rest + 2 * RANKS, out)
+        d = _count_in_rest(game, d, rest + 3 * RANKS, out)
+        depth += 1
+    if is_wide(game) and depth > COPIES:
+        for index in range(rest, rest + PILES * RANKS):
+            put(out, index, min(out[unsigned(index)], ONE))
 
 
 @jit.small

@@ -2,8 +2,8 @@
 
 A card is a number, 8 * rank + 2 * suit + deck, so each has its own. That lets a pile be just its
 top card and its size: `beneath[card]` leads down through it. The third and fourth decks start 128
-higher. Jokers are the Kings of the fourth, and then of a fifth, whose two lie just beyond those. So a
-card is one byte at every table. The suit of a joker counts for nothing.
+higher. Jokers are the Kings of the fourth, and then of a fifth, whose two lie just beyond those.
+So a card is one byte at every table. The suit of a joker counts for nothing.
 
 A set of cards is an integer with four bits a rank, one for each suit.
 

@@ -9,7 +9,7 @@ from spite_env.engine.state import HAND_SIZE, KING, MAX_PLAYERS, QUEEN
 from spite_env.errors import InputError, brief, closest, errors_in
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike, read_json, write_json
-from spite_env.notation.cards import JOKER, WILD, card_rank, cards_in_play
+from spite_env.notation.cards import JOKER, WILD, card_rank, cards_in_play, wild_name
 from spite_env.switches import Rules
 
 Position: TypeAlias = dict[str, Any]
@@ -107,7 +107,9 @@ def _check_middle(position: Position, rules: Rules) -> None:
         if len(stack) >= QUEEN:
             raise InputError(f"stack {index} is complete, and would have left the table")
         if stack and card_rank(stack[0]) == KING and not rules.king_as_ace:
-            raise InputError(f"stack {index} is opened by a King, but king_as_ace is off")
+            raise InputError(
+                f"stack {index} is opened by a {wild_name(rules)}, but king_as_ace is off"
+            )
         for height, card in enumerate(stack, start=1):
             if card_rank(card) not in (height, KING):
                 raise InputError(f"stack {index} is out of order: its card {height} is {card}")
@@ -128,7 +130,7 @@ def _check_player(position: Position, seat: int, rules: Rules) -> None:
     if player["bonus"] and not rules.bonus_kings:
         raise InputError(f"{name} has a bonus pile, but bonus_kings is off")
     if any(card_rank(card) != KING for card in player["bonus"]):
-        raise InputError(f"{name} has a card other than a King in the bonus pile")
+        raise InputError(f"{name} has a card other than a {wild_name(rules)} in the bonus pile")
     places = {
         "in the hand": player["hand"],
         "in a discard pile": [card for pile in player["discards"] for card in pile],
@@ -136,4 +138,4 @@ def _check_player(position: Position, seat: int, rules: Rules) -> None:
     }
     for place, cards in places.items():
         if rules.bonus_kings and any(card_rank(card) == KING for card in cards):
-            raise InputError(f"{name} has a King {place}, but bonus_kings is on")
+            raise InputError(f"{name} has a {wild_name(rules)} {place}, but bonus_kings is on")

@@ -22,6 +22,7 @@ from spite_env.engine.state import (
 )
 from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.jit import jit
+from spite_env.jit.lanes import CACHE_LINE
 from spite_env.jit.records import prefetch
 
 NO_ROW = -1
@@ -47,20 +48,15 @@ RECORD = for_each_game_type(
 Record: TypeAlias = Any
 
 
-_ROWS_AHEAD = 3
-_SEAT_BYTES, _AT = WIDE_GAME["players"].base.itemsize, WIDE_GAME.fields
-_SHARED_LINES = tuple(range(_AT["rules"][1], RECORD[WIDE_GAME].itemsize + 63, 64))
+_ROWS_AHEAD, _WIDE_BYTES = 3, RECORD[WIDE_GAME].itemsize
 
 
 @jit.small
 def fetch_ahead(records: np.ndarray, row: int) -> None:
     """Wide records are too large for the processor to guess which parts the next rows need."""
-    game = records[unsigned(row)].game
-    if is_wide(game):
-        for seat in range(seat_count(game) + 1):
-            prefetch(records, row + _ROWS_AHEAD, seat * _SEAT_BYTES)
-        for line in _SHARED_LINES:
-            prefetch(records, row + _ROWS_AHEAD, line)
+    if is_wide(records[unsigned(row)].game):
+        for offset in range(0, _WIDE_BYTES, CACHE_LINE):
+            prefetch(records, row + _ROWS_AHEAD, offset)
 
 
 @jit.small

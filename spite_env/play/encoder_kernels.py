@@ -106,6 +106,7 @@ def moves_slots(records: np.ndarray, rows: np.ndarray, slots: np.ndarray) -> Non
 @jit
 def action_masks(records: np.ndarray, rows: np.ndarray, viewer: int, masks: np.ndarray) -> None:
     for index in range(len(rows)):
+        fetch_ahead(records, rows[index])
         write_action_mask(records[rows[index]], viewer, masks[index])
 
 

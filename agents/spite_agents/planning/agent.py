@@ -5,6 +5,7 @@ from where it stands, while in a match it keeps to a line that it planned earlie
 the cap, each plan sees what the other cannot.
 """
 
+import dataclasses
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from spite_agents.planning.endings import PLANS, TurnPlanner, planned_turns, sco
 from spite_agents.planning.tree import actions_to_weigh
 from spite_agents.planning.v1.network import checked_weights_v1, values_v1
 from spite_agents.planning.values import ValueFunction
-from spite_env import Game, InputError, Rules, decode_action
+from spite_env import Game, InputError, Rules
 from spite_env.engine import contains
 from spite_env.inputs import check_version
 from spite_env.jit import for_chunks, jit, scratch_record
@@ -33,6 +34,7 @@ from spite_env.play import (
     live_copy,
     shortest_form,
 )
+from spite_env.render import narration
 
 MAX_NODES, WIDTH, MARGIN = 512, 6, 0.6
 SCORES_A_CALL = 512
@@ -173,12 +175,9 @@ def fresh_choices(agent: Agent, games: GameArray, rows: np.ndarray) -> np.ndarra
 def is_own_line(agent: Agent, game: Game, move: int) -> bool:
     """Whether in a match it would have played the turn so far, and would go on with this move."""
     episode = game.episode()
-    start = len(episode.actions)
-    while start > 0 and decode_action(episode.actions[start - 1]).kind != "discard":
-        start -= 1
-    while episode.game(start).to_move != game.to_move:  # A player who is passed does not discard.
-        start += 1
-    line = [*episode.actions[start:], move]
+    episode = dataclasses.replace(episode, actions=(*episode.actions, move))
+    start = narration.turn_starts(episode)[-1]
+    line = list(episode.actions[start:])
     return agent.ask(live_copy(episode.game(start)), len(line)) == line
 
 

@@ -52,7 +52,7 @@ def test_a_line_is_played_to_its_end_or_to_the_limit(max_actions):
     games = copy_of_row(Game.from_position(table(player("7H", "AC 2C 9C"), player("8S"))))
     games.records["max_actions"], games.log = max_actions, np.zeros((1, 9), np.uint8)
     line = np.empty(MAX_LINE, np.int64)
-    follow_script(games.records, games.log, games.all_rows, np.array(script), line)
+    follow_script(games.records, games.log, games.all_rows, np.array(script), line, False)
     assert games.actions(0) == script[:max_actions]
 
 
