@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 RANKS = "A23456789TJQK"
 SUITS = "CDHS"
+JOKER = "XX"
+NUMBERS = [*map(str, range(1, 13)), "W"]
 ACE, QUEEN, KING = 1, 12, 13
 HAND_SIZE = 5
-TWO_DECKS = sorted(rank + suit for rank in RANKS for suit in SUITS for _ in range(2))
 
 PAYOFF = 0
 DISCARD_SOURCES = range(14, 18)
@@ -30,15 +31,36 @@ def malice_action(source):
 
 
 def rank(card):
-    return RANKS.index(card[0]) + 1
+    if card in NUMBERS:
+        return NUMBERS.index(card) + 1
+    return KING if card == JOKER else RANKS.index(card[0]) + 1
 
 
 def suit(card):
-    return card[1]
+    return None if card == JOKER or card in NUMBERS else card[1]
+
+
+def same_suit(card, other):
+    return suit(card) is not None and suit(card) == suit(other)
+
+
+def rubbed_off(card):
+    return NUMBERS[rank(card) - 1]
 
 
 def in_order(cards):
-    return sorted(cards, key=lambda card: (rank(card), suit(card)))
+    return sorted(cards, key=lambda card: (rank(card), card == JOKER, suit(card)))
+
+
+def packs(switches):
+    pack = [letter + each for letter in RANKS for each in SUITS] + [JOKER] * switches.jokers
+    return sorted(
+        map(rubbed_off, pack * switches.decks) if switches.numbered else pack * switches.decks
+    )
+
+
+def largest_payoff_size(switches):
+    return min(len(packs(switches)) // switches.players - HAND_SIZE, 30)
 
 
 def every_card(position):
@@ -60,12 +82,26 @@ class Switches:
     malice_plays: bool = False
     recycle: str = "at_once"
     stalemate: str = "draw"
+    players: int = 2
+    decks: int = 2
+    jokers: int = 0
+    numbered: bool = False
 
 
 PRESETS = {
     "standard": Switches(),
     "malice": Switches(20, 4, "random", False, True, True, True, True, "when_empty"),
+    "skipbo": Switches(
+        payoff_size=30,
+        first_player="random",
+        recycle="when_empty",
+        stalemate="pass",
+        decks=3,
+        jokers=2,
+        numbered=True,
+    ),
 }
+TWO_DECKS = packs(PRESETS["standard"])
 
 
 class PlainGame:
@@ -80,8 +116,12 @@ class PlainGame:
         return self.position["players"][self.position["to_move"]]
 
     @property
+    def next_seat(self):
+        return (self.position["to_move"] + 1) % self.rules.players
+
+    @property
     def opponent(self):
-        return self.position["players"][1 - self.position["to_move"]]
+        return self.position["players"][self.next_seat]
 
     @property
     def stacks(self):
@@ -90,10 +130,18 @@ class PlainGame:
     @property
     def winner(self):
         sizes = [len(player["payoff"]) for player in self.position["players"]]
-        is_decided = self.rules.stalemate == "fewer_cards" and sizes[0] != sizes[1]
+        is_decided = self.rules.stalemate == "fewer_cards" and sizes.count(min(sizes)) == 1
         if not self.me["payoff"] or (is_decided and not self.legal_actions()):
             return sizes.index(min(sizes))
         return None
+
+    @property
+    def rewards(self):
+        """Of a game that is over."""
+        winner, seats = self.winner, self.rules.players
+        if winner is None:
+            return [0] * seats
+        return [1 if seat == winner else -1 / (seats - 1) for seat in range(seats)]
 
     # What may be played
 
@@ -109,9 +157,8 @@ class PlainGame:
         pile = self.pile_of(source)
         if source == PAYOFF or source in DISCARD_SOURCES:
             return pile[-1:]
-        target = suit(self.opponent["payoff"][-1])
-        cards = [card for card in pile if rank(card) == source]
-        return sorted(cards, key=lambda card: (suit(card) == target, suit(card)))
+        cards = in_order(card for card in pile if rank(card) == source)
+        return sorted(cards, key=lambda card: same_suit(card, self.opponent["payoff"][-1]))
 
     def fits(self, card, stack):
         if rank(card) == KING:
@@ -123,7 +170,7 @@ class PlainGame:
         return (
             self.rules.malice_plays
             and KING not in (rank(card), rank(top))
-            and suit(card) == suit(top)
+            and same_suit(card, top)
             and abs(rank(card) - rank(top)) <= 1
         )
 
@@ -162,14 +209,26 @@ class PlainGame:
             cards = self.cards_at(below + 1)
             for card in cards if self.rules.discard_all else cards[:1]:
                 self.me["discards"][pile].append(self.take(below + 1, card))
-            self.position["to_move"] = 1 - self.position["to_move"]
-            self.draw(shuffle)
+            self.next_turn(shuffle)
         else:
             source = action - malice_action(PAYOFF)
             card = next(filter(self.is_malice, self.cards_at(source)))
             self.opponent["payoff"].append(self.take(source, card))
             self.opponent["payoff_seen"] += 1
             self.after_play(shuffle)
+        if self.rules.stalemate == "pass" and self.me["payoff"]:
+            self.pass_over(shuffle)
+
+    def next_turn(self, shuffle):
+        self.position["to_move"] = self.next_seat
+        self.draw(shuffle)
+
+    def pass_over(self, shuffle):
+        """If nobody has an action, the turn comes back to the first who had none."""
+        for _ in range(self.rules.players):
+            if self.legal_actions():
+                return
+            self.next_turn(shuffle)
 
     def take(self, source, card):
         if source == PAYOFF:
