@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from env.support import RULE_SETS, game_after, lively_action, player, table
+from env.support import RULE_SETS, WIDE_TABLES, game_after, lively_action, player, table
 from spite_env import Game, decode_action, encode_action
 from spite_env.engine.hidden import blind
 from spite_env.engine.moves import move_card, settle, settling_reveals
@@ -56,7 +56,7 @@ def test_a_line_is_played_to_its_end_or_to_the_limit(max_actions):
     assert games.actions(0) == script[:max_actions]
 
 
-@pytest.mark.parametrize("rules", RULE_SETS)
+@pytest.mark.parametrize("rules", [*RULE_SETS, *WIDE_TABLES[:4]])
 def test_a_blinded_game_holds_nothing_that_the_mover_cannot_see(rules):
     game = game_after(30, rules)
     records = [copy_of_row(game.resample(game.to_move, seed)).records for seed in (1, 2)]
@@ -66,17 +66,17 @@ def test_a_blinded_game_holds_nothing_that_the_mover_cannot_see(rules):
     assert hidden[0] != hidden[1]
     for each in records:
         state, unseen = each[0]["game"], []
-        for side in state["players"]:
+        for side in state["players"][: game.rules.players]:
             pile = [side["payoff"]["top"]]
             while pile[-1]:
                 pile.append(state["beneath"][pile[-1]])
             unseen += pile[side["payoff_seen"] - 1 :]
         hands = state["players"]["held"]
-        own, other = hands[game.to_move].copy(), hands[1 - game.to_move]
-        assert (other & ~KINGS).any()
+        own, others = hands[game.to_move].copy(), np.arange(len(hands)) != game.to_move
+        assert (hands[others] & ~KINGS).any()
         blind(state)
         assert not state["stock"].any() and state["generator"] == 0
         assert not state["beneath"][unseen].any()
         assert (hands[game.to_move] == own).all()
-        assert not (other & ~KINGS if game.rules.bonus_kings else other).any()
+        assert not (hands[others] & ~(KINGS if game.rules.bonus_kings else 0)).any()
         assert state["stock_size"] == len(game.position()["stock"])

@@ -7,11 +7,17 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from env.engine.plain_rules import KING, PRESETS, TWO_DECKS, PlainGame, every_card, rank
-from env.support import RULE_SETS, any_switches, greedy, lively_action, player, seeded, table
+from env.engine.plain_rules import JOKER, KING, PRESETS, PlainGame, every_card, packs, rank
+from env.support import (
+    RULE_SETS,
+    WIDE_TABLES,
+    greedy,
+    lively_action,
+    player,
+    random_switches,
+    table,
+)
 from spite_env import NUM_ACTIONS, Game, InputError, Rules, decode_action, encode_action
 
 SCENARIOS = json.loads(Path(__file__).with_name("scenarios.json").read_text())
@@ -36,20 +42,28 @@ def shuffle_like(stock):
 
 
 def compare(game, switches, choose, steps):
-    plain = PlainGame(game.position(), switches)
+    """Tells which of the rarer things happened."""
+    plain, cards, events = PlainGame(game.position(), switches), packs(switches), set()
     for _ in range(steps):
         legal = plain.legal_actions()
         assert game.legal_actions() == legal
         assert (game.is_over, game.winner) == (not legal, plain.winner)
         if not legal:
-            return
+            result = "draw" if game.winner is None else "win"
+            return events | {f"{result} by {switches.stalemate}" if plain.me["payoff"] else "win"}
         assert greedy(game) == plain.greedy()
         action = choose(game)
+        kind, source, _ = decode_action(action)
+        events.add("joker" if plain.cards_at(source)[0] == JOKER else kind)
+        due = plain.next_seat if kind == "discard" else game.to_move
         game.step(action)
         position = game.position()
         plain.step(action, shuffle_like(position["stock"]))
         assert position == plain.position
-        assert every_card(position) == TWO_DECKS
+        assert every_card(position) == cards
+        if game.to_move != due:
+            events.add(f"pass after {kind}")
+    return events
 
 
 @pytest.mark.parametrize("case", SCENARIOS, ids=lambda case: case["name"])
@@ -65,27 +79,32 @@ def test_worked_position(case):
     assert {key: found[key] for key in case["expect"]} == case["expect"]
 
 
-@pytest.mark.parametrize("rules", RULE_SETS)
+@pytest.mark.parametrize("rules", PRESETS)
 def test_presets_are_as_stated(rules):
-    assert Rules.parse(rules).to_dict() == dataclasses.asdict(PRESETS[rules])
+    assert dataclasses.asdict(Rules.parse(rules)) == dataclasses.asdict(PRESETS[rules])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rules", RULE_SETS)
+@pytest.mark.parametrize("rules", PRESETS)
 def test_greedy_games_follow_the_plain_rules(rules):
     for seed in range(8):
         compare(Game(rules, seed), PRESETS[rules], greedy, steps=600)
 
 
 @pytest.mark.slow
-@seeded(70)
-@given(any_switches, st.integers(0, 2**64 - 1))
-def test_any_switches_follow_the_plain_rules(switches, seed):
-    rng, game = random.Random(seed), Game(dataclasses.asdict(switches), seed)
-    compare(game, switches, lambda game: lively_action(game, rng), steps=300)
+def test_any_switches_follow_the_plain_rules():
+    rng, at_two, at_more = random.Random(0), Counter(), Counter()
+    for _ in range(200):
+        switches = random_switches(rng)
+        game = Game(dataclasses.asdict(switches), rng.getrandbits(64))
+        events = compare(game, switches, lambda game: lively_action(game, rng), steps=300)
+        (at_two if switches.players == 2 else at_more).update(events)
+    usual = ["win", "malice", "joker", "pass after discard", "draw by draw", "win by fewer_cards"]
+    rarer = ["pass after build", "draw by pass", "draw by fewer_cards"]
+    assert at_two >= Counter(usual) and at_more >= Counter(3 * (usual + rarer))
 
 
-@pytest.mark.parametrize("rules", RULE_SETS)
+@pytest.mark.parametrize("rules", [*RULE_SETS, *WIDE_TABLES[:2]])
 def test_step_takes_exactly_the_legal_actions(rules):
     game, rng = Game(rules, 3), random.Random(3)
     for step in range(150):

@@ -1,6 +1,7 @@
 """Deals, reshuffles and resamples are legal and uniform. Every seed is fixed."""
 
 import dataclasses
+import itertools
 from collections import Counter
 
 import numpy as np
@@ -8,8 +9,17 @@ import pytest
 from hypothesis import given
 from scipy import stats
 
-from env.engine.plain_rules import KING, TWO_DECKS, every_card, rank
-from env.support import RULE_SETS, any_switches, game_after, player, seeded, table
+from env.engine.plain_rules import KING, TWO_DECKS, every_card, packs, rank, rubbed_off
+from env.support import (
+    RULE_SETS,
+    WIDE_TABLES,
+    any_switches,
+    game_after,
+    player,
+    seeded,
+    switches_of,
+    table,
+)
 from spite_env import Game, GameBatch, encode_action
 
 SURPRISE = 1e-4
@@ -37,16 +47,45 @@ def assert_shuffled(piles, cards):
 def test_a_deal_follows_the_switches(switches):
     batch = GameBatch(20, rules=dataclasses.asdict(switches), seed=0)
     for position in (batch.game(row).position() for row in range(20)):
-        assert every_card(position) == TWO_DECKS
+        assert every_card(position) == packs(switches)
         assert not any([position["cleared"], *position["builds"]])
         for who in position["players"]:
-            assert (len(who["hand"]), who["payoff_seen"], any(who["discards"])) == (5, 1, False)
+            assert (who["payoff_seen"], any(who["discards"])) == (1, False)
+            assert len(who["hand"]) == 5 or (switches.bonus_kings and not position["stock"])
             assert 0 <= switches.payoff_size - len(who["payoff"]) <= len(who["bonus"])
             if switches.bonus_kings:
                 assert KING not in map(rank, who["hand"] + who["payoff"][-1:])
         tops = [rank(who["payoff"][-1]) for who in position["players"]]
+        assert len(tops) == switches.players and position["players"][position["to_move"]]["hand"]
         if switches.first_player == "high_card":
-            assert tops[position["to_move"]] > tops[1 - position["to_move"]]
+            assert tops.pop(position["to_move"]) > max(tops)
+
+
+def test_only_a_tie_for_the_highest_top_means_a_new_deal():
+    batch, ranks = GameBatch(1500, rules="players=3", seed=0), range(1, 14)
+    deals = [batch.game(row).position()["players"] for row in range(len(batch))]
+    tops = [sorted(rank(who["payoff"][-1]) for who in deal) for deal in deals]
+    ways = Counter()
+    for low, middle, high in itertools.product(ranks, repeat=3):
+        if high > max(low, middle):
+            ways[max(high, 7), low == middle] += 8 - (low == middle)
+    assert_uniform([(max(high, 7), low == middle) for low, middle, high in tops], ways)
+
+
+@pytest.mark.parametrize(
+    "rules", ["standard", "skipbo,players=4", "players=3,jokers=1,bonus_kings=on"]
+)
+def test_numbered_cards_are_the_same_deal_with_the_suits_rubbed_off(rules):
+    def rubbed(value):
+        if isinstance(value, dict):
+            return {key: rubbed(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return list(map(rubbed, value))
+        return rubbed_off(value) if isinstance(value, str) else value
+
+    for seed in range(10):
+        suited, numbered = (Game(f"{rules},numbered={flag}", seed) for flag in (False, True))
+        assert numbered.position() == rubbed(suited.position()) != suited.position()
 
 
 @pytest.mark.slow
@@ -66,9 +105,28 @@ def test_deals_are_uniform():
     assert_uniform(neighbours, {(a, b): 8 - (a == b) for a in ranks for b in ranks})
 
 
-@pytest.mark.parametrize("rules", RULE_SETS)
-def test_either_player_is_as_likely_to_start(rules):
-    assert_uniform(GameBatch(20_000, rules=rules, seed=2).to_move.tolist(), {0: 1, 1: 1})
+def test_deals_of_three_decks_with_jokers_are_uniform():
+    rules = "skipbo,players=4,numbered=false"
+    batch, weights = GameBatch(1500, rules=rules, seed=1), Counter(packs(switches_of(rules)))
+    deals = [batch.game(row).position() for row in range(len(batch))]
+    for place in (0, -1):
+        assert_uniform([deal["stock"][place] for deal in deals], weights)
+        players = [deal["players"][place] for deal in deals]
+        assert_uniform([card for who in players for card in who["hand"]], weights)
+        assert_uniform([who["payoff"][place] for who in players], weights)
+
+
+# Bonus Kings use up the stock of this one before the last hand is full.
+NO_CARD_TO_SPARE = "malice,players=6,decks=3,jokers=2,payoff_size=22"
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [*RULE_SETS, *WIDE_TABLES, NO_CARD_TO_SPARE, f"{NO_CARD_TO_SPARE},first_player=high_card"],
+)
+def test_every_player_is_as_likely_to_start(rules):
+    batch = GameBatch(20_000, rules=rules, seed=2)
+    assert_uniform(batch.to_move.tolist(), dict.fromkeys(range(batch.rules.players), 1))
 
 
 def test_a_random_start_ignores_the_payoff_tops():
@@ -113,7 +171,7 @@ def test_a_resample_is_legal_and_looks_the_same(switches):
     for steps in (0, 60, 400):
         game = game_after(steps, rules)
         before = game.position()
-        for seat in (0, 1):
+        for seat in range(switches.players):
             other = game.resample(seat, seed=steps)
             assert other.view(seat) == game.view(seat)
             assert (other.is_over, other.winner) == (game.is_over, game.winner)
@@ -121,10 +179,10 @@ def test_a_resample_is_legal_and_looks_the_same(switches):
         assert game.position() == before
 
 
-@pytest.mark.parametrize("rules", RULE_SETS)
+@pytest.mark.parametrize("rules", [*RULE_SETS, *WIDE_TABLES])
 def test_a_resample_depends_only_on_the_view_and_the_seed(rules):
     game = game_after(90, rules)
-    for seat in (0, 1):
+    for seat in (0, game.rules.players - 1):
         twin = game.resample(seat, seed=1)
         assert twin.position() != game.position()
         first, second = game.resample(seat, seed=2), twin.resample(seat, seed=2)
@@ -137,19 +195,25 @@ def test_a_resample_depends_only_on_the_view_and_the_seed(rules):
     assert game.resample(0).position() != game.resample(0).position()
 
 
-@pytest.mark.parametrize("rules", RULE_SETS)
+@pytest.mark.parametrize("rules", [*RULE_SETS, WIDE_TABLES[1], "skipbo,players=4,payoff_size=9"])
 def test_resamples_are_uniform(rules):
-    game = game_after(40, rules)
-    seen = game.view(0)
+    game, switches = game_after(40, rules), switches_of(rules)
+    seat = switches.players - 2
+    seen = game.view(seat)
+    others = [other for other, who in enumerate(seen["players"]) if None in who["hand"]]
+    assert len(others) >= min(switches.players - 1, 2)
     shown = [card for who in seen["players"] for card in who["payoff"] + who["hand"] + who["bonus"]]
     shown += [card for who in seen["players"] for pile in who["discards"] for card in pile]
     shown += [card for pile in (seen["cleared"], *seen["builds"]) for card in pile]
-    hidden = Counter(TWO_DECKS) - Counter(shown)
-    holdable = {c: n for c, n in hidden.items() if rank(c) != KING or rules == "standard"}
-    chance_in_hand = len(seen["players"][1]["hand"]) / sum(holdable.values())
+    hidden = Counter(packs(switches)) - Counter(shown)
+    holdable = {c: n for c, n in hidden.items() if rank(c) != KING or not switches.bonus_kings}
+    in_hands = sum(len(seen["players"][other]["hand"]) for other in others)
+    chance_in_hand = in_hands / sum(holdable.values())
     elsewhere = {c: n * (1 - chance_in_hand * (c in holdable)) for c, n in hidden.items()}
-    samples = [game.resample(0, seed).position() for seed in range(1000)]
-    assert_uniform([card for each in samples for card in each["players"][1]["hand"]], holdable)
+    samples = [game.resample(seat, seed).position() for seed in range(1000)]
+    for other in others:
+        assert_uniform([c for each in samples for c in each["players"][other]["hand"]], holdable)
     for place in (0, -1):
         assert_uniform([each["stock"][place] for each in samples], elsewhere)
-        assert_uniform([each["players"][place]["payoff"][0] for each in samples], elsewhere)
+    for owner in range(switches.players):
+        assert_uniform([each["players"][owner]["payoff"][0] for each in samples], elsewhere)

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spite_env
-from env.engine.plain_rules import TWO_DECKS, every_card
+from env.engine.plain_rules import KING, every_card, packs, rank
 from env.support import ID, any_switches, game_after, greedy, make, seeded
 from paths import FIXTURES
 from spite_env import Episode, Game, GameBatch, InputError, Rules
@@ -71,7 +71,7 @@ def assert_playable(game):
         assert 0 <= game.observe(0).min() <= game.observe(1).max() <= 1
         if not game.is_over:
             game.step(greedy(game))
-    assert every_card(game.resample(0, seed=0).position()) == TWO_DECKS
+    assert every_card(game.resample(0, seed=0).position()) == packs(game.rules)
     Game.from_position(game.position(), game.rules)
 
 
@@ -121,7 +121,7 @@ def cards_anywhere(draw):
     for _ in range(3):
         source, target = rng.sample(piles, 2)
         for card in source[: rng.choice([3, 100])]:
-            if card[0] != "K" or not switches.bonus_kings:
+            if rank(card) != KING or not switches.bonus_kings:
                 source.remove(card)
                 target.append(card)
     return position, vars(switches)
@@ -135,9 +135,10 @@ def test_a_position_with_its_cards_anywhere():
         position,
         switches,
     ) in refused:  # Moving cards about can spoil a position in only these ways.
-        mover, other = (position["players"][position["to_move"] ^ side] for side in (0, 1))
-        has_king_up = any(card[0] == "K" for who in (mover, other) for card in who["payoff"][-1:])
-        assert not other["payoff"] or (switches["bonus_kings"] and has_king_up)
+        piles, mover = [who["payoff"] for who in position["players"]], position["to_move"]
+        has_king_up = any(rank(pile[-1]) == KING for pile in piles if pile)
+        has_other_won = not all(piles[:mover] + piles[mover + 1 :])
+        assert has_other_won or (switches["bonus_kings"] and has_king_up)
 
 
 @pytest.mark.slow
