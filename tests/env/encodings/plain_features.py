@@ -3,7 +3,7 @@
 import copy
 from itertools import pairwise
 
-from env.engine.plain_rules import ACE, KING, QUEEN, rank, suit
+from env.engine.plain_rules import ACE, KING, QUEEN, in_order, rank, same_suit
 from spite_env import decode_action
 
 RANKS = range(ACE, QUEEN + 1)
@@ -29,12 +29,21 @@ def covers(card, payoff):
     target = payoff[-1] if payoff else None
     if not card or not target or KING in (rank(card), rank(target)):
         return False
-    return suit(card) == suit(target) and abs(rank(card) - rank(target)) <= 1
+    return same_suit(card, target) and abs(rank(card) - rank(target)) <= 1
 
 
 def breaks(pile):
     ranks = [rank(card) for card in pile[::-1][:5]]
     return sum(a != KING and b not in (a, up(a)) for a, b in pairwise(ranks))
+
+
+def from_seat(view, seat):
+    """The players in the order of play, with this one first."""
+    return view["players"][seat:] + view["players"][:seat]
+
+
+def for_seat(places, features):
+    return {f"seat_{places}_{name}": value for name, value in features.items()}
 
 
 class Side:
@@ -84,8 +93,8 @@ class Seen:
     def __init__(self, view, seat, rules):
         self.view, self.seat, self.rules = view, seat, rules
         wanted = [len(stack) + 1 for stack in view["builds"][: rules.build_stacks]]
-        self.own, self.other = (Side(view["players"][seat ^ n], wanted, rules) for n in (0, 1))
-        own, other = self.own, self.other
+        self.sides = [Side(who, wanted, rules) for who in from_seat(view, seat)]
+        own, other = self.own, self.other = self.sides[:2]
         self.can_empty = [own.stranded() == 0, own.stranded(min(own.kings, 2)) == 0]
         needed = {*other.run, other.payoff} - own.at_hand
         is_possible = other.payoff in RANKS and (rules.king_as_ace or ACE not in needed)
@@ -93,31 +102,46 @@ class Seen:
         fits = {each for held in set(own.held) - {KING} for each in (held, up(held))}
         self.easy_discard = 0 in own.tops or bool(fits & set(own.tops))
 
-    def table(self, is_in_turn):
-        own, other = both = self.own, self.other
-        sizes = [len(side.who["payoff"]) for side in both]
-        beneath = [top_rank(side.who["payoff"][:-1]) for side in both]
+    @property
+    def further(self):
+        """Each side beyond the opponent's, with how many places after the observer it moves."""
+        return list(enumerate(self.sides))[2:]
+
+    def of_side(self, places):
+        side, following = self.sides[places], self.sides[(places + 1) % len(self.sides)]
         return {
+            "payoff_sizes": len(side.who["payoff"]) / 26,
+            "payoff_is_king": side.payoff == KING,
+            "payoff_covers": max(side.who["payoff_seen"] - 1, 0) / 4,
+            "payoff_runs_on": top_rank(side.who["payoff"][:-1]) == side.payoff + 1,
+            "can_cover": self.rules.malice_plays and side.can_cover(following),
+            "gaps": side.gap / 11,
+            "lacking": len(side.lacking) / 6,
+            "shortfalls": [min(side.shortfall, 3) == n for n in range(4)],
+            "kings": side.kings / 4,
+            "ranks_at_hand": len(side.at_hand) / 9,
+            "ranks_in_reach": len(side.reach()) / 12,
+            "pile_cards": sum(map(len, side.piles)) / 32,
+            "empty_piles": side.tops.count(0) / 4,
+            "pile_disorder": sum(map(breaks, side.piles)) / 12,
+            "hand_sizes": len(side.who["hand"]) / 5,
+        }
+
+    def table(self, is_in_turn):
+        own, other, mine, theirs = self.own, self.other, self.of_side(0), self.of_side(1)
+        sizes = [len(side.who["payoff"]) for side in self.sides]
+        blocks = {name: [mine[name], theirs[name]] for name in mine}
+        for places, side in self.further:
+            standing = {
+                "lead": (sizes[places] - sizes[0]) / 10,
+                "is_ahead": sizes[places] == min(sizes),
+                "same_stack": own.start is not None and own.start == side.start,
+            }
+            blocks |= for_seat(places, self.of_side(places) | standing)
+        return blocks | {
             "to_move": is_in_turn,
             "lead": (sizes[1] - sizes[0]) / 10,
-            "lead_share": (sizes[1] - sizes[0]) / sum(sizes),
-            "payoff_sizes": [size / 26 for size in sizes],
-            "payoff_is_king": [side.payoff == KING for side in both],
-            "payoff_covers": [max(side.who["payoff_seen"] - 1, 0) / 4 for side in both],
-            "payoff_runs_on": [b == s.payoff + 1 for b, s in zip(beneath, both, strict=True)],
-            "can_cover": [
-                self.rules.malice_plays and a.can_cover(b) for a, b in (both, both[::-1])
-            ],
-            "gaps": [side.gap / 11 for side in both],
-            "lacking": [len(side.lacking) / 6 for side in both],
-            "shortfalls": [min(side.shortfall, 3) == n for side in both for n in range(4)],
-            "kings": [side.kings / 4 for side in both],
-            "ranks_at_hand": [len(side.at_hand) / 9 for side in both],
-            "ranks_in_reach": [len(side.reach()) / 12 for side in both],
-            "pile_cards": [sum(map(len, side.piles)) / 32 for side in both],
-            "empty_piles": [side.tops.count(0) / 4 for side in both],
-            "pile_disorder": [sum(map(breaks, side.piles)) / 12 for side in both],
-            "hand_sizes": [len(side.who["hand"]) / 5 for side in both],
+            "lead_share": (sizes[1] - sizes[0]) / (sizes[1] + sizes[0]),
             "last_card": len(own.who["hand"]) == 1,
             "stranded": own.stranded() / 5,
             "can_empty": self.can_empty,
@@ -135,11 +159,9 @@ class Seen:
     def after(self, kind, source, target):
         """The view once the card has moved, and before anything is turned up or drawn."""
         view = copy.deepcopy(self.view)
-        who, other = (view["players"][self.seat ^ n] for n in (0, 1))
-        covered = suit(other["payoff"][-1])
-        card = min(
-            self.cards_at(source), key=lambda c: ((suit(c) == covered) ^ (kind == "malice"), c)
-        )
+        who, other, *_ = from_seat(view, self.seat)
+        covered, cards = other["payoff"][-1], in_order(self.cards_at(source))
+        card = min(cards, key=lambda each: same_suit(each, covered) ^ (kind == "malice"))
         if source in range(1, KING + 1):
             who["bonus" if card in who["bonus"] else "hand"].remove(card)
         else:
@@ -164,12 +186,21 @@ class Seen:
             "other_shortfall": [after.other.shortfall == n for n in range(3)],
             "other_gap": after.other.gap // 3,
         }
+        for places, side in self.further:
+            later = after.sides[places]
+            effects = {
+                "other_nearer": later.gap < side.gap,
+                "other_shortfall": [later.shortfall == n for n in range(3)],
+                "other_change": clip(later.shortfall - side.shortfall, 2),
+                "other_gap": later.gap // 3,
+            }
+            row |= for_seat(places, effects)
         if card != KING:
             payoff, is_on = other.who["payoff"], self.rules.malice_plays
             row |= {
                 "in_run": card in own.run,
                 "in_other_run": card in (*other.run, other.payoff),
-                "in_suit": is_on and suit(payoff[-1]) in map(suit, cards),
+                "in_suit": is_on and any(same_suit(each, payoff[-1]) for each in cards),
                 "could_cover": is_on and any(covers(each, payoff) for each in cards),
                 "lower_held": up(card, -1) in own.held,
                 "higher_at_hand": up(card) in own.at_hand,
@@ -214,7 +245,7 @@ class Seen:
         own, other, is_on = self.own, self.other, self.rules.malice_plays
         row = {
             "malice_follows": is_on and after.own.can_cover(after.other),
-            "invites_malice": is_on and after.other.can_cover(after.own),
+            "invites_malice": is_on and after.sides[-1].can_cover(after.own),
             "other_nearer": after.other.gap < other.gap,
             "other_change": clip(after.other.shortfall - other.shortfall, 2),
             "keeps_block": after.can_block,
@@ -279,15 +310,18 @@ class Seen:
             pile = self.pile_places(card)[3]
             return can_discard and pile is not None and drop(card, own.tops[pile]) / 12
 
+        def gap_of(side):
+            return lambda each: side.payoff in RANKS and steps(each, side.payoff) / 11
+
         of_stacks = {
             "stack": lambda _: 1,
             "stack_gap": lambda each: steps(each, aim) / 11,
-            "stack_other_gap": lambda each: (
-                other.payoff in RANKS and steps(each, other.payoff) / 11
-            ),
+            "stack_other_gap": gap_of(other),
             "stack_takes_held": lambda each: each in own.held,
             "stack_takes_top": lambda each: each in own.tops,
         }
+        for places, side in self.further:
+            of_stacks |= for_seat(places, {"stack_gap": gap_of(side)})
         of_cards = {
             "card": lambda _: 1,
             "card_is_king": lambda each: each == KING,

@@ -9,10 +9,12 @@ import pytest
 from hypothesis import given
 
 import spite_env
+from env.encodings.extremes import EXTREMES, played_on
 from env.encodings.plain_features import Seen
 from env.support import (
     RULE_SETS,
     SLOT_ENCODINGS,
+    WIDE_TABLES,
     any_switches,
     assert_same,
     game_after,
@@ -50,7 +52,7 @@ def distinct_actions(game):
 
 
 def check_slots(game):
-    for encoding in RELATIVE, MOVES:
+    for encoding in RELATIVE.for_rules(game.rules), MOVES.for_rules(game.rules):
         (observation, mask), actions = encoding.encode(game), encoding.actions(game)
         assert observation in encoding.observation_space
         assert mask.dtype == bool and mask.tolist() == (actions >= 0).tolist()
@@ -59,15 +61,31 @@ def check_slots(game):
 
 
 def check_features(array, features, part, expected):
-    assert expected.keys() <= features.keys()
-    for name, feature in features.items():
-        if feature.part == part:
-            value = np.clip(np.array(expected.get(name, 0), float), feature.low, feature.high)
-            assert np.abs(array[feature.at] - value).max() < 1e-6, name
+    wanted = np.zeros(len(array))
+    for name, value in expected.items():
+        feature = features[name]
+        assert feature.part == part
+        wanted[feature.at] = [min(max(each, feature.low), feature.high) for each in np.ravel(value)]
+    if np.abs(array - wanted).max() >= 1e-6:
+        for name, feature in features.items():
+            if feature.part == part:
+                assert array[feature.at] == pytest.approx(wanted[feature.at], abs=1e-6), name
+
+
+def check_all_features(game):
+    seen = Seen(game.view(game.to_move), game.to_move, game.rules)
+    relative, moves = RELATIVE.for_rules(game.rules), MOVES.for_rules(game.rules)
+    glance, (observation, mask) = seen.table(not game.is_over), moves.encode(game)
+    check_features(observation["table"], moves.features, "table", glance)
+    for row, action in zip(observation["moves"][mask], moves.actions(game), strict=False):
+        check_features(row, moves.features, "moves", seen.row(action))
+    assert not observation["moves"][~mask].any()
+    places = seen.places(can_discard=game.action_mask()[72:124].any())
+    check_features(relative.encode(game)[0], relative.features, None, glance | places)
 
 
 @pytest.mark.slow
-@seeded(40)
+@seeded(70)
 @given(any_switches)
 def test_each_distinct_move_has_one_slot(switches):
     for game in positions(switches):
@@ -90,18 +108,18 @@ def test_piles_that_show_the_same_keep_a_slot_each(piles):
 
 
 @pytest.mark.slow
-@seeded(30)
+@seeded(50)
 @given(any_switches)
 def test_the_features_are_as_described(switches):
-    for game in positions(switches, every=7):
-        seen = Seen(game.view(game.to_move), game.to_move, game.rules)
-        glance, (observation, mask) = seen.table(not game.is_over), MOVES.encode(game)
-        check_features(observation["table"], MOVES.features, "table", glance)
-        for row, action in zip(observation["moves"][mask], MOVES.actions(game), strict=False):
-            check_features(row, MOVES.features, "moves", seen.row(action))
-        assert not observation["moves"][~mask].any()
-        places = seen.places(can_discard=game.action_mask()[72:124].any())
-        check_features(RELATIVE.encode(game)[0], RELATIVE.features, None, glance | places)
+    for game in positions(switches, every=9):
+        check_all_features(game)
+
+
+@pytest.mark.parametrize("name", EXTREMES)
+def test_extreme_positions_have_their_slots_and_features(name):
+    for game in played_on(name):
+        check_slots(game)
+        check_all_features(game)
 
 
 @seeded(20)
@@ -146,13 +164,28 @@ def test_hidden_cards_change_nothing_that_either_seat_is_shown(encoding, rules):
             assert_same(shown(game, seat), shown(game.resample(seat, seed=1), seat))
 
 
-def test_out_of_turn_a_player_sees_the_table_and_no_move():
-    env = spite_env.env(rules="malice", encoding="moves")
-    env.reset(0, {"position": game_after(40, "malice").position()})
-    seat = 1 - env.game.to_move
-    seen, glance = env.observe(f"player_{seat}"), Seen(env.game.view(seat), seat, env.game.rules)
-    check_features(seen["observation"]["table"], MOVES.features, "table", glance.table(False))
-    assert not seen["observation"]["moves"].any() and not seen["action_mask"].any()
+@pytest.mark.parametrize("rules", ["malice", *WIDE_TABLES])
+def test_out_of_turn_a_player_sees_the_table_and_no_move(rules):
+    env = spite_env.env(rules=rules, encoding="moves")
+    env.reset(0, {"position": game_after(25, rules).position()})
+    game, features = env.game, env.encoding.features
+    for seat in set(range(game.rules.players)) - {game.to_move}:
+        seen, glance = env.observe(f"player_{seat}"), Seen(game.view(seat), seat, game.rules)
+        check_features(seen["observation"]["table"], features, "table", glance.table(False))
+        assert not seen["observation"]["moves"].any() and not seen["action_mask"].any()
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+def test_further_seats_only_add_features_at_the_end(name):
+    known = ENCODINGS[name].features
+    assert ENCODINGS[name].for_rules("skipbo") is ENCODINGS[name]
+    for places, rules in enumerate(WIDE_TABLES[1:], start=2):
+        encoding = ENCODINGS[name].for_rules(rules)
+        added = encoding.features.keys() - known.keys()
+        assert {each: encoding.features[each] for each in known} == known
+        assert added and all(each.startswith(f"seat_{places}_") for each in added)
+        assert pickle.loads(pickle.dumps(encoding)) is encoding
+        known = encoding.features
 
 
 def test_the_tensor_is_an_encoding_too():

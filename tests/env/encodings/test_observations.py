@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 
 import spite_env
-from env.engine.plain_rules import SUITS, rank, suit
+from env.encodings.extremes import EXTREMES, played_on
+from env.encodings.plain_tensor import plain_hidden, plain_tensor
 from env.support import (
     RULE_SETS,
     any_switches,
@@ -21,61 +22,58 @@ from env.support import (
     seeded,
     table,
 )
-from spite_env import Game
-from spite_env.encodings.tensor import SECTIONS
-
-
-def plain_tensor(game, seat):
-    """Each section as its description has it, from the player's view alone."""
-    view = game.view(seat)
-    out = {name: np.zeros(section.shape) for name, section in SECTIONS.items()}
-    sides = view["players"][seat], view["players"][1 - seat]
-    for side, who in enumerate(sides):
-        target = [suit(card) for card in sides[1 - side]["payoff"][-1:]]
-        for card in who["hand"] if side == 0 else []:
-            out["hand"][rank(card) - 1] += 1 / 5
-            out["hand_in_suit"][rank(card) - 1] = any(
-                rank(other) == rank(card) and suit(other) in target for other in who["hand"]
-            )
-        out["hand_sizes"][side] = len(who["hand"]) / 5
-        out["bonus_kings"][side] = len(who["bonus"]) / 8
-        out["payoff_sizes"][side] = len(who["payoff"]) / 104
-        for depth, card in enumerate(filter(None, who["payoff"][::-1][:3])):
-            out["payoff_ranks"][side, depth, rank(card) - 1] = 1
-            out["payoff_suits"][side, SUITS.index(suit(who["payoff"][-1]))] = 1
-        for number, pile in enumerate(who["discards"]):
-            out["discard_sizes"][side, number] = len(pile) / 104
-            out["discard_in_suit"][side, number] = bool(pile) and suit(pile[-1]) in target
-            for depth, card in enumerate(pile[::-1][:3]):
-                out["discard_ranks"][side, number, depth, rank(card) - 1] = 1
-            for card in pile[:-3]:
-                out["discard_rest"][side, number, rank(card) - 1] += 1 / 8
-    for number in range(game.rules.build_stacks):
-        out["stack_heights"][number, len(view["builds"][number])] = 1
-    out["stock_size"][0] = len(view["stock"]) / 104
-    out["cleared_size"][0] = len(view["cleared"]) / 104
-    out["to_move"][0] = game.to_move == seat and not game.is_over
-    return np.concatenate([section.ravel() for section in out.values()])
+from spite_env import ENCODINGS, Game
+from spite_env.encodings import state_layout
 
 
 def check_tensors(game):
-    for seat in (0, 1):
-        tensor = game.observe(seat)
-        assert tensor.dtype == np.float32
-        assert 0 <= tensor.min() <= tensor.max() <= 1
-        assert np.abs(tensor - plain_tensor(game, seat)).max() < 1e-6
+    features = ENCODINGS["tensor"].for_rules(game.rules).features
+    for seat in range(game.rules.players):
+        mover = None if game.is_over else game.to_move
+        expected = plain_tensor(game.view(seat), seat, mover, game.rules)
+        check_sections(game.observe(seat), features, expected)
 
 
-@seeded(40)
+def check_state(game):
+    env, seat = spite_env.env(rules=game.rules), game.to_move
+    env.reset(0, {"position": game.position()})
+    seen = plain_tensor(game.view(seat), seat, seat, game.rules)
+    assert env.state() in env.state_space
+    features = state_layout(game.rules.players).features()
+    check_sections(env.state(), features, seen | plain_hidden(game.position(), seat))
+
+
+def check_sections(array, features, expected):
+    assert features.keys() == expected.keys()
+    wanted = np.concatenate([np.ravel(expected[name]) for name in features]).clip(0, 1)
+    assert array.dtype == np.float32 and 0 <= array.min() <= array.max() <= 1
+    wrong = np.flatnonzero(np.abs(array - wanted) >= 1e-6)
+    assert {
+        name for name, f in features.items() for i in wrong if f.at.start <= i < f.at.stop
+    } == set()
+
+
+@pytest.mark.slow
+@seeded(50)
 @given(any_switches)
-def test_the_tensor_is_as_described(switches):
+def test_the_tensor_and_the_state_are_as_described(switches):
     game, rng = Game(dataclasses.asdict(switches), 0), random.Random(0)
     for step in range(300):
         game.step(lively_action(game, rng))
-        if step % 5 == 0 or game.is_over:
+        if step % 15 == 0 or game.is_over:
             check_tensors(game)
         if game.is_over:
             break
+        if step % 45 == 0:
+            check_state(game)
+
+
+@pytest.mark.parametrize("name", EXTREMES)
+def test_extreme_positions_have_their_tensors_and_states(name):
+    for game in played_on(name):
+        check_tensors(game)
+        if not game.is_over:
+            check_state(game)
 
 
 def test_the_fullest_piles_stay_within_the_space():
