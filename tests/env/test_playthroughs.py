@@ -3,8 +3,10 @@
 They may never change. Whatever would change one belongs in a new version of the environment.
 """
 
+import json
 import random
 import zlib
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -21,6 +23,11 @@ GAMES = {
     "malice": ("malice", 1),
     "mixed": ("standard,payoff_size=8,build_stacks=3,discard_all=true,malice_plays=true", 2**63),
 }
+WIDE_GAMES = {
+    "skipbo": ("skipbo", 1),
+    "malice-three-seats": ("malice,players=3,decks=3,jokers=2,payoff_size=10", 1),
+    "passes-six-seats": ("standard,players=6,jokers=1,payoff_size=12,stalemate=pass", 25),
+}
 
 
 def fingerprint(*arrays):
@@ -29,33 +36,36 @@ def fingerprint(*arrays):
     return f"{zlib.crc32(np.rint(values * 10_000).astype('<i4').tobytes()):08x}"
 
 
-def playthrough(rules, seed):
+def playthrough(rules, seed, *, in_words=True):
     env = spite_env.env(rules=rules, progress_reward=0.25)
     env.reset(seed)
     game = env.game
-    lines = [f"{rules}, seed {seed}", game.render(), "", "tensors  action rewards"]
+    show = game.render if in_words else lambda: json.dumps(game.position())
+    lines = [f"{rules}, seed {seed}", show(), "", "tensors  action rewards"]
     while not game.is_over:
         seen = [array for agent in env.agents for array in env.observe(agent).values()]
         action = greedy(game)
-        sentence = game.describe(action)
+        sentence = game.describe(action) if in_words else f"player_{game.to_move}"
         env.step(action)
         rewards = " ".join(f"{reward:+.2f}" for reward in env.rewards.values())
         lines.append(f"{fingerprint(*seen)} {action:3} {rewards} {sentence}")
-    return "\n".join([*lines, "", game.render(), ""]).translate(str.maketrans("♣♦♥♠", "CDHS"))
+    return "\n".join([*lines, "", show(), ""]).translate(str.maketrans("♣♦♥♠", "CDHS"))
 
 
-def encoded_playthrough(encoding):
-    """What both players see, the state, and the action in each slot, in each of the games."""
+def encoded_playthrough(encoding, games=GAMES):
+    """What the players see, the state, and the action in each slot, in each of the games."""
     lines = []
-    for rules, seed in GAMES.values():
+    for rules, seed in games.values():
         env = spite_env.env(rules=rules, encoding=encoding)
         env.reset(seed)
         rng = random.Random(0)
         for step in range(150):
-            seen = [parts_of(env.observe(agent)["observation"]) for agent in env.agents]
+            seen = [
+                part for agent in env.agents for part in parts_of(env.observe(agent)["observation"])
+            ]
             actions = env.encoding.actions(env.game)
             slots = np.flatnonzero(actions >= 0).tolist()
-            marks = fingerprint(*seen[0], *seen[1], actions), fingerprint(env.state())
+            marks = fingerprint(*seen, actions), fingerprint(env.state())
             lines.append(f"{step:3} {' '.join(marks)} {len(slots):2} moves\n")
             if env.game.is_over:
                 break
@@ -65,8 +75,8 @@ def encoded_playthrough(encoding):
     return "".join(lines)
 
 
-def vector_run(rules):
-    envs = gym.make_vec(ID, num_envs=8, rules=rules, progress_reward=0.25)
+def vector_run(rules, **options):
+    envs = gym.make_vec(ID, num_envs=8, rules=rules, progress_reward=0.25, **options)
     _, info = envs.reset(seed=1)
     lines = []
     for step in range(400):
@@ -90,3 +100,21 @@ def test_a_vector_run_is_as_recorded(rules):
 @pytest.mark.parametrize("encoding", SLOT_ENCODINGS)
 def test_an_encoding_is_as_recorded(encoding):
     assert encoded_playthrough(encoding) == (FOLDER / f"encoding-{encoding}.txt").read_text()
+
+
+# Without sentences and text, so that the way in which these tables are shown is free to change.
+WIDE_RECORDS = {
+    **{name: partial(playthrough, *game, in_words=False) for name, game in WIDE_GAMES.items()},
+    **{
+        f"encoding-{name}": partial(encoded_playthrough, name, WIDE_GAMES)
+        for name in SLOT_ENCODINGS
+    },
+    "vector-four-seats": partial(
+        vector_run, "skipbo,players=4", opponent=["greedy", "random", "greedy"]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WIDE_RECORDS)
+def test_a_wide_table_is_as_recorded(name):
+    assert WIDE_RECORDS[name]() == (FOLDER / f"wide-{name}.txt").read_text()
