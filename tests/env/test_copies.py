@@ -10,6 +10,8 @@ import spite_env
 from env.support import ID, assert_same, first_legal, greedy
 from spite_env import Game, GameBatch
 
+WIDE, LINEUP = "malice,players=4,decks=3,jokers=1", ["random", first_legal, "greedy"]
+
 
 def with_read_only_arrays(thing):
     """As Ray hands objects to its workers."""
@@ -54,6 +56,14 @@ def changing_opponents():
     return envs
 
 
+def changing_lineups():
+    envs = ready(
+        gym.make_vec(ID, 3, rules=WIDE, opponent=LINEUP, encoding="moves", max_actions=150)
+    )
+    envs.set_opponent(LINEUP[::-1])
+    return envs
+
+
 KINDS = {
     "game": (lambda: Game(seed=0), step_game),
     "aec": (lambda: ready(spite_env.env(progress_reward=0.5)), step_aec),
@@ -61,6 +71,17 @@ KINDS = {
     "vector": (lambda: ready(gym.make_vec(ID, 3, max_actions=20)), step_vector),
     "vector with its own buffers": (changing_opponents, step_vector),
     "batch": (lambda: GameBatch(3, seed=0, max_actions=40, record=True), step_batch),
+    "wide game": (lambda: Game("skipbo,players=4", seed=0), step_game),
+    "wide aec": (lambda: ready(spite_env.env(rules=WIDE, progress_reward=0.5)), step_aec),
+    "wide single": (
+        lambda: ready(gym.make(ID, rules=WIDE, opponent=LINEUP, max_actions=90)),
+        step_single,
+    ),
+    "wide vector": (changing_lineups, step_vector),
+    "wide batch": (
+        lambda: GameBatch(3, seed=0, rules=WIDE, encoding="relative", max_actions=40),
+        step_batch,
+    ),
 }
 
 

@@ -5,7 +5,16 @@ import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
 
-from env.support import ABOUT_TO_WIN, ID, ILLEGAL, WIN, assert_same, random_actions
+from env.support import (
+    ABOUT_TO_WIN,
+    ID,
+    ILLEGAL,
+    WIDE_TABLES,
+    WIN,
+    assert_same,
+    first_legal,
+    random_actions,
+)
 from spite_env import InputError
 
 SIZE = 6
@@ -26,6 +35,15 @@ def both(mode, **options):
         {"rules": "standard,payoff_size=4", "max_actions": 60},
         {"rules": "malice,payoff_size=3", "progress_reward": 0.1, "max_actions": 70, "seat": 1},
         {"opponent": "random", "draw_reward": 0.5, "max_actions": 70},
+        {"rules": "skipbo,payoff_size=3", "max_actions": 60, "encoding": "relative"},
+        {"rules": WIDE_TABLES[1], "opponent": ["random", "greedy"], "max_actions": 70, "seat": 2},
+        {"rules": "skipbo,players=4,payoff_size=1", "max_actions": 25, "encoding": "moves"},
+        {"rules": WIDE_TABLES[3], "opponent": "random", "progress_reward": 0.1, "max_actions": 30},
+        {
+            "rules": WIDE_TABLES[4],
+            "opponent": [first_legal, *["greedy", "random"] * 2],
+            "max_actions": 45,
+        },
     ],
 )
 def test_it_agrees_with_the_reference(mode, options):
@@ -38,11 +56,12 @@ def test_it_agrees_with_the_reference(mode, options):
     for step in range(300):
         assert_same(native.action_masks(), result[-1]["action_mask"].astype(bool))
         actions = random_actions(result[-1]["action_mask"], rng)
-        actions[0] = ILLEGAL if step % 70 == 0 else actions[0]
+        actions[0] = result[-1]["action_mask"][0].argmin() if step % 70 == 0 else actions[0]
         result = native.step(actions)
         assert_same(result, reference.step(actions))
         endings += np.sum(result[2:4], axis=1)
     assert endings.all()
+    assert_same(native.call("state"), reference.call("state"))
     assert_same(native.reset(), reference.reset())
 
 

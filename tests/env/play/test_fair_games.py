@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
+from env.support import RULE_SETS, WIDE_TABLES, with_hidden_cards_moved
 from spite_env import Game, InputError
 from spite_env.play.adapters import adapt
 
@@ -31,28 +32,34 @@ def handed_and_true(agent, rules="standard", seed=5):
     while "outcome" not in info:
         *_, info = env.step(info["action_mask"].argmax())
     episode = env.episode()
-    return [(game, episode.game(len(game.episode().actions))) for game in agent.games], episode
+    return [(game, episode.game(len(game.episode().actions))) for game in agent.games[:60]], episode
 
 
-@pytest.mark.parametrize("rules", ["standard", "malice"])
+@pytest.mark.parametrize("rules", [*RULE_SETS, *WIDE_TABLES])
 def test_it_looks_the_same_and_holds_other_cards(rules):
     pairs, _ = handed_and_true(Witness(), rules)
     alike = []
     for handed, true in pairs:
-        assert handed.view(1) == true.view(1)
-        assert handed.resample(1, seed=3).position() == true.resample(1, seed=3).position()
+        seat = true.to_move
+        assert handed.view(seat) == true.view(seat)
+        assert handed.resample(seat, seed=3).position() == true.resample(seat, seed=3).position()
         assert handed.episode().actions == true.episode().actions
         assert handed.seed not in (true.seed, 5)
         alike.append(handed.position() == true.position())
     assert len(pairs) > 20 and np.mean(alike) < 0.1
-    assert len({handed.seed for handed, _ in pairs}) == 1  # So it can still tell games apart.
+    # A seed for each seat, so it can still tell games apart.
+    seeds = {(handed.to_move, handed.seed) for handed, _ in pairs}
+    assert (
+        len(seeds) == len(dict(seeds)) == len(set(dict(seeds).values())) == true.rules.players - 1
+    )
 
 
-def test_nothing_in_it_depends_on_the_hidden_cards():
-    start, agent, handed = Game(seed=8), Witness(), set()
+@pytest.mark.parametrize("rules", ["standard", *WIDE_TABLES])
+def test_nothing_in_it_depends_on_the_hidden_cards(rules):
+    start, agent, handed = Game(rules, seed=8), Witness(), set()
     for seed in range(5):
-        position = start.resample(start.to_move, seed).position()
-        adapt(agent).act(Game.from_position(position, seed=1))
+        position = with_hidden_cards_moved(start, start.to_move, seed)
+        adapt(agent).act(Game.from_position(position, rules, seed=1))
         assert agent.games[-1].episode().position is None
         handed.add(str(agent.games[-1].position()))
     assert len(handed) == 1
