@@ -11,8 +11,6 @@ from spite_env.engine.state import (
     PLAYING,
     QUEEN,
     STALEMATE,
-    USUAL_CARD_NUMBERS,
-    USUAL_CARDS,
     WON,
     GameState,
     PileState,
@@ -21,6 +19,31 @@ from spite_env.engine.state import (
 from spite_env.jit.bits import lowest
 
 check = numba.njit(boundscheck=True)
+
+CARD_NUMBERS = 384
+FIRST_JOKER_DECK = 3
+
+
+@check
+def _card(rank: int, suit: int, deck: int) -> int:
+    return 8 * rank + 2 * suit + deck % 2 + deck // 2 * 128
+
+
+@check
+def _rank(card: int) -> int:
+    return card % 128 // 8
+
+
+@check
+def _count_packs(game: GameState) -> np.ndarray:
+    counts = np.zeros(CARD_NUMBERS, np.int16)
+    for deck in range(game.rules.decks):
+        for rank in range(1, KING + 1):
+            for suit in range(4):
+                counts[_card(rank, suit, deck)] += 1
+    for joker in range(game.rules.decks * game.rules.jokers):
+        counts[_card(KING, joker % 4, FIRST_JOKER_DECK + joker // 4)] += 1
+    return counts
 
 
 @check
@@ -36,7 +59,7 @@ def _count_pile(game: GameState, pile: PileState, counts: np.ndarray) -> None:
 def _kings_on_top(game: GameState, pile: PileState, depth: int) -> int:
     card, kings = pile.top, 0
     for _ in range(depth):
-        kings += card // 8 == KING
+        kings += _rank(card) == KING
         card = game.beneath[card]
     return kings
 
@@ -46,9 +69,9 @@ def _check_player(game: GameState, player: PlayerState, counts: np.ndarray) -> N
     in_hand = 0
     for deck, cards in enumerate(player.held):
         while cards:
-            card = 2 * lowest(cards) + deck
+            card = _card(lowest(cards) // 4, lowest(cards) % 4, deck)
             counts[card] += 1
-            in_hand += not (game.rules.bonus_kings and card // 8 == KING)
+            in_hand += not (game.rules.bonus_kings and _rank(card) == KING)
             cards &= cards - 1
     assert in_hand == player.hand_size <= HAND_SIZE, "a hand's size is wrong"
     assert min(1, player.payoff.size) <= player.payoff_seen <= player.payoff.size, "payoff_seen"
@@ -66,14 +89,56 @@ def _check_stack(game: GameState, number: int) -> None:
     assert stack.size < (QUEEN if number < game.rules.build_stacks else 1), "a stack is too tall"
     card = stack.top
     for height in range(stack.size, 0, -1):
-        is_wild = card // 8 == KING and (height > 1 or game.rules.king_as_ace)
-        assert is_wild or card // 8 == height, "a stack is out of order"
+        is_wild = _rank(card) == KING and (height > 1 or game.rules.king_as_ace)
+        assert is_wild or _rank(card) == height, "a stack is out of order"
         card = game.beneath[card]
 
 
 @check
+def _can_play(game: GameState, card: int, target: int) -> bool:
+    """`target` is the next player's payoff top."""
+    for stack in game.builds[: game.rules.build_stacks]:
+        is_wild = _rank(card) == KING and (stack.size > 0 or game.rules.king_as_ace)
+        if is_wild or _rank(card) == stack.size + 1:
+            return True
+    is_near = abs(_rank(card) - _rank(target)) <= 1 and KING not in (_rank(card), _rank(target))
+    return (
+        game.rules.malice_plays and card != NO_CARD and is_near and card % 8 // 2 == target % 8 // 2
+    )
+
+
+@check
+def _has_action(game: GameState, seat: int) -> bool:
+    player, target = game.players[seat], game.players[(seat + 1) % game.rules.players].payoff.top
+    if player.hand_size + game.stock_size + game.cleared.size > 0:
+        return True
+    found = _can_play(game, player.payoff.top, target)
+    for pile in player.discards:
+        found |= _can_play(game, pile.top, target)
+    return found or (player.held.any() and _can_play(game, _card(KING, 0, 0), target))
+
+
+@check
+def _check_turn(game: GameState) -> None:
+    assert 0 <= game.to_move < game.rules.players, "nobody sits where the turn is"
+    mover = game.players[game.to_move]
+    assert (game.status == WON) == (mover.payoff.size == 0), "a win is misjudged"
+    if game.status != WON:
+        assert mover.hand_size > 0 or game.stock_size + game.cleared.size == 0, "a draw was missed"
+        assert (game.status == PLAYING) == _has_action(game, game.to_move), (
+            "a stalemate is misjudged"
+        )
+    for seat in range(game.rules.players):
+        if seat != game.to_move:
+            assert game.players[seat].payoff.size > 0, "the game went on after a win"
+            if game.status == STALEMATE and game.rules.passes:
+                assert not _has_action(game, seat), "the game ended while a player had an action"
+
+
+@check
 def check_games(records: np.ndarray) -> None:
-    counts = np.empty(USUAL_CARD_NUMBERS, np.int8)
+    """They all have the same rules."""
+    packs, counts = _count_packs(records[0].game), np.empty(CARD_NUMBERS, np.int16)
     for record in records:
         game = record.game
         counts[:] = 0
@@ -83,19 +148,25 @@ def check_games(records: np.ndarray) -> None:
         for number, stack in enumerate(game.builds):
             _count_pile(game, stack, counts)
             _check_stack(game, number)
-        for player in game.players:
+        for player in game.players[: game.rules.players]:
             _check_player(game, player, counts)
-        for card in range(USUAL_CARD_NUMBERS):
-            assert counts[card] == (card >= USUAL_CARD_NUMBERS - USUAL_CARDS), (
-                "a card is lost or doubled"
-            )
+        assert (counts == packs).all(), "a card is lost or doubled"
         assert not (game.rules.recycle_at_once and game.cleared.size), "a stack was not recycled"
+        _check_turn(game)
 
-        mover, next_player = game.players[game.to_move], game.players[1 - game.to_move]
-        assert next_player.payoff.size > 0, "the game went on after a win"
-        assert (game.status == WON) == (mover.payoff.size == 0), "a win is misjudged"
-        if game.status == STALEMATE or (game.status == PLAYING and mover.hand_size == 0):
-            assert mover.hand_size + game.stock_size + game.cleared.size == 0, "a draw was missed"
+
+@check
+def check_passes(records: np.ndarray, movers: np.ndarray, actions: np.ndarray) -> int:
+    """Just after those seats have played those actions. Tells how many players were passed over."""
+    passes = 0
+    for row in range(len(records)):
+        game, is_discard = records[row].game, FIRST_DISCARD <= actions[row] < FIRST_MALICE
+        seat = (movers[row] + is_discard) % game.rules.players
+        while seat != game.to_move:
+            assert game.rules.passes and game.status == PLAYING, "the wrong player is to move"
+            assert not _has_action(game, seat), "a player with an action was passed over"
+            seat, passes = (seat + 1) % game.rules.players, passes + 1
+    return passes
 
 
 @check
