@@ -5,6 +5,7 @@ Everything works on a position, as the JSON format has it, and is written for cl
 
 import copy
 from dataclasses import dataclass
+from functools import cache
 
 RANKS = "A23456789TJQK"
 SUITS = "CDHS"
@@ -30,6 +31,7 @@ def malice_action(source):
     return 124 + source
 
 
+@cache
 def rank(card):
     if card in NUMBERS:
         return NUMBERS.index(card) + 1

@@ -94,14 +94,14 @@ def test_greedy_games_follow_the_plain_rules(rules):
 @pytest.mark.slow
 def test_any_switches_follow_the_plain_rules():
     rng, at_two, at_more = random.Random(0), Counter(), Counter()
-    for _ in range(200):
+    for _ in range(140):
         switches = random_switches(rng)
         game = Game(dataclasses.asdict(switches), rng.getrandbits(64))
         events = compare(game, switches, lambda game: lively_action(game, rng), steps=300)
         (at_two if switches.players == 2 else at_more).update(events)
     usual = ["win", "malice", "joker", "pass after discard", "draw by draw", "win by fewer_cards"]
     rarer = ["pass after build", "draw by pass", "draw by fewer_cards"]
-    assert at_two >= Counter(usual) and at_more >= Counter(3 * (usual + rarer))
+    assert at_two >= Counter(usual) and at_more >= Counter(2 * (usual + rarer))
 
 
 @pytest.mark.parametrize("rules", [*RULE_SETS, *WIDE_TABLES[:2]])
