@@ -187,7 +187,8 @@ def _checked(switch: str, value: Any) -> Any:
 def _check_deal(rules: Rules) -> None:
     cards = rules.decks * (_PACK + rules.jokers)
     if rules.payoff_size > (most := cards // rules.players - HAND_SIZE):
-        advice = f"add payoff_size={most}" + ", or decks=3" * (rules.decks < MAX_DECKS)
+        with_more = MAX_DECKS * (_PACK + rules.jokers) // rules.players - HAND_SIZE
+        advice = f"add payoff_size={most}" + ", or decks=3" * (rules.payoff_size <= with_more)
         if rules.numbered and rules.players > 4 and most >= _SKIPBO_FOR_MANY:
             advice = f"add payoff_size={_SKIPBO_FOR_MANY}, as Skip-Bo deals to five or six"
         raise InputError(

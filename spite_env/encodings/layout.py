@@ -89,7 +89,10 @@ class Layout:
 
 def of_one_seat(entries: dict[str, Entry], *names: str) -> dict[str, Entry]:
     """Those entries that have a part for the observer and one for the opponent, as one part."""
-    return {name: entries[name]._replace(shape=entries[name].shape[1:]) for name in names}
+    return {
+        name: entries[name]._replace(shape=entries[name].shape[1:], meaning=f"its `{name}`")
+        for name in names
+    }
 
 
 @jit.small

@@ -7,7 +7,6 @@ import numpy as np
 from spite_env.encodings.layout import Entry, Layout, fill, of_one_seat, put
 from spite_env.encodings.tensor import (
     FURTHER_SEAT,
-    SECTIONS,
     SIDES,
     TENSOR,
     put_rank,
@@ -39,7 +38,7 @@ HIDDEN = Layout(
     }
 )
 FURTHER_HIDDEN = Layout(
-    {"hand": SECTIONS["hand"], "hand_in_suit": SECTIONS["hand_in_suit"]}
+    {name: Entry((RANKS,), f"`{name}`, as that seat sees it") for name in ("hand", "hand_in_suit")}
     | of_one_seat(HIDDEN.entries, "coming_payoff")
 )
 AT, HIDDEN_SIZE = HIDDEN.at, HIDDEN.size

@@ -13,7 +13,6 @@ from spite_env.engine.state import (
     GameState,
     PileState,
     card_count,
-    mover,
     nth_card,
     push,
     rank_of,
@@ -77,9 +76,11 @@ def _try_deal(game: GameState) -> bool:
         return False
     for seat in range(seat_count(game)):
         fill_hand(game, game.players[seat])
+        if game.players[seat].hand_size == 0:
+            return False
     by_card = game.rules.high_card_starts
     game.to_move = _highest_top(game) if by_card else random_below(game, seat_count(game))
-    return mover(game).hand_size > 0
+    return True
 
 
 @jit

@@ -96,8 +96,8 @@ def test_a_hand_comes_back_sorted_with_its_wilds_last(rules, top, hand, expected
         (with_stock(suited(), [1]), MALICE, "is not a card"),
         (with_stock(suited(), ["W"]), MALICE, "is not a card"),
         (suited(builds=["XX"]), MALICE, "opened by a King"),
-        (suited(player("2D", "XX")), MALICE, "player_2 has a King in the hand"),
-        (suited(player("XX")), MALICE, "player_2 has a King among the seen"),
+        (suited(player("2D", "XX")), MALICE, "player_2 has a King or joker in the hand"),
+        (suited(player("XX")), MALICE, "player_2 has a King or joker among the seen"),
     ],
 )
 def test_a_bad_position_is_refused_with_its_cause(position, rules, cause):

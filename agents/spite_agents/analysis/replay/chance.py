@@ -19,16 +19,16 @@ from spite_env.jit import for_chunks
 from spite_env.play import is_wide_table, shortest_form
 
 POSITIONS_A_CALL = 512
-FITTED_PRESETS = "standard", "malice"
+LARGEST_PAYOFF = 26
 WHERE_FITTED = (
-    "the chance of winning is fitted only for two players with two plain decks, under rules near "
-    "standard or malice"
+    "the chance of winning is fitted only for two players with two plain decks, no passing, and "
+    f"payoff piles of up to {LARGEST_PAYOFF}"
 )
 
 
 def is_fitted(rules: Rules) -> bool:
-    """Two plain decks can be nearest to `skipbo` too, whose `champion` has no curve."""
-    return not is_wide_table(rules) and shortest_form(rules)["base"] in FITTED_PRESETS
+    is_other_game = is_wide_table(rules) or rules.stalemate == "pass"
+    return not is_other_game and rules.payoff_size <= LARGEST_PAYOFF
 
 
 def curve_file(rules: Rules) -> Path:
