@@ -38,8 +38,9 @@ def annotate(
 
     The chance of winning is a logistic curve, fitted to real results, over what `champion` makes of
     the position from both sides. Under other switches than a preset's, the nearer preset's curve is
-    used. With more seats, or with other cards than two plain decks, there is no curve: the chances,
-    the luck and the costs are None, `left_out` says so, and a disagreement is only an `opinion`.
+    used. With more seats, other cards than two plain decks, `stalemate=pass` or payoff piles over
+    26, there is no curve: the chances, the luck and the costs are None, `left_out` says so, and a
+    disagreement is only an `opinion`.
 
     When a move draws or turns up cards, the face-down cards are dealt anew 96 times. `play` is the
     change in the chance up to the mean over those deals, and `luck` is the rest.
