@@ -2,13 +2,13 @@
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 3_000_000
+total_steps: 15_000_000
 threads: 2
 env:
   rules: skipbo,players=4
   encoding: moves
   opponent: greedy
-  progress_reward: 0.1
+  progress_reward: 0.2
   draw_reward: -3  # Else a learner that is behind would stall, to stop losing lead_reward.
 ppo:
   n_envs: 512
@@ -18,4 +18,4 @@ ppo:
   gamma: 0.99
   gae_lambda: 0.75
   ent_coef: 0.02
-  lead_reward: 0.2
+  lead_reward: 0.1

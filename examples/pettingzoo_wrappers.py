@@ -21,7 +21,7 @@ def make_env(**keywords):
 
 
 def play(env, policy, steps):
-    """Yields both players' returns as each game ends."""
+    """Yields the players' returns as each game ends."""
     observations, _ = env.reset(seed=0)
     returns = dict.fromkeys(env.agents, 0.0)
     for _ in range(steps):

@@ -189,7 +189,8 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Start a game, and play the opponents' turns up to the learner's first.
 
-        In the rare case that they end the game, the next one is dealt.
+        If they end the game, the next one is dealt. That is rare, unless the payoff piles are tiny:
+        the learner then meets easier games than `evaluate` plays.
 
         Args:
             seed: Deals `Game(seed=seed)` first. Later games depend on it and their number, not on

@@ -1,5 +1,6 @@
 """The built-in agents, by name. A name with a version means the same play in every release."""
 
+import functools
 import os
 from typing import Any
 
@@ -71,7 +72,7 @@ def unmistakable(spec: str) -> str:
     return spec
 
 
-def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Agent:
+def built_in_agent(spec: str, rules: Rules | None, seed: int | None) -> Agent:
     name, *parts = _parts(versioned(spec))
     if parts and not OPTIONS[name]:
         raise InputError(f"{_parts(spec)[0]} takes no options, but {brief(spec)} gives some")
@@ -85,11 +86,14 @@ def built_in_agent(spec: str, rules: Rules, seed: int | None) -> Agent:
     if name in ("staller", "planner-v1"):
         return (Staller if name == "staller" else Planner)(seed)
     family, _, version = name.partition("-")
-    if version == "v1" and is_wide_table(rules):
+    if version == "v1" and rules and is_wide_table(rules):
         raise too_old(name, rules, family)
-    model = Model.load(shipped_folder(f"champion-{version}", rules))
+    model = Model.load(shipped_folder(f"champion-{version}", rules or Rules()))
     kind: Any = ValueAgent if family == "champion" else SearchV1 if version == "v1" else Search
-    return kind(model, name=versioned(spec), seed=seed, is_built_in=True, **options)
+    agent = kind(model, name=versioned(spec), seed=seed, is_built_in=True, **options)
+    if rules is None:
+        agent.load_for = functools.partial(built_in_agent, spec, seed=seed)
+    return agent
 
 
 def _parts(spec: str) -> list[str]:

@@ -101,7 +101,8 @@ def load_agent(
         spec: A built-in name; a run folder or a model (the folder, `model.json` or
             `model.safetensors`); an `.onnx` file; an SB3 `.zip` or live model; `module:name` or
             `file.py:name`, which runs that code; or an agent, a function or an object of yours.
-        rules: Picks among a built-in agent's weights. By default `standard`.
+        rules: Picks among a built-in agent's weights. By default they are those of `standard`, or
+            with more seats or other cards than two plain decks, those for that table.
         seed: Makes its random choices repeatable.
         sample: Let a policy sample, in place of taking its likeliest action.
         encoding: What a function or `act_batch` is shown, if it has no `encoding` attribute. By
@@ -124,7 +125,7 @@ def load_agent(
         >>> spite_agents.load_agent(first_legal, encoding="moves")
         <agent first_legal>
     """
-    rules = Rules.parse("standard" if rules is None else rules)
+    rules = None if rules is None else Rules.parse(rules)
     seed = None if seed is None else resolve_seed(seed)
     trust_code = check_flag("trust_code", trust_code)
     if not isinstance(spec, str | os.PathLike):
@@ -161,7 +162,9 @@ def load_players(
     players = []
     for spec, agent in zip(specs, own, strict=True):
         agent = agent or load_agent(spec, rules, trust_code=trust_code)
-        players.append(named(agent.with_own_generator(), agent.name))
+        # So that a fingerprint is that of the weights that play.
+        player = agent.at_table(Rules.parse(rules)) if isinstance(agent, ValueAgent) else agent
+        players.append(named(player.with_own_generator(), agent.name))
     return sampling(players) if check_flag("sample", sample) else players, Rules.parse(rules)
 
 

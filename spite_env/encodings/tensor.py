@@ -149,7 +149,7 @@ def _write_pile(
     game: GameState, pile: PileState, suit: int, at: Any, place: int, out: np.ndarray
 ) -> int:
     """All but its rest, of which this tells the top card."""
-    card = np.int64(pile.top)
+    card = pile.top
     _put_size(out, at.discard_sizes + place, pile.size)
     if not is_wide(game) or suit:
         put(out, at.discard_in_suit + place, _shown_suit(game, card) & suit != 0)

@@ -6,6 +6,7 @@ import sys
 from spite_env.engine.state import KING, PACKS
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import is_integer
+from spite_env.inputs.numerals import as_whole_number
 from spite_env.switches import Rules
 
 RANK_LETTERS = "A23456789TJQK"
@@ -37,7 +38,8 @@ def cards_in_play(rules: Rules) -> dict[int, str]:
 def parse_card(text: object, numbered: bool = False) -> str:
     """The usual name of a card that may be written "TH", "10h" or "10♥", or if numbered 10."""
     if numbered:
-        name = str(text).strip().upper() if isinstance(text, str) or is_integer(text) else ""
+        card = as_whole_number(text)
+        name = str(card).strip().upper() if isinstance(card, str) or is_integer(card) else ""
         if name in NUMBERS:
             return name
         raise InputError(f"{brief(text)} is not a numbered card: write 1 to 12, or {WILD}")

@@ -2,6 +2,7 @@
 
 from spite_env.notation.actions import check_actions
 from spite_env.notation.positions import save_position, start_position
+from spite_env.notation.records import game_type
 from spite_env.play.adapters import (
     Adapter,
     Opponent,

@@ -47,10 +47,12 @@ def as_one_opponent(opponents: Sequence[Agent], rules: Rules) -> Agent:
     """One agent for all the other seats, from one for each."""
     if len(opponents) != (seats := rules.players - 1):
         raise InputError(
-            f"the rules {rules} have {seats} other seat{'s' * (seats > 1)}, but {len(opponents)} "
-            "opponents are listed: list one for each, or give one for them all"
+            f"the rules {rules} have {seats} other seat{'s' * (seats > 1)}, but the list of "
+            f"opponents has {len(opponents)}: list one for each, or give one for them all"
         )
-    return opponents[0] if len(set(map(id, opponents))) == 1 else Lineup(opponents)
+    # Copies of one compiled agent play alike. Any others have their own dice or memory.
+    kinds = [(each.name, each.identity()) if each.is_stateless else id(each) for each in opponents]
+    return opponents[0] if kinds.count(kinds[0]) == seats else Lineup(opponents)
 
 
 def members_of(opponent: Agent, rules: Rules) -> tuple[Agent, ...]:
@@ -59,7 +61,7 @@ def members_of(opponent: Agent, rules: Rules) -> tuple[Agent, ...]:
 
 
 def joined_names(names: Sequence[str]) -> str:
-    return names[0] if len(set(names)) == 1 else " + ".join(names)
+    return " + ".join(names)
 
 
 def names_by_seat(learner: str, opponents: Sequence[str], seat: int) -> tuple[str, ...]:

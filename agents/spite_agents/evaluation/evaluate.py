@@ -36,11 +36,10 @@ def evaluate(
     """Play an agent against an opponent, each deal once from each seat.
 
     With p players, game g is deal g // p from seat g % p. A deal depends only on the rules, the
-    seed and its number. Games are
-    played in chunks whose size depends on the agents alone, so on one machine a seed gives one
-    result for any number of threads. `act_batch` is asked about up to 512 games at once, and
-    `seed(n)` is called before each chunk. A result takes 80 bytes a game, and one byte for each
-    action.
+    seed and its number. Games are played in chunks whose size depends on the agents alone, so on
+    one machine a seed gives one result for any number of threads. `act_batch` is asked about up to
+    512 games at once, and `seed(n)` is called before each chunk. A result takes 80 bytes a game,
+    and one byte for each action.
 
     Args:
         agent: Whatever `load_agent` takes.

@@ -77,7 +77,7 @@ class Match:
             rule = "even" if seats == 2 else f"a multiple of {seats}"
             raise InputError(
                 f"games must be {rule}, as each deal is played once from each seat: try "
-                f"{self.games + -self.games % seats}"
+                f"{min(self.games + -self.games % seats, MAX_GAMES - MAX_GAMES % seats)}"
             )
         for agent in self.agents:
             agent.check_table(self.rules)
@@ -133,10 +133,12 @@ class Match:
         return games
 
     def result(self, chunks: list[Chunk]) -> Evaluation:
+        members = members_of(self.opponent, self.rules)
         return Evaluation(
             agent=self.player.name,
             opponent=self.opponent.name,
-            opponents=tuple(each.name for each in members_of(self.opponent, self.rules)),
+            opponents=tuple(each.name for each in members),
+            _opponents_sample=tuple(each.samples for each in members),
             rules=self.rules,
             seed=self.seed,
             max_actions=self.max_actions,

@@ -1,5 +1,6 @@
 """Playing the deals of an earlier evaluation again, with its agents as they were."""
 
+import itertools
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -43,15 +44,23 @@ def rematch(
 ) -> Match:
     """The same match, or that of another `agent`, which samples if the earlier one did."""
     check_terms(earlier, given)
-    opponent = given.get("opponent")
-    if not opponent:
-        specs = [_spec_in(name, trust_code) for name in earlier.opponents]
-        opponent = specs if len(set(specs)) > 1 else specs[0]
+    named: Any = given.get("opponent") or [_spec_in(name, trust_code) for name in earlier.opponents]
+    specs = list(named) if is_lineup(named) else [named] * len(earlier.opponents)
+    was_listed = earlier.opponent != earlier.opponents[0]  # Each seat had an agent of its own.
     own = agent or _spec_in(earlier.agent, trust_code)
     (first,), second, _ = load_sides(
-        [own], opponent, earlier.rules, sample=sample, trust_code=trust_code
+        [own],
+        specs if was_listed else specs[0],
+        earlier.rules,
+        sample=sample,
+        trust_code=trust_code,
     )
-    first, second = map(_sampling_if, earlier.samples, (first, second))
+    first = _sampling_if(earlier.samples[_AGENT], first)
+    if isinstance(second, Lineup):
+        flags = itertools.chain(earlier._opponents_sample, itertools.repeat(None))
+        second = Lineup(list(map(_sampling_if, flags, second.members)))
+    else:
+        second = _sampling_if(earlier.samples[_OPPONENT], second)
     terms = {name: getattr(earlier, name) for name in TERMS if name != "opponent"}
     match = Match(player=first, opponent=second, **terms)
     for side in [_AGENT, _OPPONENT] if agent is None else [_OPPONENT]:
@@ -72,8 +81,6 @@ def rematch(
 
 
 def _sampling_if(sampled: bool | None, agent: Agent) -> Agent:
-    if isinstance(agent, Lineup):
-        return Lineup([_sampling_if(sampled, each) for each in agent.members])
     return agent.replace(samples=True) if sampled and agent.can_sample else agent
 
 

@@ -65,7 +65,7 @@ class Evaluation:
         version: That of the format of `to_dict` and `save`.
         environment: The name under which the deals and the rules are frozen.
         agent: The agent's name.
-        opponent: The opponent's name. If they differ, all their names, joined by ` + `.
+        opponent: The opponent's name. For separate ones, all their names, joined by ` + `.
         opponents: A name for each other seat, in the order in which they move after the agent.
         rules: The rules in force.
         seed: What chose the deals.
@@ -95,6 +95,7 @@ class Evaluation:
     max_actions: int
     fingerprints: tuple[str | None, str | None] = (None, None)
     samples: tuple[bool | None, bool | None] = (None, None)
+    _opponents_sample: tuple[bool, ...] = ()  # For each other seat.
     records: np.ndarray
     _actions: np.ndarray  # Of all the games, end to end.
 
@@ -235,6 +236,8 @@ class Evaluation:
         fields = {name: getattr(self, name) for name in names}
         for name in "fingerprints", "samples":
             fields[name] = dict(zip(SIDES, getattr(self, name), strict=True))
+        if self.opponent != self.opponents[0]:
+            fields["samples"]["opponents"] = self._opponents_sample
         return provenance() | fields | {"rules": self.rules.to_dict()}
 
     def to_columns(self) -> dict[str, np.ndarray]:

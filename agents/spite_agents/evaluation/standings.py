@@ -125,7 +125,7 @@ def rate(results: Sequence[Evaluation]) -> Standings:
     for result in results:
         names = result.agent, result.opponent
         pair = frozenset(names) if result.rules.players == 2 else names
-        if len(set(result.opponents)) > 1:
+        if result.opponent != result.opponents[0]:
             raise InputError(f"a rating needs one opponent in all the other seats, not {names[1]}")
         if result.rules != results[0].rules:
             raise InputError(f"the results mix the rules {results[0].rules} and {result.rules}")

@@ -37,7 +37,7 @@ class _Stored(Format):
     wins: Whole
     losses: Whole
     fingerprints: dict[str, StrictStr | None] | None = None
-    samples: dict[str, StrictBool | None] | None = None
+    samples: dict[str, StrictBool | list[StrictBool] | None] | None = None
     seeds: list[Annotated[Whole, Field(ge=0, le=MAX_SEED >> 1)]] = Field(default_factory=list)
     actions: list[str] | None = None
 
@@ -64,13 +64,15 @@ def read_evaluation(content: object) -> dict[str, Any]:
         raise InputError("its games do not give the wins and losses that it states")
     fingerprints = tuple(map((stored.fingerprints or {}).get, SIDES))
     opponent = _recorded_name(stored.opponent, fingerprints[1])
+    sampled = (stored.samples or {}).get("opponents")
     opponents = stored.opponents or [opponent] * (rules.players - 1)
-    if len(opponents) != rules.players - 1 or joined_names(opponents) != opponent:
+    if len(opponents) != rules.players - 1 or not _names_them(opponent, opponents):
         raise InputError(f"opponents must list {brief(opponent)} with a name for each other seat")
     return {
         "agent": _recorded_name(stored.agent, fingerprints[0]),
         "opponent": opponent,
         "opponents": tuple(opponents),
+        "_opponents_sample": tuple(sampled) if isinstance(sampled, list) else (),
         "fingerprints": fingerprints,
         "samples": tuple(map((stored.samples or {}).get, SIDES)),
         "rules": rules,
@@ -79,6 +81,10 @@ def read_evaluation(content: object) -> dict[str, Any]:
         "records": records,
         "_actions": actions,
     }
+
+
+def _names_them(opponent: str, opponents: list[str]) -> bool:
+    return opponent == joined_names(opponents) or set(opponents) == {opponent}
 
 
 def _recorded_name(name: str, fingerprint: str | None) -> str:

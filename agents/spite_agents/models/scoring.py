@@ -64,7 +64,8 @@ class ScoringAgent(BatchAgent):
             raise InputError(
                 f"{self.name} reads the observations of {seats} players, and cannot play {rules}, "
                 f"which has {rules.players}. Give it rules with players={seats}, or train a model "
-                "on these; planner and champion play at every table"
+                "on these, with encoding.for_rules(rules) for a network that you make. planner and "
+                "champion play at every table"
             )
 
     def with_own_generator(self) -> Self:

@@ -6,7 +6,7 @@ the cap, each plan sees what the other cannot.
 """
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ from spite_env.play import (
     Explanation,
     GameArray,
     first_twins,
+    game_type,
     is_wide_table,
     live_copy,
     shortest_form,
@@ -47,8 +48,8 @@ def _is_weighed(records: np.ndarray, action: int) -> bool:
     return contains(actions_to_weigh(records[0].game), action)
 
 
-def planner_with(values: ValueFunction, game_type: np.dtype, *, is_v1: bool = False) -> TurnPlanner:
-    return TurnPlanner(values, is_v1, MAX_NODES, WIDTH, MARGIN, scratch_record(PLANS[game_type]))
+def planner_with(values: ValueFunction, games: np.dtype, *, is_v1: bool = False) -> TurnPlanner:
+    return TurnPlanner(values, is_v1, MAX_NODES, WIDTH, MARGIN, scratch_record(PLANS[games]))
 
 
 class ValueAgent(CompiledAgent):
@@ -56,6 +57,9 @@ class ValueAgent(CompiledAgent):
 
     model: Model
     can_explain, chunk = True, 128
+    load_for: Callable[[Rules], Agent] | None = (
+        None  # A built-in one that was given no rules has it.
+    )
     looks_ahead = False  # Beyond the turn, so that its values are more than its network's.
 
     def __init__(
@@ -64,6 +68,7 @@ class ValueAgent(CompiledAgent):
         super().__init__(seed)
         self.built_in_name = name if is_built_in else None
         self.__setstate__({"name": name, "rules": model.rules, "model": model, "_rules_met": []})
+        self._at_tables: dict[Rules, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_weights": None}
@@ -76,12 +81,22 @@ class ValueAgent(CompiledAgent):
             checked_weights_v1(model) if self.is_v1 else for_play(checked_weights(model, ALL_SEATS))
         )
 
-    def planner(self, game_type: np.dtype) -> TurnPlanner:
+    def at_table(self, rules: Rules) -> "ValueAgent":
+        """Itself, or its twin with the weights for a wide table, where its own are far weaker."""
+        if self.load_for is None or not is_wide_table(rules):
+            return self
+        if rules not in self._at_tables:
+            self._at_tables[rules] = self.load_for(rules)
+        return self._at_tables[rules]
+
+    def planner(self, rules: Rules) -> TurnPlanner:
         """With this thread's scratch space."""
-        values = (
-            values_v1(self._weights) if self.is_v1 else champion_values(self._weights, game_type)
-        )
-        return planner_with(values, game_type, is_v1=self.is_v1)
+        weights, games = self.at_table(rules)._weights, game_type(rules)
+        values = values_v1(weights) if self.is_v1 else champion_values(weights, games)
+        return planner_with(values, games, is_v1=self.is_v1)
+
+    def check_rules(self, rules: Rules) -> None:
+        super(ValueAgent, self.at_table(rules)).check_rules(rules)
 
     def check_table(self, rules: Rules) -> None:
         if self.is_v1 and is_wide_table(rules):
@@ -98,7 +113,7 @@ class ValueAgent(CompiledAgent):
     def play_rows(
         self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
     ) -> None:
-        planned_turns(games.records, games.log, rows, self.planner(games.game_type), line, is_reply)
+        planned_turns(games.records, games.log, rows, self.planner(games.rules), line, is_reply)
 
     def explain(self, game: Game, state: object = None) -> Explanation:
         """The value of each legal action, with the rest of the turn played at its best.
@@ -138,7 +153,7 @@ class ValueAgent(CompiledAgent):
         scores = np.empty(len(rows))
 
         def work(part: slice) -> None:
-            planner = self.planner(games.game_type)
+            planner = self.planner(games.rules)
             score_actions(games.records, rows[part], actions[part], planner, scores[part])
 
         for_chunks(work, len(rows), SCORES_A_CALL, games.threads)

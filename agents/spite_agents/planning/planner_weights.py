@@ -11,9 +11,7 @@ class PlannerWeights(NamedTuple):
     """The defaults are those for two seats."""
 
     # Worth, in payoff cards.
-    step_of_the_run: float = (
-        1.3  # A covering card one rank lower is no burden: it was needed anyway.
-    )
+    step_of_the_run: float = 1.3  # A covering card one rank lower was needed anyway.
     king_held: float = 0.6
     king_on_a_pile: float = 0.15
     card_in_hand: float = -0.08  # It stands in the way of a fresh one.

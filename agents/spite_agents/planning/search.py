@@ -215,7 +215,7 @@ class Search(ValueAgent):
 
     def _stay_open(self, lone: GameArray, action: int, runners: np.ndarray) -> np.ndarray:
         """Which runners the action leads to, in any order of plays. Their values identify them."""
-        plans, score = (planner := self.planner(lone.game_type)).plans[0], np.empty(1)
+        plans, score = (planner := self.planner(lone.rules)).plans[0], np.empty(1)
         plans["size"] = 0
         score_actions(lone.records, lone.all_rows, np.array([action]), planner, score)
         values = np.append(plans["endings"]["value"][: plans["size"]], score)
@@ -224,7 +224,7 @@ class Search(ValueAgent):
 
     def _search(self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool) -> Race:
         """Gives the last row's race."""
-        planner, race = self.planner(games.game_type), np.zeros(1, RACE[games.game_type])
+        planner, race = self.planner(games.rules), np.zeros(1, RACE[games.game_type])
         quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=self.quick_margin)
         searcher = Searcher(
             planner, quick, np.empty(1, TREE[games.game_type]), self.resamples, race

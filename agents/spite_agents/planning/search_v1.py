@@ -86,7 +86,7 @@ class SearchV1(search.Search):
     def explain(self, game: Game, state: object = None) -> Explanation:
         """The champion's values. The endings that it looks into share the lead: its dice decide."""
         opinion, line = self.first_opinion(game), np.empty(MAX_LINE, np.int64)
-        planner, race = self.planner(USUAL_GAME), np.zeros(1, search.RACE[USUAL_GAME])[0]
+        planner, race = self.planner(game.rules), np.zeros(1, search.RACE[USUAL_GAME])[0]
         best_line(live_copy(game).records[0]["game"], planner, np.uint64(0), line)
         line_up(race, planner.plans[0], RUNNERS, CLOSE, SAME)
         openings = race["runners"]["line"][: race["size"], 0]

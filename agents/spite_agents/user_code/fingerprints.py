@@ -42,8 +42,7 @@ class _Reader:
         if not isinstance(agent, Agent):
             return None
         if isinstance(agent, Lineup):
-            each = [self.fingerprint(member) for member in agent.members]
-            return each[0] if len(set(each)) == 1 else _digest(*each)
+            return _digest(*map(self.fingerprint, agent.members))
         found, origin = agent.identity(), agent.origin
         if origin or not isinstance(found, str):
             # Bytecode differs between Pythons, so it is read only where the source is unknown.

@@ -58,9 +58,7 @@ class TerminalGame:
         self._show = functools.partial(show, numbered=game.rules.numbered)
         self._save_to = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
-        self._news: list[
-            tuple[int, str]
-        ] = []  # Since the person moved: a seat, and its move in short.
+        self._news: list[tuple[int, str]] = []  # Seats and their moves, since the person's.
         self._memories: dict[int, dict[int, Any]] = defaultdict(dict)  # By seat.
         for index, opponent in enumerate(opponents):
             seed_for_game(opponent, game.seed, index)

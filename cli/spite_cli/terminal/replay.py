@@ -118,9 +118,7 @@ def _turn_row(
     cells = turn.step, turn.seat, *narration.glance(steps[0].game, player)
     start = _columns(cells, figures, replay.episode.rules)
     marks = {"opinion": "~"} if replay.left_out else {"mistake": "?"}
-    marks = (
-        marks if player in (None, turn.seat) else {}
-    )  # A mark tells of the cards that were held.
+    marks = marks if player in (None, turn.seat) else {}  # A mark tells of the cards held.
     moves = " ".join(
         step.in_short() + marks.get(replay.moves[step.number - replay.steps.start].verdict, "")
         for step in steps

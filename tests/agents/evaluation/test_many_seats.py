@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from paths import ROOT
-from spite_agents import Evaluation, compare, demonstrations, evaluate, rate, tournament
+from spite_agents import Evaluation, compare, demonstrations, evaluate, load_agent, rate, tournament
 from spite_agents.evaluation.habits import TALLY
 from spite_agents.evaluation.intervals import share_interval
 from spite_agents.evaluation.ratings import ELO_PER_LOGIT
@@ -59,8 +59,8 @@ def test_the_default_games_are_whole_deals():
     ("options", "message"),
     [
         ({"games": 100}, "a multiple of 3.*try 102"),
-        ({"opponent": ["greedy"] * 3}, "2 other seats, but 3 opponents"),
-        ({"opponent": []}, "2 other seats, but 0 opponents"),
+        ({"opponent": ["greedy"] * 3}, "2 other seats, but the list of opponents has 3"),
+        ({"opponent": []}, "2 other seats, but the list of opponents has 0"),
     ],
 )
 def test_what_does_not_fit_the_seats_is_refused(options, message):
@@ -81,6 +81,20 @@ def test_a_saved_evaluation_brings_its_opponents_to_a_comparison(tmp_path):
         rematch(saved, {"opponent": ["planner", "random"]}, sample=False)
     with pytest.raises(InputError, match="the same opponent"):
         compare(saved, evaluate("greedy", ["planner", "random"], rules=THREE, games=60, seed=3))
+
+
+@pytest.mark.filterwarnings("ignore:.*was trained on the rules")
+def test_a_rematch_gives_each_listed_seat_its_own_agent_and_its_own_sampling(tmp_path):
+    folder = str(ROOT / "tests/fixtures/moves-model-v1-three-seats")
+    for samples in (True, True), (False, True):
+        opponents = [load_agent(folder, sample=each) for each in samples]
+        evaluate("greedy", opponents, rules=THREE, games=12).save(tmp_path / "saved.json")
+        saved = Evaluation.load(tmp_path / "saved.json")
+        match = rematch(saved, {}, sample=False)
+        assert match.result([match.play(chunk) for chunk in match.chunks()]) == saved
+        assert tuple(each.samples for each in match.opponent.members) == samples
+    with pytest.raises(InputError, match="the same opponent"):
+        compare(saved, evaluate("greedy", folder, rules=THREE, games=12))
 
 
 def test_the_stored_one_opens_whole():

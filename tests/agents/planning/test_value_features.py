@@ -5,7 +5,6 @@ import pytest
 from agents.planning.positions import positions_of_a_game, table
 from spite_agents import load_agent
 from spite_agents.planning.tree import NO_ACTION, ROOT
-from spite_env.engine import USUAL_GAME
 
 
 def line_of(plans, ending):
@@ -21,7 +20,7 @@ def test_rewriting_only_what_changed_gives_the_values_of_a_fresh_start(rules):
     champion, compared = load_agent("champion", rules), 0
     for game in positions_of_a_game(rules, seed=3, every=3):
         champion.act(game)
-        plans = champion.planner(USUAL_GAME).plans.copy()[0]
+        plans = champion.planner(champion.rules).plans.copy()[0]
         endings = plans["endings"][: plans["size"]]
         for ending in endings[endings["discard"] != NO_ACTION][::7]:
             *plays, discard = line_of(plans, ending)

@@ -1,5 +1,6 @@
 """The planning agents with more seats and other cards."""
 
+import pickle
 import random
 from collections import Counter
 
@@ -118,6 +119,19 @@ def test_a_version_that_cannot_play_a_table_names_one_that_can(name, other):
     for ask in load_agent(name).act, load_agent(name).explain:
         with pytest.raises(InputError, match=message):
             ask(Game("skipbo", seed=0))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_champion_that_was_given_no_rules_takes_the_tables_weights():
+    anywhere, here = load_agent("champion"), load_agent("champion", FOUR)
+    game = Game(FOUR, seed=0)
+    assert anywhere.explain(game) == pickle.loads(pickle.dumps(anywhere)).explain(game)
+    assert anywhere.explain(game) == here.explain(game)
+    assert play_turn(anywhere, game.copy()) == play_turn(here, game.copy())
+    first, second = (evaluate(each, rules=FOUR, games=4) for each in (anywhere, here))
+    assert first == second and first.fingerprints == second.fingerprints
+    with pytest.warns(UserWarning, match="trained on the rules standard"):
+        assert load_agent("champion", "standard").explain(game) != here.explain(game)
 
 
 @pytest.mark.slow

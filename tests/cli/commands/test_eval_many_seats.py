@@ -14,5 +14,8 @@ def test_an_opponent_is_given_once_or_for_each_seat(spite):
     assert compared["first"]["equal_share"] == 1 / 3
     once = json.loads(spite("eval", "planner", *table, "--opponent", "random", "--json").out)
     assert once["opponents"] == ["random", "random"]
-    assert "1 other seat, but 2 opponents" in spite("eval", "planner", *both, status=2).err
+    assert (
+        "1 other seat, but the list of opponents has 2"
+        in spite("eval", "planner", *both, status=2).err
+    )
     assert "leave that option out" in spite("eval", "saved.json", *both[:2], status=2).err

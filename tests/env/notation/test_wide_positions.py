@@ -58,6 +58,8 @@ def test_numbered_cards_may_be_integers():
     )
     assert {type(card) for card in written["stock"]} == {int, str}
     assert Game.from_position(written, SKIPBO).position() == game.position()
+    written["stock"] = [card if card == " w" else float(card) for card in written["stock"]]
+    assert Game.from_position(written, SKIPBO).position() == game.position()
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ from spite_env import ENCODINGS, Game, InputError
 from spite_env.play import GameArray, play_out
 from spite_train import make_sb3_vec_env, train
 from spite_train.algorithms.td.learner import CHOSEN, Learner
-from spite_train.config.loading import load_config
+from spite_train.config.loading import dump_config, load_config
+from spite_train.sweeps.plan import plan
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*was trained on the rules")
 THREE = "skipbo,players=3,payoff_size=3"
@@ -26,8 +27,8 @@ def test_a_run_trains_resumes_and_plays(algorithm, tiny):
     run = train(tiny(algorithm), out="run", overrides=settings)
     train(tiny(algorithm), out="run", overrides=settings | {"total_steps": 2048}, resume=True)
     result = json.loads((run / "result.json").read_text())
-    assert result["steps"] >= 2048 and result["evaluations"]["greedy"]["games"] == 12
-    again = evaluate(run, games=12)
+    assert result["steps"] >= 2048 and result["evaluations"]["greedy"]["games"] == 9
+    again = evaluate(run, games=9)
     assert (str(again.rules), again.wins) == (
         result["rules"],
         result["evaluations"]["greedy"]["wins"],
@@ -80,6 +81,8 @@ def test_a_module_that_names_no_table_is_shown_the_one_that_it_meets():
 
     size = ENCODINGS["tensor"].for_rules(THREE).observation_space.shape[0]
     assert evaluate(as_agent(torch.nn.Linear(size, 142)), rules=THREE, games=3).games == 3
+    with pytest.raises(InputError, match=r"If it is for more.*for_rules"):
+        export(as_agent(torch.nn.Linear(size, 142)), "net.onnx")
     with pytest.raises(InputError, match="observations of 2 players"):
         evaluate(as_agent(MLP("relative")), rules=THREE, games=3)
 
@@ -107,11 +110,40 @@ def test_in_td_self_play_each_seat_learns_its_own_result():
     np.testing.assert_allclose(targets, np.array(expected)[seats], atol=1e-4)
 
 
+def test_the_reward_for_a_draw_follows_the_seats_unless_it_is_given(tmp_path):
+    def paid(configs):
+        return [each.resolved().env.draw_reward for each in configs]
+
+    def swept(base):
+        points = plan(base, {"env.rules.players": [2, 3]}, 1)
+        return paid(config for point in points for config in point.runs.values())
+
+    base = load_config({"env": {"rules": THREE}})
+    assert swept(base) == [-1, -0.5]
+    assert swept(load_config(base, {"env.draw_reward": -0.5})) == [-0.5, -0.5]
+    (tmp_path / "config.yaml").write_text(dump_config(base.resolved()))
+    assert paid([load_config(tmp_path, ["env.rules.players=2"])]) == [-1]
+    assert swept(load_config(tmp_path, [])) == [-1, -0.5]
+
+
+def test_an_opponent_that_does_not_fit_is_refused_before_any_work(tiny, tmp_path):
+    policy = str(ROOT / "tests/fixtures/moves-model-v1-three-seats")
+    with pytest.raises(InputError, match="observations of 3 players"):
+        train(tiny(), out="run", overrides={"evaluation.final_opponents": [policy]})
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_grid_does_not_part_a_preset_from_its_switches():
+    base = load_config({})
+    with pytest.raises(InputError, match="ambiguous"):
+        plan(base, ["env.rules=skipbo,players=3"], 1)
+    assert len(plan(base, ['env.rules="skipbo","skipbo,players=3"'], 1)) == 2
+
+
 def test_a_config_follows_its_table():
     config = load_config({"env": {"rules": {"base": "skipbo", "players": 6, "payoff_size": 20}}})
-    assert config.env.draw_reward == -0.2 and config.resolved().evaluation.final_games == 4002
+    assert config.resolved().evaluation.final_games == 4002
     assert load_config(config.to_dict()) == config
-    assert load_config({"env": {"rules": THREE, "draw_reward": -1}}).env.draw_reward == -1
     with pytest.raises(InputError, match=r"env.seat: these rules have the seats 0 to 2, not 3"):
         load_config({"env": {"rules": THREE, "seat": 3}})
     with pytest.raises(InputError, match=r"env.rules: .*add payoff_size=20"):

@@ -20,7 +20,7 @@ from spite_env.inputs import (
     scalar,
     suggestion,
 )
-from spite_env.play import gives_every_switch, shortest_form, split_rules
+from spite_env.play import gives_every_switch, loss_reward, shortest_form, split_rules
 from spite_train.algorithms.catalog import Config
 from spite_train.config.yaml_text import MAX_VALUES, Keys, dump_yaml, parse_yaml
 from spite_train.settings.section import KeyProblem
@@ -56,6 +56,8 @@ def load_config(source: ConfigLike, overrides: Overrides = None) -> Config:
     """`overrides` maps dotted keys to values, or lists them as KEY=VALUE texts."""
     name, values, lines = _read(source)
     changed: list[Keys] = []
+    if overrides is not None and not isinstance(source, Config):
+        values = _with_draw_reward_open(values)
     for key, value in override_pairs(overrides):
         changed.append(tuple(key.split(".")))
         values = _with_override(values, changed[-1], plain_values(value))
@@ -110,6 +112,18 @@ def _read(source: ConfigLike) -> tuple[str, Any, dict[Keys, int]]:
     # A key that starts with x- or a dot is there only to hold an anchor.
     kept = {key: each for key, each in (values or {}).items() if not key.startswith(("x-", "."))}
     return str(path), kept, lines
+
+
+def _with_draw_reward_open(values: dict[str, Any]) -> dict[str, Any]:
+    """A run's config has the default filled in, which should follow a change of seats."""
+    match values:
+        case {"env": {"rules": dict(rules), "draw_reward": paid} as env} if gives_every_switch(
+            rules
+        ):
+            with contextlib.suppress(InputError):  # It is reported later, with its line.
+                if paid == loss_reward(Rules.parse(rules)):
+                    return values | {"env": env | {"draw_reward": None}}
+    return values
 
 
 def override_pairs(overrides: Overrides) -> list[tuple[str, Any]]:

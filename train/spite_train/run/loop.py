@@ -74,7 +74,9 @@ class Run:
 
     def _load(self, spec: str) -> Agent:
         pinned = self._pins[Dependency(OPPONENT, spec)]
-        return pinned.agent(self._folder.trust_code, self._config.env.rules)
+        agent = pinned.agent(self._folder.trust_code, self._config.env.rules)
+        agent.check_table(self._config.env.rules)
+        return agent
 
     def _start(self, saved: Checkpoint | None) -> Checkpoint:
         self._clock_zero = time.monotonic() - (saved.seconds if saved else 0)

@@ -102,7 +102,7 @@ def _read_spec(value: Any) -> str:
 Spec = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
 Seed = Annotated[Integer, Field(ge=0, le=MAX_SEED)]
 StepCount = Annotated[Integer, Field(ge=1, le=10**15)]
-GameCount = Annotated[Integer, Field(ge=2, le=1_000_000, multiple_of=2)]
+GameCount = Annotated[Integer, Field(ge=2, le=1_000_000)]
 Seat = Literal[0, 1, 2, 3, 4, 5, "random"]
 Reward = Annotated[Number, Field(ge=-MAX_REWARD, le=MAX_REWARD)]
 
@@ -117,8 +117,8 @@ class EnvSettings(Section):
     """The learner's seat, from 0, or `random`."""
     max_actions: Integer = Field(DEFAULT_MAX_ACTIONS, ge=100, le=MAX_ACTIONS)
     """A game is truncated after this many actions, all players' together. At least 100."""
-    draw_reward: Reward = -1.0
-    """Paid for a draw. If it is left out, as much as a loss pays: −1 / (`players` − 1)."""
+    draw_reward: Reward | None = None
+    """Paid for a draw. By default as much as a loss pays: −1 / (`players` − 1)."""
     progress_reward: Reward = 0.0
     """Paid for each card by which the learner's payoff pile shrinks."""
     illegal_action: Annotated[Literal["forfeit", "raise"], ANY_CASE] = "forfeit"
@@ -131,8 +131,6 @@ class EnvSettings(Section):
         if self.seat != "random" and self.seat >= self.rules.players:
             last = self.rules.players - 1
             raise KeyProblem(f"these rules have the seats 0 to {last}, not {self.seat}", "seat")
-        if "draw_reward" not in self.model_fields_set:
-            object.__setattr__(self, "draw_reward", loss_reward(self.rules))
         return self
 
     @property
@@ -143,7 +141,8 @@ class EnvSettings(Section):
 
     def keywords(self) -> EnvOptions:
         """The environment's keywords but the opponent, which the runner supplies."""
-        return EnvOptions(**{key: value for key, value in self if key != "opponent"})  # type: ignore[typeddict-item]
+        given = {key: value for key, value in self if key != "opponent" and value is not None}
+        return EnvOptions(**given)  # type: ignore[typeddict-item]
 
 
 class SelfPlaySettings(Section):
@@ -163,8 +162,8 @@ class EvaluationSettings(Section):
     """More evaluations, at a half of `every`, a quarter and so on. By default 4, or 0 if `every` is
     set."""
     games: GameCount = 1000
-    """An even number of validation games, whose deals neither training nor `spite eval` uses.
-    With more than two seats, this and `final_games` are rounded up to whole deals."""
+    """Validation games, whose deals neither training nor `spite eval` uses. For two seats this and
+    `final_games` must be even, and for more they are rounded up to whole deals."""
     keep: Annotated[Literal["best", "last"], ANY_CASE] = "best"
     """Which model is kept: `best` or `last`."""
     final_opponents: Annotated[tuple[Spec, ...], ONE_OR_MORE] = ()
@@ -223,6 +222,13 @@ class CommonSettings(Section):
             raise InputError(f"this release has {ENVIRONMENT}, not {brief(name)}")
         return ENVIRONMENT
 
+    @model_validator(mode="after")
+    def _check_games(self) -> Self:
+        for key in "games", "final_games":
+            if self.env.rules.players == 2 and (games := getattr(self.evaluation, key)) % 2:
+                raise KeyProblem(f"should be a multiple of 2, not {games}", "evaluation", key)
+        return self
+
     def resolved(self, begun: Self | None = None) -> Self:
         """With the defaults that follow from other keys filled in.
 
@@ -234,18 +240,22 @@ class CommonSettings(Section):
         every = before.evaluation.every if before else math.ceil(self.total_steps / EVALUATIONS)
         early = before.evaluation.early if before else 0 if given.every else EARLY_EVALUATIONS
         snapshots = before.self_play.every if before else math.ceil(self.total_steps / SNAPSHOTS)
-        step = math.lcm(2, self.env.rules.players)
+        seats = self.env.rules.players
         filled = {
             "opponents": opponents,
             "final_opponents": given.final_opponents or opponents,
             "every": given.every or every,
             "early": early if given.early is None else given.early,
-            "games": given.games + -given.games % step,
-            "final_games": given.final_games + -given.final_games % step,
+            "games": given.games + -given.games % seats,
+            "final_games": given.final_games + -given.final_games % seats,
         }
         evaluation = given.model_copy(update=filled)
         self_play = self.self_play.model_copy(update={"every": self.self_play.every or snapshots})
-        return self.model_copy(update={"evaluation": evaluation, "self_play": self_play})
+        env = self.env
+        if env.draw_reward is None:
+            env = env.model_copy(update={"draw_reward": loss_reward(env.rules)})
+        sections = {"env": env, "evaluation": evaluation, "self_play": self_play}
+        return self.model_copy(update=sections)
 
     @property
     def section(self) -> Any:

@@ -49,7 +49,7 @@ def plan(base: Config, grid: Grid, seeds: int) -> list[GridPoint]:
             raise InputError(f"the grid gives the same config twice: {twins}; remove one")
         numbers = range(base.seed, base.seed + seeds)
         runs = {folder / f"seed-{seed}": load_config(config, {"seed": seed}) for seed in numbers}
-        points[identity] = GridPoint(values, runs, config.evaluation.games)
+        points[identity] = GridPoint(values, runs, config.resolved().evaluation.games)
     return list(points.values())
 
 
@@ -103,6 +103,12 @@ def _parse_axis(text: str) -> tuple[str, list[Any]]:
             f"a grid entry is KEY=VALUE,VALUE, such as env.rules=standard,malice, not {brief(text)}"
         )
     key, listed = key.strip(), parse_yaml(f"[{values}]", lambda _: f"grid entry {brief(text)}")[0]
+    has_switch = ["=" in each.partition(",")[0] for each in listed if isinstance(each, str)]
+    if key == "env.rules" and any(has_switch) and not all(has_switch):
+        raise InputError(
+            f"{text} is ambiguous: put each preset in quotes with its switches, as in "
+            """env.rules='"skipbo","skipbo,players=3"'"""
+        )
     # One pair of brackets round all the values is how people write a list, and not one value.
     if len(listed) != 1 or not isinstance(listed[0], list):
         return key, listed

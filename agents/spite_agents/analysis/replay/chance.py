@@ -52,7 +52,7 @@ class Chance:
         if not is_fitted(rules):
             raise InputError(f"{WHERE_FITTED}, and not for {rules}")
         self.champion = cast(ValueAgent, built_in_agent("champion", rules, None))
-        self.threads = threads
+        self.rules, self.threads = rules, threads
         self.preset = shortest_form(rules)["base"]  # Whose fitted figures serve.
         self._coefficients = np.array(read_json(curve_file(rules))["coefficients"])
 
@@ -60,7 +60,7 @@ class Chance:
         outlooks = np.zeros(len(states), OUTLOOK)
 
         def work(part: slice) -> None:
-            appraise_games(states[part], self.champion.planner(states.dtype), outlooks[part])
+            appraise_games(states[part], self.champion.planner(self.rules), outlooks[part])
 
         work(slice(0))  # Ctrl-C can stop the compiler only in the main thread.
         for_chunks(work, len(states), POSITIONS_A_CALL, self.threads)

@@ -98,7 +98,7 @@ def confirmed_cost(
     plans, seat = np.zeros(2, PLAN), int(state["to_move"][0])
     worlds = state.repeat(2).view(state.dtype)
     _plan_from(
-        worlds, np.array([better, played], np.int64), chance.champion.planner(state.dtype), plans
+        worlds, np.array([better, played], np.int64), chance.champion.planner(chance.rules), plans
     )
     bias = BIAS_OF_A_DISCARD if is_discard(played) and is_discard(better) else BIAS
     share = REAL_SHARE[chance.preset]
@@ -131,7 +131,7 @@ def _outlooks_after(
     outlooks = np.zeros((len(pairs), len(plans)), OUTLOOK)
 
     def work(part: slice) -> None:
-        quick = chance.champion.planner(state.dtype)._replace(
+        quick = chance.champion.planner(chance.rules)._replace(
             max_nodes=QUICK_NODES, width=QUICK_WIDTH
         )
         scratch = np.zeros(2, state.dtype), np.empty(MAX_LINE, np.int64)

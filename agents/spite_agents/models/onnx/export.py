@@ -66,7 +66,15 @@ class _TypeWatch(TorchFunctionMode):
 def to_onnx(agent: Agent, name: str) -> tuple[bytes, int]:
     """The file's content, and on how many positions it was checked."""
     live = _live_network(agent, name)
-    positions = list(_positions(live))
+    try:
+        positions = list(_positions(live))
+    except RuntimeError as error:
+        if not live.fits_any_table:
+            raise
+        raise InputError(
+            f"{name} failed on the observations of two players: {error}. If it is for more, give "
+            "as_agent that table's encoding, from for_rules(rules)"
+        ) from error
     try:
         return _checked_file(live, name, positions), CHECKED_GAMES * CHECKED_STEPS
     except InputError:

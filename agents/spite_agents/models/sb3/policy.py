@@ -141,7 +141,7 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         """Choose an action in each game.
 
         Args:
-            obs: `[N, 601]`.
+            obs: A tensor for each game: `[N, 601]` for two players.
             deterministic: Take the likeliest action, in place of sampling.
             action_masks: Which actions are legal, or None for all.
 
@@ -162,7 +162,7 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         """Score actions that were taken.
 
         Args:
-            obs: `[N, 601]`.
+            obs: A tensor for each game: `[N, 601]` for two players.
             actions: `[N]`.
             action_masks: Which actions were legal, or None for all.
 
@@ -179,7 +179,7 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         """Give the policy in each game.
 
         Args:
-            obs: `[N, 601]`.
+            obs: A tensor for each game: `[N, 601]` for two players.
             action_masks: Which actions are legal, or None for all.
 
         Returns:
@@ -191,7 +191,7 @@ class ActionFeaturePolicy(MaskableActorCriticPolicy):
         """Value each game.
 
         Args:
-            obs: `[N, 601]`.
+            obs: A tensor for each game: `[N, 601]` for two players.
 
         Returns:
             The values, `[N, 1]`.

@@ -79,7 +79,7 @@ class TDSettings(AlgorithmSettings):
         env, learns = config.env, "td learns from the final lead"
         return {
             "env.progress_reward": env.progress_reward != 0 and learns,
-            "env.draw_reward": env.draw_reward not in (-1, loss_reward(env.rules)) and learns,
+            "env.draw_reward": env.draw_reward not in (None, -1, loss_reward(env.rules)) and learns,
             "device": config.device not in ("cpu", "auto") and "td runs on the CPU",
         }
 
