@@ -26,7 +26,7 @@ def cut_down(words):
     if words[0] in ("train", "sweep") and "--resume" not in words:
         return words + [word for setting in SHORT_RUN for word in ("--set", setting)]
     if words[0] in ("eval", "tournament") and "--save-losses" not in words and not is_saved:
-        return [*words, "--games", "4"]
+        return [*words, "--games", "3" if "players=3" in " ".join(words) else "4"]
     if words[0] == "review" and not is_saved:
         return [*words, "--games", "2"]
     return words

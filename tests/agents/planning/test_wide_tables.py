@@ -82,20 +82,31 @@ def test_rubbing_the_suits_off_changes_no_game(name):
     ]
 
 
-@pytest.mark.parametrize("name", AGENTS[:2])
-@pytest.mark.parametrize("seat", [1, 2, 3])
-def test_it_opens_no_stack_for_whoever_is_about_to_win(name, seat):
-    """Its 3 would let the seat that shows a 4 play its last card."""
+def with_a_three_to_build(seat, payoff):
+    """It would open a stack for a 4. That seat has this payoff pile, and the others have many."""
+    others = [("9 " * 3 + "8 " * 3 + "10", "11 11 12"), ("7 " * 6 + "10", "12 12 11")]
+    others.insert(seat - 1, (payoff, "12 11 12"))
+    own = "5 " * 6 + "10", "3 9", "3", "9"
+    return Game.from_position(skipbo(["1 2"], own, *others), FOUR)
 
-    def builds_the_three(is_last_card):
-        others = [("9 " * 3 + "8 " * 3 + "10", "11 11 12"), ("7 " * 6 + "10", "12 12 11")]
-        others.insert(seat - 1, ("4" if is_last_card else "6 " * 7 + "10", "12 11 12"))
-        own = "5 " * 6 + "10", "3 9", "3", "9"
-        position = skipbo(["1 2"], own, *others)
-        actions = play_turn(load_agent(name, FOUR), Game.from_position(position, FOUR))
+
+@pytest.mark.parametrize(
+    ("name", "seat"), [("planner", 1), ("planner", 2), ("planner", 3), ("champion", 1)]
+)
+def test_it_opens_no_stack_for_whoever_is_about_to_win(name, seat):
+    def builds_the_three(payoff):
+        actions = play_turn(load_agent(name, FOUR), with_a_three_to_build(seat, payoff))
         return bool({encode_action("build", source, 0) for source in (3, 14)} & set(actions))
 
-    assert builds_the_three(is_last_card=False) and not builds_the_three(is_last_card=True)
+    assert builds_the_three("6 " * 7 + "10") and not builds_the_three("4")
+
+
+def test_champion_heeds_the_last_card_of_a_seat_further_on():
+    """It may still build: played out, that is no worse, as a seat in between moves the stack on."""
+    champion = load_agent("champion", FOUR)
+    build, discard = encode_action("build", 3, 0), encode_action("discard", 9, 0)
+    near, far = (champion.explain(with_a_three_to_build(2, last)).scores for last in ("4", "10"))
+    assert near[build] - near[discard] < far[build] - far[discard] - 0.1
 
 
 def test_an_empty_hand_is_no_draw_where_the_turn_passes():

@@ -174,7 +174,7 @@ def test_opponents_that_a_file_cannot_load_are_named_again_in_order(spite):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [("--seat 3", "from 0 to 2, not 3"), ("--opponent greedy " * 2, "2 other seats, but 3")],
+    [("--seat 3", "from 0 to 2, not 3"), ("--opponent greedy " * 2, "opponents has 3")],
 )
 def test_a_seat_or_an_opponent_too_many_is_refused(spite, flags, message):
     assert message in spite(*THREE, "--opponent", "greedy", *flags.split(), status=2).err

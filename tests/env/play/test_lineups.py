@@ -64,7 +64,7 @@ def test_one_opponent_holds_every_other_seat(opponent):
 
 @pytest.mark.parametrize("count", [0, 1, 2, 4])
 def test_a_list_of_another_length_is_refused(count):
-    cause, env = f"3 other seats, but {count} opponent", make(rules=FOUR)
+    cause, env = f"3 other seats, but the list .* has {count}", make(rules=FOUR)
     with pytest.raises(InputError, match=cause):
         gym.make_vec(ID, 2, rules=FOUR, opponent=["greedy"] * count)
     with pytest.raises(InputError, match=cause):

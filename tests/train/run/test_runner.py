@@ -187,9 +187,9 @@ def test_opponents_are_met_by_their_weights():
 
 def test_one_member_of_the_pool_plays_a_whole_game():
     class Noting(Greedy):
-        def play_turns(self, games, rows):
+        def reply(self, games, rows):
             self.seeds = getattr(self, "seeds", set()) | set(games.records["seed"][rows].tolist())
-            super().play_turns(games, rows)
+            super().reply(games, rows)
 
     members = [Noting(), Noting()]
     batch = SingleAgentGames(64, {"opponent": Mixture(members, [1, 1])})
