@@ -11,6 +11,8 @@ from spite_agents.built_in import OPTIONS
 from spite_env import Game
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
+USUAL = "standard", "malice", "malice,payoff_size=8,build_stacks=3,recycle=at_once"
+WIDE = "skipbo", "skipbo,players=4", "malice,players=3,decks=3,jokers=1"
 GAMES = [
     game
     for path in sorted(FIXTURES.glob("frozen-games-v*.json"))
@@ -48,6 +50,5 @@ def record(name, rules, seed):
 
 
 if __name__ == "__main__":
-    rule_sets = "standard", "malice", "malice,payoff_size=8,build_stacks=3,recycle=at_once"
-    games = [record(name, rules, 0) for name in sys.argv[1:] for rules in rule_sets]
+    games = [record(name, rules, 0) for name in sys.argv[1:] for rules in USUAL + WIDE]
     print(json.dumps(games, indent=1))
