@@ -20,18 +20,19 @@ from spite_env.jit.bits import lowest
 
 check = numba.njit(boundscheck=True)
 
-CARD_NUMBERS = 384
+CARD_NUMBERS = 256
 FIRST_JOKER_DECK = 3
+DECK_OFFSETS = 0, 1, 128, 129, 136
 
 
 @check
 def _card(rank: int, suit: int, deck: int) -> int:
-    return 8 * rank + 2 * suit + deck % 2 + deck // 2 * 128
+    return 8 * rank + 2 * suit + DECK_OFFSETS[deck]
 
 
 @check
 def _rank(card: int) -> int:
-    return card % 128 // 8
+    return min(card % 128 // 8, KING)
 
 
 @check
