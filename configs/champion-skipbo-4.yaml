@@ -1,4 +1,5 @@
-# Made champion-v2 for more than two seats, from its weights for standard. Run it in a checkout.
+# Made the first stage of champion-v2 for more than two seats. The second lies beside its weights.
+# Run it in a checkout.
 algorithm: td
 seed: 0
 total_steps: 24_000_000

@@ -52,7 +52,13 @@ def test_an_unknown_version_is_refused():
 
 @pytest.mark.parametrize(
     ("rules", "name", "kept"),
-    [("standard", "champion", "config.yaml"), ("malice", "champion-malice", "first-stage.yaml")],
+    [
+        ("standard", "champion", "config.yaml"),
+        ("malice", "champion-malice", "first-stage.yaml"),
+        ("malice,players=3,decks=3", "champion-malice-3", "config.yaml"),
+        ("skipbo", "champion-skipbo", "config.yaml"),
+        ("skipbo,players=4", "champion-skipbo-4", "first-stage.yaml"),
+    ],
 )
 def test_the_shipped_config_is_the_one_that_made_the_champion(rules, name, kept):
     folder = shipped_folder(NEWEST["champion"], Rules.parse(rules))

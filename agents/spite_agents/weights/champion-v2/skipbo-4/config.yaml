@@ -2,9 +2,9 @@
 version: 1
 environment: SpiteMalice-v0
 algorithm: td
-seed: 0
-total_steps: 24000000
-start_from: agents/spite_agents/weights/champion-v2/standard
+seed: 1
+total_steps: 45000000
+start_from: runs/champion-skipbo-4  # What first-stage.yaml made.
 device: cpu
 threads: 1
 checkpoint_seconds: 30.0
@@ -25,8 +25,9 @@ env:
     jokers: 2
     numbered: true
   opponent:
-    greedy: 3.0
-    planner-v1: 1.0
+    greedy: 12.0
+    planner-v1: 2.0
+    staller: 1.0
   seat: random
   max_actions: 2000
   draw_reward: -0.3333333333333333
@@ -34,12 +35,12 @@ env:
   illegal_action: forfeit
   encoding: tensor
 self_play:
-  every: 480000
+  every: 900000
   snapshots: 5
 evaluation:
   opponents:
   - greedy
-  every: 2400000
+  every: 4500000
   early: 4
   games: 1000
   keep: last
@@ -48,13 +49,13 @@ evaluation:
   final_games: 2000
   final_seed: 5
 td:
-  learning_rate: 0.001
-  trace_decay: 0.3
-  mirror_share: 0.15
+  learning_rate: 0.0006
+  trace_decay: 0.15
+  mirror_share: 0.05
   games_per_round: 256
   replay_size: 1000000
   reuse: 1.5
-  batch_size: 1536
+  batch_size: 2048
   sibling_weight: 10.0
   exploration: 0.3
-  weight_decay: 0.1
+  weight_decay: 0.05
