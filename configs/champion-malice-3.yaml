@@ -14,4 +14,4 @@ td:
   replay_size: 1_000_000
   reuse: 1.5
   batch_size: 1536
-evaluation: {opponents: [greedy], games: 1000, keep: last, final_games: 2000, final_seed: 5}
+evaluation: {opponents: [greedy], games: 1000, keep: last, final_games: 2004, final_seed: 5}

@@ -2,7 +2,7 @@
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 15_000_000
+total_steps: 13_000_000
 threads: 2
 env:
   rules: skipbo,players=4
@@ -12,10 +12,12 @@ env:
   draw_reward: -3  # Else a learner that is behind would stall, to stop losing lead_reward.
 ppo:
   n_envs: 512
-  n_steps: 8
-  batch_size: 1024
-  learning_rate: 1e-2
+  n_steps: 32
+  batch_size: 2048
+  learning_rate: 1.5e-2
   gamma: 0.99
-  gae_lambda: 0.75
+  gae_lambda: 0.87
   ent_coef: 0.02
-  lead_reward: 0.1
+  lead_reward: 0.15
+evaluation:
+  keep: last  # The late models differ by less than 1,000 games can tell.
