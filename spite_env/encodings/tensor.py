@@ -8,11 +8,14 @@ import numpy as np
 from spite_env.encodings.layout import Entry, Layout, clear, of_one_seat, put
 from spite_env.engine.state import (
     ACE,
+    ALL_FOUR,
     HAND_SIZE,
     KING,
     MAX_CARD_NUMBERS,
     MAX_CARDS,
-    NO_CARD,
+    MAX_DECKS,
+    NO_SUIT,
+    PACKS,
     PILES,
     PLAYING,
     QUEEN,
@@ -31,7 +34,6 @@ from spite_env.engine.state import (
     ranks_in,
     seat_after,
     seat_count,
-    suit_bit,
     suit_of,
     suits_held,
     unsigned,
@@ -100,8 +102,13 @@ _SHARE_OF_CARDS = np.arange(MAX_CARDS + 1, dtype=np.float32).clip(0, USUAL_CARDS
 )
 _RANK = np.minimum(np.arange(MAX_CARD_NUMBERS) // 8 % 16, KING)
 _IS_CARD = (_RANK > 0).astype(np.float32)
-_COPY_SHARE = _IS_CARD * PER_COPY
 _COLUMN = np.maximum(_RANK - 1, 0).astype(np.uint8)
+_SUIT, _SUITED = (
+    np.full(MAX_CARD_NUMBERS, NO_SUIT, np.uint8),
+    PACKS[-1, : MAX_DECKS * RANKS * SUITS],
+)
+_SUIT[_SUITED] = _SUITED // 2 % SUITS
+_HAS_SUIT = np.array([(suit == _SUIT) & (suit != NO_SUIT) for suit in range(NO_SUIT + 1)], "f4")
 
 
 @jit.small
@@ -117,7 +124,12 @@ def put_rank(out: np.ndarray, first: int, card: int) -> None:
 
 @jit.small
 def _shown_suit(game: GameState, card: int) -> int:
-    return suit_bit(game, card) * (card != NO_CARD)
+    return NO_SUIT if is_wide(game) and game.rules.numbered else _SUIT[unsigned(card)]
+
+
+@jit.small
+def _put_has_suit(out: np.ndarray, index: int, card: int, suit: int) -> None:
+    put(out, index, _HAS_SUIT[unsigned(suit), unsigned(card)])
 
 
 @jit.small
@@ -127,8 +139,8 @@ def write_hand(game: GameState, seat: int, at: int, in_suit_at: int, out: np.nda
     while ranks:
         rank, ranks = lowest(ranks) // SUITS, ranks & ranks - 1
         put(out, at + rank - ACE, np.float32(count_held(player, rank)) * PER_HAND_CARD)
-        if not is_wide(game) or suit:
-            put(out, in_suit_at + rank - ACE, suits_held(player, rank) & suit != 0)
+        if not is_wide(game) or suit != NO_SUIT:
+            put(out, in_suit_at + rank - ACE, (suits_held(player, rank) & ALL_FOUR) >> suit & 1)
 
 
 @jit.small
@@ -137,7 +149,9 @@ def _write_payoff(
 ) -> None:
     card = player.payoff.top
     _put_size(out, at.payoff_sizes + side, player.payoff.size)
-    put(out, at.payoff_suits + side * SUITS + suit_of(card), _shown_suit(game, card) != 0)
+    _put_has_suit(
+        out, at.payoff_suits + side * SUITS + suit_of(card), card, _shown_suit(game, card)
+    )
     for depth in range(PAYOFF_DEPTH):
         seen = card * (depth < player.payoff_seen)
         put_rank(out, at.payoff_ranks + (side * PAYOFF_DEPTH + depth) * RANKS, seen)
@@ -147,44 +161,17 @@ def _write_payoff(
 @jit.small
 def _write_pile(
     game: GameState, pile: PileState, suit: int, at: Any, place: int, out: np.ndarray
-) -> int:
-    """All but its rest, of which this tells the top card."""
-    card = pile.top
-    _put_size(out, at.discard_sizes + place, pile.size)
-    if not is_wide(game) or suit:
-        put(out, at.discard_in_suit + place, _shown_suit(game, card) & suit != 0)
+) -> None:
+    card, size, rest = pile.top, pile.size, at.discard_rest + place * RANKS
+    _put_size(out, at.discard_sizes + place, size)
+    _put_has_suit(out, at.discard_in_suit + place, card, suit)
     for depth in range(DISCARD_DEPTH):
         put_rank(out, at.discard_ranks + (place * DISCARD_DEPTH + depth) * RANKS, card)
         card = card_beneath(game, card)
-    return card
-
-
-@jit.small
-def _count_in_rest(game: GameState, card: int, first: int, out: np.ndarray) -> int:
-    """Tells the card beneath. A pile that has run out adds nothing."""
-    out[unsigned(first + _COLUMN[unsigned(card)])] += _COPY_SHARE[unsigned(card)]
-    return card_beneath(game, card)
-
-
-@jit.small
-def _write_discards(
-    game: GameState, player: PlayerState, suit: int, at: Any, side: int, out: np.ndarray
-) -> None:
-    piles, place = player.discards, side * PILES
-    a = _write_pile(game, piles[0], suit, at, place, out)
-    b = _write_pile(game, piles[1], suit, at, place + 1, out)
-    c = _write_pile(game, piles[2], suit, at, place + 2, out)
-    d = _write_pile(game, piles[3], suit, at, place + 3, out)
-    rest, depth = at.discard_rest + place * RANKS, 0
-    while a | b | c | d:  # Side by side, as each pile waits for its next card.
-        a = _count_in_rest(game, a, rest, out)
-        b = _count_in_rest(game, b, rest + RANKS, out)
-        c = _count_in_rest(game, c, rest + 2 * RANKS, out)
-        d = _count_in_rest(game, d, rest + 3 * RANKS, out)
-        depth += 1
-    if is_wide(game) and depth > COPIES:
-        for index in range(rest, rest + PILES * RANKS):
-            put(out, index, min(out[unsigned(index)], ONE))
+    for _ in range(size - DISCARD_DEPTH):
+        index = unsigned(rest + _COLUMN[unsigned(card)])
+        out[index] = min(out[index] + PER_COPY, ONE) if is_wide(game) else out[index] + PER_COPY
+        card = card_beneath(game, card)
 
 
 @jit.small
@@ -196,7 +183,9 @@ def _write_player(game: GameState, seat: int, at: Any, side: int, out: np.ndarra
         kings = min(count_held(player, KING), COPIES)
         put(out, at.bonus_kings + side, np.float32(kings) * PER_COPY)
     _write_payoff(game, player, at, side, out)
-    _write_discards(game, player, _shown_suit(game, target), at, side, out)
+    suit = _shown_suit(game, target)
+    for pile in range(PILES):
+        _write_pile(game, player.discards[pile], suit, at, side * PILES + pile, out)
 
 
 @jit.small
