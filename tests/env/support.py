@@ -172,3 +172,13 @@ def output_of(process):
     output, errors = process.communicate()
     assert process.returncode == 0, errors
     return output
+
+
+def last_words(env):
+    """By seat, the reward, terminated, truncated and info with which it leaves the game."""
+    told = {}
+    for agent in env.agent_iter():
+        seen, *told[agent] = env.last()
+        assert not seen["action_mask"].any()
+        env.step(None)
+    return [told[agent] for agent in env.possible_agents]

@@ -18,6 +18,7 @@ from env.support import (
     WIN,
     assert_same,
     greedy,
+    last_words,
     player,
     table,
 )
@@ -30,16 +31,6 @@ def started(position=None, **options):
     env = spite_env.env(**options)
     env.reset(0, {"position": position})
     return env
-
-
-def last_words(env):
-    """What each player is told as it leaves the game."""
-    told = {}
-    for agent in env.agent_iter():
-        seen, *told[agent] = env.last()
-        assert not seen["action_mask"].any()
-        env.step(None)
-    return told["player_0"], told["player_1"]
 
 
 @pytest.mark.parametrize("rules", RULE_SETS)
@@ -64,14 +55,14 @@ def test_it_is_in_the_registry():
 def test_a_win_pays_both():
     env = started(ABOUT_TO_WIN)
     env.step(WIN)
-    assert last_words(env) == ([1, True, False, {}], [-1, True, False, {}])
+    assert last_words(env) == [[1, True, False, {}], [-1, True, False, {}]]
 
 
 @pytest.mark.parametrize(("options", "reward"), [({}, 0), ({"draw_reward": -0.5}, -0.5)])
 def test_a_draw_pays_both(options, reward):
     env = started(ABOUT_TO_DRAW, **options)
     env.step(DISCARD_NINE)
-    assert last_words(env) == ([reward, True, False, {}],) * 2
+    assert last_words(env) == [[reward, True, False, {}]] * 2
 
 
 def test_a_forfeit_pays_both_and_warns_once_at_the_callers_line():
@@ -79,7 +70,7 @@ def test_a_forfeit_pays_both_and_warns_once_at_the_callers_line():
     with pytest.warns(UserWarning, match=r"action 141 is illegal.*action_mask") as caught:
         env.step(ILLEGAL)
     assert caught[0].filename == __file__
-    assert last_words(env) == ([-1, True, False, {"illegal_action": True}], [1, True, False, {}])
+    assert last_words(env) == [[-1, True, False, {"illegal_action": True}], [1, True, False, {}]]
     env.reset()
     assert env.last()[1:] == (0, False, False, {})
     env.step(ILLEGAL)
@@ -90,7 +81,7 @@ def test_a_truncation_pays_nothing():
     for _ in range(3):
         assert not any(env.truncations.values())
         env.step(greedy(env.game))
-    assert last_words(env) == ([0, False, True, {}],) * 2
+    assert last_words(env) == [[0, False, True, {}]] * 2
 
 
 def test_a_win_on_the_last_allowed_action_is_no_truncation():

@@ -18,6 +18,7 @@ from env.support import (
     WIN,
     assert_same,
     greedy,
+    last_words,
     lively_action,
     make,
     player,
@@ -35,16 +36,6 @@ each_size = pytest.mark.parametrize("seats", range(2, 7))
 
 def payoff_sizes(game):
     return np.array([len(who["payoff"]) for who in game.position()["players"]])
-
-
-def last_words(env):
-    """By seat, the reward, terminated, truncated and info with which it leaves the game."""
-    told = {}
-    for agent in env.agent_iter():
-        seen, *told[agent] = env.last()
-        assert not seen["action_mask"].any()
-        env.step(None)
-    return [told[agent] for agent in env.possible_agents]
 
 
 @each_table
