@@ -15,7 +15,7 @@ nav:
   - The game: [rules.md, playing.md]
   - Environments: [environments.md, encodings.md, libraries.md]
   - Training: [training.md, networks.md, runs.md, scaling.md]
-  - Agents: [agents.md, own-agents.md, trust.md]
+  - Agents: [agents.md, own-agents.md, search.md, trust.md]
   - Measuring: [evaluation.md, debugging.md, review.md]
   - The project: [results.md, architecture.md, changelog.md]
   - Reference:

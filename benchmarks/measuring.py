@@ -51,6 +51,8 @@ def time_in_turns(
 
 def show_rate(rates: Sequence[float]) -> str:
     rate = statistics.median(rates)
+    if rate < 999.5:
+        return f"{rate:.3g}"
     return f"{rate / 1e6:.3g}M" if rate >= 999_500 else f"{rate / 1e3:.3g}k"
 
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import spite_cli
+from spite_agents import ENDINGS
 from spite_env import ENCODINGS, Rules
 from spite_env.encodings import state_layout
 from spite_train.algorithms.catalog import Config
@@ -57,10 +58,15 @@ def table(header, rows):
 
 def feature_table(name, players=2):
     """An encoding's features, or those that a third seat adds, less those listed already."""
-    table_of = {n: each.for_rules(Rules(players=players)).features for n, each in ENCODINGS.items()}
+    named, rules = {**ENCODINGS, ENDINGS.name: ENDINGS}, Rules(players=players)
+    table_of = {key: each.for_rules(rules).features for key, each in named.items()}
     table_of["state"] = state_layout(players).features()
     listed = table_of.get({"state": "tensor", "moves": "relative"}.get(name), {})
-    features = {key: x for key, x in table_of[name].items() if players == 2 or "seat_2_" in key}
+    features = {
+        key: each
+        for key, each in table_of[name].items()
+        if players == 2 or key.startswith("rival_") or "seat_2_" in key
+    }
     rows = [
         [
             f"`{key}`",

@@ -1,4 +1,7 @@
-"""Behaviour cloning: a network learns to predict a teacher's moves, and never plays in training."""
+"""Behaviour cloning: a network learns to predict a teacher's moves, and never plays in training.
+
+With --out it is saved as a model, from which PPO can go on: see docs/training.md.
+"""
 
 import argparse
 
@@ -6,7 +9,7 @@ import torch
 
 import spite_agents
 from spite_agents.networks import MoveScorer
-from spite_train.integrations.torch import as_agent
+from spite_train.integrations.torch import as_agent, save_model
 
 TEACHER, TEACHER_GAMES, MINIBATCH, RATE = "champion", 3000, 256, 5e-3
 
@@ -36,14 +39,17 @@ def train(steps, seed=0):
     with torch.no_grad():
         agreement = (logits(held_out).argmax(1) == actions[held_out]).float().mean()
     print(f"It chooses as {TEACHER} does in {agreement:.1%} of the held-out decisions.")
-    return as_agent(network)
+    return network
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=2_000_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
+    parser.add_argument("--out", help="a folder to save the model in")
     arguments = parser.parse_args()
-    agent = train(arguments.steps)
+    agent = as_agent(network := train(arguments.steps))
+    if arguments.out:
+        save_model(network, arguments.out)
     result = spite_agents.evaluate(agent, "greedy", games=arguments.games, seed=2026)
     print(f"{result.wins} wins, {result.losses} losses, {result.draws} draws against greedy")

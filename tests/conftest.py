@@ -13,7 +13,13 @@ gc.set_threshold(100_000, 50, 100)
 
 # A process that compiles any planning agent must first go through all that they share. So these
 # files go to one worker, while the other starts with tests that need no such agent.
-PLANNING = "tests/test_docs", *(f"tests/agents/planning/test_{x}" for x in ("fair_play", "frozen"))
+PLANNING = (
+    "tests/test_docs",
+    *(
+        f"tests/agents/planning/test_{x}"
+        for x in ("fair_play", "frozen", "turn_endings", "planning_agent")
+    ),
+)
 ORDER = *PLANNING, "tests/env", "tests/train/config", "tests/agents/models", "tests/train", ""
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from spite_agents import ENDINGS
 from spite_cli import main
 from spite_env import ENCODINGS
 from spite_train import train
@@ -87,7 +88,7 @@ def filled_in(name):
 
 def test_the_reference_lists_every_feature():
     page = filled_in("features.md")
-    for encoding in ENCODINGS.values():
+    for encoding in *ENCODINGS.values(), ENDINGS.for_rules("skipbo,players=3"):
         for name, feature in encoding.features.items():
             assert f"| `{name}` | {feature.at.start}:{feature.at.stop} |" in page
             assert feature.meaning in page

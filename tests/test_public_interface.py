@@ -38,7 +38,7 @@ RETURNED = {
 }
 # Its other members are for our own loops.
 AGENT_MEMBERS = ["act", "explain", "initial_state", "seed"]
-MADE_ONLY_BY_US = ["spite_agents.Agent", "Encoding"]
+MADE_ONLY_BY_US = ["spite_agents.Agent", "spite_agents.Endings", "Encoding"]
 COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep", "export", "review"]
 
 
@@ -51,7 +51,8 @@ def signature(function):
 def with_members(name, thing):
     yield name, thing
     if inspect.isclass(thing):
-        for member in AGENT_MEMBERS if name == "spite_agents.Agent" else vars(thing):
+        members = {"spite_agents.Agent": AGENT_MEMBERS, "Encoding": dir(thing)}
+        for member in members.get(name, vars(thing)):
             if not member.startswith("_"):
                 yield from with_members(f"{name}.{member}", getattr(thing, member))
 
@@ -133,7 +134,10 @@ def pinned_lines():
 
 
 def widens(new, old):
-    """Whether the signature has only gained parameters with defaults, at its end."""
+    """Whether the signature has only gained parameters with defaults, at the end of either kind."""
+    if ", *, " in old and ", *, " in new:
+        (first, keywords), (old_first, old_keywords) = (each.split(", *, ") for each in (new, old))
+        return widens(f"{first})", f"{old_first})") and widens(f"({keywords}", f"({old_keywords}")
     if "**" not in old or "**" in new:  # Any other keywords stay last.
         new, old = (re.sub(r", \*\*\w+\)$", ")", each) for each in (new, old))
     if new == old:

@@ -90,6 +90,17 @@ class Peeking(Mine):
         return self.full(full_state)[:, 0]
 
 
+class Values(nn.Module):
+    def __init__(self, encoding, width=4, squash=False):
+        super().__init__()
+        self.hidden = nn.Linear(encoding.observation_space.shape[0], width)
+        self.last, self.squash = nn.Linear(width, 1), squash
+
+    def forward(self, observation):
+        hidden = self.hidden(observation)
+        return self.last(hidden.tanh() if self.squash else hidden.relu())[:, 0]
+
+
 def doubled(steps):
     return 2 * steps.rewards
 """

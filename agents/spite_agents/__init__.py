@@ -4,22 +4,28 @@ from spite_agents.analysis.replay.annotate import annotate
 from spite_agents.analysis.replay.records import Replay
 from spite_agents.analysis.review.findings import Review
 from spite_agents.analysis.review.review import review
-from spite_agents.evaluation.demonstrations import Demonstrations, demonstrations
+from spite_agents.evaluation.demonstrations import Demonstrations, Lessons, demonstrations
 from spite_agents.evaluation.evaluate import evaluate
 from spite_agents.evaluation.results import Comparison, Evaluation, compare
 from spite_agents.evaluation.standings import Standings, rate
 from spite_agents.evaluation.tournament import tournament
 from spite_agents.exporting import export
 from spite_agents.loading import AgentLike, load_agent
+from spite_agents.planning.batched import planning_agent
+from spite_agents.planning.champion.dense import ENDINGS
+from spite_agents.planning.turn_endings import Endings, turn_endings
 from spite_env.play import Agent, Explanation
 
 __all__ = [
+    "ENDINGS",
     "Agent",
     "AgentLike",
     "Comparison",
     "Demonstrations",
+    "Endings",
     "Evaluation",
     "Explanation",
+    "Lessons",
     "Replay",
     "Review",
     "Standings",
@@ -29,7 +35,9 @@ __all__ = [
     "evaluate",
     "export",
     "load_agent",
+    "planning_agent",
     "rate",
     "review",
     "tournament",
+    "turn_endings",
 ]

@@ -4,6 +4,8 @@ import os
 
 from spite_agents.loading import AgentLike, load_agent
 from spite_agents.models.extras import needs_extra
+from spite_agents.planning.batched import PlanningAgent
+from spite_agents.planning.stored import as_file
 from spite_env import InputError
 from spite_env.inputs import PathLike, as_path, write_atomically
 
@@ -11,8 +13,8 @@ from spite_env.inputs import PathLike, as_path, write_atomically
 def export(agent: AgentLike, file: PathLike, *, trust_code: bool = False) -> int:
     """Write an agent's network as an ONNX file, of opset 18, which is an agent too.
 
-    Nothing is written unless the file scores 2,880 real positions as the network does, to a part in
-    a thousand. The file holds:
+    Nothing is written unless the file scores thousands of real positions as the network does, to a
+    part in a thousand. The file holds:
 
     - **Inputs**, for any number of games: `observation`, or `table` and `moves`, all float32;
       `mask`, bool; and with memory `state`, float32.
@@ -20,6 +22,10 @@ def export(agent: AgentLike, file: PathLike, *, trust_code: bool = False) -> int
       `values`, if it has them; and with memory `next_state`.
     - **Metadata**: `encoding`, `rules`, `environment`, `spite_env_format`; `players`, if there are
       more than two; and with memory `initial_state`, as JSON.
+
+    That of `td.network`, or of a `planning_agent` over a torch module, takes the `observation` of
+    any number of endings and gives their `values`. Its `encoding` is `endings`, and it also notes
+    the version of their `features`, the `cap` and the values' `unit`.
 
     To play a file that keeps its weights in a second file also needs `onnx`, and that file must lie
     within its folder.
@@ -33,10 +39,10 @@ def export(agent: AgentLike, file: PathLike, *, trust_code: bool = False) -> int
         How many positions were compared.
 
     Raises:
-        InputError: Without the extra `onnx`. For the built-in agents, `td` models,
-            `ActionFeatureNetwork`, and networks that branch on their values, draw random numbers in
-            play, or work anything out outside torch. Also for one in half precision, unless the
-            file scores the same.
+        InputError: Without the extra `onnx`. For the built-in agents, `td` models without
+            `td.network`, `ActionFeatureNetwork`, and networks that branch on their values, draw
+            random numbers in play, or work anything out outside torch. Also for one in half
+            precision, unless the file scores the same.
     """
     path = as_path(file)
     if path.suffix.lower() != ".onnx" or path.is_dir():
@@ -45,7 +51,10 @@ def export(agent: AgentLike, file: PathLike, *, trust_code: bool = False) -> int
     with needs_extra("export", "onnx"):
         from spite_agents.models.onnx.export import to_onnx
     name = os.fspath(agent) if isinstance(agent, str | os.PathLike) else loaded.name
-    content, positions = to_onnx(loaded, name)
+    if isinstance(loaded, PlanningAgent):
+        content, positions = as_file(loaded, name)
+    else:
+        content, positions = to_onnx(loaded, name)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(path, content)
     return positions

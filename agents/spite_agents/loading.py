@@ -14,10 +14,13 @@ from spite_agents.built_in import (
     versioned,
 )
 from spite_agents.models.extras import needs_extra
-from spite_agents.models.format import DESCRIPTION_FILE, WEIGHTS_FILE, Model
-from spite_agents.models.loading import onnx_agent, policy_agent, sb3_agent
+from spite_agents.models.format import DESCRIPTION_FILE, SAVING, WEIGHTS_FILE, Model
+from spite_agents.models.loading import policy_agent, sb3_agent
+from spite_agents.models.onnx.weights import read_with_weights
 from spite_agents.models.scoring import cannot_sample
 from spite_agents.planning.agent import ValueAgent
+from spite_agents.planning.champion.dense import ENDINGS
+from spite_agents.planning.stored import agent_of_file, agent_of_model
 from spite_agents.user_code.code import Code
 from spite_agents.user_code.specs import CodeOrigin, Spec, agent_made_from
 from spite_env import ENCODINGS, InputError, Rules
@@ -46,6 +49,7 @@ _KINDS = (
     f"an agent is one of {', '.join(BARE_NAMES)}, a run folder, an .onnx file, an SB3 .zip or "
     "module:name"
 )
+_WEIGHTS_ALONE = ".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".pkl"
 
 
 class Predictor(Protocol):
@@ -212,7 +216,8 @@ def load_model(spec: str, rules: Rules, *, trust_code: bool = False) -> Model | 
     folder = _model_folder(as_path(spec))
     if not is_built_in(spec) and os.path.isfile(folder / DESCRIPTION_FILE):  # noqa: PTH113
         return Model.load(folder)
-    return cast(Model | None, load_agent(spec, rules, trust_code=trust_code).model)
+    model = load_agent(spec, rules, trust_code=trust_code).model
+    return cast(Model | None, model and model.frozen())
 
 
 def agent_from_code(code: Code, *, trust_code: bool = False) -> Agent:
@@ -227,22 +232,38 @@ def agent_from_model(
 ) -> Agent:
     if model.kind == "value":
         return ValueAgent(model, name=name)
-    return policy_agent(model, trust_code, name=name, seed=seed)
+    make = agent_of_model if model.kind == ENDINGS.name else policy_agent
+    return make(model, trust_code, name=name, seed=seed)
 
 
 def agent_from_path(path: Path, name: str, seed: int | None, *, trust_code: bool = False) -> Agent:
     if path.is_file() and path.suffix.lower() == ".zip":
         return sb3_agent(path, seed, trust_code).replace(name=name)
     if path.is_file() and path.suffix.lower() == ".onnx":
-        return onnx_agent(path, name, seed)
+        return _from_onnx(path, name, seed)
     if (folder := _model_folder(path)).is_file():
         advice = f"name the agent in it, as {name}:NAME" if path.suffix == ".py" else _KINDS
+        advice += f". {SAVING}" * (path.suffix.lower() in _WEIGHTS_ALONE)
         raise InputError(f"{name} is not a saved model: {advice}")
     if not (folder / DESCRIPTION_FILE).exists():
         runs = sorted(str(found.parent) for found in folder.glob(f"*/{DESCRIPTION_FILE}"))
         advice = f"did you mean {runs[-1]}?" if runs else "a run has one after its first evaluation"
+        if any(each.suffix.lower() in (".pt", ".pth") for each in folder.iterdir()):
+            advice = f"weights alone are no model. {SAVING}"
         raise InputError(f"{folder} holds no {DESCRIPTION_FILE}: {advice}")
     return agent_from_model(Model.load(folder), name=name, seed=seed, trust_code=trust_code)
+
+
+def _from_onnx(path: Path, name: str, seed: int | None) -> Agent:
+    with needs_extra("an .onnx file", "onnx"):
+        from spite_agents.models.onnx.agent import OnnxAgent
+        from spite_agents.models.onnx.file import OnnxFile
+    try:
+        file = OnnxFile(read_with_weights(path))
+        is_planning = file.notes["encoding"] == ENDINGS.name
+        return agent_of_file(file, name) if is_planning else OnnxAgent(file, name=name, seed=seed)
+    except Exception as error:  # The runtime's errors share no base.
+        raise InputError(f"cannot load {path} as an agent: {error}") from None
 
 
 def _model_folder(path: Path) -> Path:
@@ -252,8 +273,9 @@ def _model_folder(path: Path) -> Path:
 def _from_object(thing: object, seed: int | None, trust_code: bool) -> Agent:
     if is_sb3_model(thing):
         return sb3_agent(thing, seed, trust_code)
-    if isinstance(thing, Model):
-        return agent_from_model(thing, name=thing.kind, seed=seed, trust_code=trust_code)
+    if isinstance(thing, SavedModel):
+        model = cast(Model, thing.frozen())
+        return agent_from_model(model, name=model.kind, seed=seed, trust_code=trust_code)
     agent = thing if isinstance(thing, Agent) else adapt(thing)
     if seed is not None:
         agent.seed(seed)

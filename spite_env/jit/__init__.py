@@ -22,4 +22,5 @@ from spite_env.jit.lanes import (
     where_positive,
     zeros_like,
 )
+from spite_env.jit.records import as_bytes
 from spite_env.jit.threads import Helpers, for_chunks, raise_if_stopped, scratch_record

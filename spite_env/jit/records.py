@@ -1,10 +1,16 @@
-"""Records in compiled code: scratch copies, as it cannot allocate, and fetching ahead."""
+"""Records: quick copies, scratch ones for code that cannot allocate, and fetching ahead."""
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
+
+
+def as_bytes(records: np.ndarray) -> np.ndarray:
+    """NumPy would copy them field by field."""
+    return records.view((np.void, records.itemsize))
 
 
 @intrinsic

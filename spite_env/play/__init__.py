@@ -4,6 +4,7 @@ from spite_env.notation.actions import check_actions
 from spite_env.notation.positions import save_position, start_position
 from spite_env.notation.records import game_type
 from spite_env.play.adapters import (
+    METHODS,
     Adapter,
     Opponent,
     adapt,
@@ -33,10 +34,11 @@ from spite_env.play.array_kernels import (
     reward_due,
     try_actions,
 )
-from spite_env.play.batch import select_rows
+from spite_env.play.batch import live_states, select_rows
 from spite_env.play.compiled import BOTS, CompiledAgent, Greedy
 from spite_env.play.encoder_kernels import state_rows
 from spite_env.play.encoders import (
+    Encoded,
     Encoder,
     any_table_for,
     check_observations,
@@ -46,7 +48,7 @@ from spite_env.play.encoders import (
     mask_space,
     state_space,
 )
-from spite_env.play.encoding import Encoding, EncodingLike
+from spite_env.play.encoding import Encoding, EncodingLike, FeatureSet
 from spite_env.play.game import (
     copy_of_row,
     ending,
@@ -76,7 +78,13 @@ from spite_env.play.names import (
     without_notes,
 )
 from spite_env.play.proposals import Proposals, fork
-from spite_env.play.python_agents import SEED_RANGE, AgentError, BatchAgent, describe_error
+from spite_env.play.python_agents import (
+    SEED_RANGE,
+    AgentError,
+    BatchAgent,
+    PythonAgent,
+    describe_error,
+)
 from spite_env.play.remembering import codes_in
 from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
 from spite_env.play.single_agent import (

@@ -4,11 +4,10 @@ import inspect
 import os
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
-from spite_env.encodings.observations import Observation
 from spite_env.errors import InputError, brief, errors_in
 from spite_env.inputs.checks import check_flag
 from spite_env.notation.actions import check_action
@@ -18,7 +17,7 @@ from spite_env.play.array import GameArray
 from spite_env.play.compiled import BOTS
 from spite_env.play.encoders import find_encoding
 from spite_env.play.encoding import Encoding, EncodingLike
-from spite_env.play.fair import game_to_decide_on
+from spite_env.play.fair import game_to_decide_on, games_to_decide_on
 from spite_env.play.game import Game
 from spite_env.play.names import with_notes
 from spite_env.play.python_agents import (
@@ -31,6 +30,8 @@ from spite_env.play.python_agents import (
 from spite_env.play.remembering import can_remember
 from spite_env.switches import Rules
 
+METHODS = "act", "act_batch", "act_games"
+
 
 class ActsOnGames(Protocol):
     act: Callable[..., Any]
@@ -40,11 +41,17 @@ class ActsOnBatches(Protocol):
     act_batch: Callable[..., Any]
 
 
-Opponent: TypeAlias = Agent | str | ActsOnGames | ActsOnBatches | Callable[..., Any]
+class ActsOnGameBatches(Protocol):
+    act_games: Callable[..., Any]
+
+
+Opponent: TypeAlias = (
+    Agent | str | ActsOnGames | ActsOnBatches | ActsOnGameBatches | Callable[..., Any]
+)
 
 
 def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
-    """Adapt a bot's name, an object with `act_batch` or `act`, or `f(observation, mask)`.
+    """Adapt a bot's name, an object with `act_games`, `act_batch` or `act`, or a function.
 
     Agents that read observations are shown `encoding`, or else the one that they name themselves.
     """
@@ -59,8 +66,10 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
         return BOTS[agent.lower()]()
     if inspect.isclass(agent):
         raise InputError(f"the agent {agent.__name__} is a class; pass an instance of it")
-    # A wrapper's own `act` comes before an `act_batch` that its `__getattr__` only passes on.
-    own = {name for name in ("act", "act_batch") if inspect.getattr_static(agent, name, None)}
+    # A wrapper's own method comes before one that its `__getattr__` only passes on.
+    own = {name for name in METHODS if inspect.getattr_static(agent, name, None)}
+    if "act_games" in own or (not own and hasattr(agent, "act_games")):
+        return GamesAdapter(agent, agent.act_games)
     prefers_act = own == {"act"} or (_sees_hidden_cards(agent) and hasattr(agent, "act"))
     if hasattr(agent, "act_batch") and not prefers_act:
         return _BatchAdapter(agent, agent.act_batch, encoding)
@@ -81,7 +90,7 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
         return _FunctionAdapter(agent, agent, encoding)
     raise InputError(
         f"{brief(agent)} is not an agent: pass a name, a function f(observation, action_mask), "
-        "or an object with act(game) or act_batch(observations, masks)"
+        "or an object with act(game), act_batch(observations, masks) or act_games(batch)"
     )
 
 
@@ -178,8 +187,27 @@ class _Observer(Adapter):
 
 
 class _BatchAdapter(_Observer, BatchAgent):
-    def act_batch(self, observations: Observation, masks: np.ndarray, *states: Any) -> Any:
-        return self.agent.act_batch(observations, masks, *states)
+    def act_batch(self, *question: Any) -> Any:
+        return self.agent.act_batch(*question)
+
+
+class GamesAdapter(Adapter, BatchAgent):
+    """For `act_games`. `GameBatch` imports this module to play agents, and sets `make_batch`."""
+
+    make_batch: ClassVar[Callable[[GameArray, Encoding], Any]]
+
+    def __init__(self, agent: Any, method: Callable[..., Any]) -> None:
+        super().__init__(agent, method, 1)
+        self._shown = find_encoding(encoding_of(agent) or "tensor")
+        if self._shown.has_own_slots:
+            self._note = ". act_games must give actions, such as batch.slot_actions()[rows, slots]"
+
+    def act_batch(self, *question: Any) -> Any:
+        return self.agent.act_games(*question)
+
+    def _question(self, games: GameArray, rows: np.ndarray) -> tuple[tuple[Any, ...], Any]:
+        fair = games_to_decide_on(games, rows, self.sees_hidden_cards)
+        return (GamesAdapter.make_batch(fair, self._shown),), None
 
 
 class _SequentialAdapter(Adapter):

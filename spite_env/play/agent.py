@@ -52,6 +52,10 @@ class SavedModel(ABC):
             folder: Where they go. It is made if need be.
         """
 
+    def frozen(self) -> "SavedModel":
+        """The weights as they stand now."""
+        return self
+
 
 class Origin(Protocol):
     """The user's files that an agent was made from."""
@@ -70,8 +74,8 @@ class Agent(ABC):
     """Whatever plays: `load_agent` gives one, and any environment takes it as its `opponent`.
 
     Every agent has `act` and `seed`. Its attributes declare what else it can do. It survives pickle
-    and deepcopy. Do not subclass this: a function, or an object with `act` or `act_batch`, is
-    turned into one.
+    and deepcopy. Do not subclass this: a function, or an object with `act`, `act_batch` or
+    `act_games`, is turned into one.
 
     Attributes:
         name: What reports call it.
@@ -101,10 +105,13 @@ class Agent(ABC):
     # The rest is for the loops that agents play in, and is not promised to users.
     built_in_name: str | None = None
     origin: Origin | None = None
+    exported: bytes | None = None  # The ONNX file that it plays, with any weights that lay apart.
     # How many games make a piece of work that is worth a call, yet ends in a fraction of a second.
     chunk = 512
     # Whether its play depends on nothing but the rows, so that any thread may take any of them.
     is_stateless = False
+    # Whether it chooses whole lines of play, and so may choose otherwise if asked move by move.
+    plays_lines = False
     # Whether it may keep a plan in itself, and so must meet one game at a time.
     is_sequential = False
     # Whether it is handed a `Game`, and so may ask for the episode.

@@ -17,6 +17,7 @@ from spite_env.inputs.checks import (
     is_sequence,
 )
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_BATCH, MAX_LOG_BYTES, MAX_REWARD, MAX_THREADS
+from spite_env.jit.records import as_bytes
 from spite_env.notation.positions import Position
 from spite_env.notation.records import game_type, read_position, switches, write_position
 from spite_env.notation.refusals import explain_illegal
@@ -29,6 +30,14 @@ DEFAULT_MAX_ACTIONS = 2000
 FLOAT32, INT8 = np.dtype(np.float32), np.dtype(np.int8)  # Quicker than a look-up at each step.
 # A longer turn would have to play out hundreds of fresh hands in a row.
 LONGEST_TURN = 2048
+
+
+def check_log_size(games: int, actions: int) -> None:
+    if games * actions > MAX_LOG_BYTES:
+        raise InputError(
+            f"recording {games:,} games of {actions:,} actions is over the limit of "
+            f"{MAX_LOG_BYTES >> 30} GiB; lower one of them"
+        )
 
 
 class GameArray:
@@ -53,11 +62,7 @@ class GameArray:
         max_actions = check_integer("max_actions", max_actions, 1, MAX_ACTIONS)
         draw_reward = check_number("draw_reward", draw_reward, MAX_REWARD)
         progress_reward = check_number("progress_reward", progress_reward, MAX_REWARD)
-        if check_flag("record", record) and size * max_actions > MAX_LOG_BYTES:
-            raise InputError(
-                f"recording {size:,} games of {max_actions:,} actions is over the limit of "
-                f"{MAX_LOG_BYTES >> 30} GiB; lower one of them"
-            )
+        check_log_size(size, max_actions * check_flag("record", record))
         self.rules = Rules.parse(rules)
         self.tensor_size = TENSOR.size + (self.rules.players - SIDES) * FURTHER_SEAT.size
         self.threads = check_integer("threads", threads, 1, MAX_THREADS)
@@ -68,7 +73,6 @@ class GameArray:
         self.log, self.log_may_grow = np.zeros((size, 0), np.uint8), False
         self.guard = Guard()
         self.starts: dict[int, Position] = {}
-        self.hides_deal = False  # In an agent's copy, whose seed does not lead to its cards.
         self.memories: dict[int, dict[int, Any]] = {}  # Agents' states, by row and then by seat.
         self.game_type = game_type(self.rules)
         self.records = np.zeros(size, kernels.RECORD[self.game_type])
@@ -99,11 +103,20 @@ class GameArray:
 
     def row_seeds(self, seed: Any) -> list[int | None]:
         """A seed for each row, from a list of them or from one for the whole batch."""
-        if is_sequence(seed):
-            if len(seed) != len(self):
-                raise InputError(f"expected one seed or a list of {len(self)}, not {brief(seed)}")
-            return [None if each is None else resolve_seed(each) for each in seed]
-        return derive_seeds(resolve_seed(seed), ROW, self.all_rows).tolist()
+        if not is_sequence(seed):
+            return self.drawn_seeds(seed).tolist()
+        if len(seed) != len(self):
+            raise InputError(f"expected one seed or a list of {len(self)}, not {brief(seed)}")
+        return [None if each is None else resolve_seed(each) for each in seed]
+
+    def drawn_seeds(self, seed: Any) -> np.ndarray:
+        """The same as an array, with a fresh one for each None."""
+        is_whole = isinstance(seed, np.ndarray) and seed.dtype.kind in "iu"
+        if is_whole and seed.shape == (len(self),) and (seed >= 0).all():
+            return seed.astype(np.uint64)
+        if not is_sequence(seed):
+            return derive_seeds(resolve_seed(seed), ROW, self.all_rows)
+        return np.array([resolve_seed(each) for each in self.row_seeds(seed)], np.uint64)
 
     def seed(self, rows: np.ndarray, seeds: Sequence[int] | np.ndarray) -> None:
         """Make each seed that of its row's next game, and the source of the later ones."""
@@ -161,7 +174,7 @@ class GameArray:
         write_position(laid[0]["game"], position, self.rules)
         kernels.begin_from_position(laid, 0)
         self.records[row] = laid[0]
-        self.starts[row], self.hides_deal = position, False
+        self.starts[row] = position
         self.memories.pop(row, None)
 
     def position(self, row: int) -> Position:
@@ -179,7 +192,10 @@ class GameArray:
 
     def make_room(self) -> None:
         """Widen the log, if need be, to hold another turn of every game."""
-        if self.log_may_grow and self.records["length"].max() + LONGEST_TURN > self.log.shape[1]:
+        if (
+            self.log_may_grow
+            and self.records["length"].max(initial=0) + LONGEST_TURN > self.log.shape[1]
+        ):
             self.log = np.pad(self.log, [(0, 0), (0, self.log.shape[1])])
 
     def actions(self, row: int) -> list[int] | None:
@@ -205,6 +221,22 @@ class GameArray:
         lone.memories = {}
         lone.all_rows, lone.guard, lone.log_may_grow = self.all_rows[:1], Guard(), False
         return lone
+
+    def take(self, rows: np.ndarray) -> "GameArray":
+        """Copies of these rows, with their limits and rewards, but not what agents remember."""
+        copies = self.on_one_thread()
+        copies.records, copies.threads = np.empty(len(rows), self.records.dtype), self.threads
+        with self.guard.lock:
+            kernels.take_rows(self.records, rows, copies.records)
+            copies.log, copies.guard = self.log.take(rows, axis=0), copy.copy(self.guard)
+            listed = enumerate(rows.tolist() if self.starts else [])
+            copies.starts = {to: self.starts[row] for to, row in listed if row in self.starts}
+        copies.all_rows, copies.memories = np.arange(len(rows), dtype=np.int64), {}
+        return copies
+
+    def states(self, rows: np.ndarray) -> np.ndarray:
+        """Copies of the rows' games, without their seeds, limits and rewards."""
+        return as_bytes(self.records["game"])[rows].view(self.game_type)
 
     def rows_to_move(self, rows: np.ndarray, *, learner: bool) -> np.ndarray:
         """Those of the rows where the learner's seat, or else another, is to move."""

@@ -42,6 +42,7 @@ RECORD = for_each_game_type(
         ("result_is_paid", np.bool_),
         ("forfeiter", np.int8),
         ("log_has_gap", np.bool_),  # Some of this game was played before the log was kept.
+        ("hides_deal", np.bool_),  # Its hidden cards were dealt anew, so no seed leads to them.
         ("seat", np.int8),  # The learner's, where there is one.
     ]
 )
@@ -121,7 +122,7 @@ def _begin(record: Record) -> None:
     record.deals += 1
     record.length = 0
     record.forfeiter = NOBODY
-    record.log_has_gap = False
+    record.log_has_gap = record.hides_deal = False
 
 
 @jit
@@ -149,6 +150,12 @@ def extract_row(records: np.ndarray, row: int, lone: np.ndarray) -> int:
     lone[0] = records[row]
     lone[0].max_actions, lone[0].forfeiter = MAX_ACTIONS, NOBODY
     return lone[0].length
+
+
+@jit
+def take_rows(records: np.ndarray, rows: np.ndarray, copies: np.ndarray) -> None:
+    for index in range(len(rows)):
+        copies[index] = records[rows[index]]
 
 
 @jit
@@ -293,6 +300,12 @@ def winner_by_rules(records: np.ndarray) -> int:
         if result(records[0].game, seat) > 0:
             return seat
     return NOBODY
+
+
+@jit
+def write_ended(records: np.ndarray, ended: np.ndarray) -> None:
+    for row in range(len(records)):
+        ended[row] = not is_live(records[row])
 
 
 @jit

@@ -1,24 +1,29 @@
 """Many games at once, with every player in the caller's hands."""
 
-from collections.abc import Sequence
-from typing import Literal, Never
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, Never, Self, cast
 
 import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
 from spite_env.encodings.observations import Observation
-from spite_env.errors import InputError
-from spite_env.inputs.checks import check_keywords
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_integer, check_keywords
+from spite_env.inputs.limits import MAX_ACTIONS, MAX_BATCH
 from spite_env.notation.actions import check_actions
 from spite_env.play import array_kernels as kernels
-from spite_env.play.array import DEFAULT_MAX_ACTIONS, GameArray
-from spite_env.play.encoder_kernels import MOVER
-from spite_env.play.encoders import find_encoding, full_states, state_space
+from spite_env.play.adapters import GamesAdapter, Opponent, adapt
+from spite_env.play.agent import Agent
+from spite_env.play.array import DEFAULT_MAX_ACTIONS, GameArray, check_log_size
+from spite_env.play.copies import fill, keys_of, resampled
+from spite_env.play.encoder_kernels import LEARNER, MOVER
+from spite_env.play.encoders import Encoded, find_encoding, full_states, state_space
 from spite_env.play.encoding import Encoding, EncodingLike
-from spite_env.play.game import Episode, Game, episode_of, game_from_row
+from spite_env.play.game import Episode, Game, copy_of_row, episode_of, game_from_row
 from spite_env.play.guard import cut_short, exclusive
-from spite_env.play.seeds import resolve_seed
+from spite_env.play.lineup import as_one_opponent, is_lineup
+from spite_env.play.playouts import play_on
 from spite_env.switches import Rules, RulesLike
 
 
@@ -71,7 +76,7 @@ class GameBatch:
         **unknown: Never,
     ) -> None:
         check_keywords(GameBatch, unknown)
-        self._games = games = GameArray(
+        games = GameArray(
             size,
             rules=rules,
             max_actions=max_actions,
@@ -81,8 +86,45 @@ class GameBatch:
             record=record,
             threads=threads,
         )
-        self._guard, self._encoder = games.guard, find_encoding(encoding).for_rules(games.rules)
-        games.start([resolve_seed(each) for each in games.row_seeds(seed)])
+        self._show(games, encoding)
+        games.start(games.drawn_seeds(seed))
+
+    def _show(self, games: GameArray, encoding: EncodingLike) -> Self:
+        self._games, self._guard = games, games.guard
+        self._encoder = find_encoding(encoding).for_rules(games.rules)
+        return self
+
+    @classmethod
+    def _over(cls, games: GameArray, encoding: EncodingLike) -> Self:
+        return object.__new__(cls)._show(games, encoding)
+
+    @classmethod
+    def from_games(cls, games: "Iterable[Game] | GameBatch", **options: object) -> Self:
+        """Make a batch of exact copies of some games, hidden cards and future shuffles included.
+
+        Args:
+            games: `Game`s with the same rules, or another batch.
+            **options: The keywords of `GameBatch`, other than `seed` and `rules`. Rewards are paid
+                from here on, and `max_actions` counts from the start of each game.
+
+        Returns:
+            A batch with a row for each game.
+
+        Raises:
+            InputError: If there is no game, the rules differ, or for a bad option.
+
+        Examples:
+            >>> from spite_env import Game, GameBatch
+            >>> games = [Game(seed=0), Game(seed=1)]
+            >>> GameBatch.from_games(games, encoding="relative").observe().shape
+            (2, 118)
+        """
+        if given := options.keys() & {"size", "seed", "rules"}:
+            raise InputError(f"from_games takes no {min(given)}: the games have their own")
+        sources = _copies_of(games)
+        batch = cls(sum(map(len, sources)), seed=0, rules=sources[0].rules, **cast(Any, options))
+        fill(batch._games, sources)
+        return batch
 
     def __len__(self) -> int:
         return len(self._games)
@@ -107,19 +149,49 @@ class GameBatch:
         """The seat to move in each game."""
         return self._games.records["game"]["to_move"].astype(np.int64)
 
-    def observe(self, *, out: Observation | None = None) -> Observation:
-        """Show what the player to move sees in each game.
+    @property
+    def is_over(self) -> np.ndarray:
+        """For each game, whether it is terminated or truncated."""
+        kernels.write_ended(self._games.records, ended := np.empty(len(self), np.bool_))
+        return ended
+
+    def observe(
+        self, player: ArrayLike | None = None, *, out: Observation | None = None
+    ) -> Observation:
+        """Show what a player sees in each game.
 
         Args:
+            player: One seat, or a seat for each game. By default the player to move.
             out: Your own array to write into, or for `moves` a dict of them.
 
         Returns:
             The observations, with a row for each game, in fresh arrays or in `out`.
 
         Raises:
-            InputError: If `out` has another shape or type, or is not writable and contiguous.
+            InputError: If there is no such player, or if `out` has another shape or type, or is not
+                writable and contiguous.
         """
-        return self._encoder.observe(self._games, self._games.all_rows, out)
+        games = self._games
+        if player is None:
+            return self._encoder.observe(games, games.all_rows, out)
+        seats, games = self._seats(player), games.take(games.all_rows)
+        games.records["seat"] = seats
+        return self._encoder.observe(games, games.all_rows, out, LEARNER)
+
+    def keys(self, player: ArrayLike | None = None) -> np.ndarray:
+        """Name what a player sees in each game, for a search tree or a cache.
+
+        Args:
+            player: One seat, or a seat for each game. By default the player to move.
+
+        Returns:
+            A uint64 hash for each game. Two are equal where `Game.view` is, and otherwise hardly
+            ever. They may change from one release to the next.
+
+        Raises:
+            InputError: If there is no such player.
+        """
+        return keys_of(self._games, self._seats(player))
 
     def state(self) -> np.ndarray:
         """Show each game with its hidden cards, for a critic.
@@ -143,6 +215,17 @@ class GameBatch:
             InputError: If `out` has another shape or type, or is not writable and contiguous.
         """
         return self._encoder.masks(self._games, self._games.all_rows, out)
+
+    def slot_actions(self) -> np.ndarray:
+        """Tell what each slot means in each game.
+
+        Returns:
+            For each game and slot, its action among the 142, or −1 if it holds no legal one.
+        """
+        games, encoder = self._games, self._encoder
+        with self._guard.lock:
+            slots = encoder.list_slots(games, games.all_rows)
+            return Encoded({}, self.action_mask(), slots).legal_actions()
 
     @exclusive
     def step(self, actions: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -186,6 +269,94 @@ class GameBatch:
         self._games.begin_reset(rows)
         self._games.deal(rows)
 
+    @exclusive
+    def play_out(
+        self,
+        agent: Opponent,
+        opponent: Opponent | Sequence[Opponent] | None = None,
+        turns: int | None = None,
+    ) -> np.ndarray:
+        """Let agents play the games on, in place.
+
+        A built-in agent takes its randomness from each row, and copies of a row roll differently.
+        An agent with memory starts each call from its `initial_state()`.
+
+        Args:
+            agent: Has the seat that is now to move in each game. It is `"greedy"`, `"random"`, what
+                `spite_agents.load_agent` gives, or a function or object of yours.
+            opponent: Has the other seats, or is a list with one for each. By default `agent`.
+            turns: Stop after this many, of any player's, the present one included. By default the
+                games are played to the end.
+
+        Returns:
+            `rewards[game, player]`, summed over all that was played.
+
+        Raises:
+            InputError: For a bad agent or `turns`, and if an agent fails. After a failure, or while
+                another thread is stepping, it is as for `step`.
+
+        Examples:
+            >>> from spite_env import GameBatch
+            >>> GameBatch(64, seed=0).play_out("greedy").shape
+            (64, 2)
+        """
+        if self._guard.needs_reset:
+            raise cut_short()
+        turns = None if turns is None else check_integer("turns", turns, 0, MAX_ACTIONS)
+        player = others = _as_agent(agent)
+        if is_lineup(opponent):
+            others = as_one_opponent(list(map(_as_agent, cast(Sequence, opponent))), self.rules)
+        elif opponent is not None and opponent is not agent:
+            others = _as_agent(cast(Opponent, opponent))
+        player.check_table(self.rules)
+        others.check_table(self.rules)
+        return play_on(self._games, player, others, turns)
+
+    def take(self, rows: ArrayLike) -> Self:
+        """Copy some games, hidden cards and future shuffles included.
+
+        Args:
+            rows: Row numbers, which may repeat, or a bool for each row. They may choose none.
+
+        Returns:
+            A new batch with those games in that order, and with this one's options.
+
+        Raises:
+            InputError: If there is no such row, or for more games than a batch can hold.
+
+        Examples:
+            >>> from spite_env import GameBatch
+            >>> len(GameBatch(2, seed=0).take([0, 0, 1]))
+            3
+        """
+        chosen = _rows_to_take(rows, len(self))
+        check_log_size(len(chosen), self._games.log.shape[1])
+        return self._over(self._games.take(chosen), self._encoder)
+
+    def resample(self, player: ArrayLike | None, seed: int | ArrayLike | None = None) -> Self:
+        """Guess the cards that a player cannot see, in each game.
+
+        Args:
+            player: One seat, a seat for each game, or None for the player to move.
+            seed: Decides the guesses, which differ from row to row. With a seed for each row, they
+                are those of `Game.resample`. By default it is a fresh one.
+
+        Returns:
+            A new batch that looks the same to the player, with the hidden cards dealt anew,
+            uniformly. Its episodes have the true actions, but cannot be played again or saved.
+
+        Raises:
+            InputError: For a bad player or seed.
+
+        Examples:
+            >>> from spite_env import GameBatch
+            >>> batch = GameBatch(64, seed=0)
+            >>> bool((batch.resample(0).keys(0) == batch.keys(0)).all())
+            True
+        """
+        games = resampled(self._games, self._seats(player), self._games.drawn_seeds(seed))
+        return self._over(games, self._encoder)
+
     def game(self, index: int) -> Game:
         """Copy one game.
 
@@ -214,18 +385,78 @@ class GameBatch:
         """
         return episode_of(self._games, self._games.check_row(index))
 
+    def _seats(self, player: ArrayLike | None) -> np.ndarray:
+        if player is None:
+            return self.to_move
+        seats, players = _as_array(player), self.rules.players
+        if seats.shape not in ((), (len(self),)) or not _are_below(seats, players):
+            raise InputError(
+                f"player must be a seat from 0 to {players - 1}, or one for each of the "
+                f"{len(self)} games, not {brief(player)}"
+            )
+        return np.full(len(self), seats, np.int64)
+
+
+GamesAdapter.make_batch = GameBatch._over
+
+
+def live_states(batch: GameBatch) -> tuple[np.ndarray, np.ndarray, int]:
+    """The way to the engine, for our agents: the live games, which they are, and the threads."""
+    with batch._guard.lock:
+        is_live = ~batch.is_over
+        return batch._games.states(is_live.nonzero()[0]), is_live, batch._games.threads
+
+
+def _as_agent(agent: Opponent) -> Agent:
+    """An `Agent` is not seeded here, so it needs no generator of its own."""
+    return agent if isinstance(agent, Agent) else adapt(agent)
+
+
+def _copies_of(games: Any) -> list[GameArray]:
+    if isinstance(games, GameBatch):
+        return [games._games.take(games._games.all_rows)]
+    if not isinstance(games, Iterable) or not (copies := list(map(copy_of_row, games))):
+        raise InputError(f"expected a list of at least one Game, not {brief(games)}")
+    for index, each in enumerate(copies):
+        if each.rules != copies[0].rules:
+            raise InputError(
+                f"a batch has one set of rules, but game 0 has {copies[0].rules} and game {index} "
+                f"has {each.rules}"
+            )
+    return copies
+
+
+def _as_array(given: object) -> np.ndarray:
+    try:
+        return np.asarray(given)
+    except (ValueError, TypeError, RuntimeError):
+        return np.asarray(None)
+
+
+def _are_below(numbers: np.ndarray, limit: int) -> bool:
+    is_whole = numbers.dtype.kind in "iu"
+    return not numbers.size or (is_whole and numbers.min() >= 0 and numbers.max() < limit)
+
+
+def _rows_to_take(rows: object, size: int) -> np.ndarray:
+    chosen = _as_array(rows)
+    if chosen.dtype == np.bool_ and chosen.shape == (size,):
+        return chosen.nonzero()[0]
+    if chosen.ndim != 1 or not _are_below(chosen, size):
+        raise InputError(
+            f"take {size} bools, or a list of rows from 0 to {size - 1}, not {brief(rows)}"
+        )
+    check_integer("the number of games", len(chosen), 0, MAX_BATCH)
+    return chosen.astype(np.int64)
+
 
 def select_rows(where: object, size: int) -> np.ndarray:
     if where is None:
         return np.arange(size)
-    try:
-        chosen = np.asarray(where)
-    except (ValueError, TypeError, RuntimeError):
-        chosen = np.asarray(None)
+    chosen = _as_array(where)
     if chosen.dtype == np.bool_ and chosen.shape == (size,):
         return chosen.nonzero()[0]
-    are_numbers = chosen.ndim <= 1 and (chosen.dtype.kind in "iu" or chosen.size == 0)
-    if are_numbers and all(0 <= row < size for row in chosen.flat):
+    if chosen.ndim <= 1 and _are_below(chosen, size):
         rows = np.unique(chosen.astype(np.int64))
         if len(rows) == chosen.size:  # Repeats suggest flags of 0 and 1, which would be misread.
             return rows

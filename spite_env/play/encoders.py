@@ -26,7 +26,7 @@ from spite_env.play import encoder_kernels as kernels
 from spite_env.play.array import FLOAT32, INT8, GameArray
 from spite_env.play.array_kernels import NO_ROW, first_illegal
 from spite_env.play.encoder_kernels import MOVER
-from spite_env.play.encoding import Encoding
+from spite_env.play.encoding import Encoding, FeatureSet
 from spite_env.play.game import Game, copy_of_row
 from spite_env.switches import Rules, RulesLike
 
@@ -129,13 +129,15 @@ class Encoder(Encoding):
         observation = each_part(lambda part: part[0], observations)
         return observation, masks[0].view(np.bool_), slots[0].tolist()
 
-    def observe(self, games: GameArray, rows: np.ndarray, out: Any = None) -> Observation:
-        """What the player to move sees in each row, in fresh arrays or in a user's."""
+    def observe(
+        self, games: GameArray, rows: np.ndarray, out: Any = None, viewer: int = MOVER
+    ) -> Observation:
+        """In fresh arrays, or in a user's."""
         size = len(rows)
         out = self.empty_observations(size) if out is None else out
         parts = _check_buffers(out, size, self.layout)
         with games.guard.lock:
-            self._spread(games, rows, MOVER, [self.empty_slots(size), *parts])
+            self._spread(games, rows, viewer, [self.empty_slots(size), *parts])
         return out
 
     def masks(self, games: GameArray, rows: np.ndarray, out: Any = None) -> np.ndarray:
@@ -219,7 +221,7 @@ def find_encoding(encoding: object) -> Encoder:
     return _encoder(encoding.strip().lower(), 2)
 
 
-def any_table_for(encoding: Encoding) -> Rules:
+def any_table_for(encoding: FeatureSet) -> Rules:
     """Rules to try a network under, where its own are not known."""
     return Rules() if encoding.players == 2 else Rules(players=encoding.players, decks=3)
 

@@ -475,9 +475,9 @@ class History(Episode):
 
     def game(self, step: int | None = None) -> Game:
         raise InputError(
-            "an agent is not told the deal, so the episode of its game cannot be played again or "
-            "saved. Read its actions, or keep each game.view(player) as it comes; an agent with "
-            "sees_hidden_cards = True is handed the true game"
+            "an agent is not told the deal, and a resampled batch has none, so this episode cannot "
+            "be played again or saved. Read its actions, or keep each game.view(player) as it "
+            "comes; an agent with sees_hidden_cards = True is handed the true game"
         )
 
 
@@ -605,8 +605,11 @@ def episode_of(games: GameArray, row: int, players: tuple[str, ...] = ()) -> Epi
         actions, seed = games.actions(row), int(games.records["seed"][row])
         position = games.starts.get(row)
     if actions is None:
-        raise InputError("this batch does not keep its actions; make it with record=True")
-    return (History if games.hides_deal else Episode)(
+        raise InputError(
+            "this batch does not keep its actions; make it with record=True. That which act_games "
+            "is handed never has them"
+        )
+    return (History if games.records["hides_deal"][row] else Episode)(
         rules=games.rules,
         seed=seed,
         actions=tuple(actions),

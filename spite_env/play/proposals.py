@@ -58,9 +58,9 @@ def _catch_up(
 class Proposals:
     """The agent plays ahead on a copy of a recorded batch, in `trials`.
 
-    A compiled agent plays its whole turn there, as it would in a match, and is asked again only
-    when the game leaves that line. Any other gets one action at a time, so that it never sees a
-    future that is then undone.
+    A compiled or planning agent plays its whole turn there, as it would in a match, and is asked
+    again only when the game leaves that line. Any other gets one action at a time, so that it never
+    sees a future that is then undone.
     """
 
     def __init__(self, agent: Agent, games: GameArray) -> None:
@@ -71,7 +71,8 @@ class Proposals:
         if growth := games.log.shape[1] - trials.log.shape[1]:
             trials.log = np.pad(trials.log, [(0, 0), (0, growth)])
         both = games.records, games.log, trials.records, trials.log
-        if count := _catch_up(*both, rows, not self._agent.is_stateless, behind):
+        is_one_action = not (self._agent.is_stateless or self._agent.plays_lines)
+        if count := _catch_up(*both, rows, is_one_action, behind):
             self._agent.play_turns(trials, behind[:count])
         return trials.log[rows, games.records["length"][rows]].astype(np.int64)
 

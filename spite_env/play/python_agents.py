@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from spite_env.encodings.observations import Observation
 from spite_env.errors import InputError, PlayError, brief
 from spite_env.notation.actions import check_actions
 from spite_env.play import array_kernels as kernels
@@ -78,8 +77,8 @@ class BatchAgent(PythonAgent):
     """It is asked about all the waiting games at once."""
 
     @abstractmethod
-    def act_batch(self, observations: Observation, masks: np.ndarray, *states: Any) -> Any:
-        """A slot for each game. With memory, those and the new states."""
+    def act_batch(self, *question: Any) -> Any:
+        """A slot for each game. With memory it also takes the states, and gives the new ones."""
 
     def _play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
@@ -97,8 +96,7 @@ class BatchAgent(PythonAgent):
 
     def _ask_batch(self, games: GameArray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The slots that were open, and the one that it chose in each row."""
-        observations, masks, slots = self._encoder.for_rules(games.rules).show(games, rows)
-        question = observations, masks.view(np.bool_)
+        question, slots = self._question(games, rows)
         if not self.has_memory:
             return slots, check_actions(self.act_batch(*question), len(rows))
         states = _as_one_array(self._recall(games, rows.tolist()))
@@ -108,6 +106,11 @@ class BatchAgent(PythonAgent):
             raise InputError(f"expected states of shape {states.shape}, not {new_states.shape}")
         self._remember(games, rows.tolist(), [np.array(state) for state in new_states])
         return slots, chosen
+
+    def _question(self, games: GameArray, rows: np.ndarray) -> tuple[tuple[Any, ...], Any]:
+        """What it is shown, and the action in each slot."""
+        observations, masks, slots = self._encoder.for_rules(games.rules).show(games, rows)
+        return (observations, masks.view(np.bool_)), slots
 
     def _culprit(self, games: GameArray, rows: np.ndarray) -> int:
         """The first row that makes the agent fail by itself, else the first of all."""
@@ -127,7 +130,9 @@ def _as_one_array(states: Any) -> np.ndarray:
     try:
         return np.asarray(states)
     except ValueError:
-        raise InputError("for act_batch a state is one array; join its parts, or use act") from None
+        raise InputError(
+            "for a batch of games a state is one array; join its parts, or use act"
+        ) from None
 
 
 def choice_and_state(answer: Any) -> tuple[Any, Any]:

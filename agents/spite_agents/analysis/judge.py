@@ -7,8 +7,9 @@ import numpy as np
 
 from spite_agents.analysis.kinds import NO_KIND, write_kinds
 from spite_agents.analysis.opinions import Explainer, Opinion
-from spite_agents.planning.agent import ValueAgent, is_own_line, led_by
+from spite_agents.planning.explaining import TurnAgent, is_own_line, led_by
 from spite_agents.planning.search_v1 import SearchV1
+from spite_agents.planning.values import CARDS
 from spite_env import Game, InputError, Rules
 from spite_env.play import Agent, Explanation, GameArray, game_from_row, live_copy
 from spite_env.render import Step
@@ -20,9 +21,9 @@ SLIGHT = 0.2  # In cards: less is within a value network's own error.
 class Judge:
     def __init__(self, agent: Agent, rules: Rules) -> None:
         self.agent, self.name, self._explainer = agent, agent.name, Explainer(agent)
-        self._network = agent if isinstance(agent, ValueAgent) and not agent.looks_ahead else None
+        self._network = agent if isinstance(agent, TurnAgent) and not agent.looks_ahead else None
         # A loss below this is not worth rollouts. Another judge's unit is unknown.
-        self.slight = SLIGHT if isinstance(agent, ValueAgent) else SAME
+        self.slight = SLIGHT if isinstance(agent, TurnAgent) and agent.unit == CARDS else SAME
         if agent.has_memory:
             raise self._refusal("it has memory")
         if isinstance(agent, SearchV1):
@@ -69,7 +70,7 @@ class Judge:
 def as_in_a_match(agent: Agent, opinion: Opinion, step: Step) -> Opinion:
     """A planning agent's opinion, but in favour of the move where that keeps to its own line."""
     _, played, game = step
-    is_in_doubt = isinstance(agent, ValueAgent) and played != opinion.choice
+    is_in_doubt = isinstance(agent, TurnAgent) and played != opinion.choice
     if not (is_in_doubt and is_own_line(agent, game, played)):
         return opinion
     led = led_by([played], opinion.explanation, game)

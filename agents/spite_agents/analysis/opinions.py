@@ -1,13 +1,12 @@
 """What an agent thinks of a position, for replays and hints."""
 
 import contextlib
-import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spite_agents.evaluation.memory import StateTracker
+from spite_agents.evaluation.teaching import tidied
 from spite_env import Game, InputError
-from spite_env.inputs import brief
 from spite_env.play import (
     Agent,
     AgentError,
@@ -34,7 +33,7 @@ class Explainer:
             agent, explanation = self.agent, Explanation(scores={})
             state = [self._tracker.state_at(game)] if agent.has_memory else []
             if agent.can_explain:
-                explanation = _tidied(agent.explain(game, *state), game)
+                explanation = tidied(agent.explain(game, *state), game)
             if explanation.scores:
                 return Opinion(next(iter(explanation.scores)), explanation)
             return Opinion(agent.act(game, state[0])[0] if state else agent.act(game), explanation)
@@ -52,19 +51,3 @@ class Explainer:
             if isinstance(error, AgentError):
                 problem = error.problem + error.note
             raise InputError(f"agent {self.agent.name} failed at step {step}: {problem}") from error
-
-
-def _tidied(explanation: Any, game: Game) -> Explanation:
-    if not isinstance(explanation, Explanation):
-        raise TypeError(f"explain gave {brief(explanation)}, not a spite_agents.Explanation")
-    given, value = explanation.scores, explanation.value
-    scores = {action: float(given[action]) for action in game.legal_actions() if action in given}
-    if any(math.isnan(score) or score == math.inf for score in scores.values()):
-        raise InputError("explain gave a score that is NaN or infinite")
-    ranked = sorted((a for a in scores if scores[a] > -math.inf), key=lambda a: -scores[a])
-    return Explanation(
-        scores={action: scores[action] for action in ranked},
-        value=float(value) if value is not None and math.isfinite(value) else None,
-        are_probabilities=bool(explanation.are_probabilities),
-        unit=str(explanation.unit),
-    )

@@ -1,23 +1,27 @@
 """An agent's decisions as arrays, for behaviour cloning and offline RL."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from spite_agents.built_in import GREEDY
 from spite_agents.evaluation.habits import Chunk
 from spite_agents.evaluation.match import Match
+from spite_agents.evaluation.teaching import Teacher
 from spite_agents.loading import AgentLike, OpponentsLike, load_sides
 from spite_env import InputError, Rules
 from spite_env.encodings import Observation, first_twin, parts_of
 from spite_env.engine import DEMONSTRATION
+from spite_env.inputs import check_flag
 from spite_env.jit import jit
 from spite_env.play import (
+    Encoded,
     Encoder,
     EncodingLike,
     GameArray,
     RulesLike,
+    derive_seed,
     find_encoding,
     resolve_seed,
     try_actions,
@@ -45,6 +49,30 @@ class Demonstrations(NamedTuple):
     games: np.ndarray
 
 
+class Lessons(NamedTuple):
+    """`Demonstrations` with a teacher's labels: the same five arrays, and two more.
+
+    Attributes:
+        observations: What the agent saw.
+        masks: Which slots were legal, as bool.
+        actions: The slot that the teacher chose.
+        outcomes: How that game ended for the agent: +1, −1 or 0.
+        games: That game's number, from 0.
+        played: The slot that the agent chose, by which the game went on.
+        scores: For each slot, the float32 that the teacher's `explain` gives it: a value, or a
+            policy's probability. A slot that is illegal or ruled out has −∞ among values, and 0
+            among probabilities. Unless scores were asked for, it has no columns.
+    """
+
+    observations: Observation
+    masks: np.ndarray
+    actions: np.ndarray
+    outcomes: np.ndarray
+    games: np.ndarray
+    played: np.ndarray
+    scores: np.ndarray
+
+
 def demonstrations(
     agent: AgentLike,
     opponent: OpponentsLike = GREEDY,
@@ -54,7 +82,9 @@ def demonstrations(
     rules: RulesLike | None = None,
     seed: int | None = 0,
     trust_code: bool = False,
-) -> Demonstrations:
+    teacher: AgentLike | None = None,
+    scores: bool = False,
+) -> Demonstrations | Lessons:
     """Record what an agent sees and chooses, for behaviour cloning and offline RL.
 
     Every game has a deal of its own, which `evaluate` never uses, and the agent changes seats from
@@ -68,12 +98,16 @@ def demonstrations(
         rules: A preset, with any switches. By default the first trained agent's, else `standard`.
         seed: Chooses the deals, and seeds the agents.
         trust_code: Let code run that is stored in a run folder or a `.zip`.
+        teacher: Labels each of the agent's decisions with its own choice, as in DAgger. The games
+            are the same as without it. By default the agent is its own teacher.
+        scores: Keep the teacher's score for every move, for which it must have `explain`.
 
     Returns:
-        The arrays.
+        `Demonstrations`, or with a `teacher` or `scores`, `Lessons`.
 
     Raises:
-        InputError: As `evaluate` does, and if the observations would take over 8 GiB.
+        InputError: As `evaluate` does, if the observations would take over 8 GiB, and for scores
+            from a teacher that cannot explain.
 
     Examples:
         >>> from spite_agents import demonstrations
@@ -81,8 +115,12 @@ def demonstrations(
         >>> shown.observations.shape == (len(shown.actions), 601)
         True
     """
-    (player,), rival, rules = load_sides([agent], opponent, rules, trust_code=trust_code)
-    encoder = find_encoding(encoding).for_rules(rules)
+    specs = [agent] if teacher is None else [agent, teacher]
+    (player, *others), rival, rules = load_sides(specs, opponent, rules, trust_code=trust_code)
+    encoder, labeller = find_encoding(encoding).for_rules(rules), (others or [player])[0]
+    if check_flag("scores", scores) and not labeller.can_explain:
+        raise InputError(f"{labeller.name} cannot explain its moves, and so has no scores to keep")
+    labeller.check_table(rules)
     match = Match(
         player=player,
         opponent=rival,
@@ -104,30 +142,49 @@ def demonstrations(
     counts = np.concatenate(counted)
     outcomes = np.concatenate([chunk.records["outcome"] for chunk in chunks]).astype(np.int64)
     total = int(counts.sum())
-    shown = Demonstrations(
+    shown = Lessons(
         encoder.empty_observations(total),
         encoder.empty_masks(total).view(np.bool_),
-        np.empty(total, np.int64),
+        played := np.empty(total, np.int64),
         outcomes.repeat(counts),
         np.arange(match.games).repeat(counts),
+        played.copy() if others else played,
+        np.empty((total, encoder.slots * scores), np.float32),
     )
     starts = counts.cumsum() - counts
     for numbers, chunk in zip(match.chunks(), chunks, strict=True):
-        _write_decisions(chunk, rules, encoder, starts[numbers], shown)
-    return shown
+        if not (others or scores):
+            _write_decisions(_replay(chunk, rules), encoder, starts[numbers], shown)
+            continue
+        labeller.seed(derive_seed(match.seed, DEMONSTRATION, numbers.start))
+        tutor = Teacher(labeller, _dealt(chunk, rules, record=True), numbers, is_player=not others)
+        steps = _replay(chunk, rules, tutor.games, labeller.is_sequential)
+        _write_decisions(steps, encoder, starts[numbers], shown, tutor)
+    return shown if others or scores else Demonstrations(*shown[:5])
 
 
-def _replay(chunk: Chunk, rules: Rules) -> Iterator[tuple[GameArray, np.ndarray, np.ndarray]]:
+Steps: TypeAlias = Iterator[tuple[GameArray, np.ndarray, np.ndarray]]
+
+
+def _dealt(chunk: Chunk, rules: Rules, record: bool = False) -> GameArray:
+    games = GameArray(len(chunk.records), rules=rules, record=record)
+    return games.start(chunk.records["seed"], seats=chunk.records["seat"])
+
+
+def _replay(
+    chunk: Chunk, rules: Rules, games: GameArray | None = None, one_by_one: bool = False
+) -> Steps:
     """Step the games side by side. Yields the rows where the agent is to move, and its actions."""
-    lengths, seats = chunk.records["length"].astype(np.int64), chunk.records["seat"]
-    games = GameArray(len(lengths), rules=rules).start(chunk.records["seed"], seats=seats)
+    lengths, games = chunk.records["length"].astype(np.int64), games or _dealt(chunk, rules)
     starts = lengths.cumsum() - lengths
-    for step in range(lengths.max()):
-        rows = np.flatnonzero(lengths > step)
-        actions = chunk.actions[starts[rows] + step].astype(np.int64)
-        is_own = games.records["game"]["to_move"][rows] == seats[rows]
-        yield games, rows[is_own], actions[is_own]
-        try_actions(games.records, games.log, rows, actions)
+    for group in games.all_rows[:, None] if one_by_one else [games.all_rows]:
+        for step in range(lengths[group].max()):
+            rows = group[lengths[group] > step]
+            actions = chunk.actions[starts[rows] + step].astype(np.int64)
+            is_own = games.records["game"]["to_move"][rows] == games.records["seat"][rows]
+            if is_own.any():
+                yield games, rows[is_own], actions[is_own]
+            try_actions(games.records, games.log, rows, actions)
 
 
 def _count_decisions(chunk: Chunk, rules: Rules) -> np.ndarray:
@@ -138,17 +195,28 @@ def _count_decisions(chunk: Chunk, rules: Rules) -> np.ndarray:
 
 
 def _write_decisions(
-    chunk: Chunk, rules: Rules, encoder: Encoder, places: np.ndarray, out: Demonstrations
+    steps: Steps, encoder: Encoder, places: np.ndarray, out: Lessons, teacher: Teacher | None = None
 ) -> None:
-    for games, rows, actions in _replay(chunk, rules):
-        (observations, masks, slots), at = encoder.show(games, rows), places[rows]
-        for whole, part in zip(parts_of(out.observations), parts_of(observations), strict=True):
+    for games, rows, actions in steps:
+        encoded, at = encoder.show(games, rows), places[rows]
+        for whole, part in zip(
+            parts_of(out.observations), parts_of(encoded.observations), strict=True
+        ):
             whole[at] = part
-        if encoder.has_own_slots:
-            name_first_twins(games.records, rows, actions)
-            actions = (slots == actions[:, None]).argmax(axis=1)
-        out.masks[at], out.actions[at] = masks, actions
+        out.masks[at], out.played[at] = encoded.masks, _slots_of(games, rows, encoded, actions)
+        if teacher:
+            labels, scores = teacher.label(rows, actions, encoded if out.scores.size else None)
+            out.actions[at], out.scores[at] = _slots_of(games, rows, encoded, labels), scores
         places[rows] += 1
+
+
+def _slots_of(
+    games: GameArray, rows: np.ndarray, shown: Encoded, actions: np.ndarray
+) -> np.ndarray:
+    if not shown.slots.size:
+        return actions
+    name_first_twins(games.records, rows, actions := actions.copy())
+    return (shown.slots == actions[:, None]).argmax(axis=1)
 
 
 def _check_size(decisions: int, encoder: Encoder) -> None:

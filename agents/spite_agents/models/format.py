@@ -27,6 +27,10 @@ from spite_env.play import Encoding, SavedModel, find_encoding, flat_size
 FORMAT_VERSION = 1
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
 CODE_FILE = "network.py"
+SAVING = (
+    "To make a model of a torch module, call spite_train.integrations.torch.save_model(network, "
+    "folder), and name that folder"
+)
 
 
 class _Description(Format):
@@ -43,7 +47,9 @@ class _Description(Format):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Model(SavedModel):
-    """A network's weights, and what it takes to use them. `kind` is "ppo" or "value"."""
+    """A network's weights, and what it takes to use them. `kind` is "ppo" for a policy, "value"
+    for the champion's network, or "endings" for a user's value network.
+    """
 
     kind: str
     architecture: dict[str, Any]

@@ -1,6 +1,6 @@
-"""From a stored policy to the agent that plays it. Each is imported only when it is needed."""
+"""From a stored network to what plays it. Each is imported only when it is needed."""
 
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 from spite_agents.models.extras import needs_extra
@@ -10,6 +10,7 @@ from spite_agents.models.scoring import ScoringAgent
 from spite_agents.user_code.trust import require_trust
 from spite_env import InputError
 from spite_env.inputs import brief
+from spite_env.play import FeatureSet
 
 
 def policy_agent(model: Model, trust_code: bool, *, name: str, **options: Any) -> ScoringAgent:
@@ -20,23 +21,32 @@ def policy_agent(model: Model, trust_code: bool, *, name: str, **options: Any) -
     network = model.architecture.get("network")
     if network in (None, "MLP", "MoveScorer"):
         return (LayersAgent if network else ActionFeatureAgent)(model, name=name, **options)
-    if model.code is not None:
-        own = f"{name} has a network of its own, and loading it runs {model.code.file}"
-        require_trust(trust_code, own)
-    elif network != "Recurrent":
-        raise InputError(f"{name} has the unknown network {brief(network)}; upgrade spite-env")
+    if network != "Recurrent":
+        _require_own_network(model, trust_code, name)
     with needs_extra(f"the network {network}"):
         from spite_agents.models.torch.agent import SavedTorchAgent
     return SavedTorchAgent(model, name=name, **options)
+
+
+def saved_values(
+    model: Model, features: FeatureSet, trust_code: bool, *, name: str, seed: int | None
+) -> Callable[[Any], Any]:
+    _require_own_network(model, trust_code, name)
+    with needs_extra(f"the network {model.architecture['network']}"):
+        from spite_agents.models.torch.values import SavedValues
+    return SavedValues(model, features, seed)
+
+
+def _require_own_network(model: Model, trust_code: bool, name: str) -> None:
+    if model.code is None:
+        network = brief(model.architecture.get("network"))
+        raise InputError(f"{name} has the unknown network {network}; upgrade spite-env")
+    require_trust(
+        trust_code, f"{name} has a network of its own, and loading it runs {model.code.file}"
+    )
 
 
 def sb3_agent(source: object, seed: int | None, trust_code: bool) -> ScoringAgent:
     with needs_extra("an SB3 model"):
         from spite_agents.models.sb3.agent import SB3Agent
     return SB3Agent(source, seed=seed, trust_code=trust_code)
-
-
-def onnx_agent(path: Path, name: str, seed: int | None) -> ScoringAgent:
-    with needs_extra("an .onnx file", "onnx"):
-        from spite_agents.models.onnx.agent import OnnxAgent
-    return OnnxAgent.load(path, name=name, seed=seed)

@@ -13,6 +13,7 @@ from spite_agents.planning.tree import (
     ROOT,
     STUCK,
     TREE,
+    Tree,
     grow,
     kind_of,
     play_line,
@@ -31,8 +32,10 @@ from spite_env.engine import (
     FIRST_DISCARD,
     FIRST_MALICE,
     HAND_SIZE,
+    MAX_CARDS,
     PILES,
     PLAYING,
+    QUEEN,
     GameState,
     blind,
     for_each_game_type,
@@ -52,6 +55,7 @@ from spite_env.jit import jit, lowest
 from spite_env.play import turn_loop
 
 MAX_WIDTH = 16
+NO_FAMILY = -1  # That of an ending where the game is over.
 DISCARDS = FIRST_MALICE - FIRST_DISCARD
 MAX_ENDINGS = MAX_NODES + DISCARDS + MAX_WIDTH * HAND_SIZE * PILES
 
@@ -62,6 +66,7 @@ ENDING = np.dtype(
         ("chance", np.float64),
         ("node", np.int16),
         ("discard", np.int16),
+        ("family", np.int16),  # See `family_of`. It is filled in only for those who need it.
         ("is_narrow", np.bool_),  # Its node has discards that were not tried.
     ],
     align=True,
@@ -85,9 +90,24 @@ class TurnPlanner(NamedTuple):
     values: ValueFunction
     is_v1: bool  # `champion-v1` tries greedy's discard first, and must score as it always has.
     max_nodes: int
+    spares_kings: bool
     width: int  # At how many more nodes every discard is tried, besides the first.
     margin: float  # Not at one that trails the best ending by this much.
     plans: np.ndarray  # One record of scratch space.
+
+
+@jit.small
+def family_of(tree: Tree, node: int) -> int:
+    """The same for endings after which the same cards come up, and the same replies are open."""
+    game, player = tree.games[node], mover(tree.games[node])
+    if player.payoff.size == 0 or tree.kinds[node] == STUCK:
+        return NO_FAMILY
+    if tree.kinds[node] == MAY_DISCARD:
+        return node
+    cleared = (game.cleared.size - tree.games[ROOT].cleared.size) // QUEEN
+    return MAX_NODES + (
+        (cleared * (MAX_CARDS + 1) + player.payoff_seen) << 1 | (player.hand_size == 0)
+    )
 
 
 @jit.small
@@ -159,7 +179,7 @@ def value_endings(game: GameState, planner: TurnPlanner) -> None:
     """List the endings of the turn in `plans`. A win at hand is listed alone."""
     plans, values, tried = planner.plans[0], planner.values, 0
     tree = plans.tree
-    grow(tree, game, planner.max_nodes)
+    grow(tree, game, planner.max_nodes, planner.spares_kings)
     begin(values, tree.games[ROOT])
     plans.size, plans.best, plans.is_won = 0, 0, False
     for node in range(tree.size):

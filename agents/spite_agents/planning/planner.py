@@ -47,7 +47,7 @@ from spite_env.engine import (
     seat_count,
     stalemate_result,
 )
-from spite_env.jit import count, jit, lowest
+from spite_env.jit import count, jit, lowest, scratch_record
 from spite_env.play import CompiledAgent, GameArray, turn_loop
 
 MAX_NODES = 64
@@ -186,7 +186,7 @@ def _cheapest_discard(weights: PlannerWeights, game: GameState) -> int:
 
 @jit
 def _best_line(weights: PlannerWeights, game: GameState, tree: Tree, line: np.ndarray) -> int:
-    grow(tree, game, MAX_NODES)
+    grow(tree, game, MAX_NODES, False)
     best, best_worth = -1, -np.inf
     for node in range(tree.size):
         if tree.kinds[node] != MUST_PLAY:
@@ -220,5 +220,5 @@ class Planner(CompiledAgent):
         self, games: GameArray, rows: np.ndarray, line: np.ndarray, is_reply: bool
     ) -> None:
         planner_turns(
-            games.records, games.log, rows, np.empty(1, TREE[games.game_type]), line, is_reply
+            games.records, games.log, rows, scratch_record(TREE[games.game_type]), line, is_reply
         )

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from spite_agents.models.format import Model
-from spite_agents.planning.agent import ValueAgent, led_by
+from spite_agents.planning.agent import ValueAgent
 from spite_agents.planning.endings import (
     Plans,
     TurnPlanner,
@@ -21,6 +21,7 @@ from spite_agents.planning.endings import (
     line_to,
     score_actions,
 )
+from spite_agents.planning.explaining import led_by
 from spite_agents.planning.planner import planner_line
 from spite_agents.planning.tree import ROOT, TREE, play_line
 from spite_agents.planning.values import value_of
@@ -28,7 +29,7 @@ from spite_env import Game
 from spite_env.encodings import first_twin
 from spite_env.engine import PLAYING, RESAMPLE, GameState, derive, for_each_game_type, resample
 from spite_env.inputs import check_integer
-from spite_env.jit import jit, raise_if_stopped
+from spite_env.jit import jit, raise_if_stopped, scratch_record
 from spite_env.play import MAX_LINE, Explanation, GameArray, live_copy, turn_loop
 
 DEFAULT_RESAMPLES, MAX_RESAMPLES = 64, 100_000
@@ -227,7 +228,7 @@ class Search(ValueAgent):
         planner, race = self.planner(games.rules), np.zeros(1, RACE[games.game_type])
         quick = planner._replace(max_nodes=QUICK_NODES, width=QUICK_WIDTH, margin=self.quick_margin)
         searcher = Searcher(
-            planner, quick, np.empty(1, TREE[games.game_type]), self.resamples, race
+            planner, quick, scratch_record(TREE[games.game_type]), self.resamples, race
         )
         for row in np.array_split(rows, max(len(rows), 1)):  # No rows is a call to compile.
             is_paused = True

@@ -10,8 +10,9 @@ import numpy as np
 
 from spite_agents.models.format import Model
 from spite_agents.planning import search
-from spite_agents.planning.agent import MARGIN, led_by
+from spite_agents.planning.agent import MARGIN
 from spite_agents.planning.endings import best_line, value_endings
+from spite_agents.planning.explaining import led_by
 from spite_agents.planning.search import Race, Searcher, leaders_line, line_up, play_to_next_turn
 from spite_agents.planning.tree import play_line
 from spite_agents.planning.values import counted_lead, value_of

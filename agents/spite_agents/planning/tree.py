@@ -9,10 +9,12 @@ import numpy as np
 
 from spite_env.encodings import distinct_stacks, payoff_gap
 from spite_env.engine import (
+    ACE_TO_QUEEN,
     ALL_FOUR,
     FIRST_MALICE,
     FIRST_OF_EACH_RANK,
     FIRST_PILE_BUILD,
+    KING,
     KINGS,
     PILES,
     STACKS,
@@ -21,6 +23,7 @@ from spite_env.engine import (
     GameState,
     PlayerState,
     as_set,
+    at_rank,
     blind,
     for_each_game_type,
     held_cards,
@@ -29,6 +32,7 @@ from spite_env.engine import (
     move_card,
     mover,
     next_player,
+    nth_action,
     pass_to_an_action,
     rank_of,
     scramble,
@@ -37,7 +41,8 @@ from spite_env.engine import (
 )
 from spite_env.jit import jit, lowest
 
-MAX_NODES = 1024
+MAX_NODES = 8192
+BUCKETS = 4 * MAX_NODES
 ROOT, NO_ACTION = 0, -1
 
 # What may happen at a node besides further plays.
@@ -48,6 +53,9 @@ TREE = for_each_game_type(
         ("size", np.int64),
         ("games", game, (MAX_NODES,)),
         ("keys", np.uint64, (MAX_NODES,)),
+        # A hash table of the nodes. A bucket is in use only if its node agrees, so none is cleared.
+        ("nodes", np.uint16, (BUCKETS,)),
+        ("buckets", np.uint16, (MAX_NODES,)),
         ("parents", np.int16, (MAX_NODES,)),
         ("actions", np.int16, (MAX_NODES,)),
         ("kinds", np.int8, (MAX_NODES,)),
@@ -110,19 +118,28 @@ def kind_of(game: GameState) -> int:
     return PASSES if goes_on else STUCK
 
 
+@jit.small
+def _add_if_new(tree: Tree, key: np.uint64) -> bool:
+    """Count the node after the last, unless another has its key."""
+    bucket = np.int64(scramble(key) >> np.uint64(1)) & BUCKETS - 1
+    while tree.nodes[bucket] < tree.size and tree.buckets[tree.nodes[bucket]] == bucket:
+        if tree.keys[tree.nodes[bucket]] == key:
+            return False
+        bucket = bucket + 1 & BUCKETS - 1
+    tree.nodes[bucket], tree.buckets[tree.size], tree.keys[tree.size] = tree.size, bucket, key
+    tree.size += 1
+    return True
+
+
 @jit
 def _add_child(tree: Tree, parent: int, action: int, parent_gap: int) -> None:
     node = tree.size
     tree.games[node] = tree.games[parent]
     game = tree.games[node]
     move_card(game, action)
-    key, twins = _key(game), 0
-    for earlier in range(node):
-        twins += tree.keys[earlier] == key
-    if twins:
+    if not _add_if_new(tree, _key(game)):
         return
-    tree.size += 1
-    tree.keys[node], tree.parents[node], tree.actions[node] = key, parent, action
+    tree.parents[node], tree.actions[node] = parent, action
     tree.kinds[node] = kind_of(game)
     if tree.kinds[node] == REVEALS:
         return
@@ -134,15 +151,26 @@ def _add_child(tree: Tree, parent: int, action: int, parent_gap: int) -> None:
         tree.back += 1
 
 
+@jit.small
+def _sparing_kings(builds: int) -> int:
+    """Without those of a held King on a stack that another held card fits."""
+    fitted = (builds & ACE_TO_QUEEN) >> STACKS
+    for ranks in 8, 4, 2, 1:
+        fitted |= fitted >> ranks * STACKS
+    return builds & ~at_rank(fitted & ALL_FOUR, KING)
+
+
 @jit
-def grow(tree: Tree, game: GameState, max_nodes: int) -> None:
+def grow(tree: Tree, game: GameState, max_nodes: int, spares_kings: bool) -> None:
     """Fill the tree with the positions that plays can reach, up to `max_nodes` of them.
 
     Lines with the fewest detours from the payoff card come first, so the cap rarely hides a run.
+    Kings make the largest trees, and one that `spares_kings` is about half the size.
     """
     tree.games[ROOT] = game
     blind(tree.games[ROOT])
-    tree.size, tree.keys[ROOT] = 1, _key(tree.games[ROOT])
+    tree.size = 0
+    _add_if_new(tree, _key(tree.games[ROOT]))
     tree.kinds[ROOT] = kind_of(tree.games[ROOT])
     tree.front, tree.back = MAX_NODES, MAX_NODES + 1
     tree.queue[tree.front] = ROOT
@@ -152,14 +180,28 @@ def grow(tree: Tree, game: GameState, max_nodes: int) -> None:
         here = tree.games[node]
         actions, stacks = actions_to_weigh(here), distinct_stacks(here)
         gap = payoff_gap(here, mover(here))
+        builds = _sparing_kings(actions.builds) if spares_kings else actions.builds
         for first, plays in (
             (FIRST_MALICE, actions.malice),
-            (0, actions.builds & stacks),
+            (0, builds & stacks),
             (FIRST_PILE_BUILD, actions.pile_builds & stacks),
         ):
             while plays and tree.size < max_nodes:
                 _add_child(tree, node, first + lowest(plays), gap)
                 plays &= plays - 1
+
+
+@jit
+def grow_one_line(tree: Tree) -> None:
+    """For when the cap fell among forced plays: keep only the first of each, up to an ending."""
+    tree.size = 1
+    while tree.kinds[tree.size - 1] == MUST_PLAY:
+        node, parent = tree.size, tree.size - 1
+        tree.games[node], tree.size = tree.games[parent], node + 1
+        tree.parents[node] = parent
+        tree.actions[node] = nth_action(actions_to_weigh(tree.games[node]), 0)
+        move_card(tree.games[node], tree.actions[node])
+        tree.kinds[node] = kind_of(tree.games[node])
 
 
 @jit

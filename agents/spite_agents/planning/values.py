@@ -12,6 +12,7 @@ from spite_env.jit import jit
 
 ValueFunction: TypeAlias = Any
 
+CARDS = "cards"  # The unit of such values.
 WIN_BONUS = 4.0  # A value is the final lead in payoff cards, plus or minus this for the result.
 
 

@@ -19,12 +19,12 @@ import numpy as np
 
 from spite_agents.user_code.played import Fields, Reading
 from spite_agents.user_code.sources import is_library
-from spite_env.play import codes_in, is_sb3_model
+from spite_env.play import METHODS, codes_in, is_sb3_model
 
 MAX_DEPTH = 32
 _LARGEST_SETTING = 1e9  # Beyond it lie times of day and drawn seeds.
 _CLOCK_AT_IMPORT = time.perf_counter()
-_ENTRIES = {"act", "act_batch", "explain", "seed", "initial_state", "forward", "__call__"}
+_ENTRIES = {*METHODS, "explain", "seed", "initial_state", "forward", "__call__"}
 _READS_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__"}
 
 

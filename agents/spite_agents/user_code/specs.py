@@ -17,7 +17,7 @@ from spite_agents.user_code.folders import find_name, reached_modules, user_fold
 from spite_agents.user_code.sources import Source
 from spite_env import InputError
 from spite_env.inputs import as_path
-from spite_env.play import Agent, Encoding, Origin, adapt, codes_in
+from spite_env.play import METHODS, Agent, Encoding, Origin, adapt, codes_in
 
 _FUNCTIONS = FunctionType | staticmethod | classmethod
 _AS_IMPORTED: dict[str, bytes] = {}  # By path.
@@ -192,7 +192,7 @@ def _is_factory(found: Any) -> bool:
     """A class, or anything that is called without arguments, however it is wrapped."""
     if inspect.isclass(found):
         return True
-    if not callable(found) or hasattr(found, "act") or hasattr(found, "act_batch"):
+    if not callable(found) or any(hasattr(found, name) for name in METHODS):
         return False
     with contextlib.suppress(ValueError):  # It has no signature to go by.
         return not inspect.signature(found).parameters

@@ -1,8 +1,11 @@
+import itertools
+
 import numpy as np
 import pytest
 
-from env.support import assert_same
-from spite_agents import demonstrations, evaluate
+from env.support import assert_same, greedy
+from paths import FIXTURES
+from spite_agents import Explanation, demonstrations, evaluate, load_agent
 from spite_env import ENCODINGS, InputError
 from spite_env.encodings.observations import pick
 from spite_env.engine.generator import DEMONSTRATION
@@ -86,3 +89,74 @@ def test_too_many_games_are_refused_before_they_are_played(monkeypatch):
     with pytest.raises(InputError, match="fewer games at a time"):
         demonstrations(spy, games=100)
     assert len(spy.decisions) == 4
+
+
+class Teaching:
+    """Counts its decisions in each game, and likes the highest action best."""
+
+    def initial_state(self):
+        return 0
+
+    def act(self, game, state):
+        return max(game.legal_actions()), state + 1
+
+    def explain(self, game, state):
+        return Explanation(
+            scores={action: action + 1000.0 * state for action in game.legal_actions()[1:]}
+        )
+
+
+@pytest.mark.parametrize("encoding", ["tensor", "moves"])
+def test_a_teacher_labels_the_games_of_another(encoding):
+    terms = {"games": 3, "encoding": encoding, "rules": RULES}
+    spy, coder = Spy(), ENCODINGS[encoding]
+    plain, taught = demonstrations(Spy(), **terms), demonstrations(spy, teacher="greedy", **terms)
+    assert_same(tuple(taught._replace(actions=taught.played)[:5]), tuple(plain))
+    assert taught.scores.shape == (len(plain.games), 0) and (taught.actions != taught.played).any()
+    seeds = derive_seeds(0, DEMONSTRATION, np.arange(3)).tolist()
+    games = [game for seed in seeds for game, _ in spy.decisions[seed]]
+    for game, slot in zip(games, taught.actions, strict=True):
+        assert up_to_twins(game, coder.actions(game)[slot]) == up_to_twins(game, greedy(game))
+
+
+def test_scores_are_the_teachers_own_with_its_memory():
+    taught = demonstrations("greedy", games=3, rules=RULES, teacher=Teaching(), scores=True)
+    for row, mask in enumerate(taught.masks):
+        legal, earlier = mask.nonzero()[0], row - np.searchsorted(taught.games, taught.games[row])
+        expected = np.full(142, -np.inf)
+        expected[legal[1:]] = legal[1:] + 1000 * earlier
+        assert taught.actions[row] == legal[-1] and taught.scores[row].tolist() == expected.tolist()
+
+
+def test_a_policys_probabilities_add_up_also_where_twins_share_a_slot():
+    teacher = load_agent(FIXTURES / "ppo-model-v1")
+    taught = demonstrations(teacher, games=2, encoding="moves", scores=True)
+    np.testing.assert_allclose(taught.scores.sum(1), 1, atol=1e-5)
+    assert not taught.scores[~taught.masks].any() and (taught.actions == taught.played).all()
+
+
+@pytest.mark.slow
+def test_the_champions_choice_has_its_best_score():
+    taught = demonstrations("champion", games=4, encoding="relative", rules="malice", scores=True)
+    chosen = taught.scores[np.arange(len(taught.games)), taught.actions]
+    assert (chosen == taught.scores.max(1)).all()
+    assert (np.isfinite(taught.scores) == taught.masks).all() and taught.scores.std(
+        where=taught.masks
+    ) > 1
+
+
+def test_a_teacher_that_keeps_a_plan_meets_one_game_at_a_time():
+    demonstrations("greedy", games=3, rules=RULES, teacher=(teacher := Spy()))
+    order = Spy()
+    order.act = lambda game, seeds=(met := []): seeds.append(game.seed) or greedy(game)
+    demonstrations("greedy", games=3, rules=RULES, teacher=order)
+    assert [seed for seed, _ in itertools.groupby(met)] == list(teacher.decisions) and len(
+        set(met)
+    ) == 3
+
+
+def test_a_teacher_that_fails_or_has_no_scores_is_named():
+    with pytest.raises(InputError, match="greedy cannot explain"):
+        demonstrations("greedy", games=1, scores=True)
+    with pytest.raises(InputError, match=r"teacher <lambda> failed at step \d+ of game 0.*illegal"):
+        demonstrations("greedy", games=1, teacher=lambda observation, mask: 141)

@@ -27,6 +27,13 @@ def table(rules="standard", *, builds=(), own, other):
     return Game.from_position(position, rules, seed=0)
 
 
+def after(game, line):
+    game = game.copy()
+    for action in line:
+        game.step(action)
+    return game
+
+
 def play_turn(agent, game):
     seat, actions = game.to_move, []
     while game.to_move == seat and not game.is_over:

@@ -14,8 +14,9 @@ from spite_env.play.agent import play_out
 from spite_env.play.array import GameArray
 from spite_env.play.compiled import Greedy
 from spite_train import train
-from spite_train.algorithms.td.gradients import CHANCE_WEIGHT, PASS, add_gradients
-from spite_train.algorithms.td.learner import CHANCE, CHOSEN, LEAD, SIBLING, Learner
+from spite_train.algorithms.td.compiled.gradients import CHANCE_WEIGHT, PASS, add_gradients
+from spite_train.algorithms.td.compiled.learner import CompiledLearner
+from spite_train.algorithms.td.siblings import CHANCE, CHOSEN, LEAD, SIBLING
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +27,7 @@ def weights():
 def learned_from(weights, trace_decay, *, count=1, seat=0):
     games = GameArray(count, rules="malice", record=True)
     games.start(5 + np.arange(count), seats=seat)
-    learner = Learner(games, for_play(weights), exploration=0.0)
+    learner = CompiledLearner(games, for_play(weights), exploration=0.0, cap=48)
     play_out(games, learner, Greedy())
     return games, learner.labelled_samples(trace_decay)
 

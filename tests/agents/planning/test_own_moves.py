@@ -11,7 +11,7 @@ from spite_agents import evaluate, load_agent, review
 from spite_agents.analysis.judge import SAME, regret
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.analysis.replay.annotate import Annotator
-from spite_agents.planning.agent import is_own_line
+from spite_agents.planning.explaining import is_own_line
 from spite_env import Game, Rules
 from spite_env.play.agent import live_copy
 from spite_env.render.narration import steps_of
@@ -21,7 +21,7 @@ RULE_SETS = ["standard", "malice"]
 
 @pytest.fixture(autouse=True)
 def low_cap(monkeypatch):
-    monkeypatch.setattr("spite_agents.planning.agent.MAX_NODES", 6)
+    monkeypatch.setattr("spite_agents.planning.agent.CUTS", {1: (6, False), 2: (6, True)})
     monkeypatch.setattr("spite_agents.analysis.review.examples.TRIES", 0)
     monkeypatch.setattr("spite_agents.analysis.replay.luck.DEALS", 1)
 

@@ -14,7 +14,7 @@ from spite_env.play.turns import MAX_LINE
 
 def lines_of_the_tree(game, max_nodes):
     tree, line = np.zeros(1, TREE[USUAL_GAME])[0], np.zeros(MAX_LINE, np.int64)
-    grow(tree, copy_of_row(game).records[0]["game"], max_nodes)
+    grow(tree, copy_of_row(game).records[0]["game"], max_nodes, False)
     return [
         line[: write_line(tree, node, NO_ACTION, line)].tolist() for node in range(tree["size"])
     ]

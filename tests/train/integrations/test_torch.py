@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import spite_env
+from env.support import player, table
 from train.integrations import checks
 
 torch = pytest.importorskip("torch")
@@ -114,7 +115,26 @@ def test_self_play_credits_every_move_with_its_own_seats_result(network):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", ["torch_ppo", "torch_self_play", "masked_dqn", "behaviour_cloning"]
+    "name", ["torch_ppo", "torch_self_play", "masked_dqn", "behaviour_cloning", "value_network"]
 )
 def test_example(name, capsys):
     checks.run_example(capsys, name, "--steps", 10_000 if name == "masked_dqn" else 1)
+
+
+@pytest.mark.slow
+def test_the_tree_search_finds_a_win_that_its_network_does_not_know_of():
+    own, other = player("3H", "AC 2D 9C"), player("7S", "5C")
+    game, example = (
+        spite_env.Game.from_position(table(own, other)),
+        checks.load_example("tree_search"),
+    )
+    network = MoveScorer("moves")
+    for weights in network.parameters():
+        weights.data.zero_()
+    network.policy[0].weight.data[0, spite_env.ENCODINGS["moves"].features["discard"].at] = 1
+    network.policy[2].weight.data[0, 0] = 0.5  # So it would rather discard.
+    ends = []
+    for agent in as_agent(network), example["TreeSearch"](network):
+        batch = spite_env.GameBatch.from_games([game])
+        ends.append(batch.play_out(agent, turns=1)[0, 0])
+    assert ends == [0, 1]

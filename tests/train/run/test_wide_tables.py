@@ -13,7 +13,8 @@ from spite_agents.planning.champion.value_function import checked_weights
 from spite_env import ENCODINGS, Game, InputError
 from spite_env.play import GameArray, play_out
 from spite_train import make_sb3_vec_env, train
-from spite_train.algorithms.td.learner import CHOSEN, Learner
+from spite_train.algorithms.td.compiled.learner import CompiledLearner
+from spite_train.algorithms.td.siblings import CHOSEN
 from spite_train.config.loading import dump_config, load_config
 from spite_train.sweeps.plan import plan
 
@@ -99,7 +100,7 @@ def test_stock_sb3_learns_against_a_list_and_keeps_its_table():
 def test_in_td_self_play_each_seat_learns_its_own_result():
     games = GameArray(1, rules=THREE, record=True).start([4])
     weights = for_play(checked_weights(load_agent("champion", THREE).model, 3))
-    learner = Learner(games, weights, exploration=0.0)
+    learner = CompiledLearner(games, weights, exploration=0.0, cap=48)
     play_out(games, learner, learner)
     left = [len(player["payoff"]) for player in games.position(0)["players"]]
     expected = [(min(left[:n] + left[n + 1 :]) - left[n], left[n] == 0) for n in range(3)]

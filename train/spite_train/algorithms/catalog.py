@@ -24,8 +24,8 @@ class Config(CommonSettings):
     sb3: SB3Settings = SB3Settings()
     """Stock MaskablePPO from sb3-contrib, with its own keywords and defaults."""
     td: TDSettings = TDSettings()
-    """A value network for a planner. It needs no torch, and takes no `device`, `env.encoding`,
-    `env.draw_reward` or `env.progress_reward`."""
+    """A value network for a planner. It takes no `env.encoding`, `env.draw_reward` or
+    `env.progress_reward`. Without `td.network` it needs no torch, and takes no `device`."""
 
     @model_validator(mode="after")
     def _check_sections(self) -> Self:

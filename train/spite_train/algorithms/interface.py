@@ -1,13 +1,16 @@
 """What the runner asks of an algorithm: a section of the config, and a learner."""
 
+import json
 from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
 from spite_agents.models.format import Model
-from spite_agents.user_code.code import Code
+from spite_agents.user_code.code import Code, short_path
+from spite_agents.user_code.scripts import SCRIPT
 from spite_env import InputError
 from spite_env.play import Agent, GameArray
+from spite_env.render import shell_line
 from spite_train.settings.common import CommonSettings
 from spite_train.settings.section import Section
 
@@ -97,6 +100,19 @@ class CodeFailure(InputError):
     def __init__(self, message: str, role: str = NETWORK) -> None:
         super().__init__(message)
         self.role = role
+
+
+def same_network(model: Model, section: str) -> str:
+    """Advice: the keys that make the network of a model that has a named one."""
+    options = dict(model.architecture.get("options", {}))
+    keys = {"network": model.architecture.get("network")}
+    if model.code is None:
+        keys["net_arch"] = json.dumps(options.pop("net_arch", None))
+    elif model.code.module == SCRIPT:  # No other process could name the original.
+        keys["network"] = model.code.spec.replace(SCRIPT, str(short_path(model.code.file)), 1)
+    keys["network_options"] = json.dumps(options)
+    pairs = (("--set", f"{section}.{key}={value}") for key, value in keys.items())
+    return f"add {shell_line([word for pair in pairs for word in pair])}"
 
 
 def with_prefix(prefix: str, arrays: Arrays) -> Arrays:

@@ -6,6 +6,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
+from spite_agents.models.extras import needs_extra
+from spite_agents.user_code.code import Code
 from spite_env import InputError
 from spite_env.inputs import MAX_BATCH, brief, suggestion
 from spite_train.algorithms.interface import AlgorithmSettings
@@ -38,7 +40,7 @@ def _read_widths(value: Any) -> tuple[int, ...] | SplitWidths:
     return SplitWidths.model_validate(value) if is_split else _SHARED_WIDTHS.validate_python(value)
 
 
-def _read_options(options: Any) -> dict[str, Any]:
+def read_options(options: Any) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise InputError(f"expected a section of `key: value` lines, not {brief(options)}")
     try:
@@ -66,7 +68,13 @@ def check_encoding(name: str, readable: list[str], encoding: str, *keys: str) ->
         raise KeyProblem(problem, *keys)
 
 
-Options = Annotated[dict[str, Any], BeforeValidator(_read_options)]
+def check_network_options(network: str | Code, options: Mapping[str, Any], user: str) -> None:
+    with needs_extra(user):
+        from spite_agents.models.torch.building import check_options
+    check_options(network, options)
+
+
+Options = Annotated[dict[str, Any], BeforeValidator(read_options)]
 NetArch = Annotated[tuple[int, ...] | SplitWidths, BeforeValidator(_read_widths)]
 Schedule = Annotated[Literal["linear", "constant"], ANY_CASE]
 

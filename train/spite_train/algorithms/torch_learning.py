@@ -2,18 +2,40 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
 
 from spite_agents.models.format import Model
-from spite_agents.models.torch.building import as_array, load_weights, weights_of
+from spite_agents.models.torch import checks
+from spite_agents.models.torch.building import as_array, build, load_weights, weights_of
 from spite_agents.models.torch.contract import seeded
+from spite_agents.user_code.code import Code, describe_own_error
 from spite_env import InputError
-from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
+from spite_env.engine import AGENT, TRAINING
+from spite_env.inputs import is_out_of_memory
+from spite_env.play import AgentError, FeatureSet, derive_seed
+from spite_train.algorithms.interface import (
+    Arrays,
+    CodeFailure,
+    same_network,
+    under_prefix,
+    with_prefix,
+)
+from spite_train.settings.common import CommonSettings
 
 # The metrics of an update, named as in Stable-Baselines3.
 TERMS = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
+_KINDS = {
+    "ppo": "a ppo model",
+    "value": "a value model with the champion's kind of network",
+    "endings": "a value model with a torch network",
+}
+_SHAPING = {
+    "ppo": "ppo.network, ppo.net_arch and its options",
+    "sb3": "sb3.policy and sb3.policy_kwargs",
+}
 
 
 def find_device(name: str) -> torch.device:
@@ -48,14 +70,58 @@ def leaving_no_trace(network: torch.nn.Module, device: torch.device) -> Iterator
                 each.copy_(buffers[name])
 
 
-def load_start(network: torch.nn.Module, initial: Model, own: Model, keys: str) -> None:
-    """Give the network, whose model is `own`, the weights of `start_from`. `keys` shape it."""
+@contextlib.contextmanager
+def as_plain_torch(
+    config: CommonSettings, network: str, steps: int, device: torch.device
+) -> Iterator[None]:
+    """A user's network has torch's own threads and generator, and answers for what fails."""
+    seed = derive_seed(derive_seed(config.seed, AGENT), TRAINING, steps)
+    try:
+        with seeded(seed, device), torch_threads(config.threads):
+            yield
+    except Exception as error:
+        is_explained = isinstance(error, FloatingPointError | AgentError | CodeFailure)
+        if is_explained or is_out_of_memory(error):
+            raise
+        problem = f"failed after step {steps:,}: {describe_own_error(error)}"
+        raise CodeFailure(f"the network {network} {problem}") from error
+
+
+def checked_copies(
+    network: str | Code,
+    encoding: FeatureSet,
+    options: dict[str, Any],
+    probe: checks.Probe,
+    seed: int,
+    count: int = 1,
+) -> list[torch.nn.Module]:
+    """Modules alike, of a shipped network or a user's, once it has passed its checks."""
+    name = network.spec if isinstance(network, Code) else network
+    trial = build(network, encoding, options, derive_seed(seed, AGENT))
+    with seeded(derive_seed(seed, AGENT, 1)):  # Lazy layers draw now.
+        checks.check_network(trial, probe, name)
+
+    def copy() -> torch.nn.Module:
+        """As its agent will make it, so that what lies outside the weights is the same too."""
+        load_weights(module := build(network, encoding, options), weights_of(trial))
+        return module
+
+    copies = [copy() for _ in range(count)]
+    if isinstance(network, Code):
+        checks.check_twins(copy(), copy(), probe, name)
+        checks.check_learning(trial, probe, name)
+    return copies
+
+
+def load_start(network: torch.nn.Module, initial: Model, own: Model, section: str) -> None:
+    """Give the network, whose model is `own`, the weights of `start_from`."""
     if initial.kind != own.kind:
-        raise InputError(f"start_from: this is a {initial.kind} model, and a ppo model is needed")
+        found = _KINDS.get(initial.kind, f"a {initial.kind} model")
+        raise InputError(f"start_from: this is {found}, and {_KINDS[own.kind]} is needed")
     if initial.encoding.name != own.encoding.name:
         name = initial.encoding.name
         raise InputError(f"start_from reads the encoding {name}; set env.encoding to the same")
-    if (seats := initial.rules.players) != own.rules.players:
+    if (seats := initial.rules.players) != own.rules.players and own.kind == "ppo":
         raise InputError(
             f"start_from reads the observations of {seats} players, and env.rules has "
             f"{own.rules.players}; set players={seats} there, or leave start_from out"
@@ -65,7 +131,9 @@ def load_start(network: torch.nn.Module, initial: Model, own: Model, keys: str) 
             raise InputError("the networks differ")
         load_weights(network, initial.weights)
     except InputError as error:
-        advice = f"It has {initial.architecture}; set {keys} to the same"
+        advice = f"It has {initial.architecture}; set {_SHAPING[section]} to the same"
+        if "network" in initial.architecture and section != "sb3":
+            advice = f"To train its network, {same_network(initial, section)}"
         raise InputError(f"start_from: {error}. {advice}") from None
 
 

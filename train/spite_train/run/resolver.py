@@ -11,7 +11,7 @@ from typing import Any
 
 from spite_agents.built_in import is_built_in, unmistakable, versioned
 from spite_agents.loading import load_agent, load_model, stored_agent
-from spite_agents.models.format import Model
+from spite_agents.models.format import SAVING, Model
 from spite_agents.user_code.fingerprints import fingerprint
 from spite_agents.user_code.scripts import find_code
 from spite_agents.user_code.sources import is_library
@@ -80,8 +80,8 @@ class Resolver:
             model = load_model(spec, rules, trust_code=self.trust_code)
         if model is None:
             raise InputError(
-                f"start_from: {spec} has no network of ours to start from; "
-                "give a run folder, or an SB3 .zip that uses ActionFeaturePolicy"
+                f"start_from: {spec} has no network of ours to start from; give a run folder, a "
+                f"saved model, or an SB3 .zip that uses ActionFeaturePolicy. {SAVING}"
             )
         return model
 
@@ -126,7 +126,7 @@ def _content_of(agent: Agent, spec: str) -> Any:
         return None if is_library(agent.origin.code.module) else agent.origin.code
     if (path := stored_agent(spec)) and path.is_file() and path.suffix.lower() == ".zip":
         return AgentFile(".zip", path.read_bytes())
-    return agent.model or AgentFile(".onnx", vars(agent)["content"])  # With any second file in it.
+    return AgentFile(".onnx", agent.exported) if agent.exported else agent.model
 
 
 def _is_there(dependency: Dependency) -> bool:

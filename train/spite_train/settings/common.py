@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from spite_agents.models.format import SAVING
 from spite_env import InputError, Rules
 from spite_env.inputs import (
     ENVIRONMENT,
@@ -97,6 +98,12 @@ def _read_spec(value: Any) -> str:
     if not isinstance(spec, str) or not spec.strip():
         raise InputError(f"expected an agent's name, folder or module:name, not {brief(value)}")
     return SELF if spec.strip().lower() == SELF else spec
+
+
+def _refuse_live(start: Any) -> Any:
+    if hasattr(start, "state_dict") or hasattr(start, "act") or isinstance(start, Mapping):
+        raise InputError(f"expected the name of a folder, not a {type(start).__name__}. {SAVING}")
+    return start
 
 
 Spec = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
@@ -192,8 +199,9 @@ class CommonSettings(Section):
     process."""
     total_steps: StepCount = 2_000_000
     """Learner steps. The last iteration is finished."""
-    start_from: Spec | None = None
-    """A run folder, a model, or an SB3 `.zip` with our policy, whose weights are the start."""
+    start_from: Annotated[Spec, BeforeValidator(_refuse_live)] | None = None
+    """A run folder, a model such as `save_model` writes, or an SB3 `.zip` with our policy, whose
+    weights are the start."""
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:[0-9]{1,3})?)$"), ANY_CASE] = "cpu"
     """`cpu`, `cuda`, `cuda:1`, `mps`, or `auto` for CUDA where there is one. The games stay on the
     CPU."""

@@ -17,15 +17,16 @@ from torch.distributions import Bernoulli, Distribution
 from torch.overrides import TorchFunctionMode
 
 from spite_agents.models.numpy_agents import ActionFeatureAgent, LayersAgent
-from spite_agents.models.onnx.agent import FORMAT_VERSION, VERSION_KEY, OnnxAgent
+from spite_agents.models.onnx.agent import OnnxAgent
+from spite_agents.models.onnx.file import FORMAT_VERSION, VERSION_KEY, OnnxFile
 from spite_agents.models.scoring import ScoringAgent
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
 from spite_agents.models.torch.agent import SavedTorchAgent, TorchAgent
-from spite_agents.models.torch.contract import mask_logits
-from spite_env import GameBatch, InputError
+from spite_agents.models.torch.contract import mask_logits, unwrapped
+from spite_env import GameBatch, InputError, Rules
 from spite_env.encodings import parts_of, pick, shapes_of
 from spite_env.inputs import ENVIRONMENT
-from spite_env.play import Agent, any_table_for, check_observations, describe_error
+from spite_env.play import Agent, FeatureSet, any_table_for, check_observations, describe_error
 
 OPSET = 18
 CHECKED_GAMES, CHECKED_STEPS = 24, 120
@@ -47,6 +48,17 @@ class _Graph(nn.Module):
         mask, states = given.pop("mask"), [given.pop("state")] if "state" in given else []
         scores, *others = self._scores(self.network, given.get("observation", given), mask, *states)
         return [mask_logits(scores, mask), *(each for each in others if each is not None)]
+
+
+class _ValueGraph(nn.Module):
+    names = ("observation",)
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(unwrapped(network)).cpu()
+
+    def forward(self, inputs: list[Tensor]) -> list[Tensor]:
+        return [self.network(inputs[0]).float().flatten()]
 
 
 class _TypeWatch(TorchFunctionMode):
@@ -83,9 +95,9 @@ def to_onnx(agent: Agent, name: str) -> tuple[bytes, int]:
 
 
 def _checked_file(live: TorchAgent, name: str, positions: list[Any]) -> bytes:
-    try:
-        content = _convert(live, *positions[-1])
-        exported = OnnxAgent(content, name=name)
+    with _converting(name):
+        content = _convert_policy(live, *positions[-1])
+        exported = OnnxAgent(OnnxFile(content), name=name)
         # Of other sizes than the one that was traced.
         questions = [
             [pick(each, slice(1 + n % CHECKED_GAMES)) for each in question]
@@ -93,14 +105,40 @@ def _checked_file(live: TorchAgent, name: str, positions: list[Any]) -> bytes:
         ]
         questions += positions
         answers = [exported.score(*question) for question in questions]
+    for question, answer in zip(questions, answers, strict=True):
+        masks, (scores, *others) = question[1], live.score(*question)
+        _require_same(name, [scores[masks], *others], [answer[0][masks], *answer[1:]])
+    return content
+
+
+def values_to_onnx(
+    network: Any,
+    name: str,
+    observations: np.ndarray,
+    features: FeatureSet,
+    rules: Rules | None,
+    notes: dict[str, str],
+) -> bytes:
+    """For a network that values endings, which is checked on those observations."""
+    graph = _ValueGraph(network).eval()
+    with _converting(name), torch.no_grad():
+        content = _convert(graph, [observations], ["values"], _notes(features, rules) | notes)
+        file, parts = OnnxFile(content), (observations[:1], observations[1:])
+        own = [graph([torch.tensor(part)])[0].numpy() for part in parts]
+        answers = list(map(file, parts))
+    _require_same(name, own, answers)
+    return content
+
+
+@contextlib.contextmanager
+def _converting(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:
         cause = describe_error(error.__cause__ or error).strip().partition("\n")[0]  # type: ignore[arg-type]
         raise InputError(
             f"{name} cannot be exported, as torch cannot convert it: {cause}"
         ) from error
-    for question, answer in zip(questions, answers, strict=True):
-        _require_same(name, question[1], live.score(*question), answer)
-    return content
 
 
 def _refuse_half_precision(agent: ScoringAgent, name: str, position: list[Any]) -> None:
@@ -125,9 +163,7 @@ def _live_network(agent: Agent, name: str) -> TorchAgent:
             "torch; train on another encoding, as ppo-moves does"
         )
     if not isinstance(agent, TorchAgent):
-        raise InputError(
-            f"{name} cannot be exported, as it is not a torch network that picks moves"
-        )
+        raise InputError(f"{name} cannot be exported, as it is not a torch network")
     return agent
 
 
@@ -149,10 +185,22 @@ def _positions(agent: ScoringAgent) -> Iterator[list[Any]]:
         batch.reset(terminated | truncated)
 
 
-def _convert(agent: TorchAgent, observations: Any, *others: np.ndarray) -> bytes:
-    graph = _Graph(agent).eval()
-    inputs = [torch.tensor(each) for each in (*parts_of(observations), *others)]
+def _convert_policy(agent: TorchAgent, observations: Any, *others: np.ndarray) -> bytes:
     outputs = ["logits" if agent.can_sample else "action_values", "values", "next_state"]
+    notes = _notes(agent.encoding, agent.rules)
+    if agent.first_state is not None:
+        notes["initial_state"] = json.dumps(agent.first_state.tolist())
+    return _convert(_Graph(agent).eval(), [*parts_of(observations), *others], outputs, notes)
+
+
+def _notes(features: FeatureSet, rules: Rules | None) -> dict[str, str]:
+    notes = {VERSION_KEY: str(FORMAT_VERSION), "environment": ENVIRONMENT}
+    notes |= {"encoding": features.name, "rules": str(rules or "")}
+    return notes | ({"players": str(features.players)} if features.players > 2 else {})
+
+
+def _convert(graph: Any, arrays: list[Any], outputs: list[str], notes: dict[str, str]) -> bytes:
+    inputs = [torch.tensor(each) for each in arrays]
     with _quietly(), _unvalidated():
         program: Any = torch.onnx.export(
             graph,
@@ -167,16 +215,6 @@ def _convert(agent: TorchAgent, observations: Any, *others: np.ndarray) -> bytes
     model = program.model_proto
     for node in model.graph.node:
         del node.metadata_props[:]  # Stack traces, with the exporter's own paths.
-    notes = {
-        VERSION_KEY: str(FORMAT_VERSION),
-        "environment": ENVIRONMENT,
-        "encoding": agent.encoding.name,
-        "rules": str(agent.rules or ""),
-    }
-    if agent.encoding.players > 2:
-        notes["players"] = str(agent.encoding.players)
-    if agent.first_state is not None:
-        notes["initial_state"] = json.dumps(agent.first_state.tolist())
     for key, value in notes.items():
         model.metadata_props.add(key=key, value=value)
     return model.SerializeToString()
@@ -209,9 +247,8 @@ def _unvalidated() -> Iterator[None]:
         Distribution.set_default_validate_args(were_on)
 
 
-def _require_same(name: str, masks: np.ndarray, live: Any, exported: Any) -> None:
-    pairs = [(live[0][masks], exported[0][masks]), *zip(live[1:], exported[1:], strict=True)]
-    for own, other in pairs:
+def _require_same(name: str, live: Any, exported: Any) -> None:
+    for own, other in zip(live, exported, strict=True):
         if own is not None and not np.allclose(other, own, rtol=TOLERANCE, atol=TOLERANCE):
             raise InputError(
                 f"{name} cannot be exported: on real positions the file's outputs differ from the "

@@ -13,6 +13,7 @@ from spite_agents.models.scoring import ScoringAgent
 from spite_agents.models.torch.building import module_of
 from spite_agents.models.torch.contract import (
     Tensors,
+    in_play,
     initial_state,
     inputs_for,
     is_recurrent,
@@ -63,13 +64,8 @@ class TorchAgent(ScoringAgent):
         return self.module
 
     def score(self, observations: Observation, masks: np.ndarray) -> Any:
-        modes = [(part, part.training) for part in self.module.modules()]
-        self.module.eval()
-        try:
+        with in_play(self.module):
             return self._run(observations, masks)
-        finally:
-            for part, was_training in modes:  # One by one, as some may be frozen.
-                part.train(was_training)
 
     @torch.no_grad()
     def _run(self, *arguments: Any) -> tuple[Any, ...]:

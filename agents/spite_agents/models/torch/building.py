@@ -17,7 +17,7 @@ from spite_agents.models.torch.contract import seeded
 from spite_agents.user_code.code import Code, describe_own_error
 from spite_env import InputError
 from spite_env.inputs import brief, suggestion
-from spite_env.play import Encoding
+from spite_env.play import Encoding, FeatureSet
 
 
 class _ActionFeatures(ActionFeatureNetwork):
@@ -31,7 +31,7 @@ class _ActionFeatures(ActionFeatureNetwork):
 
 
 def build(
-    network: str | Code, encoding: Encoding, options: Mapping[str, Any], seed: int = 0
+    network: str | Code, encoding: FeatureSet, options: Mapping[str, Any], seed: int = 0
 ) -> nn.Module:
     """A shipped network by its name, or a user's by its code, which this runs."""
     name, make = find_class(network, options)
@@ -70,10 +70,13 @@ def check_options(network: str | Code, options: Mapping[str, Any]) -> None:
             raise InputError(f"{name} takes true or false for {key}, not {options[key]!r}")
 
 
-def module_of(model: Model) -> nn.Module:
-    """A saved network, ready to play. This runs the model's code, if it has any."""
+def module_of(model: Model, features: FeatureSet | None = None) -> nn.Module:
+    """A saved network, ready to play. This runs the model's code, if it has any.
+
+    One that values endings reads their `features`, and not the model's encoding.
+    """
     name = model.architecture["network"]
-    module = build(model.code or name, model.encoding, options_of(model))
+    module = build(model.code or name, features or model.encoding, options_of(model))
     load_weights(module, model.weights)
     return module.eval()
 

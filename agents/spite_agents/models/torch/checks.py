@@ -1,7 +1,10 @@
 """Tries a network on real positions, as the trainer will, so that a mistake costs no run."""
 
+import contextlib
+import functools
 import inspect
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
@@ -23,13 +26,16 @@ from spite_env.play import Encoding, any_table_for
 PROBE_GAMES = 7  # No layer is likely to have this width, so a swapped axis shows.
 SWAPPED_GAME = 3
 
+# From a network and its name to its outputs, once they are seen to be as its contract says.
+Probe: TypeAlias = Callable[..., list[Tensor]]
 
-def check_network(network: nn.Module, encoding: Encoding, name: str) -> None:
+
+def check_network(network: nn.Module, probe: Probe, name: str) -> None:
     """What it gives in play. It is left in training mode, with its weights as they were."""
     if not any(each.requires_grad for each in network.parameters()):
         raise InputError(f"{name} has no parameters to train")
     network.eval()
-    _answers(network, encoding, name)
+    probe(network, name)
     network.train()
     for key, value in network.state_dict().items():
         if not torch.is_tensor(value):
@@ -39,11 +45,11 @@ def check_network(network: nn.Module, encoding: Encoding, name: str) -> None:
         raise InputError(f"{name}.critic must take two arguments: observation and full_state")
 
 
-def check_learning(network: nn.Module, encoding: Encoding, name: str) -> None:
+def check_learning(network: nn.Module, probe: Probe, name: str) -> None:
     """That gradients flow in training mode. This may change its buffers."""
     network.train()
     with seeded(0):
-        total: Any = sum(each.sum() for each in _answers(network, encoding, name))
+        total: Any = sum(each.sum() for each in probe(network, name))
         try:
             total.backward()
         except RuntimeError as error:
@@ -52,10 +58,10 @@ def check_learning(network: nn.Module, encoding: Encoding, name: str) -> None:
             ) from error
 
 
-def check_games_apart(network: nn.Module, encoding: Encoding, name: str) -> None:
+def check_games_apart(network: nn.Module, probe: Probe, name: str) -> None:
     """That it answers for one game, whether or not there are others. This spoils its weights."""
     with seeded(0):
-        _answers(network.eval(), encoding, name, games=1)
+        probe(network.eval(), name, games=1)
     with seeded(0), torch.no_grad():
         for weights in network.parameters():  # A layer that starts at zero would hide it.
             if weights.is_floating_point() and not weights.any():
@@ -63,7 +69,7 @@ def check_games_apart(network: nn.Module, encoding: Encoding, name: str) -> None
     answers = []
     for swaps in False, True:
         with seeded(0):
-            answers.append(_answers(network.eval(), encoding, name, swaps=swaps))
+            answers.append(probe(network.eval(), name, swaps=swaps))
     others = torch.arange(PROBE_GAMES) != SWAPPED_GAME
     if not _are_alike(*([part[others] for part in each] for each in answers)):
         raise InputError(
@@ -72,17 +78,21 @@ def check_games_apart(network: nn.Module, encoding: Encoding, name: str) -> None
         )
 
 
-def check_twins(first: nn.Module, second: nn.Module, encoding: Encoding, name: str) -> None:
+def check_twins(first: nn.Module, second: nn.Module, probe: Probe, name: str) -> None:
     """That two copies with the same weights are the same network, as a run saves nothing else."""
-    answers = []
-    for network in first, second:
-        with seeded(0):
-            answers.append(_answers(network.eval(), encoding, name))
-    if not _are_alike(*answers):
+    if not answer_alike(first, second, probe, name):
         raise InputError(
             f"two copies of {name} with the same weights answer differently, so it could not be "
             "saved. Draw random numbers with torch, or keep them with register_buffer"
         )
+
+
+def answer_alike(first: nn.Module, second: nn.Module, probe: Probe, name: str) -> bool:
+    answers = []
+    for network in first, second:
+        with seeded(0):
+            answers.append(probe(network.eval(), name))
+    return _are_alike(*answers)
 
 
 def _are_alike(first: list[Tensor], second: list[Tensor]) -> bool:
@@ -90,8 +100,43 @@ def _are_alike(first: list[Tensor], second: list[Tensor]) -> bool:
     return all(one.allclose(other, rtol=1e-4, atol=1e-5) for one, other in pairs)
 
 
-def _answers(
-    network: nn.Module, encoding: Encoding, name: str, games: int = PROBE_GAMES, swaps: bool = False
+def policy_probe(encoding: Encoding) -> Probe:
+    return functools.partial(_policy_answers, encoding)
+
+
+def value_probe(observations: np.ndarray) -> Probe:
+    """From those of more than `PROBE_GAMES` different endings."""
+    return functools.partial(_value_answers, observations)
+
+
+def _value_answers(
+    observations: np.ndarray,
+    network: nn.Module,
+    name: str,
+    games: int = PROBE_GAMES,
+    swaps: bool = False,
+) -> list[Tensor]:
+    if is_recurrent(network):
+        raise InputError(f"{name} has initial_state(), but a value network is given no state")
+    seen = torch.tensor(observations[:games])
+    if swaps:
+        seen[SWAPPED_GAME] = torch.tensor(observations[-1])
+    with _unchanged(name, [seen]):
+        values = _call(f"{name}.forward", network, {"observation": seen})
+    if not torch.is_tensor(values) or values.shape not in ((games,), (games, 1)):
+        raise InputError(
+            f"for {games} ending{'s' * (games > 1)}, {name}.forward must give values "
+            f"[{games}], but gave {_shown(values)}"
+        )
+    if not values.isfinite().all():
+        raise InputError(f"{name} gives NaN or infinity as a value")
+    if not values.requires_grad:
+        raise InputError(f"the values of {name} have no gradient, so it could not learn")
+    return [values]
+
+
+def _policy_answers(
+    encoding: Encoding, network: nn.Module, name: str, games: int = PROBE_GAMES, swaps: bool = False
 ) -> list[Tensor]:
     """The legal logits, then every other output, once all are seen to be as the contract says.
 
@@ -110,8 +155,6 @@ def _answers(
             own[SWAPPED_GAME] = others[SWAPPED_GAME]
     seen = inputs_for(network, each_part(torch.from_numpy, observations))
     masks, full_states = torch.from_numpy(batch.action_mask()), torch.from_numpy(states)
-    one = torch.ones((), requires_grad=True)  # Autograd notices a change in what it has saved.
-    witness: Any = sum((one * each).sum() for each in (*parts_of(seen), masks, full_states))
     given = {"observation": seen, "mask": masks}
     expected = {"logits": masks.shape, "values": masks.shape[:1]}
     if is_recurrent(network):
@@ -123,13 +166,28 @@ def _answers(
             )
         given["state"] = initial_state(network).expand(games, *state.shape).clone()
         expected["state"] = given["state"].shape
-    output = _call(f"{name}.forward", network, given)
-    _check_output(f"{name}.forward", output, expected, encoding)
-    logits, *others = output
-    if critic := state_critic(network):
-        values = _call(f"{name}.critic", critic, {"observation": seen, "full_state": full_states})
-        _check_output(f"{name}.critic", [values], {"values": expected["values"]}, encoding)
-        others.append(values)
+    with _unchanged(name, [*parts_of(seen), masks, full_states]):
+        output = _call(f"{name}.forward", network, given)
+        _check_output(f"{name}.forward", output, expected, encoding)
+        logits, *others = output
+        if critic := state_critic(network):
+            values = _call(
+                f"{name}.critic", critic, {"observation": seen, "full_state": full_states}
+            )
+            _check_output(f"{name}.critic", [values], {"values": expected["values"]}, encoding)
+            others.append(values)
+    if not swaps and not (logits[masks].isfinite().all() and others[0].isfinite().all()):
+        raise InputError(f"{name} gives NaN or infinity, as a value or for a legal action")
+    if not logits.requires_grad:
+        raise InputError(f"the logits of {name} have no gradient, so its policy could not learn")
+    return [logits.where(masks, 0), *others]
+
+
+@contextlib.contextmanager
+def _unchanged(name: str, inputs: list[Tensor]) -> Iterator[None]:
+    one = torch.ones((), requires_grad=True)  # Autograd notices a change in what it has saved.
+    witness: Any = sum((one * each).sum() for each in inputs)
+    yield
     try:
         witness.backward()
     except RuntimeError:
@@ -137,11 +195,6 @@ def _answers(
             f"{name} changes its input in place, and the trainer needs it again: write x = x / 2 "
             "for x /= 2, and leave inplace=True off a first layer"
         ) from None
-    if not swaps and not (logits[masks].isfinite().all() and others[0].isfinite().all()):
-        raise InputError(f"{name} gives NaN or infinity, as a value or for a legal action")
-    if not logits.requires_grad:
-        raise InputError(f"the logits of {name} have no gradient, so its policy could not learn")
-    return [logits.where(masks, 0), *others]
 
 
 def _call(name: str, function: Any, given: dict[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,28 @@ def seeded(seed: int | None, device: torch.device = _CPU) -> Iterator[None]:
         if seed is not None:
             (torch.default_generator if device.type == "cpu" else torch).manual_seed(seed)
         yield
+
+
+@contextlib.contextmanager
+def in_play(network: nn.Module) -> Iterator[None]:
+    modes = [(part, part.training) for part in network.modules()]
+    if not any(was_training for _, was_training in modes):
+        yield  # Switching takes longer than a small network does.
+        return
+    network.eval()
+    try:
+        yield
+    finally:
+        for part, was_training in modes:  # One by one, as some may be frozen.
+            part.train(was_training)
+
+
+@torch.no_grad()
+def run_in_play(network: nn.Module, method: Callable[..., Any], inputs: np.ndarray) -> Any:
+    """Call the network, or a method of its, on an array that nobody else holds."""
+    device = next((weights.device for weights in network.parameters()), None)
+    with in_play(network):
+        return method(torch.from_numpy(inputs).to(device))
 
 
 def is_recurrent(network: nn.Module) -> bool:

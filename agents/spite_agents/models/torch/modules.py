@@ -45,6 +45,7 @@ class MLP(nn.Module):
     ) -> None:
         super().__init__()
         self.encoding = find_encoding(encoding)
+        self.options = _options(net_arch, activation=activation, full_state=full_state)
         inputs, slots = flat_size(self.encoding), self.encoding.slots
         policy, value = split_widths(net_arch)
         self.policy = layers([inputs, *policy, slots], activation)
@@ -98,6 +99,7 @@ class MoveScorer(nn.Module):
         if self.encoding.name != "moves":
             raise InputError("MoveScorer reads the encoding moves; for relative or tensor, use MLP")
         shapes, (policy, value) = shapes_of(self.encoding.observation_space), split_widths(net_arch)
+        self.options = _options(net_arch, activation=activation, full_state=full_state)
         table, move = shapes["table"][-1], shapes["moves"][-1]
         self.policy = layers([move, *policy, 1], activation)
         self.table = layers([table, [*policy, 1][0]])
@@ -155,6 +157,9 @@ class Recurrent(nn.Module):
     ) -> None:
         super().__init__()
         self.encoding = find_encoding(encoding)
+        self.options = _options(
+            net_arch, activation=activation, full_state=full_state, memory=memory
+        )
         self.reads_int8 = self.encoding.name == "moves"
         kind, inputs = MoveScorer if self.reads_int8 else MLP, _vector_size(self.encoding)
         self.player = kind(self.encoding, net_arch, activation=activation)
@@ -226,6 +231,15 @@ def layers(sizes: Sequence[int], activation: str = "ReLU") -> nn.Sequential:
     kind = getattr(nn, activation)
     parts = [part for ends in pairwise(sizes) for part in (nn.Linear(*ends), kind())]
     return nn.Sequential(*parts[:-1])
+
+
+def _options(net_arch: Widths, **others: object) -> dict[str, object]:
+    """What makes the network again, as a model notes it."""
+    policy, value = split_widths(net_arch)
+    return {
+        "net_arch": policy if policy and policy == value else {"pi": policy, "vf": value},
+        **others,
+    }
 
 
 def _vector(observation: Tensors) -> Tensor:

@@ -77,7 +77,7 @@ FIXED_ROWS = {TWO_SEATS: _FIXED_ROWS, ALL_SEATS: _FIXED_ROWS + _FURTHER_ROWS}
 # A feature is the place where its row starts, counted in ranks. A turning row is laid down twice,
 # so that each of its turns is a stretch of memory. The row at 0 is all zeros.
 NOTHING, TWICE_ROUND = 0, 2 * RING
-AT, _ = offsets(
+AT, SIZE = offsets(
     {"nothing": RING}
     | {name: (*shape, TWICE_ROUND) for name, shape in TURNING.items()}
     | {name: (*shape, RING) for name, shape in (FIXED | FURTHER).items()}

@@ -128,16 +128,15 @@ def forget(weights: Weights, state: Activations) -> None:
 
 
 @jit.small
-def _update_sums(weights: Weights, slots: np.ndarray, state: Activations) -> None:
-    """Only the features that have changed are summed."""
-    width, sums, rows = width_of(weights), state.sums, weights.first
-    rank_units = width // RING
+def update_sums(rows: np.ndarray, slots: np.ndarray, width: int, stride: int, state: Any) -> None:
+    """Only the features that have changed are summed. A row starts at its feature × `stride`."""
+    sums = state.sums
     for first in range(0, SLOTS, BLOCK):
         changed = differing(load64(slots, first), load64(state.summed, first))
         while changed:
             slot = unsigned(first + lowest(changed))
             changed &= changed - 1
-            new, old = slots[slot] * rank_units, state.summed[slot] * rank_units
+            new, old = slots[slot] * stride, state.summed[slot] * stride
             for at in range(0, width, BLOCK):
                 change = minus(load64(rows, new + at), load64(rows, old + at))
                 put(sums, at, plus(load64(sums, at), change))
@@ -153,7 +152,7 @@ def _add_pair(total: Any, weights: Weights, squares: np.ndarray, unit: int) -> A
 def predict(
     weights: Weights, slots: np.ndarray, lead: int, state: Activations
 ) -> tuple[float, float]:
-    _update_sums(weights, slots, state)
+    update_sums(weights.first, slots, width_of(weights), width_of(weights) // RING, state)
     squares, limit = state.squares, np.int16(MAX_SUM * FIRST_SCALE)
     for at in range(0, width_of(weights), BLOCK):
         put(squares, at, small_square(clamped(load64(state.sums, at), limit)))

@@ -3,7 +3,6 @@
 The loss is that of sb3-contrib's MaskablePPO, and the tests hold it to that.
 """
 
-import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -21,22 +20,19 @@ from spite_agents.models.torch.contract import (
     inputs_for,
     is_recurrent,
     mask_logits,
-    seeded,
     state_critic,
 )
-from spite_agents.user_code.code import describe_own_error
 from spite_env.encodings import Observation, each_part, state_layout
-from spite_env.engine import AGENT, TRAINING
-from spite_env.inputs import is_out_of_memory
-from spite_env.play import Agent, AgentError, derive_seed
+from spite_env.engine import TRAINING
+from spite_env.play import Agent, derive_seed
 from spite_train.algorithms import torch_learning
-from spite_train.algorithms.interface import NETWORK, REWARD, Arrays, CodeFailure, UserCode
+from spite_train.algorithms.interface import NETWORK, REWARD, Arrays, UserCode
 from spite_train.algorithms.ppo.environment import Environment, RewardFunction
 from spite_train.algorithms.ppo.network import make_networks
 from spite_train.algorithms.ppo.replicas import Replicas
 from spite_train.algorithms.ppo.sampling import sample_moves
 from spite_train.algorithms.ppo.settings import PPOSettings
-from spite_train.algorithms.torch_learning import TERMS, torch_threads
+from spite_train.algorithms.torch_learning import TERMS, as_plain_torch, torch_threads
 from spite_train.settings.common import CommonSettings
 
 
@@ -90,8 +86,7 @@ class PPO:
         with torch_threads(1):
             networks, self._model = make_networks(config, code.get(NETWORK), count)
             if initial is not None:
-                keys = "ppo.network, ppo.net_arch and its options"
-                torch_learning.load_start(networks[0], initial, self._model, keys)
+                torch_learning.load_start(networks[0], initial, self._model, "ppo")
             self.network = networks[0].to(self._device)
         self._replicas = Replicas(networks)
         self.optimiser = torch.optim.Adam(self.network.parameters(), eps=1e-5, fused=True)
@@ -101,7 +96,8 @@ class PPO:
         settings = self._settings
         rate = settings.rate_at(self.steps / self._config.total_steps)
         self.optimiser.param_groups[0]["lr"] = rate
-        with self._as_plain_torch() if self._model.code else torch_threads(1):
+        plain = as_plain_torch(self._config, str(settings.network), self.steps, self._device)
+        with plain if self._model.code else torch_threads(1):
             self.collect()
             advantages = self.advantages(settings.gamma, settings.gae_lambda)
             metrics = self.update(advantages) | {"learning_rate": rate}
@@ -282,20 +278,6 @@ class PPO:
         return played, Outputs(logits, log_probs, taken, values, own_values)
 
     # For a user's network
-
-    @contextlib.contextmanager
-    def _as_plain_torch(self) -> Iterator[None]:
-        """It has torch's own threads and generator, and answers for what fails."""
-        seed = derive_seed(derive_seed(self._config.seed, AGENT), TRAINING, self.steps)
-        try:
-            with seeded(seed, self._device), torch_threads(self._config.threads):
-                yield
-        except Exception as error:
-            is_explained = isinstance(error, FloatingPointError | AgentError | CodeFailure)
-            if is_explained or is_out_of_memory(error):
-                raise
-            problem = f"failed after step {self.steps:,}: {describe_own_error(error)}"
-            raise CodeFailure(f"the network {self._settings.network} {problem}") from error
 
     def _with_baselines(self, indices: Iterator[Tensor]) -> Iterable[tuple[Tensor, Outputs | None]]:
         """Dropout or a batch norm makes a network answer otherwise in training than it did in play.

@@ -1,17 +1,14 @@
 """Makes and checks the network that a config names."""
 
-from torch import nn
-
 from spite_agents.models.action_features import features
 from spite_agents.models.architecture import ACTION_FEATURES
 from spite_agents.models.format import Model
 from spite_agents.models.torch import checks
-from spite_agents.models.torch.building import build, load_weights, weights_of
-from spite_agents.models.torch.contract import is_recurrent, seeded
+from spite_agents.models.torch.contract import is_recurrent
 from spite_agents.user_code.code import Code
 from spite_env import InputError
-from spite_env.engine import AGENT
-from spite_env.play import derive_seed, find_encoding
+from spite_env.play import find_encoding
+from spite_train.algorithms.torch_learning import checked_copies
 from spite_train.settings.common import CommonSettings
 
 
@@ -21,20 +18,9 @@ def make_networks(config: CommonSettings, code: Code | None, count: int) -> tupl
     encoding = find_encoding(config.env.encoding).for_rules(rules)
     widths = {} if code else settings.model_dump(mode="json", include={"net_arch"})
     name, options = settings.network_for(config), widths | settings.network_options
-    trial = build(code or name, encoding, options, derive_seed(config.seed, AGENT))
-    with seeded(derive_seed(config.seed, AGENT, 1)):  # Lazy layers draw now.
-        checks.check_network(trial, encoding, name)
-
-    def copy() -> nn.Module:
-        """As its agent will make it, so that what lies outside the weights is the same too."""
-        load_weights(network := build(code or name, encoding, options), weights_of(trial))
-        return network
-
-    networks = [copy() for _ in range(count)]
-    if code:
-        checks.check_twins(copy(), copy(), encoding, name)
-        checks.check_learning(trial, encoding, name)
-    if is_recurrent(trial) and settings.batch_size % settings.n_steps:
+    probe = checks.policy_probe(encoding)
+    networks = checked_copies(code or name, encoding, options, probe, config.seed, count)
+    if is_recurrent(networks[0]) and settings.batch_size % settings.n_steps:
         raise InputError(
             f"{name} has memory, so a batch holds whole sequences: make ppo.batch_size "
             f"({settings.batch_size}) a multiple of ppo.n_steps ({settings.n_steps})"

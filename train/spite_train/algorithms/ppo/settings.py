@@ -7,7 +7,6 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from spite_agents.models import architecture
 from spite_agents.models.architecture import ACTION_FEATURES, ACTIVATIONS, DEFAULT_FOR, SHIPPED
-from spite_agents.models.extras import needs_extra
 from spite_agents.models.format import Model
 from spite_agents.user_code.code import check_spec
 from spite_agents.user_code.scripts import spec_of
@@ -107,15 +106,15 @@ class PPOSettings(shared.SharedSettings):
 
     def check_options(self, config: CommonSettings, code: UserCode) -> None:
         if self.network_options:
-            with needs_extra("algorithm: ppo"):
-                from spite_agents.models.torch.building import check_options
-            check_options(code.get(NETWORK) or self.network_for(config), self.network_options)
+            network = code.get(NETWORK) or self.network_for(config)
+            shared.check_network_options(network, self.network_options, "algorithm: ppo")
 
     def check_model(self, model: Model) -> None:
         from spite_agents.models.torch import building, checks
 
         if model.code:
-            checks.check_games_apart(building.module_of(model), model.encoding, model.code.spec)
+            probe = checks.policy_probe(model.encoding)
+            checks.check_games_apart(building.module_of(model), probe, model.code.spec)
 
     def mirrored_share(self) -> float:
         return self.mirror_share

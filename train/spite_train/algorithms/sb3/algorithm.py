@@ -50,8 +50,7 @@ class SB3:
             raise InputError(f"sb3.policy_kwargs: {error}") from None
         self.ppo.set_logger(Logger(folder=None, output_formats=[]))
         if initial is not None:
-            keys = "sb3.policy and sb3.policy_kwargs"
-            torch_learning.load_start(self._network(), initial, self.model(), keys)
+            torch_learning.load_start(self._network(), initial, self.model(), "sb3")
 
     def set_opponent(self, opponent: Agent) -> None:
         self._envs.set_opponent(opponent)

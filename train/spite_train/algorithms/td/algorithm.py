@@ -4,48 +4,65 @@ It learns from each ending that it chose, and from its difference to a sibling.
 """
 
 import math
+from contextlib import AbstractContextManager
+from typing import Protocol
 
 import numpy as np
 
+from spite_agents.models.extras import needs_extra
 from spite_agents.models.format import Model
-from spite_agents.planning.agent import features_of
-from spite_agents.planning.champion import network
-from spite_agents.planning.champion.features import ALL_SEATS, TURNING_ROWS, TWO_SEATS
-from spite_agents.planning.champion.network import UPPER, Weights
-from spite_agents.planning.champion.value_function import checked_weights
-from spite_env import InputError
-from spite_env.encodings import RING
 from spite_env.engine import TRAINING
-from spite_env.jit import aligned_zeros
+from spite_env.jit import as_bytes
 from spite_env.play import Agent, GameArray, derive_seed, play_out
-from spite_train.algorithms.interface import Arrays, UserCode
-from spite_train.algorithms.td.adam import Adam
-from spite_train.algorithms.td.gradients import PASS, add_gradients
-from spite_train.algorithms.td.learner import SAMPLE, Learner, as_bytes
-from spite_train.algorithms.td.settings import TDSettings, first_features_error
+from spite_train.algorithms.interface import NETWORK, Arrays, UserCode
+from spite_train.algorithms.td.compiled.network import CompiledNetwork
+from spite_train.algorithms.td.settings import TDSettings
+from spite_train.algorithms.td.siblings import Learner
 from spite_train.settings.common import CommonSettings
 
 WARM_UP = 100  # Updates over which the rate rises: Adam's first steps are all of full size.
 
 
+class Network(Protocol):
+    """With its optimiser. `model`, `state` and `restore` are as for an `Algorithm`."""
+
+    sample_type: np.dtype
+
+    @property
+    def updates(self) -> int: ...
+
+    def learning(self, steps: int) -> AbstractContextManager[None]:
+        """Wraps each round."""
+
+    def learner(self, games: GameArray) -> Learner: ...
+
+    def fit(self, minibatch: np.ndarray, rate: float) -> float:
+        """One update. Tells the mean squared error."""
+
+    def model(self) -> Model: ...
+
+    def state(self) -> Arrays: ...
+
+    def restore(self, state: Arrays) -> None: ...
+
+
 class TD:
     def __init__(self, config: CommonSettings, initial: Model | None, code: UserCode) -> None:
-        settings: TDSettings = config.section
+        settings: TDSettings = config.section.resolved(config, None)
         self._settings, self._config = settings, config
         self.steps = self._rounds = self._added = 0
-        self._replay = as_bytes(np.empty(settings.replay_size, SAMPLE))  # The latest, in a ring.
-        self._features = TWO_SEATS if config.env.rules.players == 2 else ALL_SEATS
-        start = self._checked(initial) if initial else self._drawn()
-        self._units = initial.architecture["rank_units"] if initial else settings.rank_units
-        self._adam = Adam(start)
-        self._weights = Weights(*self._adam.parameters)
-        self._gradients = Weights(*self._adam.gradients)
-        self._scratch = aligned_zeros(3, PASS), np.zeros((2, 2))
+        self._network = _make_network(config, initial, code)
+        # The latest samples, in a ring.
+        self._replay = as_bytes(np.empty(settings.replay_size, self._network.sample_type))
 
     def learn(self) -> dict[str, float]:
+        with self._network.learning(self.steps):
+            return self._round()
+
+    def _round(self) -> dict[str, float]:
         settings = self._settings
         self._rounds += 1
-        generator = self._generator()
+        generator = np.random.default_rng(derive_seed(self._config.seed, TRAINING, self._rounds))
         mirrored = round(settings.games_per_round * settings.mirror_share)
         parts = (mirrored, None), (settings.games_per_round - mirrored, self._opponent)
         size = sum(self._play(generator, count, opponent) for count, opponent in parts if count)
@@ -54,7 +71,7 @@ class TD:
         shape = math.ceil(size * settings.reuse / settings.batch_size), settings.batch_size
         minibatches = generator.integers(min(self._added, settings.replay_size), size=shape)
         rate = settings.learning_rate * max(0.0, 1 - self.steps / self._config.total_steps)
-        losses = [self._fit(self._replay[indices].view(SAMPLE), rate) for indices in minibatches]
+        losses = [self._fit(indices, rate) for indices in minibatches]
         self.steps += size
         return {"loss": float(np.mean(losses)), "learning_rate": rate}
 
@@ -65,7 +82,7 @@ class TD:
             count, rules=env.rules, max_actions=env.max_actions, record=True, threads=threads
         )
         games.start(generator.integers(1 << 63, size=count), seats=env.seat)
-        learner = Learner(games, network.for_play(self._weights), settings.exploration)
+        learner = self._network.learner(games)
         (opponent or learner).seed(int(generator.integers(1 << 63)))
         play_out(games, learner, opponent or learner)
         samples = learner.labelled_samples(settings.trace_decay)
@@ -74,16 +91,10 @@ class TD:
         self._added += len(latest)
         return len(samples)
 
-    def _fit(self, minibatch: np.ndarray, rate: float) -> float:
-        """One update. Tells the mean squared error."""
-        settings, both = self._settings, (self._weights, self._gradients)
-        loss = add_gradients(minibatch, *both, settings.sibling_weight, *self._scratch)
-        turning = self._turning_rows(self._gradients)
-        turning[:] = turning.sum(axis=1, keepdims=True)  # So a row's two copies stay alike.
-        rate *= min(1, (1 + self._adam.updates.item()) / WARM_UP)
-        self._adam.step(rate, settings.weight_decay, network.MAX_WEIGHT)
-        self._weights.first[: RING * self._units] = 0  # That of `NOTHING`.
-        return loss
+    def _fit(self, indices: np.ndarray, rate: float) -> float:
+        network = self._network
+        minibatch = self._replay[indices].view(network.sample_type)
+        return network.fit(minibatch, rate * min(1, (1 + network.updates) / WARM_UP))
 
     # For the runner
 
@@ -91,47 +102,20 @@ class TD:
         self._opponent = opponent
 
     def model(self) -> Model:
-        arrays, shapes = self._weights._asdict(), network.weight_shapes(self._units, self._features)
-        arrays["fixed"] = arrays.pop("first")[(1 + 2 * TURNING_ROWS) * RING * self._units :]
-        arrays["turning"] = self._turning_rows(self._weights)[:, 0]
-        weights = {name: arrays[name].reshape(shape).copy() for name, shape in shapes.items()}
-        sizes, rules = (
-            {"features": self._features, "rank_units": self._units},
-            self._config.env.rules,
-        )
-        return Model(kind="value", architecture=sizes, rules=rules, weights=weights)
+        return self._network.model()
 
     def state(self) -> Arrays:
         """The replay buffer is left out: it is large, and refills within seconds."""
-        return {"progress": np.array([self.steps, self._rounds]), **self._adam.arrays}
+        return {"progress": np.array([self.steps, self._rounds]), **self._network.state()}
 
     def restore(self, state: Arrays) -> None:
         self.steps, self._rounds = state["progress"].tolist()
-        for name, array in self._adam.arrays.items():
-            array[:] = state[name]
+        self._network.restore(state)
 
-    def _drawn(self) -> Weights:
-        units, draw = self._settings.rank_units, self._generator().normal
-        spreads = {"turning": 0.03, "fixed": 0.03, "second": (RING * units) ** -0.5}
-        spreads |= {"third": UPPER**-0.5, "output": 0.5 * UPPER**-0.5}
-        shapes = network.weight_shapes(units, self._features).items()
-        return network.laid_out({name: draw(0, spreads.get(name, 0), x) for name, x in shapes})
 
-    def _checked(self, start: Model) -> Weights:
-        spec, units = str(self._config.start_from), self._settings.rank_units
-        if start.kind == "value" and features_of(start) == 1:
-            raise first_features_error(f"start_from: {spec}", spec)
-        is_given = "rank_units" in self._settings.model_fields_set
-        if start.kind != "value" or (is_given and start.architecture.get("rank_units") != units):
-            raise InputError(
-                f"start_from holds a {start.kind} model with {start.architecture}, but this config "
-                f"trains a value model with {units} rank_units; make them agree, or leave that out"
-            )
-        return checked_weights(start, self._features)
-
-    def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(derive_seed(self._config.seed, TRAINING, self._rounds))
-
-    def _turning_rows(self, weights: Weights) -> np.ndarray:
-        rows = weights.first.reshape(-1, RING * self._units)[1 : 1 + 2 * TURNING_ROWS]
-        return rows.reshape(TURNING_ROWS, 2, -1)
+def _make_network(config: CommonSettings, initial: Model | None, code: UserCode) -> Network:
+    if NETWORK not in code:
+        return CompiledNetwork(config, initial)
+    with needs_extra("td.network"):
+        from spite_train.algorithms.td.own.network import OwnNetwork
+    return OwnNetwork(config, initial, code[NETWORK])

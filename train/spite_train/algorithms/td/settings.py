@@ -3,19 +3,26 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, model_serializer, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_serializer, model_validator
 
+from spite_agents.models.format import Model
 from spite_agents.planning.champion.features import TWO_SEATS
+from spite_agents.planning.turn_endings import MAX_CAP
+from spite_agents.user_code.code import check_spec
+from spite_agents.user_code.scripts import spec_of
 from spite_env import InputError
 from spite_env.inputs import check_version
 from spite_env.play import loss_reward
 from spite_env.render import shell_line
-from spite_train.algorithms.interface import AlgorithmSettings
+from spite_train.algorithms.interface import NETWORK, AlgorithmSettings, UserCode
+from spite_train.algorithms.shared_keys import Options, check_network_options
 from spite_train.settings.common import CommonSettings
 from spite_train.settings.section import Integer, KeyProblem, Number, Share
 
 # What stored configs for the present features say with the retired keys.
 _NEUTRAL = ("features", 2), ("features", None), ("planner_steps", 0)
+# Other defaults for a torch module, whose games cost far more than its updates.
+_FOR_A_NETWORK = {"cap": 24, "learning_rate": 2e-3, "trace_decay": 0.4, "reuse": 8.0}
 
 
 class TDSettings(AlgorithmSettings):
@@ -26,6 +33,14 @@ class TDSettings(AlgorithmSettings):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Integer | None]  # Those keys, if it is for the first features.
 
+    network: str | None = None
+    """A torch module of your own, as `file.py:Name` or `module:Name`, in place of the champion's
+    kind of network. It changes four defaults: `cap` to 24, `learning_rate` to 0.002, `trace_decay`
+    to 0.4 and `reuse` to 8."""
+    network_options: Options = Field(default_factory=dict)
+    """Keywords for it, which JSON must be able to hold."""
+    cap: Integer = Field(48, ge=1, le=MAX_CAP)
+    """The most positions in a plan while it learns. More games teach more than better ones."""
     learning_rate: Number = Field(3e-4, gt=0, le=1)
     """Adam's. It falls to zero, and much of the strength comes as it does."""
     trace_decay: Share = 0.1
@@ -35,7 +50,7 @@ class TDSettings(AlgorithmSettings):
     games_per_round: Integer = Field(128, ge=1, le=4096)
     """Games between updates."""
     replay_size: Integer = Field(300_000, ge=1, le=20_000_000)
-    """How many of the latest afterstates are kept, at 540 bytes each."""
+    """How many of the latest afterstates are kept, at 540 bytes each, or 660 with `network`."""
     reuse: Number = Field(3.0, gt=0, le=100)
     """How often each is fitted, on average."""
     batch_size: Integer = Field(256, ge=1, le=100_000)
@@ -59,6 +74,22 @@ class TDSettings(AlgorithmSettings):
         is_first = any(k in cls.retired_keys and (k, v) not in _NEUTRAL for k, v in given.items())
         return {key: each for key, each in given.items() if is_first or key not in cls.retired_keys}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_a_network(cls, given: Any) -> Any:
+        has_network = isinstance(given, Mapping) and given.get("network") is not None
+        return _FOR_A_NETWORK | dict(given) if has_network else given
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _read_code(cls, given: Any) -> str | None:
+        """A spec, or the class itself."""
+        return (
+            None
+            if given is None
+            else check_spec(given if isinstance(given, str) else spec_of(given))
+        )
+
     @model_serializer(mode="wrap")
     def _leave_size_open(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
         """Unless it was given, as `start_from` may decide it."""
@@ -72,7 +103,7 @@ class TDSettings(AlgorithmSettings):
 
     def resolved(self, config: CommonSettings, begun: Self | None) -> Self:
         earlier = begun.model_dump(include={"rank_units", *self.retired_keys}) if begun else {}
-        size = {} if config.start_from else {"rank_units": self.rank_units}
+        size = {} if config.start_from or self.network else {"rank_units": self.rank_units}
         return self.model_validate(earlier | self.model_dump() | size)
 
     def idle_keys(self, config: CommonSettings) -> dict[str, str | bool]:
@@ -80,8 +111,29 @@ class TDSettings(AlgorithmSettings):
         return {
             "env.progress_reward": env.progress_reward != 0 and learns,
             "env.draw_reward": env.draw_reward not in (None, -1, loss_reward(env.rules)) and learns,
-            "device": config.device not in ("cpu", "auto") and "td runs on the CPU",
+            "device": not self.network
+            and config.device not in ("cpu", "auto")
+            and "without td.network, td runs on the CPU",
+            "td.network_options": not self.network
+            and bool(self.network_options)
+            and "there is no td.network",
+            "td.rank_units": bool(self.network)
+            and self.rank_units != TDSettings().rank_units
+            and f"{self.network} is given only td.network_options",
         }
+
+    def code_specs(self) -> dict[str, str | None]:
+        return {NETWORK: self.network}
+
+    def check_options(self, config: CommonSettings, code: UserCode) -> None:
+        if self.network and self.network_options:
+            check_network_options(code[NETWORK], self.network_options, "td.network")
+
+    def check_model(self, model: Model) -> None:
+        if self.network:
+            from spite_train.algorithms.td.own.network import check_endings_apart
+
+            check_endings_apart(model)
 
     def check_trainable(self, run: str) -> None:
         if self.model_extra:

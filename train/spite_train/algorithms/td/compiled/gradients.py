@@ -33,7 +33,7 @@ from spite_env.jit import (
     where_positive,
     zeros_like,
 )
-from spite_train.algorithms.td.learner import CHANCE, CHOSEN, LEAD, SIBLING
+from spite_train.algorithms.td.siblings import CHANCE, CHOSEN, LEAD, SIBLING
 
 CHANCE_WEIGHT = 4.0  # Of its cross-entropy, beside half the squared error of the lead.
 BOTH = 2

@@ -1,0 +1,1 @@
+"""The default network, which is the champion's, and needs no torch."""
