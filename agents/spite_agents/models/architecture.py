@@ -1,5 +1,6 @@
 """What is known of the shipped networks without torch: their names, widths and activations."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -43,6 +44,15 @@ def split_widths(net_arch: Any) -> tuple[list[int], list[int]]:
         for widths in (both["pi"], both["vf"])
     )
     return policy, value
+
+
+def read_options(options: Any) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"expected a section of `key: value` lines, not {brief(options)}")
+    try:
+        return json.loads(json.dumps(options or {}, allow_nan=False))
+    except (TypeError, ValueError):
+        raise InputError(f"options are saved as JSON, which cannot hold {brief(options)}") from None
 
 
 def options_of(model: Model) -> dict[str, Any]:

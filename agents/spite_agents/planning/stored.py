@@ -43,6 +43,13 @@ def agent_of_file(file: "OnnxFile", name: str) -> PlanningAgent:
     return agent.replace(exported=file.content)
 
 
+def some_endings(rules: Rules) -> np.ndarray:
+    """The observations of one ending each of a few games, to try a network on."""
+    games = GameArray(16, rules=rules).start(np.arange(16))
+    packed = pack(games.states(games.all_rows), features := ENDINGS.for_rules(rules), 1)
+    return observations_of(packed.codes[packed.starts[:-1]], features)
+
+
 def as_file(agent: PlanningAgent, name: str) -> tuple[bytes, int]:
     """The file's content, and on how many endings it was checked."""
     from spite_agents.models.onnx.export import values_to_onnx

@@ -128,7 +128,7 @@ def test_weights_in_a_second_file_come_from_beside_the_first():
     Path("other/weights").rename("weights")
     agent = load_agent("ours/a.onnx")
     Path("ours/weights").unlink()
-    Path("copy.onnx").write_bytes(agent.content)
+    Path("copy.onnx").write_bytes(agent.exported)
     expected = scores_of(load_agent(FIXTURES / "own-network-v1.onnx"))
     assert scores_of(agent) == scores_of(load_agent("copy.onnx")) == expected
 

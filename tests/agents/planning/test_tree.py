@@ -1,20 +1,23 @@
 """The enumerator against a plain walk of the game."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from agents.planning.positions import positions_of_a_game
+from agents.planning.positions import positions_of_a_game, table
+from spite_agents import load_agent
 from spite_agents.planning.tree import MAX_NODES, NO_ACTION, TREE, grow, write_line
-from spite_env import decode_action
+from spite_env import InputError, decode_action
 from spite_env.encodings.runs import gap_to
 from spite_env.engine import USUAL_GAME
 from spite_env.play.game import copy_of_row
 from spite_env.play.turns import MAX_LINE
 
 
-def lines_of_the_tree(game, max_nodes):
+def lines_of_the_tree(game, max_nodes, spares_kings=False):
     tree, line = np.zeros(1, TREE[USUAL_GAME])[0], np.zeros(MAX_LINE, np.int64)
-    grow(tree, copy_of_row(game).records[0]["game"], max_nodes, False)
+    grow(tree, copy_of_row(game).records[0]["game"], max_nodes, spares_kings)
     return [
         line[: write_line(tree, node, NO_ACTION, line)].tolist() for node in range(tree["size"])
     ]
@@ -76,3 +79,25 @@ def test_the_gap_is_the_shortest_way_round_the_ring():
         heights = [height for height in range(12) if wanted >> height & 1]
         for rank in range(1, 13):
             assert gap_to(wanted, rank) == min((rank - 1 - height) % 12 for height in heights)
+
+
+def test_a_king_is_spared_only_where_a_card_in_the_hand_would_do():
+    own = {"payoff": "9H", "hand": "KC 2D 7S", "discards": ["4C"]}
+    game = table(builds=["AC", "AD 2C 3C"], own=own, other={"payoff": "9S", "hand": "7C"})
+    openings = [
+        {decode_action(line[0])[1:] for line in lines_of_the_tree(game, 512, spares) if line}
+        for spares in (False, True)
+    ]
+    assert openings[0] - openings[1] == {(13, 0)} and (13, 1) in openings[1]
+
+
+@pytest.mark.slow
+def test_a_model_is_cut_as_it_says_and_a_later_cut_is_refused():
+    model = load_agent("champion-v2", "malice").model
+    first, second, third = (
+        replace(model, architecture=model.architecture | {"cut": n}) for n in (1, 2, 3)
+    )
+    cuts = [load_agent(each).planner(model.rules)[2:4] for each in (model, first, second)]
+    assert cuts == [(512, False), (512, False), (4096, True)]
+    with pytest.raises(InputError, match="cut of the tree"):
+        load_agent(third)

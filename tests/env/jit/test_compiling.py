@@ -179,6 +179,9 @@ def test_no_kind_of_input_compiles_a_function_again():
         batch, envs = clone(GameBatch(integer(2), seed=array([1, 2]))), gym.make_vec(ID, 2)
         envs.reset(seed=array([1, 2]))
         batch.reset(array([1, 0]))
+        copies = GameBatch.from_games([game, game]).take(array([1, 0]))
+        copies.resample(array([0, 1]), array([1, 2])).play_out("greedy", turns=integer(2))
+        copies.observe(array([0, 1])), copies.keys(integer(1))
         batch.step(array(batch.action_mask().argmax(axis=1)))
         clone(envs).step(array(envs.action_masks().argmax(axis=1)))
 
@@ -194,7 +197,7 @@ def test_no_kind_of_input_compiles_a_function_again():
 
     use(int, np.array, lambda thing: thing)
     before = signatures()
-    assert before["step_one"] == before["tensor_rows"] == 1
+    assert before["step_one"] and before["tensor_rows"] and before["_resample_rows"]
     use(np.uint8, awkward, lambda thing: pickle.loads(pickle.dumps(thing)))
     use(np.array, list, lambda thing: thing)
     assert signatures() == before

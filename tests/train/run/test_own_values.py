@@ -160,7 +160,7 @@ def test_a_module_of_the_users_is_saved_started_from_and_met(own, monkeypatch):
         "start_from": "mine",
         "td.learning_rate": 1e-12,
         "total_steps": 1,
-        "env.opponent": "mine",
+        "env.opponent": {"mine": 1, "self": 1},
     }
     folder = train(own(width=3, squash=True), overrides=still, progress=False, trust_code=True)
     np.testing.assert_allclose(weights_in(folder), network.hidden.weight.detach(), atol=1e-8)

@@ -92,7 +92,8 @@ def test_a_finished_sweep_is_summed_up_with_a_config_that_left_the_sizes_out():
 
 def test_a_run_takes_the_shape_of_the_champion_that_it_starts_from(tiny):
     config = tiny() | {"td": {"games_per_round": 4}, "start_from": "champion", "total_steps": 100}
-    assert load_agent(train(config)).model.architecture == load_agent("champion").model.architecture
+    shape = load_agent("champion").model.architecture
+    assert load_agent(train(config)).model.architecture == shape | {"cut": 2}
     with pytest.raises(InputError, match=r"'rank_units': 32.*16 rank_units"):
         train(config, overrides={"td.rank_units": 16})
 
@@ -102,7 +103,7 @@ def test_a_size_that_was_left_to_the_start_survives_a_resume(tiny):
     config = {"td": {"games_per_round": 4, "exploration": 0.1}, "start_from": str(start)}
     folder = train(tiny() | config | {"total_steps": 100})
     train(folder, overrides={"total_steps": 500}, resume=True)
-    assert load_agent(folder).model.architecture == {"features": 2, "rank_units": 16}
+    assert load_agent(folder).model.architecture == {"features": 2, "rank_units": 16, "cut": 2}
 
 
 def test_a_sweeps_seeds_are_pooled_only_if_they_met_one_version():

@@ -1,11 +1,11 @@
 """The keys that both PPOs have, named as in Stable-Baselines3, and those that shape a network."""
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, field_validator, model_validator
 
+from spite_agents.models.architecture import read_options
 from spite_agents.models.extras import needs_extra
 from spite_agents.user_code.code import Code
 from spite_env import InputError
@@ -38,15 +38,6 @@ def _read_widths(value: Any) -> tuple[int, ...] | SplitWidths:
     """Not left to the union, whose errors would tell of both forms."""
     is_split = isinstance(value, Mapping | SplitWidths)
     return SplitWidths.model_validate(value) if is_split else _SHARED_WIDTHS.validate_python(value)
-
-
-def read_options(options: Any) -> dict[str, Any]:
-    if not isinstance(options, Mapping | None):
-        raise InputError(f"expected a section of `key: value` lines, not {brief(options)}")
-    try:
-        return json.loads(json.dumps(options or {}, allow_nan=False))
-    except (TypeError, ValueError):
-        raise InputError(f"options are saved as JSON, which cannot hold {brief(options)}") from None
 
 
 def one_of(names: Iterable[str], given: Any, otherwise: str | None = None) -> str:

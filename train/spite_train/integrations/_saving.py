@@ -8,19 +8,18 @@ from typing import Any
 
 from torch import nn
 
-from spite_agents.models.architecture import SHIPPED
+from spite_agents.models.architecture import SHIPPED, read_options
 from spite_agents.models.format import Model
 from spite_agents.models.torch import checks, modules
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
 from spite_agents.models.torch.building import module_of, weights_of
 from spite_agents.models.torch.contract import unwrapped
 from spite_agents.planning.champion.dense import ENDINGS, VERSION, EndingFeatures
+from spite_agents.planning.stored import some_endings
 from spite_agents.user_code.scripts import find_code, spec_of
 from spite_env import InputError, Rules
 from spite_env.inputs import PathLike, brief
 from spite_env.play import FeatureSet, RulesLike, SavedModel, any_table_for, find_encoding
-from spite_train.algorithms.shared_keys import read_options
-from spite_train.algorithms.td.own.network import probe_at
 
 
 def model_of(
@@ -54,7 +53,10 @@ def model_of(
         code=None if is_shipped else find_code(name),
     )
     if isinstance(features, EndingFeatures):
-        shape, probe = model.architecture | {"features": VERSION}, probe_at(rules)
+        shape, probe = (
+            model.architecture | {"features": VERSION},
+            checks.value_probe(some_endings(rules)),
+        )
         model = replace(model, kind=ENDINGS.name, architecture=shape)
     else:
         model = replace(model, encoding=find_encoding(features))

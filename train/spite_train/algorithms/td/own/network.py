@@ -12,10 +12,10 @@ from spite_agents.models.torch.building import module_of, weights_of
 from spite_agents.models.torch.contract import run_in_play
 from spite_agents.planning.champion.dense import AT, ENDINGS, VERSION
 from spite_agents.planning.packing import observations_of
-from spite_agents.planning.turn_endings import turn_endings
+from spite_agents.planning.stored import some_endings
 from spite_agents.planning.values import CARDS, WIN_BONUS
 from spite_agents.user_code.code import Code
-from spite_env import GameBatch, InputError, Rules
+from spite_env import InputError, Rules
 from spite_env.play import GameArray
 from spite_train.algorithms import torch_learning
 from spite_train.algorithms.interface import Arrays
@@ -40,7 +40,7 @@ class OwnNetwork:
         )
         with torch_learning.torch_threads(1):
             (module,) = torch_learning.checked_copies(
-                code, self._features, options, probe_at(rules), config.seed
+                code, self._features, options, checks.value_probe(some_endings(rules)), config.seed
             )
             if initial is not None:
                 _check_seats(initial, rules)
@@ -103,7 +103,9 @@ class OwnNetwork:
 
 def check_endings_apart(model: Model) -> None:
     module = module_of(model, ENDINGS.for_rules(model.rules))
-    checks.check_games_apart(module, probe_at(model.rules), model.architecture["network"])
+    checks.check_games_apart(
+        module, checks.value_probe(some_endings(model.rules)), model.architecture["network"]
+    )
 
 
 def _check_seats(start: Model, rules: Rules) -> None:
@@ -113,8 +115,3 @@ def _check_seats(start: Model, rules: Rules) -> None:
             f"start_from reads the endings of {start.rules.players} players, which have other "
             f"features than those of the {rules.players} in env.rules; leave start_from out"
         )
-
-
-def probe_at(rules: Rules) -> checks.Probe:
-    endings = turn_endings(GameBatch(2 * checks.PROBE_GAMES, seed=0, rules=rules), cap=1)
-    return checks.value_probe(endings.observations[endings.starts[:-1]])
