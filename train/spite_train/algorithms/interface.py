@@ -5,6 +5,7 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
+from spite_agents.models.architecture import ACTION_FEATURES
 from spite_agents.models.format import Model
 from spite_agents.user_code.code import Code, short_path
 from spite_agents.user_code.scripts import SCRIPT
@@ -103,9 +104,10 @@ class CodeFailure(InputError):
 
 
 def same_network(model: Model, section: str) -> str:
-    """Advice: the keys that make the network of a model that has a named one."""
-    options = dict(model.architecture.get("options", {}))
-    keys = {"network": model.architecture.get("network")}
+    """Advice: the keys that make a model's network."""
+    shape = model.architecture
+    options = dict(shape.get("options", {"net_arch": shape.get("net_arch")}))
+    keys = {"network": shape.get("network", ACTION_FEATURES)}
     if model.code is None:
         keys["net_arch"] = json.dumps(options.pop("net_arch", None))
     elif model.code.module == SCRIPT:  # No other process could name the original.

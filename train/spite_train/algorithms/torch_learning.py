@@ -32,10 +32,6 @@ _KINDS = {
     "value": "a value model with the champion's kind of network",
     "endings": "a value model with a torch network",
 }
-_SHAPING = {
-    "ppo": "ppo.network, ppo.net_arch and its options",
-    "sb3": "sb3.policy and sb3.policy_kwargs",
-}
 
 
 def find_device(name: str) -> torch.device:
@@ -131,10 +127,15 @@ def load_start(network: torch.nn.Module, initial: Model, own: Model, section: st
             raise InputError("the networks differ")
         load_weights(network, initial.weights)
     except InputError as error:
-        advice = f"It has {initial.architecture}; set {_SHAPING[section]} to the same"
-        if "network" in initial.architecture and section != "sb3":
-            advice = f"To train its network, {same_network(initial, section)}"
-        raise InputError(f"start_from: {error}. {advice}") from None
+        raise InputError(f"start_from: {error}. {_how_to_fit(initial, section)}") from None
+
+
+def _how_to_fit(start: Model, section: str) -> str:
+    if section == "sb3" and start.code is None:
+        return f"It has {start.architecture}; set sb3.policy and sb3.policy_kwargs to the same"
+    if section == "sb3":
+        return "It has a network of its own, which algorithm: ppo can train"
+    return f"To train its network, {same_network(start, section)}"
 
 
 def _form(model: Model) -> tuple[object, ...]:
