@@ -58,6 +58,6 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     # The folder is an agent as it is. So is the module behind a planner, however it was trained.
     network = load_network(train(arguments.steps), trust_code=True)
-    agent = spite_agents.planning_agent(network)
+    agent = spite_agents.planning_agent(network, unit="cards")
     result = spite_agents.evaluate(agent, "greedy", games=arguments.games, seed=2026)
     print(f"{result.wins} wins, {result.losses} losses, {result.draws} draws against greedy")

@@ -16,11 +16,11 @@ from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_choice, check_flag, check_integer, is_integer
 from spite_env.notation.actions import check_actions
 from spite_env.notation.positions import start_position
-from spite_env.play.batch import select_rows
 from spite_env.play.encoders import state_space
 from spite_env.play.encoding import Encoding
 from spite_env.play.game import Episode, Game, game_from_row
 from spite_env.play.guard import cut_short, exclusive
+from spite_env.play.rows import select_rows
 from spite_env.play.seeds import resolve_seed
 from spite_env.play.single_agent import (
     EnvOptions,

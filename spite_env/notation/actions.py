@@ -91,7 +91,7 @@ def check_actions(actions: Any, size: int) -> np.ndarray:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"the actions do not form an array: {error}") from None
-    if array.shape != (size,) or array.dtype.kind not in "iu":
+    if array.shape != (size,) or (size and array.dtype.kind not in "iu"):
         raise InputError(
             f"expected {size} integer actions in an array of shape ({size},), "
             f"not {array.dtype} of shape {array.shape}"

@@ -34,7 +34,7 @@ from spite_env.play.array_kernels import (
     reward_due,
     try_actions,
 )
-from spite_env.play.batch import live_states, select_rows
+from spite_env.play.batch import live_states
 from spite_env.play.compiled import BOTS, CompiledAgent, Greedy
 from spite_env.play.encoder_kernels import state_rows
 from spite_env.play.encoders import (
@@ -86,6 +86,7 @@ from spite_env.play.python_agents import (
     describe_error,
 )
 from spite_env.play.remembering import codes_in
+from spite_env.play.rows import select_rows
 from spite_env.play.seeds import derive_seed, derive_seeds, resolve_seed
 from spite_env.play.single_agent import (
     EnvOptions,

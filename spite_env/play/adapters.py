@@ -50,7 +50,7 @@ Opponent: TypeAlias = (
 )
 
 
-def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
+def adapt(agent: Any, encoding: EncodingLike | None = None, role: str = "opponent") -> Agent:
     """Adapt a bot's name, an object with `act_games`, `act_batch` or `act`, or a function.
 
     Agents that read observations are shown `encoding`, or else the one that they name themselves.
@@ -60,8 +60,8 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
     if isinstance(agent, str):
         if agent.lower() not in BOTS:
             raise InputError(
-                f"unknown opponent {brief(agent)}: the built-in ones are 'greedy' and 'random'; "
-                f"for another, pass opponent=spite_agents.load_agent({agent!r})"
+                f"unknown {role} {brief(agent)}: the built-in ones are 'greedy' and 'random'; "
+                f"for another, pass {role}=spite_agents.load_agent({agent!r})"
             )
         return BOTS[agent.lower()]()
     if inspect.isclass(agent):
@@ -84,7 +84,8 @@ def adapt(agent: Any, encoding: EncodingLike | None = None) -> Agent:
     if calls_forward and not takes(getattr(agent, "forward", agent), 2):
         raise InputError(
             f"a {type(agent).__name__} is not yet an agent: for a torch module that gives logits, "
-            "pass spite_train.integrations.torch.as_agent(it)"
+            "pass spite_train.integrations.torch.as_agent(it), and for one that values endings, "
+            "spite_agents.planning_agent(it)"
         )
     if callable(agent):
         return _FunctionAdapter(agent, agent, encoding)
@@ -183,7 +184,10 @@ class _Observer(Adapter):
         elif takes(method, 3):
             self._note = ". To be given a state, it needs initial_state()"
         else:
-            self._note = ". It gets an observation and a mask; only an object's act gets a Game"
+            self._note = (
+                ". It gets an observation and a mask; only an object's act gets a Game, and its "
+                "act_games a batch. A function that values endings needs planning_agent"
+            )
 
 
 class _BatchAdapter(_Observer, BatchAgent):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from spite_env.encodings.observations import Observation
 from spite_env.errors import InputError, brief
 from spite_env.inputs.checks import check_integer, check_keywords
-from spite_env.inputs.limits import MAX_ACTIONS, MAX_BATCH
+from spite_env.inputs.limits import MAX_ACTIONS
 from spite_env.notation.actions import check_actions
 from spite_env.play import array_kernels as kernels
 from spite_env.play.adapters import GamesAdapter, Opponent, adapt
@@ -24,6 +24,7 @@ from spite_env.play.game import Episode, Game, copy_of_row, episode_of, game_fro
 from spite_env.play.guard import cut_short, exclusive
 from spite_env.play.lineup import as_one_opponent, is_lineup
 from spite_env.play.playouts import play_on
+from spite_env.play.rows import rows_to_take, seats_for, select_rows
 from spite_env.switches import Rules, RulesLike
 
 
@@ -104,8 +105,9 @@ class GameBatch:
 
         Args:
             games: `Game`s with the same rules, or another batch.
-            **options: The keywords of `GameBatch`, other than `seed` and `rules`. Rewards are paid
-                from here on, and `max_actions` counts from the start of each game.
+            **options: The keywords of `GameBatch`, other than `seed` and `rules`, with its defaults
+                whatever another batch had. Rewards are paid from here on, and `max_actions` counts
+                from the start of each game.
 
         Returns:
             A batch with a row for each game.
@@ -303,7 +305,7 @@ class GameBatch:
         if self._guard.needs_reset:
             raise cut_short()
         turns = None if turns is None else check_integer("turns", turns, 0, MAX_ACTIONS)
-        player = others = _as_agent(agent)
+        player = others = _as_agent(agent, "agent")
         if is_lineup(opponent):
             others = as_one_opponent(list(map(_as_agent, cast(Sequence, opponent))), self.rules)
         elif opponent is not None and opponent is not agent:
@@ -329,7 +331,7 @@ class GameBatch:
             >>> len(GameBatch(2, seed=0).take([0, 0, 1]))
             3
         """
-        chosen = _rows_to_take(rows, len(self))
+        chosen = rows_to_take(rows, len(self))
         check_log_size(len(chosen), self._games.log.shape[1])
         return self._over(self._games.take(chosen), self._encoder)
 
@@ -386,15 +388,7 @@ class GameBatch:
         return episode_of(self._games, self._games.check_row(index))
 
     def _seats(self, player: ArrayLike | None) -> np.ndarray:
-        if player is None:
-            return self.to_move
-        seats, players = _as_array(player), self.rules.players
-        if seats.shape not in ((), (len(self),)) or not _are_below(seats, players):
-            raise InputError(
-                f"player must be a seat from 0 to {players - 1}, or one for each of the "
-                f"{len(self)} games, not {brief(player)}"
-            )
-        return np.full(len(self), seats, np.int64)
+        return self.to_move if player is None else seats_for(player, len(self), self.rules.players)
 
 
 GamesAdapter.make_batch = GameBatch._over
@@ -407,9 +401,9 @@ def live_states(batch: GameBatch) -> tuple[np.ndarray, np.ndarray, int]:
         return batch._games.states(is_live.nonzero()[0]), is_live, batch._games.threads
 
 
-def _as_agent(agent: Opponent) -> Agent:
+def _as_agent(agent: Opponent, role: str = "opponent") -> Agent:
     """An `Agent` is not seeded here, so it needs no generator of its own."""
-    return agent if isinstance(agent, Agent) else adapt(agent)
+    return agent if isinstance(agent, Agent) else adapt(agent, role=role)
 
 
 def _copies_of(games: Any) -> list[GameArray]:
@@ -424,40 +418,3 @@ def _copies_of(games: Any) -> list[GameArray]:
                 f"has {each.rules}"
             )
     return copies
-
-
-def _as_array(given: object) -> np.ndarray:
-    try:
-        return np.asarray(given)
-    except (ValueError, TypeError, RuntimeError):
-        return np.asarray(None)
-
-
-def _are_below(numbers: np.ndarray, limit: int) -> bool:
-    is_whole = numbers.dtype.kind in "iu"
-    return not numbers.size or (is_whole and numbers.min() >= 0 and numbers.max() < limit)
-
-
-def _rows_to_take(rows: object, size: int) -> np.ndarray:
-    chosen = _as_array(rows)
-    if chosen.dtype == np.bool_ and chosen.shape == (size,):
-        return chosen.nonzero()[0]
-    if chosen.ndim != 1 or not _are_below(chosen, size):
-        raise InputError(
-            f"take {size} bools, or a list of rows from 0 to {size - 1}, not {brief(rows)}"
-        )
-    check_integer("the number of games", len(chosen), 0, MAX_BATCH)
-    return chosen.astype(np.int64)
-
-
-def select_rows(where: object, size: int) -> np.ndarray:
-    if where is None:
-        return np.arange(size)
-    chosen = _as_array(where)
-    if chosen.dtype == np.bool_ and chosen.shape == (size,):
-        return chosen.nonzero()[0]
-    if chosen.ndim <= 1 and _are_below(chosen, size):
-        rows = np.unique(chosen.astype(np.int64))
-        if len(rows) == chosen.size:  # Repeats suggest flags of 0 and 1, which would be misread.
-            return rows
-    raise InputError(f"choose rows with {size} bools, or with distinct numbers below {size}")

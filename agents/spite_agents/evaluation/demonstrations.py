@@ -106,7 +106,7 @@ def demonstrations(
         `Demonstrations`, or with a `teacher` or `scores`, `Lessons`.
 
     Raises:
-        InputError: As `evaluate` does, if the observations would take over 8 GiB, and for scores
+        InputError: As `evaluate` does, if the arrays would take over 8 GiB, and for scores
             from a teacher that cannot explain.
 
     Examples:
@@ -131,24 +131,26 @@ def demonstrations(
         repeats_deals=False,
     )
     _check_size(
-        match.games * FEWEST_A_PAYOFF_CARD * rules.payoff_size // (rules.players - 1), encoder
+        match.games * FEWEST_A_PAYOFF_CARD * rules.payoff_size // (rules.players - 1),
+        encoder,
+        scores,
     )
     chunks, counted = [], []
     for numbers in match.chunks():
         chunks.append(match.play(numbers))
         counted.append(_count_decisions(chunks[-1], rules))
         so_far = sum(int(each.sum()) for each in counted)
-        _check_size(so_far * match.games // numbers.stop, encoder)  # At this rate.
+        _check_size(so_far * match.games // numbers.stop, encoder, scores)  # At this rate.
     counts = np.concatenate(counted)
     outcomes = np.concatenate([chunk.records["outcome"] for chunk in chunks]).astype(np.int64)
     total = int(counts.sum())
     shown = Lessons(
         encoder.empty_observations(total),
         encoder.empty_masks(total).view(np.bool_),
-        played := np.empty(total, np.int64),
+        np.empty(total, np.int64),
         outcomes.repeat(counts),
         np.arange(match.games).repeat(counts),
-        played.copy() if others else played,
+        np.empty(total, np.int64),
         np.empty((total, encoder.slots * scores), np.float32),
     )
     starts = counts.cumsum() - counts
@@ -160,7 +162,7 @@ def demonstrations(
         tutor = Teacher(labeller, _dealt(chunk, rules, record=True), numbers, is_player=not others)
         steps = _replay(chunk, rules, tutor.games, labeller.is_sequential)
         _write_decisions(steps, encoder, starts[numbers], shown, tutor)
-    return shown if others or scores else Demonstrations(*shown[:5])
+    return shown if others or scores else Demonstrations(*shown._replace(actions=shown.played)[:5])
 
 
 Steps: TypeAlias = Iterator[tuple[GameArray, np.ndarray, np.ndarray]]
@@ -219,11 +221,12 @@ def _slots_of(
     return (shown.slots == actions[:, None]).argmax(axis=1)
 
 
-def _check_size(decisions: int, encoder: Encoder) -> None:
+def _check_size(decisions: int, encoder: Encoder, scores: bool) -> None:
     size = decisions * sum(part.nbytes for part in parts_of(encoder.empty_observations(1)))
+    size += decisions * 4 * encoder.slots * scores
     if size > MAX_BYTES:
         raise InputError(
-            f"these games' observations would take about {size / 2**30:.1f} GiB, over the limit of "
+            f"these games' arrays would take about {size / 2**30:.1f} GiB, over the limit of "
             f"{MAX_BYTES >> 30}; ask for fewer games at a time, with a new seed for each lot"
         )
 

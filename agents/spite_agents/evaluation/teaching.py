@@ -46,7 +46,9 @@ class Teacher:
         asking = zip(
             rows.tolist(), labels.tolist(), shown.legal_actions().tolist(), states, strict=True
         )
-        return labels, np.array([self._scores(*each, shown.slots.size > 0) for each in asking])
+        return labels, _as_float32(
+            np.array([self._scores(*x, shown.slots.size > 0) for x in asking])
+        )
 
     def _state_in(self, row: int) -> list[Any]:
         if not self._agent.has_memory:
@@ -75,6 +77,13 @@ class Teacher:
     def _failure(self, row: int, problem: str) -> InputError:
         where = f"step {self.games.records['length'][row]} of game {self._numbers[row]}"
         return InputError(f"the teacher {self._agent.name} failed at {where}: {problem}")
+
+
+def _as_float32(scores: np.ndarray) -> np.ndarray:
+    """A close second stays second, so that the best is still the teacher's choice."""
+    best = scores.max(1, keepdims=True)
+    second = np.nextafter(best.astype(np.float32), np.float32(-np.inf))
+    return np.where(scores < best, np.minimum(scores, second), scores).astype(np.float32)
 
 
 def tidied(explanation: Any, game: Game) -> Explanation:

@@ -27,6 +27,7 @@ from spite_env.play import Encoding, SavedModel, find_encoding, flat_size
 FORMAT_VERSION = 1
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
 CODE_FILE = "network.py"
+CHECKPOINT_FILE, RESULT_FILE = "checkpoint.safetensors", "result.json"  # Either marks a run.
 SAVING = (
     "To make a model of a torch module, call spite_train.integrations.torch.save_model(network, "
     "folder), and name that folder"

@@ -50,7 +50,7 @@ class PlanningAgent(TurnAgent, PythonAgent):
 
     def identity(self) -> object:
         declared = getattr(self.model or self.value, "fingerprint", None)
-        return declared if isinstance(declared, str) else self.value, self.cap
+        return declared if isinstance(declared, str) else self.value, self.cap, self.unit
 
     def with_own_generator(self) -> Self:
         return self.replace(value=copy.copy(self.value)) if self.model else self
@@ -97,7 +97,7 @@ class PlanningAgent(TurnAgent, PythonAgent):
         return packed, values
 
 
-def planning_agent(value: Value, *, cap: int = DEFAULT_CAP) -> Agent:
+def planning_agent(value: Value, *, cap: int = DEFAULT_CAP, unit: str = "") -> Agent:
     """Make an agent that plays the best ending of each turn, by a value function of yours.
 
     It asks once about all the endings of all the games that wait for it, up to 1,024 of them. It
@@ -110,12 +110,15 @@ def planning_agent(value: Value, *, cap: int = DEFAULT_CAP) -> Agent:
             module, or a method of one, is given a tensor on its device, in `eval()` mode. Any other
             function is given a NumPy array. Neither keeps gradients.
         cap: As for `turn_endings`.
+        unit: What its explanations call the values. `"cards"` means those of `td`: the final lead,
+            plus or minus 4 for the result. An ending where the game is over then has its true one.
 
     Returns:
-        An agent that follows the live weights. For a frozen one, take `copy.deepcopy(agent)`.
+        An agent that follows the live weights. `copy.deepcopy(agent)` freezes those of a module or
+        an object, but cannot reach those that a plain function uses.
 
     Raises:
-        InputError: If `value` is no function of one argument, or for a bad `cap`.
+        InputError: If `value` is no function of one argument, or for a bad `cap` or `unit`.
 
     Examples:
         >>> from spite_agents import ENDINGS, evaluate, planning_agent
@@ -128,8 +131,10 @@ def planning_agent(value: Value, *, cap: int = DEFAULT_CAP) -> Agent:
         raise InputError(f"value is the class {value.__name__}; pass an instance of it")
     if not callable(value) or not takes(getattr(value, "forward", value), 1):
         raise InputError(f"value must be a function of the observations alone, not {brief(value)}")
+    if not isinstance(unit, str):
+        raise InputError(f"unit must be text, not {brief(unit)}")
     name = getattr(value, "__name__", type(value).__name__)
-    return PlanningAgent(value, name=f"planning with {name}", cap=check_cap(cap))
+    return PlanningAgent(value, name=f"planning with {name}", cap=check_cap(cap), unit=unit)
 
 
 def _in_groups(games: int) -> list[slice]:

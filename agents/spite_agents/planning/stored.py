@@ -7,7 +7,7 @@ import numpy as np
 
 from spite_agents.models.format import Model
 from spite_agents.models.loading import saved_values
-from spite_agents.planning.batched import PlanningAgent, module_in
+from spite_agents.planning.batched import PlanningAgent, ask, module_in
 from spite_agents.planning.champion.dense import ENDINGS, VERSION
 from spite_agents.planning.packing import observations_of, pack
 from spite_agents.planning.turn_endings import check_cap
@@ -65,6 +65,13 @@ def as_file(agent: PlanningAgent, name: str) -> tuple[bytes, int]:
         seen.append(pack(games.states(rows), features, CHECKED_CAP).codes)
         greedy.play_turns(games, rows)
     observations = observations_of(np.concatenate(seen), features)
+    try:
+        ask(value, observations[:2].copy())
+    except RuntimeError as error:
+        raise InputError(
+            f"{name} failed on the endings of {rules.players} players: {error}. If it is for more, "
+            "give save_model that table's rules, and export the folder"
+        ) from error
     notes = {"features": str(VERSION), "cap": str(agent.cap), "unit": agent.unit}
     return values_to_onnx(value, name, observations, features, agent.rules, notes), len(
         observations

@@ -138,8 +138,7 @@ def test_a_policys_probabilities_add_up_also_where_twins_share_a_slot():
 @pytest.mark.slow
 def test_the_champions_choice_has_its_best_score():
     taught = demonstrations("champion", games=4, encoding="relative", rules="malice", scores=True)
-    chosen = taught.scores[np.arange(len(taught.games)), taught.actions]
-    assert (chosen == taught.scores.max(1)).all()
+    assert (taught.scores.argmax(1) == taught.actions).all()
     assert (np.isfinite(taught.scores) == taught.masks).all() and taught.scores.std(
         where=taught.masks
     ) > 1

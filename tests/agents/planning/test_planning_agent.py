@@ -65,6 +65,14 @@ def test_it_takes_a_win_whatever_its_values_and_scores_none_higher():
     assert game.winner == 0
 
 
+def test_in_cards_an_ended_game_has_its_true_value():
+    game = table(own={"payoff": "AH", "hand": "9C"}, other={"payoff": "9S 8S", "hand": "7C"})
+    values = [
+        planning_agent(lambda x: 0 * linear(x), unit=x).explain(game).value for x in ("", "cards")
+    ]
+    assert values == [0, 2 + 4]
+
+
 def test_as_its_own_judge_it_disputes_nothing(monkeypatch):
     monkeypatch.setattr("spite_agents.analysis.review.examples.TRIES", 0)
     agent, terms = planning_agent(linear, cap=6), {"games": 4, "rules": "skipbo,payoff_size=5"}

@@ -187,7 +187,7 @@ def test_a_list_of_opponents_sits_in_the_order_of_play():
 def test_a_batch_of_no_games_works():
     none = GameBatch(2, seed=0, record=True, encoding="moves").take([]).resample(0)
     assert none.keys().shape == none.is_over.shape == (0,) and not len(none.observe(0)["table"])
-    assert none.play_out("greedy").shape == none.step(np.empty(0, int))[0].shape == (0, 2)
+    assert none.play_out("greedy").shape == none.step([])[0].shape == (0, 2)
 
 
 @pytest.mark.parametrize(
@@ -209,7 +209,7 @@ def test_a_batch_of_no_games_works():
         (lambda batch: batch.resample(0, np.array([1, -1])), "seed"),
         (lambda batch: batch.keys(-1), "seat from 0 to 1"),
         (lambda batch: batch.observe(True), "seat from 0 to 1"),
-        (lambda batch: batch.play_out("champion"), "load_agent"),
+        (lambda batch: batch.play_out("champion"), "agent=spite_agents.load_agent"),
         (lambda batch: batch.play_out("greedy", turns=-1), "turns"),
         (lambda batch: batch.play_out("greedy", ["greedy"] * 2), "1 other seat"),
     ],

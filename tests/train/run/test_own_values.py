@@ -1,7 +1,9 @@
 """`td.network`: a user's value network gets all that a PPO network does."""
 
+import copy
 import json
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from spite_train import sweep, train
 from spite_train.algorithms.td.own.learner import BatchedLearner
 from spite_train.algorithms.td.siblings import CHANCE, CHOSEN, LEAD, SIBLING
 from spite_train.config.loading import load_config
+from spite_train.run.folder import read_files
 from user_folder import MY_NETS, user_folder  # noqa: F401
 
 torch = pytest.importorskip("torch")
@@ -146,6 +149,8 @@ def test_a_stored_one_is_its_module_behind_a_planner_and_exports():
     assert output_of(start_python(script)).strip() == "False"
     with pytest.raises(InputError, match="no torch module"):
         export(planning_agent(lambda x: x[:, 0]), "plain.onnx")
+    with pytest.raises(InputError, match="give save_model that table's rules"):
+        export(planning_agent(torch.nn.Linear(354, 1)), "wide.onnx")
 
 
 def test_a_module_of_the_users_is_saved_started_from_and_met(own, monkeypatch):
@@ -195,6 +200,26 @@ def test_a_mistake_is_refused_before_the_run(own, old, new, message):
     with pytest.raises(InputError, match=message):
         train(own(), out="run", progress=False)
     assert not Path("run").exists()
+
+
+def test_a_network_changes_the_defaults_in_a_sweep_as_it_does_alone():
+    def keys_of(config):
+        section = config.resolved().td
+        return section.cap, section.learning_rate, section.trace_decay, section.reuse
+
+    base, own = load_config("td", ["td.reuse=5"]), {"td.network": "my_nets.py:Values"}
+    assert keys_of(load_config(base, own)) == (24, 2e-3, 0.4, 5)
+    assert keys_of(load_config(load_config(base, own), {"td.network": None})) == (48, 3e-4, 0.1, 5)
+
+
+def test_a_loaded_module_is_saved_as_it_was_but_not_over_a_run():
+    save_model(copy.deepcopy(load_network(STORED, trust_code=True)), "again")
+    assert Model.load("again").fingerprint == Model.load(STORED).fingerprint
+    before = read_files(run := Path(shutil.copytree(FIXTURES / "kept-run-v1", "run")))
+    with pytest.raises(InputError, match="holds a run"):
+        save_model(network := load_network(run, trust_code=True), run)
+    save_model(network, "policy")
+    assert read_files(run) == before and Model.load("policy").rules == Model.load(run).rules
 
 
 def test_keys_that_would_not_be_heeded_are_refused(own):

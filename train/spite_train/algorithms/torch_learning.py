@@ -116,7 +116,10 @@ def load_start(network: torch.nn.Module, initial: Model, own: Model, section: st
         raise InputError(f"start_from: this is {found}, and {_KINDS[own.kind]} is needed")
     if initial.encoding.name != own.encoding.name:
         name = initial.encoding.name
-        raise InputError(f"start_from reads the encoding {name}; set env.encoding to the same")
+        also = f". {_how_to_fit(initial, section)}" * (initial.code is not None)
+        raise InputError(
+            f"start_from reads the encoding {name}; set env.encoding to the same{also}"
+        )
     if (seats := initial.rules.players) != own.rules.players and own.kind == "ppo":
         raise InputError(
             f"start_from reads the observations of {seats} players, and env.rules has "

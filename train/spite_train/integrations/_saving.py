@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from spite_agents.models.architecture import SHIPPED, read_options
-from spite_agents.models.format import Model
+from spite_agents.models.format import CHECKPOINT_FILE, RESULT_FILE, Model
 from spite_agents.models.torch import checks, modules
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
 from spite_agents.models.torch.building import module_of, weights_of
@@ -18,8 +18,10 @@ from spite_agents.planning.champion.dense import ENDINGS, VERSION, EndingFeature
 from spite_agents.planning.stored import some_endings
 from spite_agents.user_code.scripts import find_code, spec_of
 from spite_env import InputError, Rules
-from spite_env.inputs import PathLike, brief
+from spite_env.inputs import PathLike, as_path, brief
 from spite_env.play import FeatureSet, RulesLike, SavedModel, any_table_for, find_encoding
+
+SOURCE = "_loaded_from"  # On a module of `load_network`: its model, without the weights.
 
 
 def model_of(
@@ -32,8 +34,9 @@ def model_of(
     if not isinstance(network, nn.Module):
         raise InputError(f"expected a torch module, not {brief(network)}")
     network = copy.deepcopy(unwrapped(network)).cpu().train()
-    features = _features_of(network, encoding)
-    rules = any_table_for(features) if rules is None else Rules.parse(rules)
+    source: Model | None = getattr(network, SOURCE, None)
+    features = _read_by(network, encoding or (source and features_of(source)))
+    rules = Rules.parse(rules or (source.rules if source else any_table_for(features)))
     features, kind = features.for_rules(rules), type(network)
     if kind is ActionFeatureNetwork:
         return network.to_model(rules=rules)
@@ -43,14 +46,15 @@ def model_of(
             f"a model keeps its network's class, and a bare {kind.__name__} has none of its own: "
             "wrap the layers in a class that is made as Mine(encoding, **options)"
         )
-    name = kind.__name__ if is_shipped else spec_of(kind)
-    options = read_options(network.options if is_shipped and options is None else options)
+    if source:  # Its class lies in the copy of the code that the model keeps.
+        shape, code = dict(source.architecture), source.code
+    elif is_shipped:
+        shape, code = {"network": kind.__name__, "options": network.options}, None
+    else:
+        shape, code = {"network": (spec := spec_of(kind)), "options": {}}, find_code(spec)
+    shape["options"] = options = read_options(shape["options"] if options is None else options)
     model = Model(
-        kind="ppo",
-        architecture={"network": name, "options": options},
-        rules=rules,
-        weights=weights_of(network),
-        code=None if is_shipped else find_code(name),
+        kind="ppo", architecture=shape, rules=rules, weights=weights_of(network), code=code
     )
     if isinstance(features, EndingFeatures):
         shape, probe = (
@@ -74,7 +78,19 @@ def model_of(
     return model
 
 
-def _features_of(network: nn.Module, encoding: Any) -> FeatureSet:
+def save(model: Model, folder: PathLike) -> None:
+    if any((as_path(folder) / name).exists() for name in (CHECKPOINT_FILE, RESULT_FILE)):
+        raise InputError(
+            f"{folder} holds a run, whose own model would be lost; name another folder"
+        )
+    model.save(folder)
+
+
+def features_of(model: Model) -> FeatureSet:
+    return ENDINGS.for_rules(model.rules) if model.kind == ENDINGS.name else model.encoding
+
+
+def _read_by(network: nn.Module, encoding: Any) -> FeatureSet:
     own = getattr(network, "encoding", None)
     named = encoding or (own if isinstance(own, str | FeatureSet) else "tensor")
     named = ENDINGS if named == ENDINGS.name else named
@@ -96,4 +112,4 @@ class LiveModel(SavedModel):
         return self.frozen().fingerprint
 
     def save(self, folder: PathLike) -> None:
-        self.frozen().save(folder)
+        save(self.frozen(), folder)

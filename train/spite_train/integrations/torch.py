@@ -1,11 +1,12 @@
 """Plain torch: masking, a network as an agent, and a network to and from a model."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import torch
 
-from spite_agents import ENDINGS, load_agent
+from spite_agents import load_agent
 from spite_agents.models.action_features.features import net_arch_of
 from spite_agents.models.format import Model
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
@@ -16,7 +17,7 @@ from spite_env import InputError
 from spite_env.encodings import Observation
 from spite_env.inputs import PathLike
 from spite_env.play import Agent, EncodingLike, FeatureSet, RulesLike
-from spite_train.integrations._saving import LiveModel, model_of
+from spite_train.integrations._saving import SOURCE, LiveModel, features_of, model_of, save
 
 __all__ = ["as_agent", "load_network", "mask_logits", "save_model"]
 
@@ -69,18 +70,19 @@ def save_model(
 
     It is one of `spite_agents.networks`, or of a class that `ppo.network` or `td.network` could
     name, whose code is then kept in the folder. Nothing is written unless a network that is made
-    again from the model answers as this one does.
+    again from the model answers as this one does. One from `load_network` needs no keywords.
 
     Args:
         network: It may be on any device, compiled, or wrapped in `DataParallel`.
-        folder: It is made if need be. A model in it is replaced.
+        folder: It is made if need be. A model in it is replaced, unless it is a run's.
         encoding: What it reads: `spite_agents.ENDINGS` for a value network. By default its own
             `encoding`, or else the tensor.
         options: The keywords with which a class of yours was made.
         rules: Those that it learned. By default `standard`, with its encoding's number of seats.
 
     Raises:
-        ValueError: If it breaks its contract, or cannot be made again from these arguments.
+        ValueError: If it breaks its contract, cannot be made again from these arguments, or the
+            folder is a run's.
 
     Example:
         ```python
@@ -88,7 +90,7 @@ def save_model(
         spite_train.train("ppo-moves", overrides={"start_from": "cloned"})
         ```
     """
-    model_of(network, encoding, options, rules).save(folder)
+    save(model_of(network, encoding, options, rules), folder)
 
 
 def load_network(folder: PathLike, *, trust_code: bool = False) -> torch.nn.Module:
@@ -107,10 +109,12 @@ def load_network(folder: PathLike, *, trust_code: bool = False) -> torch.nn.Modu
     model = load_agent(folder, trust_code=trust_code).model
     if not isinstance(model, Model) or model.kind == "value":
         raise InputError(f"{folder} is not a saved model with a torch network")
-    if "network" not in model.architecture:
+    if "network" in model.architecture:
+        network = module_of(model, features_of(model))
+    else:
         load_weights(network := ActionFeatureNetwork(net_arch_of(model)), model.weights)
-        return network.eval()
-    return module_of(model, ENDINGS.for_rules(model.rules) if model.kind == ENDINGS.name else None)
+    setattr(network, SOURCE, replace(model, weights={}))
+    return network.eval()
 
 
 def _scores(network: torch.nn.Module, observations: Observation, masks: torch.Tensor) -> Any:

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from spite_agents.models.format import DESCRIPTION_FILE, WEIGHTS_FILE
+from spite_agents.models.format import CHECKPOINT_FILE, DESCRIPTION_FILE, RESULT_FILE, WEIGHTS_FILE
 from spite_env import InputError
 from spite_env.inputs import as_path, numbered, read_json, warn, write_atomically
 from spite_env.inputs.formats import Format
@@ -24,7 +24,7 @@ from spite_train.run.dependencies import dependencies_of
 from spite_train.run.lock import LOCK_FILE
 
 RESULT_VERSION = 1
-CHECKPOINT_FILE, METRICS_FILE, RESULT_FILE = "checkpoint.safetensors", "metrics.csv", "result.json"
+METRICS_FILE = "metrics.csv"
 CURVE_FILE, SPARE_METRICS_FILE = "learning_curve.png", "metrics-final.csv"
 MANIFEST_FILE, EARLIER_FOLDER, TENSORBOARD_FOLDER = "fingerprints.json", "earlier", "tensorboard"
 EVENT_FILES = f"{TENSORBOARD_FOLDER}/events.out.tfevents.{'[0-9]' * 10}"  # Ours, and no others.

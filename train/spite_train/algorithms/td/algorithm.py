@@ -49,6 +49,7 @@ class Network(Protocol):
 class TD:
     def __init__(self, config: CommonSettings, initial: Model | None, code: UserCode) -> None:
         settings: TDSettings = config.section.resolved(config, None)
+        config = config.model_copy(update={"td": settings})
         self._settings, self._config = settings, config
         self.steps = self._rounds = self._added = 0
         self._network = _make_network(config, initial, code)

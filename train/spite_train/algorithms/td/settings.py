@@ -74,12 +74,6 @@ class TDSettings(AlgorithmSettings):
         is_first = any(k in cls.retired_keys and (k, v) not in _NEUTRAL for k, v in given.items())
         return {key: each for key, each in given.items() if is_first or key not in cls.retired_keys}
 
-    @model_validator(mode="before")
-    @classmethod
-    def _suit_a_network(cls, given: Any) -> Any:
-        has_network = isinstance(given, Mapping) and given.get("network") is not None
-        return _FOR_A_NETWORK | dict(given) if has_network else given
-
     @field_validator("network", mode="before")
     @classmethod
     def _read_code(cls, given: Any) -> str | None:
@@ -91,9 +85,9 @@ class TDSettings(AlgorithmSettings):
         )
 
     @model_serializer(mode="wrap")
-    def _leave_size_open(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
-        """Unless it was given, as `start_from` may decide it."""
-        left_open = {"rank_units"} - self.model_fields_set
+    def _leave_open(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        """Unless they were given: the keys that `start_from` or `network` may yet decide."""
+        left_open = {"rank_units", *_FOR_A_NETWORK} - self.model_fields_set
         return {key: each for key, each in dump(self).items() if key not in left_open}
 
     def check(self, config: CommonSettings) -> None:
@@ -104,7 +98,8 @@ class TDSettings(AlgorithmSettings):
     def resolved(self, config: CommonSettings, begun: Self | None) -> Self:
         earlier = begun.model_dump(include={"rank_units", *self.retired_keys}) if begun else {}
         size = {} if config.start_from or self.network else {"rank_units": self.rank_units}
-        return self.model_validate(earlier | self.model_dump() | size)
+        defaults = {k: x if self.network else getattr(self, k) for k, x in _FOR_A_NETWORK.items()}
+        return self.model_validate(defaults | earlier | self.model_dump() | size)
 
     def idle_keys(self, config: CommonSettings) -> dict[str, str | bool]:
         env, learns = config.env, "td learns from the final lead"
