@@ -53,7 +53,7 @@ def train(steps, seed=0, out=None):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1_200_000, help="training steps")
+    parser.add_argument("--steps", type=int, default=1_000_000, help="training steps")
     parser.add_argument("--games", type=int, default=2000, help="games of the final evaluation")
     arguments = parser.parse_args()
     # The folder is an agent as it is. So is the module behind a planner, however it was trained.

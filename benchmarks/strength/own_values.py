@@ -30,7 +30,7 @@ def train(folder: Path, seed: int, steps: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--steps", type=int, default=1_200_000)
+    parser.add_argument("--steps", type=int, default=1_000_000)
     parser.add_argument("--out", type=Path, help="keep the runs here")
     args = parser.parse_args()
     print_machine("torch")
