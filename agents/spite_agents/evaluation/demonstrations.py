@@ -98,8 +98,8 @@ def demonstrations(
         rules: A preset, with any switches. By default the first trained agent's, else `standard`.
         seed: Chooses the deals, and seeds the agents.
         trust_code: Let code run that is stored in a run folder or a `.zip`.
-        teacher: Labels each of the agent's decisions with its own choice, as in DAgger. The games
-            are the same as without it. By default the agent is its own teacher.
+        teacher: Labels each of the agent's decisions with its own choice, as in DAgger, and
+            never moves. By default the agent is its own teacher.
         scores: Keep the teacher's score for every move, for which it must have `explain`.
 
     Returns:

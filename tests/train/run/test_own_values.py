@@ -224,7 +224,7 @@ def test_a_loaded_module_is_saved_as_it_was_but_not_over_a_run():
 
 def test_keys_that_would_not_be_heeded_are_refused(own):
     for config, setting, message in [
-        ("td", "td.network_options.width=3", "no td.network"),
+        ("td", "td.network_options.width=3", "td.network is not set"),
         (own(), "td.rank_units=16", "only td.network_options"),
         (own(), "td.network_options.widht=3", "width"),
         ("td", "td.network=MLP", "my_file.py:Name"),

@@ -57,11 +57,8 @@ def model_of(
         kind="ppo", architecture=shape, rules=rules, weights=weights_of(network), code=code
     )
     if isinstance(features, EndingFeatures):
-        shape, probe = (
-            model.architecture | {"features": VERSION},
-            checks.value_probe(some_endings(rules)),
-        )
-        model = replace(model, kind=ENDINGS.name, architecture=shape)
+        model = replace(model, kind=ENDINGS.name, architecture=shape | {"features": VERSION})
+        probe = checks.value_probe(some_endings(rules))
     else:
         model = replace(model, encoding=find_encoding(features))
         probe = checks.policy_probe(model.encoding)

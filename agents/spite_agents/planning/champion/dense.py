@@ -34,7 +34,7 @@ class _Dense(NamedTuple):
 
 
 def _dense(
-    shape: Any, meaning: str, divisor: int = 1, high: int = 1, low: int = 0, **sources: Any
+    shape: Any, meaning: str, *, divisor: int = 1, high: int = 1, low: int = 0, **sources: Any
 ) -> _Dense:
     shape = (shape,) if isinstance(shape, int) else shape
     return _Dense(
@@ -56,10 +56,13 @@ def _misfit(step: int) -> Amounts:
 
 
 _RANKS = {
-    "stacks": _dense(RING, "stacks that want each rank", 2, 2, stack=_by_rank),
+    "stacks": _dense(RING, "stacks that want each rank", divisor=2, high=2, stack=_by_rank),
     "hand": _dense(RING, "1 for each rank in hand", hand=_by_rank),
     "hand_more": _dense(
-        RING, "further cards of each rank in hand, up to 2", 2, hand=lambda more, _, r: {r: more}
+        RING,
+        "further cards of each rank in hand, up to 2",
+        divisor=2,
+        hand=lambda more, _, r: {r: more},
     ),
     "tops": _dense(RING, "own piles with each rank on top", high=4, top_layer=_by_rank),
     "tops_in_order": _dense(
@@ -71,23 +74,23 @@ _RANKS = {
     "second_layers": _dense(
         RING,
         "own piles with each rank in the second layer: 2 under one card, and 1 under more",
-        2,
-        4,
+        divisor=2,
+        high=4,
         second_layer=lambda thick, _a, _b, r: {r: 2 - thick},
     ),
     "deep_layers": _dense(
         RING,
         "the same: 2 in the third layer, and 1 in the fourth",
-        2,
-        6,
+        divisor=2,
+        high=6,
         third_layer=lambda _, r: {r: 2},
         fourth_layer=_by_rank,
     ),
     "opponent_piles": _dense(
         RING,
         "the opponent's piles: 2 with the rank on top, and 1 under one card",
-        2,
-        4,
+        divisor=2,
+        high=4,
         other_top_layer=lambda _a, _b, r: {r: 2},
         other_second_layer=lambda thick, r: {r: not thick},
     ),
@@ -98,15 +101,15 @@ _RANKS = {
     "unseen": _dense(
         RING,
         "how plentiful each rank is among the unseen cards: 0 for a fair share",
-        2,
+        divisor=2,
         low=-1,
         unseen=lambda plenty, r: {r: plenty - 2},
     ),
     "seen_payoffs": _dense(
         (SIDES, RING),
         "payoff cards that were seen: 2 just under the top, and 1 under that",
-        2,
-        2,
+        divisor=2,
+        high=2,
         seen_payoff=lambda side, depth, r: {(side, r): 2 - depth},
     ),
     "in_suit": _dense(
@@ -118,7 +121,7 @@ _RANKS = {
     ),
 }
 _TURN = {
-    "lead": _dense((), "payoff cards ahead of the nearest rival", 1, MOST_LEAD, -MOST_LEAD),
+    "lead": _dense((), "payoff cards ahead of the nearest rival", high=MOST_LEAD, low=-MOST_LEAD),
     "is_over": _dense((), "1 if the game ends here"),
     "outcome": _dense((), "then 1 for a win, −1 for a loss and 0 for a draw", low=-1),
     "goes_on": _dense(
@@ -140,8 +143,8 @@ _TURN = {
     "payoff_sizes": _dense(
         SIDES,
         "cards in each payoff pile, up to 27",
-        8,
-        4,
+        divisor=8,
+        high=4,
         payoff_size=lambda side, size: {side: size},
     ),
     "payoff_below": _dense(
@@ -153,41 +156,49 @@ _TURN = {
         5, "1 for at least 1 to 5 cards in hand", ending=lambda _k, _g, size: _at_least(size, 5)
     ),
     "opponent_hand_size": _dense(
-        (), "cards in the opponent's hand", 4, 2, other_hand=lambda _, size: {(): size}
+        (), "cards in the opponent's hand", divisor=4, high=2, other_hand=lambda _, size: {(): size}
     ),
     "drawable": _dense(
         (),
         "cards that can be drawn: one by one up to 8, then in threes, up to 23",
-        8,
-        3,
+        divisor=8,
+        high=3,
         drawable=lambda size: {(): size},
     ),
     "running_out": _dense(
-        (), "by how much that is below 12", 4, 3, drawable=lambda size: {(): max(12 - size, 0)}
+        (),
+        "by how much that is below 12",
+        divisor=4,
+        high=3,
+        drawable=lambda size: {(): max(12 - size, 0)},
     ),
     "stock": _dense(
         2,
         "unless stacks are recycled at once: fours of cards in the stock up to 5, and Kings in "
         "the cleared pile up to 3",
-        4,
-        2,
+        divisor=4,
+        high=2,
         stock_and_cleared_kings=lambda stock, kings: {0: stock, 1: kings},
     ),
     "kings_held": _dense(
-        SIDES, "held Kings, up to 7", 2, 4, kings_held=lambda side, kings: {side: kings}
+        SIDES,
+        "held Kings, up to 7",
+        divisor=2,
+        high=4,
+        kings_held=lambda side, kings: {side: kings},
     ),
     "kings_on_top": _dense(
         SIDES,
         "Kings in the top layers of the piles, up to 3 in each",
-        2,
-        6,
+        divisor=2,
+        high=6,
         kings_on_top=lambda side, more: {side: more + 1},
     ),
     "kings_unseen": _dense(
         (),
         "how plentiful they are among the unseen cards: 4 for a fair share, up to 7",
-        4,
-        2,
+        divisor=4,
+        high=2,
         kings_unseen=lambda plenty: {(): plenty},
     ),
 }
@@ -209,8 +220,8 @@ _PILES = {
         3,
         "cards beyond the first in the own top layers, up to 2 in each; and piles with more "
         "than one in the second layer, and in the third",
-        2,
-        4,
+        divisor=2,
+        high=4,
         top_layer=lambda more, *_: {0: more},
         second_layer=lambda _, more, *_r: {1: more},
         third_layer=lambda more, _: {2: more},
@@ -219,15 +230,15 @@ _PILES = {
         2,
         "the opponent's piles whose top layer lies on the next higher rank, and those where it "
         "is thick",
-        2,
-        2,
+        divisor=2,
+        high=2,
         other_top_layer=lambda thick, step, _: {0: step == 1, 1: thick},
     ),
     "pile_sizes": _dense(
         (SIDES, 5),
         "piles of at least 1, 2, 3, 5 and 8 cards",
-        2,
-        2,
+        divisor=2,
+        high=2,
         pile_size_and_breaks=lambda side, size, _: {
             (side, i): size >= n for i, n in enumerate((1, 2, 3, 5, 7))
         },
@@ -235,29 +246,33 @@ _PILES = {
     "pile_breaks": _dense(
         (SIDES, 4),
         "piles with at least 1 to 4 layers that lie on another than the next higher rank",
-        2,
-        2,
+        divisor=2,
+        high=2,
         pile_size_and_breaks=lambda side, _, breaks: _at_least(breaks, 4, side),
     ),
     "cards_in_piles": _dense(
         SIDES,
         "in twos for the player and threes for the opponent, up to 15",
-        4,
-        4,
+        divisor=4,
+        high=4,
         cards_in_piles=lambda side, cards: {side: cards},
     ),
     "distinct_ranks": _dense(
         (SIDES, 3),
         "ranks that are held or on top; with those beneath that a run would play next; with "
         "those that plays would uncover",
-        4,
-        3,
+        divisor=4,
+        high=3,
         distinct_ranks=lambda side, kind, ranks: {(side, kind): ranks},
     ),
 }
 _RUNS = {
     "run_length": _dense(
-        SIDES, "cards in the run", 4, 3, gap_and_missing=lambda side, gap, _: {side: gap}
+        SIDES,
+        "cards in the run",
+        divisor=4,
+        high=3,
+        gap_and_missing=lambda side, gap, _: {side: gap},
     ),
     "run_below": _dense(
         (SIDES, 3),
@@ -280,16 +295,16 @@ _RUNS = {
         (SIDES, 3),
         "at a shortfall of 1, 2 or 3: thirtieths of the unseen cards that would help, for each "
         "card short, up to 9",
-        4,
-        3,
+        divisor=4,
+        high=3,
         need_and_outs=lambda side, _, short, outs: {(side, short): outs},
     ),
     "payoff_to_payoff": _dense(
         (SIDES, 3),
         "1 if the other's payoff card is 1, 2 or 3 steps above this side's, times 3 less the "
         "shortfall",
-        2,
-        2,
+        divisor=2,
+        high=2,
         payoff_to_payoff=lambda side, steps, short: {
             (side, (steps - 1) % 3): (3 - short) * (0 < steps < 4)
         },
@@ -297,23 +312,23 @@ _RUNS = {
     "in_reach": _dense(
         (SIDES, 2),
         "ranks in reach, and those that one more card would bring in reach too",
-        4,
-        3,
+        divisor=4,
+        high=3,
         ranks_in_reach=lambda side, _, kind, ranks: {(side, min(kind, 1)): ranks},
     ),
     "malice": _dense(
         (SIDES, 2),
         "Malice plays at hand up to 2, and unseen cards for one up to 5",
-        2,
-        3,
+        divisor=2,
+        high=3,
         malice_plays_and_outs=lambda side, plays, outs: {(side, 0): plays, (side, 1): outs},
     ),
     "next_payoff_in_reach": _dense(
         2,
         "sixteenths of the cards that the unknown payoff card may be which could be played, "
         "without and with Kings",
-        8,
-        2,
+        divisor=8,
+        high=2,
         next_payoff_in_reach=lambda kind, share: {kind: share},
     ),
     "opponent_cost": _dense(
@@ -330,8 +345,8 @@ _RUNS = {
         2,
         "after a discard: ranks in hand that are not in reach, and that one more card would not "
         "bring in reach",
-        2,
-        3,
+        divisor=2,
+        high=3,
         hand_out_of_reach=lambda now, later, _: {0: now, 1: later},
     ),
     "gaps_to_a_new_hand": _dense(
@@ -343,8 +358,8 @@ _RUNS = {
         2,
         "then the cards left in hand at the first of those, and those played from the piles up "
         "to 4",
-        2,
-        3,
+        divisor=2,
+        high=3,
         cards_left_and_dug=lambda left, dug: {0: left, 1: dug},
     ),
 }
@@ -354,7 +369,11 @@ _RIVALS = {
         (RIVALS, RING), "one-hot rank of its payoff card", rival_payoff=lambda nth, r: {(nth, r): 1}
     ),
     "rival_run_length": _dense(
-        RIVALS, "cards in its run", 4, 3, rival_gap_and_missing=lambda nth, gap, _: {nth: gap}
+        RIVALS,
+        "cards in its run",
+        divisor=4,
+        high=3,
+        rival_gap_and_missing=lambda nth, gap, _: {nth: gap},
     ),
     "rival_shortfall": _dense(
         (RIVALS, 4),
@@ -364,8 +383,8 @@ _RIVALS = {
     "rival_payoff_size": _dense(
         RIVALS,
         "how many of 2, 3, 5, 8, 12, 17 and 23 cards its payoff pile reaches",
-        2,
-        4,
+        divisor=2,
+        high=4,
         rival_nearness_and_cost=lambda nth, size, *_: {nth: size},
     ),
     "rival_is_nearest": _dense(

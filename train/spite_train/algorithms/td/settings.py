@@ -78,11 +78,9 @@ class TDSettings(AlgorithmSettings):
     @classmethod
     def _read_code(cls, given: Any) -> str | None:
         """A spec, or the class itself."""
-        return (
-            None
-            if given is None
-            else check_spec(given if isinstance(given, str) else spec_of(given))
-        )
+        if given is None:
+            return None
+        return check_spec(given if isinstance(given, str) else spec_of(given))
 
     @model_serializer(mode="wrap")
     def _leave_open(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
@@ -103,18 +101,17 @@ class TDSettings(AlgorithmSettings):
 
     def idle_keys(self, config: CommonSettings) -> dict[str, str | bool]:
         env, learns = config.env, "td learns from the final lead"
+        own = self.network is not None
+        is_elsewhere = not own and config.device not in ("cpu", "auto")
+        is_resized = own and self.rank_units != TDSettings().rank_units
         return {
             "env.progress_reward": env.progress_reward != 0 and learns,
             "env.draw_reward": env.draw_reward not in (None, -1, loss_reward(env.rules)) and learns,
-            "device": not self.network
-            and config.device not in ("cpu", "auto")
-            and "without td.network, td runs on the CPU",
-            "td.network_options": not self.network
+            "device": is_elsewhere and "without td.network, td runs on the CPU",
+            "td.network_options": not own
             and bool(self.network_options)
-            and "there is no td.network",
-            "td.rank_units": bool(self.network)
-            and self.rank_units != TDSettings().rank_units
-            and f"{self.network} is given only td.network_options",
+            and "td.network is not set",
+            "td.rank_units": is_resized and f"{self.network} is given only td.network_options",
         }
 
     def code_specs(self) -> dict[str, str | None]:
