@@ -135,15 +135,6 @@ def test_a_policys_probabilities_add_up_also_where_twins_share_a_slot():
     assert not taught.scores[~taught.masks].any() and (taught.actions == taught.played).all()
 
 
-@pytest.mark.slow
-def test_the_champions_choice_has_its_best_score():
-    taught = demonstrations("champion", games=4, encoding="relative", rules="malice", scores=True)
-    assert (taught.scores.argmax(1) == taught.actions).all()
-    assert (np.isfinite(taught.scores) == taught.masks).all() and taught.scores.std(
-        where=taught.masks
-    ) > 1
-
-
 def test_a_teacher_that_keeps_a_plan_meets_one_game_at_a_time():
     demonstrations("greedy", games=3, rules=RULES, teacher=(teacher := Spy()))
     order = Spy()

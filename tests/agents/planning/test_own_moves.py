@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from agents.planning.positions import positions_of_a_game
-from spite_agents import evaluate, load_agent, review
+from spite_agents import demonstrations, evaluate, load_agent, review
 from spite_agents.analysis.judge import SAME, regret
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.analysis.replay.annotate import Annotator
@@ -89,3 +89,12 @@ def test_only_the_next_move_of_its_line_is_its_own_even_in_a_game_from_a_positio
         for move in champion.ask(live_copy(game), 100):
             assert [a for a in game.legal_actions() if is_own_line(champion, game, a)] == [move]
             game.step(move)
+
+
+@pytest.mark.slow
+def test_as_a_teacher_its_choice_has_its_best_score():
+    taught = demonstrations("champion", games=4, encoding="relative", rules="malice", scores=True)
+    assert (taught.scores.argmax(1) == taught.actions).all()
+    assert (np.isfinite(taught.scores) == taught.masks).all() and taught.scores.std(
+        where=taught.masks
+    ) > 1
