@@ -409,7 +409,7 @@ def _as_agent(agent: Opponent, role: str = "opponent") -> Agent:
 def _copies_of(games: Any) -> list[GameArray]:
     if isinstance(games, GameBatch):
         return [games._games.take(games._games.all_rows)]
-    if not isinstance(games, Iterable) or not (copies := list(map(copy_of_row, games))):
+    if not np.iterable(games) or not (copies := list(map(copy_of_row, games))):
         raise InputError(f"expected a list of at least one Game, not {brief(games)}")
     for index, each in enumerate(copies):
         if each.rules != copies[0].rules:
