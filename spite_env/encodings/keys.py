@@ -3,8 +3,8 @@
 import numpy as np
 
 from spite_env.engine.generator import scramble
+from spite_env.engine.hidden import open_cards
 from spite_env.engine.state import (
-    KINGS,
     MAX_DECKS,
     PILES,
     STACKS,
@@ -50,7 +50,7 @@ def view_key(game: GameState, seat: int) -> np.uint64:
     key = scramble(np.uint64(game.stock_size << 8 | game.to_move))
     for owner in range(seat_count(game)):
         player = game.players[owner]
-        key = _with_held(key, game, player, -1 if owner == seat else KINGS * game.rules.bonus_kings)
+        key = _with_held(key, game, player, -1 if owner == seat else open_cards(game))
         key = _with_pile(key, game, player.payoff.top, player.payoff.size, player.payoff_seen)
         for index in range(PILES):
             pile = player.discards[index]

@@ -26,7 +26,7 @@ from spite_env.jit.records import copy_of
 
 
 @jit.small
-def _open_cards(game: GameState) -> int:
+def open_cards(game: GameState) -> int:
     """Those that all can see a player hold."""
     return KINGS if game.rules.bonus_kings else 0
 
@@ -56,8 +56,8 @@ def _gather_hidden_cards(game: GameState, seat: int) -> None:
         hidden[deck] = 0
         for places in range(1, seat_count(game)):
             held = player_at(game, seat_after(game, seat, places)).held
-            hidden[deck] |= held[deck] & ~_open_cards(game)
-            held[deck] &= _open_cards(game)
+            hidden[deck] |= held[deck] & ~open_cards(game)
+            held[deck] &= open_cards(game)
     _gather_unseen_payoffs(game)
     while game.stock_size > 0:
         card = take_from_stock(game)
@@ -139,4 +139,4 @@ def _drop_other_hands(game: GameState) -> None:
     for places in range(1, seat_count(game)):
         held = player_after(game, places).held
         for deck in range(len(held)):
-            held[deck] &= _open_cards(game)
+            held[deck] &= open_cards(game)

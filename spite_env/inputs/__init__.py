@@ -25,6 +25,7 @@ from spite_env.inputs.files import (
 from spite_env.inputs.limits import (
     MAX_ACTIONS,
     MAX_BATCH,
+    MAX_BYTES,
     MAX_NESTING,
     MAX_REWARD,
     MAX_SEED,

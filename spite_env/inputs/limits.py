@@ -8,3 +8,4 @@ MAX_NESTING = 32
 MAX_REWARD = 1_000_000
 MAX_SEED = (1 << 64) - 1
 MAX_THREADS = 256
+MAX_BYTES = 8 << 30  # Of the observations that one call gives.

@@ -13,7 +13,7 @@ from spite_agents.loading import AgentLike, OpponentsLike, load_sides
 from spite_env import InputError, Rules
 from spite_env.encodings import Observation, first_twin, parts_of
 from spite_env.engine import DEMONSTRATION
-from spite_env.inputs import check_flag
+from spite_env.inputs import MAX_BYTES, check_flag
 from spite_env.jit import jit
 from spite_env.play import (
     Encoded,
@@ -27,7 +27,6 @@ from spite_env.play import (
     try_actions,
 )
 
-MAX_BYTES = 8 << 30
 FEWEST_A_PAYOFF_CARD = 2  # Decisions in a game, on average. Real agents make about twice as many.
 
 

@@ -27,7 +27,7 @@ from spite_env.play import Encoding, SavedModel, find_encoding, flat_size
 FORMAT_VERSION = 1
 DESCRIPTION_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
 CODE_FILE = "network.py"
-CHECKPOINT_FILE, RESULT_FILE = "checkpoint.safetensors", "result.json"  # Either marks a run.
+CHECKPOINT_FILE, RESULT_FILE = "checkpoint.safetensors", "result.json"
 SAVING = (
     "To make a model of a torch module, call spite_train.integrations.torch.save_model(network, "
     "folder), and name that folder"
@@ -128,6 +128,11 @@ class Model(SavedModel):
                 )
         if self.kind == "ppo" and (unknown := sorted(self.weights.keys() - shapes)):
             raise InputError(f"the model does not fit its architecture, which has no {unknown[0]}")
+
+
+def has_trained(path: Path) -> bool:
+    """Whether the folder is that of a run."""
+    return any((path / name).exists() for name in (CHECKPOINT_FILE, RESULT_FILE))
 
 
 def read_code(architecture: Mapping[str, Any], folder: Path) -> Code | None:

@@ -41,11 +41,11 @@ from spite_env.engine import (
     stalemate_result,
     unsigned,
 )
+from spite_env.inputs import MAX_BYTES
 from spite_env.jit import as_bytes, count, for_chunks, jit, load64, lowest, put, scratch_record
 from spite_env.play import MAX_LINE, GameArray, advance, is_live
 
 GAMES_A_CALL = 256
-MAX_BYTES = 8 << 30
 WIDEST = 6 * BLOCK
 ROOM = MAX_NODES * HAND_SIZE * PILES  # For the endings, or the nodes, of any one game.
 

@@ -73,6 +73,5 @@ def as_file(agent: PlanningAgent, name: str) -> tuple[bytes, int]:
             "give save_model that table's rules, and export the folder"
         ) from error
     notes = {"features": str(VERSION), "cap": str(agent.cap), "unit": agent.unit}
-    return values_to_onnx(value, name, observations, features, agent.rules, notes), len(
-        observations
-    )
+    content = values_to_onnx(value, name, observations, features, agent.rules, notes)
+    return content, len(observations)

@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from spite_agents.models.architecture import SHIPPED, read_options
-from spite_agents.models.format import CHECKPOINT_FILE, RESULT_FILE, Model
+from spite_agents.models.format import Model, has_trained
 from spite_agents.models.torch import checks, modules
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
 from spite_agents.models.torch.building import module_of, weights_of
@@ -76,7 +76,7 @@ def model_of(
 
 
 def save(model: Model, folder: PathLike) -> None:
-    if any((as_path(folder) / name).exists() for name in (CHECKPOINT_FILE, RESULT_FILE)):
+    if has_trained(as_path(folder)):
         raise InputError(
             f"{folder} holds a run, whose own model would be lost; name another folder"
         )

@@ -9,7 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from spite_agents.models.format import CHECKPOINT_FILE, DESCRIPTION_FILE, RESULT_FILE, WEIGHTS_FILE
+from spite_agents.models.format import (
+    CHECKPOINT_FILE,
+    DESCRIPTION_FILE,
+    RESULT_FILE,
+    WEIGHTS_FILE,
+    has_trained,
+)
 from spite_env import InputError
 from spite_env.inputs import as_path, numbered, read_json, warn, write_atomically
 from spite_env.inputs.formats import Format
@@ -179,10 +185,6 @@ class RunFolder:
                 f"cannot resume {self.path} with a changed config: {'; '.join(changes)}. "
                 f"Undo that, or {self._start_anew}"
             )
-
-
-def has_trained(path: Path) -> bool:
-    return any((path / name).exists() for name in (CHECKPOINT_FILE, RESULT_FILE))
 
 
 def run_folder_of(source: loading.ConfigLike) -> Path | None:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from spite_agents.built_in import as_recorded, is_bare, is_built_in, versioned
-from spite_agents.models.format import DESCRIPTION_FILE, Model
+from spite_agents.models.format import DESCRIPTION_FILE, Model, has_trained
 from spite_agents.planning.agent import features_of
 from spite_agents.user_code.folders import reached_modules
 from spite_agents.user_code.specs import CodeOrigin
@@ -15,7 +15,7 @@ from spite_env.inputs import warn
 from spite_env.inputs.formats import Format
 from spite_env.play import Agent
 from spite_train.run.dependencies import OPPONENT, PLACES, START, Dependency
-from spite_train.run.folder import has_trained, read_stored
+from spite_train.run.folder import read_stored
 
 
 class _Noted(BaseModel):

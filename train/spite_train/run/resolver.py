@@ -11,7 +11,7 @@ from typing import Any
 
 from spite_agents.built_in import is_built_in, unmistakable, versioned
 from spite_agents.loading import load_agent, load_model, stored_agent
-from spite_agents.models.format import SAVING, Model
+from spite_agents.models.format import SAVING, Model, has_trained
 from spite_agents.user_code.fingerprints import fingerprint
 from spite_agents.user_code.scripts import find_code
 from spite_agents.user_code.sources import is_library
@@ -32,7 +32,7 @@ from spite_train.run.dependencies import (
     dependencies_of,
     refuse_live_changes,
 )
-from spite_train.run.folder import has_trained, run_folder_of
+from spite_train.run.folder import run_folder_of
 from spite_train.run.manifest import ORIGINAL, Changed, Manifest
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spite_agents.built_in import BuiltIn
-from spite_agents.models.format import DESCRIPTION_FILE, Model
+from spite_agents.models.format import DESCRIPTION_FILE, Model, has_trained
 from spite_env import InputError
 from spite_env.inputs import PathLike, as_path, brief
 from spite_env.play import takes
@@ -17,7 +17,7 @@ from spite_train.run.advice import advising, blaming, writing
 from spite_train.run.callback import Callback
 from spite_train.run.dependencies import PLACES, START, Dependency, Pins, code_in
 from spite_train.run.display import Display
-from spite_train.run.folder import RunFolder, folders_with, has_trained, new_folder, run_folder_of
+from spite_train.run.folder import RunFolder, folders_with, new_folder, run_folder_of
 from spite_train.run.lock import locked
 from spite_train.run.loop import Run
 from spite_train.run.manifest import Changed, Manifest
