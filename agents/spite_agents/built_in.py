@@ -14,7 +14,7 @@ from spite_env import InputError, Rules
 from spite_env.inputs import as_whole_number, brief, check_keys
 from spite_env.play import BOTS, Agent, is_wide_table
 
-NEWEST = {"planner": "planner-v1", "champion": "champion-v2", "search": "search-v2"}
+NEWEST = {"planner": "planner-v1", "champion": "champion-v3", "search": "search-v3"}
 # The options that may follow each name, as in `search,resamples=16`.
 OPTIONS: dict[str, list[str]] = {
     "random": [],
@@ -23,8 +23,10 @@ OPTIONS: dict[str, list[str]] = {
     "planner-v1": [],
     "champion-v1": [],
     "champion-v2": [],
+    "champion-v3": [],
     "search-v1": ["resamples"],
     "search-v2": ["resamples"],
+    "search-v3": ["resamples"],
 }
 BARE_NAMES = list(dict.fromkeys(name.partition("-")[0] for name in OPTIONS))
 NAMES = [*NEWEST, *OPTIONS]

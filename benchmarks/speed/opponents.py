@@ -23,8 +23,10 @@ GAMES_A_CALL = {
     "planner-v1": 128,
     "champion-v1": 16,
     "champion-v2": 16,
+    "champion-v3": 16,
     "search-v1": 2,
     "search-v2": 2,
+    "search-v3": 2,
 }
 
 

@@ -1,6 +1,6 @@
 """The ladder's ratings and cross table, as Markdown.
 
-Each rung plays greedy, each champion the rungs that came before it, and `search-v2` its champion.
+Each rung plays greedy, each champion the rungs before it, and `search` its champion.
 """
 
 import argparse
@@ -10,13 +10,12 @@ import os
 from benchmarks.measuring import PRESETS
 from spite_agents import Evaluation, evaluate, rate
 
-QUICK = ["greedy", "planner-v1", "champion-v1", "champion-v2"]
+QUICK = ["greedy", "planner-v1", "champion-v1", "champion-v2", "champion-v3"]
 PAIRS = [
     ("random", "greedy"),
     *itertools.combinations(QUICK, 2),
-    ("greedy", "search-v1"),
-    ("greedy", "search-v2"),
-    ("champion-v2", "search-v2"),
+    ("greedy", "search-v3"),
+    ("champion-v3", "search-v3"),
 ]
 
 

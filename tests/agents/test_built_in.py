@@ -3,7 +3,7 @@
 import pytest
 
 from spite_agents import evaluate, load_agent, tournament
-from spite_agents.built_in import NEWEST, as_recorded
+from spite_agents.built_in import as_recorded
 from spite_agents.planning.agent import shipped_folder
 from spite_env import InputError, Rules
 from spite_train.config.loading import load_config
@@ -13,9 +13,9 @@ from spite_train.config.loading import load_config
     ("spec", "name"),
     [
         ("planner", "planner-v1"),
-        (" Champion", "champion-v2"),
+        (" Champion", "champion-v3"),
         ("CHAMPION-V1", "champion-v1"),
-        ("search, resamples=1", "search-v2,resamples=1"),
+        ("search, resamples=1", "search-v3,resamples=1"),
         ("greedy", "greedy"),
     ],
 )
@@ -46,8 +46,8 @@ def test_a_bare_name_in_an_old_file_is_of_the_first_release():
 
 
 def test_an_unknown_version_is_refused():
-    with pytest.raises(InputError, match=r"unknown agent 'champion-v3'.*champion-v"):
-        load_agent("champion-v3")
+    with pytest.raises(InputError, match=r"unknown agent 'champion-v9'.*champion-v"):
+        load_agent("champion-v9")
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_an_unknown_version_is_refused():
         ("skipbo,players=4", "champion-skipbo-4", "first-stage.yaml"),
     ],
 )
-def test_the_shipped_config_is_the_one_that_made_the_champion(rules, name, kept):
-    folder = shipped_folder(NEWEST["champion"], Rules.parse(rules))
+def test_the_shipped_config_is_the_one_that_made_champion_v2(rules, name, kept):
+    folder = shipped_folder("champion-v2", Rules.parse(rules))
     assert load_config(folder / kept) == load_config(name).resolved()
     assert load_config(folder).env.rules == Rules.parse(rules)

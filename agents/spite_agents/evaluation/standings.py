@@ -21,7 +21,7 @@ from spite_env.render import printable
 
 
 class _ByAgent(dict[str, Any]):
-    """Results record `champion-v2`, and a program may ask for the `champion` that it entered."""
+    """Results record `champion-v3`, and a program may ask for the `champion` that it entered."""
 
     def __missing__(self, name: str) -> Any:
         if (recorded := self._as_recorded(name)) is None:

@@ -79,9 +79,9 @@ class ValueAgent(TurnAgent, CompiledAgent):
 
     def planner(self, rules: Rules) -> TurnPlanner:
         """With this thread's scratch space."""
-        weights, games = self.at_table(rules)._weights, game_type(rules)
-        values = values_v1(weights) if self.is_v1 else champion_values(weights, games)
-        return planner_with(values, games, self._cut, is_v1=self.is_v1)
+        twin, games = self.at_table(rules), game_type(rules)
+        values = values_v1(twin._weights) if self.is_v1 else champion_values(twin._weights, games)
+        return planner_with(values, games, twin._cut, is_v1=self.is_v1)
 
     def check_rules(self, rules: Rules) -> None:
         super(ValueAgent, self.at_table(rules)).check_rules(rules)
@@ -133,4 +133,6 @@ def shipped_folder(champion: str, rules: Rules) -> Path:
     name = shortest_form(rules)["base"]
     if rules.players > 2:
         name = "malice-3" if name == "malice" else "skipbo-4"
+    if champion == "champion-v3" and name not in ("standard", "malice"):
+        champion = "champion-v2"  # It has no new weights for these tables.
     return Path(__file__).parents[1] / "weights" / champion / name

@@ -124,7 +124,7 @@ def test_a_saved_name_without_a_version_was_a_users():
 
 
 @pytest.mark.parametrize(
-    ("name", "ours"), [("champion", "champion-v2"), ("greedy", "built-in:greedy")]
+    ("name", "ours"), [("champion", "champion-v3"), ("greedy", "built-in:greedy")]
 )
 def test_a_model_that_is_named_like_ours_must_be_told_from_it(name, ours):
     shutil.copytree(FIXTURES / "relative-model-v1", name)

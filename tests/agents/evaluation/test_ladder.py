@@ -21,7 +21,7 @@ def test_the_recorded_win_rates(rules):
         wins, losses, draws = map(int, counts)
         total = wins + losses + draws
         shares |= {(first, second): wins / total, (second, first): losses / total}
-    for opponent in "greedy", "planner-v1", "champion-v1", "champion-v2":
+    for opponent in "greedy", "planner-v1", "champion-v1", "champion-v2", "champion-v3":
         rungs = {versioned("planner"), versioned("champion")} - {opponent}
         expected = {rung: shares[rung, opponent] for rung in rungs}
         assert wins_against(opponent, Rules.parse(rules)) == pytest.approx(expected, abs=6e-4)

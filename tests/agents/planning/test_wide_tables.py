@@ -145,6 +145,14 @@ def test_a_champion_that_was_given_no_rules_takes_the_tables_weights():
         assert load_agent("champion", "standard").explain(game) != here.explain(game)
 
 
+@pytest.mark.parametrize("rules", ["skipbo", FOUR, "malice,players=3,decks=3"])
+def test_where_champion_v3_has_no_new_weights_it_plays_as_v2(rules):
+    """The cut of the tree goes with the weights, also for an agent that was given no rules."""
+    agents = load_agent("champion-v2", rules), load_agent("champion-v3")
+    old, new = (evaluate(agent, rules=rules, games=12) for agent in agents)
+    assert all(old.episode(game).actions == new.episode(game).actions for game in range(12))
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(

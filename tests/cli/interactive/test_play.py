@@ -51,7 +51,7 @@ def test_wrong_entries_are_explained_and_asked_again(spite):
 def test_a_hint_is_the_champions_move_and_can_be_typed_back_in(spite):
     hint = re.search(r"champion would (.*)", spite("play", "--seed", 1, typed="hint\n").out)[1]
     out = spite("play", "--seed", 1, typed=f"{hint}\n").out
-    assert f"You {hint}" in out and "(champion-v2)" in out
+    assert f"You {hint}" in out and "(champion-v3)" in out
 
 
 def test_a_saved_game_goes_on_as_if_unbroken(spite):

@@ -76,7 +76,7 @@ def test_a_stored_config_for_the_present_features_loses_the_retired_keys(stored)
     assert load_config("td", {"td": stored}) == load_config("td")
 
 
-@pytest.mark.parametrize("name", ["champion-v1", "champion-v2"])
+@pytest.mark.parametrize("name", ["champion-v1", "champion-v2", "champion-v3"])
 @pytest.mark.parametrize("rules", ["standard", "malice"])
 def test_the_champions_configs_open(name, rules):
     config = load_config(shipped_folder(name, Rules.parse(rules)))
@@ -122,4 +122,4 @@ def test_a_resumed_run_meets_the_version_that_it_began_with(tiny, monkeypatch):
     train(folder, overrides={"total_steps": 3000}, resume=True)
     assert opponents_in(folder) == {"champion": "champion-v1"}
     anew = train(tiny(), overrides={"evaluation.final_opponents": ["champion"]})
-    assert opponents_in(anew) == {"champion": "champion-v2"}
+    assert opponents_in(anew) == {"champion": "champion-v3"}

@@ -36,7 +36,7 @@ SURE = 2.5  # Standard errors.
 # Beside whole games a loss is too high by this much, in chance and in cards, and then by a share.
 BIAS = 0.01, 0.3
 BIAS_OF_A_DISCARD = 0.03, 0.8  # Against another: the piles that it misjudges stay on the table.
-REAL_SHARE = {"standard": 0.75, "malice": 0.6}
+REAL_SHARE = {"standard": 0.75, "malice": 0.68}
 LEAST_COST = 0.02
 PRECISION = 0.25  # Wanted of a cost: its standard error, as a share of it.
 FEWEST_PAIRS, MOST_PAIRS = 32, 256  # That measure a cost.
