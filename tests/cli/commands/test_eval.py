@@ -152,7 +152,7 @@ def test_a_comparison_says_how_many_games_its_difference_needs(spite):
     low, high = found["ci95"]
     # A difference shows four times in five where it is 2.8 standard errors.
     expected = 200 * (2.8 * (high - low) / 3.92 / found["difference"]) ** 2
-    assert expected <= found["games_needed"] < 1.11 * expected
+    assert expected <= found["games_needed"] < max(1.11 * expected, expected + 10)  # Rounded up.
     assert f"about {found['games_needed']:,} games" in spite(*line.split()).out
     assert "No number of games" in spite("eval", "greedy", "--compare", "greedy").out
 
