@@ -1,6 +1,6 @@
 """The ladder's ratings and cross table, as Markdown.
 
-Each rung plays greedy, each champion the rungs before it, and `search` its champion.
+Each rung plays greedy, each champion the rungs before it, and a later `search` its champion.
 """
 
 import argparse
@@ -14,8 +14,8 @@ QUICK = ["greedy", "planner-v1", "champion-v1", "champion-v2", "champion-v3"]
 PAIRS = [
     ("random", "greedy"),
     *itertools.combinations(QUICK, 2),
-    ("greedy", "search-v3"),
-    ("champion-v3", "search-v3"),
+    *(("greedy", f"search-v{version}") for version in (1, 2, 3)),
+    *((f"champion-v{version}", f"search-v{version}") for version in (2, 3)),
 ]
 
 

@@ -50,7 +50,7 @@ def annotate(
     seats for three more turns, and the chance of winning scores the ends. That score flatters the
     judge's move, so each pair whose games are not yet decided is corrected: 1 point and 0.3 cards
     are taken off, or 3 points and 0.8 cards between two discards, and 75% of the rest counts, or
-    60% under `malice`.
+    68% under `malice`.
 
     The evidence is weighed after 24, 64 and 128 pairs. A loss of at least 2 points and 2.5 standard
     errors is then measured again, on 32 to 256 fresh pairs, and is a mistake if that interval lies
