@@ -114,6 +114,14 @@ def reward_due(record: Record, seat: int) -> float:
 
 
 @jit.small
+def pay_seats(record: Record, rewards: np.ndarray) -> None:
+    """Write what each seat is due, and mark it paid."""
+    for seat in range(seat_count(record.game)):
+        rewards[seat] = reward_due(record, seat)
+    mark_paid(record)
+
+
+@jit.small
 def _begin(record: Record) -> None:
     """Move on to the row's next seed. Its first game has the row's own."""
     later = derive(record.row_seed, NEXT_GAME, record.deals)
@@ -254,9 +262,7 @@ def step_rows(
         record = records[row]
         if is_live(record) and act_or_forfeit(records, log, row, actions[row]):
             forfeited = row
-        for seat in range(seat_count(record.game)):
-            rewards[row, seat] = reward_due(record, seat)
-        mark_paid(record)
+        pay_seats(record, rewards[row])
         terminated[row], truncated[row] = is_terminated(record), is_truncated(record)
     return forfeited
 
@@ -281,9 +287,7 @@ def step_one_of_many(
     """The same at any table, with the rewards in an array."""
     record = records[0]
     forfeited = act_or_forfeit(records, log, 0, action)
-    for seat in range(len(rewards)):
-        rewards[seat] = reward_due(record, seat)
-    mark_paid(record)
+    pay_seats(record, rewards)
     return is_terminated(record), is_truncated(record), forfeited, record.game.to_move
 
 

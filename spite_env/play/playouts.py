@@ -3,11 +3,11 @@
 import numpy as np
 
 from spite_env.engine.generator import ROW, derive
-from spite_env.engine.state import MAX_PLAYERS, seat_count
+from spite_env.engine.state import MAX_PLAYERS
 from spite_env.jit import jit
 from spite_env.play.agent import Agent, play_out
 from spite_env.play.array import GameArray
-from spite_env.play.array_kernels import mark_paid, reward_due
+from spite_env.play.array_kernels import pay_seats
 from spite_env.play.compiled import CompiledAgent
 
 
@@ -22,9 +22,7 @@ def _seat_agents(records: np.ndarray, is_one_reply: bool) -> None:
 @jit
 def _pay(records: np.ndarray, rewards: np.ndarray) -> None:
     for row in range(len(records)):
-        for seat in range(seat_count(records[row].game)):
-            rewards[row, seat] = reward_due(records[row], seat)
-        mark_paid(records[row])
+        pay_seats(records[row], rewards[row])
 
 
 def play_on(games: GameArray, agent: Agent, opponent: Agent, turns: int | None) -> np.ndarray:
