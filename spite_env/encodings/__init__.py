@@ -1,6 +1,7 @@
 """What a learner sees, and how it names a move. A released encoding never changes."""
 
 from spite_env.encodings.layout import Entry, Layout, offsets
+from spite_env.encodings.moves import write_moves
 from spite_env.encodings.observations import Observation, each_part, parts_of, pick, shapes_of
 from spite_env.encodings.outlook import copies_at_hand
 from spite_env.encodings.runs import (

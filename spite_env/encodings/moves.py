@@ -159,8 +159,8 @@ TABLE_SIZE, SEAT_SIZE = TABLE.size, FURTHER_TABLE.size
 
 
 @jit
-def list_moves(game: GameState, slots: np.ndarray) -> None:
-    """The slots hold the moves in the order of their actions, and then nothing."""
+def list_moves(game: GameState, slots: np.ndarray) -> int:
+    """The slots hold the moves in the order of their actions, and then nothing. Tells how many."""
     moves, slot = distinct_actions(game), 0
     fill(slots, NO_MOVE)
     for first, part in (
@@ -172,6 +172,7 @@ def list_moves(game: GameState, slots: np.ndarray) -> None:
         while part:
             put(slots, slot, first + lowest(part))
             part, slot = part & part - 1, slot + 1
+    return slot
 
 
 @jit.small
@@ -324,8 +325,8 @@ def _write_play(game: GameState, now: Outlook, action: int, row: np.ndarray) -> 
 @jit
 def write_moves(
     whole: GameState, seat: int, slots: np.ndarray, table: np.ndarray, rows: np.ndarray
-) -> None:
-    """`rows` holds them end to end."""
+) -> int:
+    """Tells how many moves there are. `rows` holds them end to end, and the rest is left alone."""
     game, is_in_turn = copy_of(whole), (whole.status == PLAYING) & (whole.to_move == seat)
     see_as(game, seat)
     now = look_ahead(game)
@@ -333,13 +334,11 @@ def write_moves(
     write_table(game, now, is_in_turn, table)
     for places in range(SIDES, seat_count(game)):
         write_further_seat(game, now, places, table[TABLE_SIZE + (places - SIDES) * SEAT_SIZE :])
-    fill(rows, 0)
-    list_moves(game, slots)
+    moves = list_moves(game, slots) * is_in_turn
     discarded, width = 0, WIDTH + (seat_count(game) - SIDES) * SEAT_WIDTH
-    for slot in range(SLOTS * is_in_turn):
+    fill(rows[: moves * width], 0)
+    for slot in range(moves):
         action, row = int(slots[slot]), rows[slot * width :]
-        if action == NO_MOVE:
-            break
         kind, rank, pile = decode(action)
         if kind != DISCARD:
             _write_play(game, now, action, row)
@@ -356,3 +355,4 @@ def write_moves(
         else:
             _write_further_threats(game, game, row)
         discarded = rank
+    return moves

@@ -4,6 +4,8 @@ from spite_env.jit.bits import count, lowest
 from spite_env.jit.cache import cache_apart
 from spite_env.jit.decorator import jit
 from spite_env.jit.lanes import (
+    CACHE_LINE,
+    add_fused,
     add_pairs,
     add_scaled,
     aligned_zeros,
@@ -16,11 +18,12 @@ from spite_env.jit.lanes import (
     minus,
     plus,
     put,
+    rectified,
     small_square,
     sum_of,
     times,
     where_positive,
     zeros_like,
 )
-from spite_env.jit.records import as_bytes
-from spite_env.jit.threads import Helpers, for_chunks, raise_if_stopped, scratch_record
+from spite_env.jit.records import as_bytes, prefetch
+from spite_env.jit.threads import Helpers, for_chunks, raise_if_stopped, scratch_record, shares, side_by_side

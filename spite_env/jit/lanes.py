@@ -1,7 +1,7 @@
 """Short vectors that stay in registers, for the inner loops of a network.
 
-The compiler splits one into whatever the processor has. No sum is reordered and no product is
-fused, so every processor gives the same bits.
+The compiler splits one into whatever the processor has. No sum is reordered, and only `add_fused`
+fuses a product, so without it every processor gives the same bits.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from numba.extending import intrinsic, models, register_model
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 CACHE_LINE = 64
+_FUSED = ("contract",)
 
 
 def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
@@ -104,6 +105,11 @@ def _add_scaled(builder: Any, total: Any, factor: Any, vector: Any) -> Any:
     return builder.fadd(total, builder.fmul(_repeated(builder, factor, vector.type.count), vector))
 
 
+def _add_fused(builder: Any, total: Any, factor: Any, vector: Any) -> Any:
+    factors = _repeated(builder, factor, vector.type.count)
+    return builder.fadd(total, builder.fmul(factors, vector, flags=_FUSED), flags=_FUSED)
+
+
 def _add_pairs(builder: Any, total: Any, pair: Any, weights: Any) -> Any:
     """Written in the shape that compilers know as one multiply-and-add of 16-bit pairs."""
     size = total.type.count
@@ -124,6 +130,11 @@ def _small_square(builder: Any, vector: Any) -> Any:
     eightfold = builder.shl(vector, _each(vector.type, 3))
     wide = builder.zext(eightfold, ir.VectorType(INT32, vector.type.count))
     return builder.trunc(builder.lshr(builder.mul(wide, wide), _each(wide.type, 16)), vector.type)
+
+
+def _rectified(builder: Any, vector: Any) -> Any:
+    zeros = _each(vector.type, 0)
+    return builder.select(builder.fcmp_ordered("<", vector, zeros), zeros, vector)
 
 
 def _where_positive(builder: Any, gate: Any, vector: Any) -> Any:
@@ -152,9 +163,11 @@ minus = _operation(lambda builder, a, b: builder.sub(a, b))  # Of integers.
 times = _operation(lambda builder, a, b: builder.fmul(a, b))  # Of floats.
 zeros_like = _operation(lambda _builder, a: _each(a.type, 0))
 add_scaled = _operation(_add_scaled)  # total + factor * vector
+add_fused = _operation(_add_fused)  # The same, in one instruction where the processor has it.
 add_pairs = _operation(_add_pairs)  # total[i] + pair[0] * weights[2i] + pair[1] * weights[2i + 1]
 clamped = _operation(_clamped)  # From zero to a limit, which has the type of a lane.
 small_square = _operation(_small_square)  # x * x // 1024, for 16-bit x from 0 to 5,792.
+rectified = _operation(_rectified)  # ReLU, which lets a NaN through.
 where_positive = _operation(_where_positive)  # The second, with zeros where the first is not.
 sum_of = _operation(_total, lambda lanes: lanes.dtype)
 differing = _operation(_differing, lambda _: types.int64)  # A bit for each lane.

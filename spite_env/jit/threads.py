@@ -13,6 +13,7 @@ from spite_env.inputs.limits import MAX_THREADS
 from spite_env.jit.lanes import aligned_zeros
 
 LIGHT_CHUNK = 8192  # Rows for work of about 100 ns each.
+SMALLEST_SHARE = 128  # Rows for work of about a microsecond each.
 
 
 class _ThisThread(threading.local):
@@ -84,6 +85,17 @@ def for_chunks(work: Callable[[slice], object], size: int, chunk: int, threads: 
             work(own)
             for future in futures:
                 future.result()
+
+
+def shares(size: int, threads: int) -> list[slice]:
+    """Slices that cover `range(size)`: one for each thread, unless that would make them tiny."""
+    count = max(1, min(threads, size // SMALLEST_SHARE))
+    return [slice(size * each // count, size * (each + 1) // count) for each in range(count)]
+
+
+def side_by_side(work: Callable[[int, slice], object], parts: list[slice]) -> None:
+    """Call `work` with each part and its number, in a thread each."""
+    for_chunks(lambda own: work(own.start, parts[own.start]), len(parts), 1, len(parts))
 
 
 def scratch_record(dtype: np.dtype) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from spite_env.encodings.layout import fill
 from spite_env.encodings.moves import list_moves, write_moves
 from spite_env.encodings.places import list_places
 from spite_env.encodings.relative import write_relative
@@ -88,7 +89,8 @@ def moves_rows(
     for index in range(len(rows)):
         record = records[rows[index]]
         seat, flat = _seat(record, viewer), moves[index].reshape(-1)
-        write_moves(record.game, seat, slots[index], tables[index], flat)
+        count = write_moves(record.game, seat, slots[index], tables[index], flat)
+        fill(flat[count * moves.shape[2] :], 0)
 
 
 @jit

@@ -101,7 +101,7 @@ class SingleAgentGames:
         self.games = GameArray(size, record=record, threads=threads, **settings)
         if self._opponent.needs_history:
             self.games.keep_log()
-        self._slots = self.encoder.empty_slots(size)  # As they were last shown.
+        self.slots = self.encoder.empty_slots(size)  # As they were last shown.
         self._former_opponents: list[tuple[Agent, np.ndarray]] = []  # With the rows still theirs.
         self._scratch = np.empty(size, np.int64)
         self._is_seeded = False
@@ -110,7 +110,7 @@ class SingleAgentGames:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The arrays may come back read-only.
         former = [(old, rows.copy()) for old, rows in state["_former_opponents"]]
-        arrays = {name: state[name].copy() for name in ("_scratch", "_slots")}
+        arrays = {name: state[name].copy() for name in ("_scratch", "slots")}
         self.__dict__.update(state, **arrays, _former_opponents=former)
 
     def set_opponent(self, agent: Opponents) -> None:
@@ -162,7 +162,7 @@ class SingleAgentGames:
             self._refuse_if_shared()
         is_plain = len(chosen) == 1 and 0 <= chosen.item() < NUM_ACTIONS
         if games.raises or encoder.has_own_slots or not is_plain:
-            actions = encoder.checked_actions(games, rows, self._slots, chosen)
+            actions = encoder.checked_actions(games, rows, self.slots, chosen)
         if games.log_may_grow:
             games.make_room()
         replies, forfeited = move_learners(games.records, games.log, rows, actions, self._scratch)
@@ -188,16 +188,20 @@ class SingleAgentGames:
 
     def show(self, observations: Observation, masks: np.ndarray) -> None:
         """Write every row as its learner sees it. The masks are int8."""
-        encoded = Encoded(observations, masks, self._slots)
+        encoded = Encoded(observations, masks, self.slots)
         self.encoder.show(self.games, self.games.all_rows, LEARNER, encoded)
 
     def actions(self, chosen: np.ndarray) -> np.ndarray:
         """The action in one slot of each row, as the rows were last shown."""
-        return self.encoder.read_slots(self._slots, chosen)
+        return self.encoder.read_slots(self.slots, chosen)
 
-    def take_up(self, records: np.ndarray, opponent: Agent) -> None:
-        """Go on from copies of another batch's rows, against this opponent, in place of a reset."""
-        self.games.records[:], self._opponent, self._is_seeded = records, opponent, True
+    def fork(self, rows: np.ndarray, opponent: Agent) -> "SingleAgentGames":
+        """Copies of some rows, which go on against this opponent."""
+        fork = object.__new__(SingleAgentGames)
+        vars(fork).update(vars(self), games=self.games.take(rows), slots=self.slots[rows])
+        fork._opponent, fork._former_opponents, fork._seeded = opponent, [], []
+        fork._scratch = np.empty(len(rows), np.int64)
+        return fork
 
     def time_step_of_one(self) -> tuple[Observation, np.ndarray, float, bool, bool]:
         """`time_step` for a lone game. For the tensor it takes half the time."""
@@ -213,7 +217,7 @@ class SingleAgentGames:
         """Redeal ended rows, and show the new games in `out`. Its rewards and flags stay."""
         self.redeal(rows)
         encoded = self.encoder.show(self.games, rows, LEARNER)
-        out.masks[rows], self._slots[rows] = encoded.masks, encoded.slots
+        out.masks[rows], self.slots[rows] = encoded.masks, encoded.slots
         for old, new in zip(
             parts_of(out.observations), parts_of(encoded.observations), strict=True
         ):
@@ -225,7 +229,7 @@ class SingleAgentGames:
         with games.guard.lock:
             if games.guard.needs_reset or games.guard.is_changing:
                 raise cut_short()
-            self.encoder.write_masks(games, games.all_rows, LEARNER, self._slots, masks)
+            self.encoder.write_masks(games, games.all_rows, LEARNER, self.slots, masks)
         return masks.view(np.bool_)
 
     def states(self) -> np.ndarray:

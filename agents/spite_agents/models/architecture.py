@@ -9,7 +9,9 @@ import numpy as np
 from spite_agents.models.action_features.features import DEFAULT_NET_ARCH, check_net_arch
 from spite_agents.models.format import Model
 from spite_env import InputError
+from spite_env.encodings import shapes_of
 from spite_env.inputs import brief, is_sequence
+from spite_env.play import flat_size
 
 ACTION_FEATURES = "ActionFeatureNetwork"
 SHIPPED = (ACTION_FEATURES, "MLP", "MoveScorer", "Recurrent")
@@ -60,3 +62,25 @@ def options_of(model: Model) -> dict[str, Any]:
     if not isinstance(options, dict):
         raise InputError(f"the model's options must be a mapping, not {brief(options)}")
     return options
+
+
+def layer_sizes(model: Model) -> dict[str, list[int]]:
+    """For each part of an `MLP` or a `MoveScorer`, the widths from its input to its output."""
+    policy, value = split_widths(options_of(model).get("net_arch"))
+    shapes = shapes_of(model.encoding.observation_space)
+    if model.architecture["network"] == "MLP" or not isinstance(shapes, dict):
+        inputs, slots = flat_size(model.encoding), model.encoding.slots
+        return {"policy": [inputs, *policy, slots], "value": [inputs, *value, 1]}
+    table, scorer = shapes["table"][-1], [shapes["moves"][-1], *policy, 1]
+    return {"policy": scorer, "value": [table, *value, 1], "table": [table, scorer[1]]}
+
+
+def check_fit(weights: Mapping[str, np.ndarray], shapes: Mapping[str, list[int] | None]) -> None:
+    """`shapes` are those of a network's own weights. None takes any."""
+    for name in sorted(shapes.keys() | weights.keys()):
+        saved, wanted = list(weights[name].shape) if name in weights else "absent", shapes.get(name, "absent")
+        if saved != wanted and wanted is not None:
+            raise InputError(
+                f"the saved weights do not fit the network: {name} is {saved} in them, and "
+                f"{wanted} in it"
+            )

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from spite_agents.models.compiled.agent import ScorerAgent
 from spite_agents.models.extras import needs_extra
 from spite_agents.models.format import Model
 from spite_agents.models.numpy_agents import ActionFeatureAgent, LayersAgent
@@ -19,7 +20,9 @@ def policy_agent(model: Model, trust_code: bool, *, name: str, **options: Any) -
             f"{name} is a model of the unknown kind {brief(model.kind)}; upgrade spite-env"
         )
     network = model.architecture.get("network")
-    if network in (None, "MLP", "MoveScorer"):
+    if network == "MoveScorer":
+        return ScorerAgent(model, name=name, **options)
+    if network in (None, "MLP"):
         return (LayersAgent if network else ActionFeatureAgent)(model, name=name, **options)
     if network != "Recurrent":
         _require_own_network(model, trust_code, name)

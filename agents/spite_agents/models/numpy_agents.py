@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 from spite_agents.models.action_features import features
-from spite_agents.models.architecture import ACTIVATIONS, options_of, split_widths
+from spite_agents.models.architecture import ACTIVATIONS, layer_sizes, options_of
 from spite_agents.models.format import Model
 from spite_agents.models.scoring import ScoringAgent
 from spite_env import NUM_ACTIONS, InputError
-from spite_env.encodings import Observation, shapes_of
+from spite_env.encodings import Observation
 from spite_env.inputs import brief
 from spite_env.jit import jit
-from spite_env.play import flat_size
 
 
 class NumpyAgent(ScoringAgent):
@@ -80,7 +79,7 @@ class LayersAgent(NumpyAgent):
         return outputs
 
     def _arrange_weights(self) -> None:
-        weights, sizes = self.model.weights, _layer_sizes(self.model)
+        weights, sizes = self.model.weights, layer_sizes(self.model)
         self._activation = options_of(self.model).get("activation", "ReLU")
         if not isinstance(self._activation, str) or self._activation not in ACTIVATIONS:
             raise InputError(f"the model has the unknown activation {brief(self._activation)}")
@@ -97,17 +96,6 @@ class LayersAgent(NumpyAgent):
             ]
             for part, widths in sizes.items()
         }
-
-
-def _layer_sizes(model: Model) -> dict[str, list[int]]:
-    """For each part of the network, the widths from its input to its output."""
-    policy, value = split_widths(options_of(model).get("net_arch"))
-    shapes = shapes_of(model.encoding.observation_space)
-    if model.architecture["network"] == "MLP" or not isinstance(shapes, dict):
-        inputs, slots = flat_size(model.encoding), model.encoding.slots
-        return {"policy": [inputs, *policy, slots], "value": [inputs, *value, 1]}
-    table, scorer = shapes["table"][-1], [shapes["moves"][-1], *policy, 1]
-    return {"policy": scorer, "value": [table, *value, 1], "table": [table, scorer[1]]}
 
 
 def _layer_names(part: str, widths: Sequence[int]) -> list[str]:

@@ -22,6 +22,8 @@ from spite_train.settings.section import (
 )
 
 MAX_ROLLOUT = 1 << 20
+# The metrics of an update.
+TERMS = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
 Width = Annotated[Integer, Field(ge=1, le=4096)]
 Widths = Annotated[tuple[Width, ...], Field(max_length=8)]
 _SHARED_WIDTHS: TypeAdapter = TypeAdapter(Annotated[Widths, Field(min_length=1), ONE_OR_MORE])

@@ -1,6 +1,7 @@
 """What the algorithms that use torch share: the device, threads, starts and checkpoints."""
 
 import contextlib
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,22 +17,15 @@ from spite_env import InputError
 from spite_env.engine import AGENT, TRAINING
 from spite_env.inputs import is_out_of_memory
 from spite_env.play import AgentError, FeatureSet, derive_seed
+from spite_train.algorithms import starts
 from spite_train.algorithms.interface import (
     Arrays,
     CodeFailure,
-    same_network,
     under_prefix,
     with_prefix,
 )
 from spite_train.settings.common import CommonSettings
 
-# The metrics of an update, named as in Stable-Baselines3.
-TERMS = "loss", "policy_gradient_loss", "value_loss", "entropy_loss", "approx_kl", "clip_fraction"
-_KINDS = {
-    "ppo": "a ppo model",
-    "value": "a value model with the champion's kind of network",
-    "endings": "a value model with a torch network",
-}
 
 
 def find_device(name: str) -> torch.device:
@@ -83,15 +77,14 @@ def as_plain_torch(
         raise CodeFailure(f"the network {network} {problem}") from error
 
 
-def checked_copies(
+def checked_network(
     network: str | Code,
     encoding: FeatureSet,
     options: dict[str, Any],
     probe: checks.Probe,
     seed: int,
-    count: int = 1,
-) -> list[torch.nn.Module]:
-    """Modules alike, of a shipped network or a user's, once it has passed its checks."""
+) -> torch.nn.Module:
+    """A shipped network or a user's, once it has passed its checks."""
     name = network.spec if isinstance(network, Code) else network
     trial = build(network, encoding, options, derive_seed(seed, AGENT))
     with seeded(derive_seed(seed, AGENT, 1)):  # Lazy layers draw now.
@@ -102,49 +95,16 @@ def checked_copies(
         load_weights(module := build(network, encoding, options), weights_of(trial))
         return module
 
-    copies = [copy() for _ in range(count)]
+    module = copy()
     if isinstance(network, Code):
         checks.check_twins(copy(), copy(), probe, name)
         checks.check_learning(trial, probe, name)
-    return copies
+    return module
 
 
 def load_start(network: torch.nn.Module, initial: Model, own: Model, section: str) -> None:
     """Give the network, whose model is `own`, the weights of `start_from`."""
-    if initial.kind != own.kind:
-        found = _KINDS.get(initial.kind, f"a {initial.kind} model")
-        raise InputError(f"start_from: this is {found}, and {_KINDS[own.kind]} is needed")
-    if initial.encoding.name != own.encoding.name:
-        name = initial.encoding.name
-        also = f". {_how_to_fit(initial, section)}" * (initial.code is not None)
-        raise InputError(
-            f"start_from reads the encoding {name}; set env.encoding to the same{also}"
-        )
-    if (seats := initial.rules.players) != own.rules.players and own.kind == "ppo":
-        raise InputError(
-            f"start_from reads the observations of {seats} players, and env.rules has "
-            f"{own.rules.players}; set players={seats} there, or leave start_from out"
-        )
-    try:
-        if initial.code is own.code is None and _form(initial) != _form(own):
-            raise InputError("the networks differ")
-        load_weights(network, initial.weights)
-    except InputError as error:
-        raise InputError(f"start_from: {error}. {_how_to_fit(initial, section)}") from None
-
-
-def _how_to_fit(start: Model, section: str) -> str:
-    if section == "sb3" and start.code is None:
-        return f"It has {start.architecture}; set sb3.policy and sb3.policy_kwargs to the same"
-    if section == "sb3":
-        return "It has a network of its own, which algorithm: ppo can train"
-    return f"To train its network, {same_network(start, section)}"
-
-
-def _form(model: Model) -> tuple[object, ...]:
-    """What the shapes of a shipped network's weights do not tell."""
-    activation = model.architecture.get("options", {}).get("activation", "ReLU")
-    return model.architecture.get("network"), model.architecture.get("features"), activation
+    starts.load_start(functools.partial(load_weights, network), initial, own, section)
 
 
 def state_of(steps: int, network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> Arrays:

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from spite_agents.models.architecture import ACTION_FEATURES, options_of
+from spite_agents.models.architecture import ACTION_FEATURES, check_fit, options_of
 from spite_agents.models.format import Model
 from spite_agents.models.torch import modules
 from spite_agents.models.torch.action_features import ActionFeatureNetwork
@@ -92,16 +92,7 @@ def as_array(tensor: torch.Tensor) -> np.ndarray:
 
 
 def load_weights(module: nn.Module, weights: Mapping[str, np.ndarray]) -> None:
-    own = module.state_dict()
-    for name in sorted(own.keys() | weights.keys()):
-        saved, wanted = (
-            _shape(each[name]) if name in each else "absent" for each in (weights, own)
-        )
-        if saved != wanted and wanted is not None:
-            raise InputError(
-                f"the saved weights do not fit the network: {name} is {saved} in them, and "
-                f"{wanted} in it"
-            )
+    check_fit(weights, {name: _shape(each) for name, each in module.state_dict().items()})
     module.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
 
 

@@ -1,5 +1,6 @@
 """The learner's games, with rewards by seat, since in some of them it plays them all."""
 
+import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,14 +89,19 @@ class RewardFunction:
 class Environment:
     """`ppo.lead_reward` is paid beyond the usual rewards, and `function` then replaces the sum."""
 
-    def __init__(self, size: int, config: CommonSettings, function: RewardFunction | None) -> None:
-        self.batch = SingleAgentGames(size, config.env.keywords(), threads=config.threads)
-        self.games, self._config, self._function = self.batch.games, config, function
-        shape = size, config.env.rules.players
+    def __init__(
+        self, size: int, config: CommonSettings, function: RewardFunction | None, threads: int = 1
+    ) -> None:
+        self._config, self._function = config, function
+        self._begin(SingleAgentGames(size, config.env.keywords(), threads=threads))
+
+    def _begin(self, batch: SingleAgentGames) -> None:
+        self.batch, self.games = batch, batch.games
+        shape = len(batch.games), batch.games.rules.players
         self.has_moved = np.zeros(shape, np.bool_)  # The learner's seats, in each game.
         self._has_won = np.zeros(shape, np.bool_)
         self._returns, self._lengths = np.zeros((2, *shape))
-        self._totals = np.zeros(4)  # Of the ended episodes: their number, reward, length and wins.
+        self.totals = np.zeros(4)  # Of the ended episodes: their number, reward, length and wins.
 
     @property
     def seats(self) -> np.ndarray:
@@ -137,23 +143,18 @@ class Environment:
         """Count these ended games, each seat of the learner's as an episode, and replace them."""
         seats = self.has_moved[rows]
         columns = seats, self._returns[rows], self._lengths[rows], self._has_won[rows]
-        self._totals += [column[seats].sum() for column in columns]
+        self.totals += [column[seats].sum() for column in columns]
         self.has_moved[rows], self._returns[rows], self._lengths[rows] = False, 0, 0
         self.batch.redeal(rows)
 
-    def take_episode_means(self) -> dict[str, float]:
-        (episodes, *totals), self._totals = self._totals.tolist(), np.zeros(4)
-        names = "episode_reward", "episode_length", "training_win_rate"
-        return {name: x / episodes for name, x in zip(names, totals, strict=True) if episodes}
-
     def fork(self, rows: np.ndarray) -> "Environment":
         """A copy of some games, with no limit on their length and no opponent but the mirror."""
-        fork = Environment(len(rows), self._config, self._function)
-        records, fork.has_moved = self.games.records[rows], self.has_moved[rows]
+        fork = copy.copy(self)
+        fork._begin(self.batch.fork(rows, Mirror()))
+        records, fork.has_moved = fork.games.records, self.has_moved[rows]
         records["max_actions"] = records["length"] + MAX_ACTIONS
         is_mirrored = fork.has_moved.sum(1) > 1  # A game that was cut short has not changed hands.
         records["seat"][is_mirrored] = records["game"]["to_move"][is_mirrored]
-        fork.batch.take_up(records, Mirror())
         return fork
 
     def _state_features(self, records: np.ndarray) -> dict[str, np.ndarray]:
@@ -166,6 +167,15 @@ class Environment:
             first += len(rows)
         features = layout.features().items()
         return {name: states[:, own.at].reshape(-1, *own.shape) for name, own in features}
+
+
+def take_episode_means(environments: list[Environment]) -> dict[str, float]:
+    """Of the episodes that have ended since the last call."""
+    episodes, *totals = np.sum([each.totals for each in environments], 0).tolist()
+    for each in environments:
+        each.totals[:] = 0
+    names = "episode_reward", "episode_length", "training_win_rate"
+    return {name: x / episodes for name, x in zip(names, totals, strict=True) if episodes}
 
 
 @jit

@@ -4,42 +4,73 @@ import math
 
 import numpy as np
 
+from spite_env.engine import unsigned
 from spite_env.jit import jit
 
+RULED_OUT = np.float32(-1e30)  # For a logit of minus infinity, so that entropies stay numbers.
 
-def sample_moves(
+
+@jit.vectorised
+def softmax(logits: np.ndarray, probabilities: np.ndarray) -> tuple[float, float]:
+    """Also tells the logarithm of the sum of the exponentials, and the entropy."""
+    top, total, weighted = logits[0], np.float32(0), np.float32(0)
+    for move in range(len(logits)):
+        top = max(top, logits[unsigned(move)])
+    for move in range(len(logits)):
+        below = logits[unsigned(move)] - top
+        probabilities[unsigned(move)] = weight = math.exp(below)
+        total, weighted = total + weight, weighted + weight * below
+    for move in range(len(logits)):
+        probabilities[unsigned(move)] /= total
+    return top + math.log(total), math.log(total) - weighted / total
+
+
+@jit
+def sample_move(logits: np.ndarray, draw: float, probabilities: np.ndarray) -> tuple[int, float]:
+    """A move, by a draw in [0, 1), and its log-probability: NaN if any logit is."""
+    log_total, _ = softmax(logits, probabilities)
+    move = 0
+    while move < len(logits) - 1 and draw >= probabilities[unsigned(move)]:
+        draw -= probabilities[unsigned(move)]
+        move += 1
+    return move, logits[move] - log_total
+
+
+@jit.small
+def list_legal(logits: np.ndarray, mask: np.ndarray, slots: np.ndarray, legal: np.ndarray) -> int:
+    """Gather the open slots and their logits, and tell how many there are."""
+    count = 0
+    for slot in range(len(mask)):  # Without a branch, which could not be predicted.
+        slots[unsigned(count)] = slot
+        count += mask[unsigned(slot)]
+    for move in range(count):
+        logit = logits[unsigned(slots[unsigned(move)])]
+        legal[unsigned(move)] = RULED_OUT if logit < RULED_OUT else logit
+    return count
+
+
+def sample_slots(
     logits: np.ndarray, masks: np.ndarray, draws: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Slots, by one draw in [0, 1) a row, and their log-probabilities: NaN if the logits are."""
+    """A legal slot in each row, and its log-probability."""
     games, slots = masks.shape
     chosen = np.empty(games, np.int64), np.empty(games, np.float32)
-    _sample(logits, masks, draws, np.empty(slots, np.int64), np.empty(slots), *chosen)
+    _sample_slots(logits, masks, draws, *chosen, np.empty(slots, np.int64), *np.empty((2, slots), np.float32))
     return chosen
 
 
 @jit
-def _sample(
+def _sample_slots(
     logits: np.ndarray,
     masks: np.ndarray,
     draws: np.ndarray,
-    legal: np.ndarray,
-    weights: np.ndarray,
     actions: np.ndarray,
     log_probs: np.ndarray,
+    slots: np.ndarray,
+    legal: np.ndarray,
+    probabilities: np.ndarray,
 ) -> None:
     for row in range(len(masks)):
-        count, top, total = 0, -math.inf, 0.0
-        for slot in range(masks.shape[1]):  # Without a branch, which could not be predicted.
-            legal[count] = slot
-            count += masks[row, slot]
-        for index in range(count):
-            top = max(top, logits[row, legal[index]])
-        for index in range(count):
-            weights[index] = math.exp(np.float32(logits[row, legal[index]] - top))
-            total += weights[index]
-        index, left = 0, draws[row] * total
-        while index < count - 1 and left >= weights[index]:
-            left -= weights[index]
-            index += 1
-        actions[row] = legal[index]
-        log_probs[row] = logits[row, legal[index]] - top - math.log(total)
+        count = list_legal(logits[row], masks[row], slots, legal)
+        move, log_probs[row] = sample_move(legal[:count], draws[row], probabilities)
+        actions[row] = slots[move]

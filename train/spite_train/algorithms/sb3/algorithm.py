@@ -22,6 +22,7 @@ from spite_train.algorithms import torch_learning
 from spite_train.algorithms.interface import Arrays, UserCode
 from spite_train.algorithms.sb3.settings import SB3Settings
 from spite_train.integrations.sb3 import SpiteMaliceVecEnv
+from spite_train.algorithms.shared_keys import TERMS
 from spite_train.settings.common import CommonSettings
 
 
@@ -66,7 +67,7 @@ class SB3:
             raise FloatingPointError("the weights became NaN or infinite") from None
         self.steps += rollout
         logged = ppo.logger.name_to_value
-        names = *torch_learning.TERMS, "learning_rate"
+        names = *TERMS, "learning_rate"
         metrics = {name: float(logged[f"train/{name}"]) for name in names}
         if not math.isnan(explained := logged["train/explained_variance"]):  # If returns vary.
             metrics["explained_variance"] = float(explained)

@@ -39,7 +39,7 @@ class OwnNetwork:
             kind=ENDINGS.name, architecture=shape, rules=rules, weights={}, code=code
         )
         with torch_learning.torch_threads(1):
-            (module,) = torch_learning.checked_copies(
+            module = torch_learning.checked_network(
                 code, self._features, options, checks.value_probe(some_endings(rules)), config.seed
             )
             if initial is not None:

@@ -1,0 +1,67 @@
+"""Plays a `MoveScorer` inside the engine's loop, in any number of threads."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from spite_agents.models.compiled.scorer import SPAN, Block, Layout, Scorer, fits, new_block, put_position, score_moves
+from spite_agents.models.numpy_agents import LayersAgent
+from spite_env.encodings import shapes_of, write_moves
+from spite_env.engine import GameState
+from spite_env.jit import for_chunks, jit
+from spite_env.play import MAX_LINE, GameArray, turn_loop
+
+_LARGEST_SCORE = 1e36
+
+
+class _Player(NamedTuple):
+    scorer: Scorer
+    block: Block
+    slots: np.ndarray
+    table: np.ndarray
+    moves: np.ndarray
+
+
+class ScorerAgent(LayersAgent):
+    """When it samples, or is handed observations, it plays as any `LayersAgent` does."""
+
+    @property
+    def is_stateless(self) -> bool:  # type: ignore[override]
+        return self._scorer is not None and not self.samples
+
+    def _arrange_weights(self) -> None:
+        super()._arrange_weights()
+        # Compiled code could not report an overflow, so it gets only weights that can have none.
+        sums = (1 + float(np.abs(each).sum(dtype=float)) for each in self.model.weights.values())
+        is_safe = fits(self.model) and math.prod(sums) < _LARGEST_SCORE
+        self._scorer = Layout(self.model).scorer(self.model.weights) if is_safe else None
+
+    def _play_turns(self, games: GameArray, rows: np.ndarray) -> None:
+        if (scorer := self._scorer) is None or self.samples:
+            return super()._play_turns(games, rows)
+        shapes = shapes_of(self.encoding.layout)
+        (columns,), (slots, width) = shapes["table"], shapes["moves"]
+
+        def play(part: slice) -> None:
+            room = np.empty(slots, np.uint8), np.empty(columns, np.float32), np.empty(slots * width + SPAN, np.int8)
+            player, line = (
+                _Player(scorer, new_block(scorer, 1, slots), *room),
+                np.empty(MAX_LINE, np.int64),
+            )
+            _best_move(games.records, games.log, rows[part], player, line, False)
+
+        return for_chunks(play, len(rows), self.chunk, games.threads)
+
+
+@turn_loop
+@jit.small
+def _best_move(game: GameState, player: _Player, _noise: np.uint64, line: np.ndarray) -> int:
+    count = write_moves(game, game.to_move, player.slots, player.table, player.moves)
+    put_position(player.scorer, player.block, 0, player.table, player.moves, count)
+    score_moves(player.scorer, player.block, 1)
+    scores, best = player.block.outputs[player.scorer.policy_head], 0
+    for slot in range(count):
+        best = slot if scores[slot] > scores[best] else best
+    line[0] = player.slots[best]
+    return 1

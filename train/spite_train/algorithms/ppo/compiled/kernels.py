@@ -1,0 +1,90 @@
+"""The loops over samples, a block at a time so that its activations stay in the cache."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spite_agents.models.compiled.scorer import MOVES, TABLE, Block, Scorer, put_position, score_moves, value_tables
+from spite_env.encodings import write_moves
+from spite_env.jit import CACHE_LINE, jit, prefetch
+from spite_train.algorithms.ppo.compiled.backward import Gradients, backward
+from spite_train.algorithms.ppo.loss import Minibatch, policy_loss, value_losses
+from spite_train.algorithms.ppo.sampling import sample_move
+
+BLOCK = 8  # Positions.
+
+
+class Positions(NamedTuple):
+    """The `moves` encoding as it is kept here: a row for each position, and no masks."""
+
+    tables: np.ndarray
+    moves: np.ndarray  # The int8 rows of the legal ones, end to end. The rest is never cleared.
+    counts: np.ndarray
+
+
+@jit
+def act(
+    scorer: Scorer,
+    block: Block,
+    records: np.ndarray,
+    slots: np.ndarray,
+    seen: Positions,
+    draws: np.ndarray,
+    start: int,
+    stop: int,
+    actions: np.ndarray,
+    log_probs: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Encode the games from `start` to `stop` for their learners, and sample a move in each."""
+    logits, spare = block.outputs[scorer.policy_head], block.outputs[TABLE]
+    for first in range(start, stop, BLOCK):
+        count = min(BLOCK, stop - first)
+        for row in range(first, first + count):
+            record, table, moves = records[row], seen.tables[row], seen.moves[row]
+            seen.counts[row] = write_moves(record.game, record.seat, slots[row], table, moves)
+            put_position(scorer, block, row - first, table, moves, seen.counts[row])
+        score_moves(scorer, block, count)
+        value_tables(scorer, block, count)
+        for position in range(count):
+            legal, row = logits[block.starts[position] : block.starts[position + 1]], first + position
+            actions[row], log_probs[row] = sample_move(legal, draws[row], spare)
+            values[row] = block.outputs[-1, position]
+
+
+@jit.small
+def _fetch(seen: Positions, index: int, width: int) -> None:
+    """A rollout is too large for the nearest caches, and is read in a shuffled order."""
+    for offset in range(0, seen.tables.strides[0] + CACHE_LINE, CACHE_LINE):
+        prefetch(seen.tables, 0, index * seen.tables.strides[0] + offset)
+    for offset in range(0, seen.counts[index] * width + CACHE_LINE, CACHE_LINE):
+        prefetch(seen.moves, 0, index * seen.moves.strides[0] + offset)
+
+
+@jit
+def add_gradients(
+    scorer: Scorer,
+    block: Block,
+    gradients: Gradients,
+    seen: Positions,
+    batch: Minibatch,
+    start: int,
+    stop: int,
+    terms: np.ndarray,
+) -> None:
+    """Those of the minibatch's samples from `start` to `stop`."""
+    logits, by_logits = block.outputs[scorer.policy_head], gradients.outputs[scorer.policy_head]
+    for first in range(start, stop, BLOCK):
+        count = min(BLOCK, stop - first)
+        for position in range(count):
+            index = batch.indices[first + position]
+            put_position(scorer, block, position, seen.tables[index], seen.moves[index], seen.counts[index])
+        score_moves(scorer, block, count)
+        value_tables(scorer, block, count)
+        for position in range(count):
+            ahead = batch.indices[min(first + position + BLOCK, stop - 1)]
+            _fetch(seen, ahead, scorer.layers[MOVES, 0])
+            low, high, index = block.starts[position], block.starts[position + 1], batch.indices[first + position]
+            policy_loss(batch, index, logits[low:high], batch.actions[index], by_logits[low:high], terms)
+        value_losses(batch, first, block.outputs[-1][:count], gradients.outputs[-1], terms)
+        backward(scorer, block, gradients, count)

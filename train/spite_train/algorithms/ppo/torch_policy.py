@@ -1,0 +1,212 @@
+"""Any torch module as the policy. Torch runs the network alone, as the loss is compiled."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from spite_agents.models.format import Model
+from spite_agents.models.torch import checks
+from spite_agents.models.torch.building import weights_of
+from spite_agents.models.torch.contract import initial_state, inputs_for, is_recurrent, mask_logits, state_critic
+from spite_env import InputError
+from spite_env.encodings import each_part, state_layout
+from spite_env.play import SingleAgentGames
+from spite_train.algorithms import torch_learning
+from spite_train.algorithms.interface import Arrays
+from spite_train.algorithms.ppo.constants import EPSILON, MEAN_DECAY, SQUARE_DECAY
+from spite_train.algorithms.ppo.loss import TERMS, Minibatch, masked_policy_losses, value_losses
+from spite_train.algorithms.ppo.muon import Muon
+from spite_train.algorithms.ppo.rollout import Rollout
+from spite_train.algorithms.ppo.sampling import sample_slots
+from spite_train.algorithms.torch_learning import as_plain_torch, torch_threads
+from spite_train.settings.common import CommonSettings
+from spite_train.algorithms.ppo.compiled.policy import X
+
+
+class Seen(NamedTuple):
+    observations: Any
+    masks: Any
+    full_states: Any  # Without columns, unless a critic reads them.
+
+
+class Samples(NamedTuple):
+    """A rollout as tensors on the device."""
+
+    seen: Seen
+    seats: Tensor
+    ended: Tensor
+    first_memories: Tensor
+
+
+class TorchPolicy:
+    is_thread_safe = False
+
+    def __init__(
+        self, config: CommonSettings, model: Model, initial: Model | None, options: dict[str, Any]
+    ) -> None:
+        self._config, self._model, settings = config, model, config.section
+        self._name, self.players = settings.network_for(config), model.rules.players
+        self._device = torch_learning.find_device(config.device)
+        with torch_threads(1):
+            probe = checks.policy_probe(model.encoding)
+            network = torch_learning.checked_network(model.code or self._name, model.encoding, options, probe, config.seed)
+            if initial is not None:
+                torch_learning.load_start(network, initial, model, "ppo")
+        if is_recurrent(network) and settings.batch_size % settings.n_steps:
+            raise InputError(
+                f"{self._name} has memory, so a batch holds whole sequences: make ppo.batch_size "
+                f"({settings.batch_size}) a multiple of ppo.n_steps ({settings.n_steps})"
+            )
+        self.network, self._critic = network.to(self._device), state_critic(network)
+        self._parameters = list(network.parameters())
+        kind = Muon if X.get("muon", 0) else torch.optim.Adam
+        self.optimiser = kind(self._parameters, betas=(MEAN_DECAY, SQUARE_DECAY), eps=EPSILON, fused=True)
+        # Freeing one large block tells glibc to keep such blocks. Else it maps each batch's
+        # tensors afresh, and page faults take a third of the time.
+        np.empty(31 << 20, np.uint8)
+
+    @property
+    def no_memory(self) -> np.ndarray:
+        has_memory = is_recurrent(self.network)
+        return _as_floats(initial_state(self.network)) if has_memory else np.zeros(0, np.float32)
+
+    @contextlib.contextmanager
+    def running(self, steps: int) -> Iterator[None]:
+        plain = as_plain_torch(self._config, self._name, steps, self._device)
+        with plain if self._model.code else torch_threads(self._config.threads):
+            self.network.train(False)
+            yield
+
+    def empty_seen(self, column: Callable[..., np.ndarray]) -> Seen:
+        encoding, hidden = self._model.encoding, state_layout(self.players).size
+        return Seen(
+            each_part(lambda part: column(part.dtype, *part.shape), encoding.layout),
+            column(np.bool_, encoding.slots),
+            column(np.float32, hidden * (self._critic is not None)),
+        )
+
+    @torch.no_grad()
+    def act(self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray) -> None:
+        games.show(now.seen.observations, now.seen.masks.view(np.int8))
+        if self._critic:
+            now.seen.full_states[:] = games.states()
+        observations, masks, full_states = (each_part(self._tensor, each) for each in now.seen)
+        observations = inputs_for(self.network, observations)
+        if memories.size:
+            movers = np.arange(len(draws)), now.seats
+            logits, values, memory = self.network(observations, masks, self._tensor(memories[movers]))
+            memories[movers] = _as_floats(memory)
+        else:
+            logits, values = self.network(observations, masks)
+        now.values[:] = _as_floats(self._critic(observations, full_states) if self._critic else values)
+        now.actions[:], now.log_probs[:] = sample_slots(_as_floats(logits), now.seen.masks, draws)
+
+    def backward(
+        self, samples: Rollout, batches: Iterable[Minibatch], first_memories: np.ndarray
+    ) -> Iterator[np.ndarray]:
+        seen = Seen(*(each_part(self._tensor, each) for each in samples.seen))
+        tensors = Samples(seen, *map(self._tensor, (samples.seats, samples.ended, first_memories)))
+        self.network.train()
+        for batch in self._with_baselines(tensors, samples.seen.masks, batches):
+            self.optimiser.zero_grad()
+            outputs, terms = self._forward(tensors, batch.indices), np.zeros(len(TERMS))
+            logits, *values = map(_as_floats, outputs)
+            gradients = [masked_policy_losses(batch, logits, samples.seen.masks, terms)]
+            # Beside a critic, the network's own values still learn, for `explain`.
+            for each, terms_of in zip(values, (batch, batch._replace(clip_range_vf=np.inf)), strict=False):
+                gradients.append(np.empty_like(each))
+                value_losses(terms_of, 0, each, gradients[-1], terms)
+            learning = [(x, self._tensor(g).to(x.dtype)) for x, g in zip(outputs, gradients, strict=True) if x.requires_grad]
+            torch.autograd.backward(*zip(*learning, strict=True))
+            yield terms
+
+    def step(self, rate: float, max_grad_norm: float) -> None:
+        nn.utils.clip_grad_norm_(self._parameters, max_grad_norm, foreach=True)
+        self.optimiser.param_groups[0]["lr"] = rate
+        self.optimiser.step()
+
+    def model(self) -> Model:
+        return replace(self._model, weights=weights_of(self.network))
+
+    def state(self, steps: int) -> Arrays:
+        return torch_learning.state_of(steps, self.network, self.optimiser)
+
+    def restore(self, state: Arrays) -> int:
+        return torch_learning.restore(state, self.network, self.optimiser)
+
+    def _forward(self, samples: Samples, indices: np.ndarray) -> list[Tensor]:
+        """The logits and the values. With a critic, its values and then the network's own."""
+        pick = partial(torch.index_select, dim=0, index=self._tensor(indices))
+        observations, masks = each_part(pick, samples.seen.observations), pick(samples.seen.masks)
+        observations = inputs_for(self.network, observations)
+        if samples.first_memories.numel():
+            games = self._tensor(indices[: len(indices) // self._config.section.n_steps])
+            history = pick(samples.seats), pick(samples.ended), samples.first_memories[games]
+            logits, values = _unroll(self.network, observations, masks, *history)
+        else:
+            logits, values = self.network(observations, masks)
+        if self._critic:
+            return [logits, self._critic(observations, pick(samples.seen.full_states)), values]
+        return [logits, values]
+
+    def _with_baselines(
+        self, samples: Samples, masks: np.ndarray, batches: Iterable[Minibatch]
+    ) -> Iterator[Minibatch]:
+        """Dropout or a batch norm makes a network answer otherwise in training than it did in play.
+
+        That is no change of policy. Such a network is held to what it answers, on the same
+        minibatch and with the same draws, before the update.
+        """
+        if not self._model.code:
+            yield from batches
+            return
+
+        def answers(batch: Minibatch) -> np.ndarray:
+            logits, values, *_ = self._forward(samples, batch.indices)
+            log_probs = mask_logits(logits.float(), masks[batch.indices]).log_softmax(1)
+            taken = log_probs.gather(1, self._tensor(batch.actions[batch.indices, None]))[:, 0]
+            return np.stack([_as_floats(taken), _as_floats(values)])
+
+        first, *others = batches
+        with torch_learning.leaving_no_trace(self.network, self._device):
+            baselines = [answers(first)]
+            played = first.old_log_probs[first.indices], first.old_values[first.indices]
+            is_alike = np.allclose(baselines[0], played, atol=1e-3)
+            baselines += [] if is_alike else map(answers, others)
+        if is_alike:
+            yield from (first, *others)
+            return
+        old = np.empty((2, len(masks)), np.float32)
+        for batch, baseline in zip((first, *others), baselines, strict=True):
+            old[:, batch.indices] = baseline
+            yield batch._replace(old_log_probs=old[0], old_values=old[1])
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+
+def _as_floats(tensor: Tensor) -> np.ndarray:
+    return tensor.detach().float().contiguous().numpy(force=True)
+
+
+def _unroll(
+    network: nn.Module, observations: Any, masks: Tensor, seats: Tensor, ended: Tensor, memories: Tensor
+) -> list[Tensor]:
+    """Logits and values of whole sequences, from each seat's memory as the rollout began."""
+    games, outputs = len(memories), []
+    rows, fresh = torch.arange(games, device=memories.device), initial_state(network).to(memories)
+    for first in range(0, len(masks), games):
+        now = slice(first, first + games)
+        movers = rows, seats[now]
+        *output, memory = network(each_part(itemgetter(now), observations), masks[now], memories[movers])
+        memories = memories.index_put(movers, memory.float())
+        memories = fresh.where(ended[now].view(-1, *[1] * (memories.ndim - 1)), memories)
+        outputs.append(output)
+    return list(map(torch.cat, zip(*outputs, strict=True)))
