@@ -43,7 +43,7 @@ def test_the_snippets_run(page, scratch_folder, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO(""))
     names = {"__name__": "snippet"}
     monkeypatch.setattr("spite_train.train", short_train)
-    monkeypatch.setattr("spite_train.run.folder.draw_curve", lambda *_: b"")  # It is slow.
+    monkeypatch.setattr("spite_train.run.folder.draw_curve", lambda *_: {})  # It is slow.
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         if file := re.match(r"# (\w+\.py)\n", code):
             Path(file[1]).write_text(code)

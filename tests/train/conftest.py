@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cloudpickle
 import pytest
 
-from spite_train.run import curve, folder
+from spite_train.run import curve, figures, folder
 
 # Twelve iterations of any algorithm, give or take, with every part of the runner in use.
 TINY = {
@@ -37,7 +37,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def curves(monkeypatch):
     """Drawing takes longer than all the rest of a tiny run, so a test that wants it calls this."""
-    monkeypatch.setattr(folder, "draw_curve", lambda *_: b"")
+    monkeypatch.setattr(folder, "draw_curve", lambda *_: dict.fromkeys(figures.SUFFIXES, b""))
     return lambda: monkeypatch.setattr(folder, "draw_curve", curve.draw_curve)
 
 

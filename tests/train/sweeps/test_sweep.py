@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.stats
 from PIL import Image
@@ -11,6 +12,7 @@ from PIL import Image
 import spite_cli
 import spite_train
 from paths import FIXTURES
+from spite_agents.built_in import NEWEST
 from spite_env import InputError
 from spite_train.config.loading import load_config
 from spite_train.run.folder import read_files
@@ -24,6 +26,7 @@ pytestmark = pytest.mark.slow
 
 GRID = {"td.learning_rate": [0.001, 0.01]}
 FIXTURE = FIXTURES / "sweep-v1"
+CURVE_FILES = "learning_curves.csv", "sweep.png", "sweep.svg"
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +60,51 @@ def test_the_table_holds_the_mean_and_students_interval(done):
         assert {(31, 119, 180), (255, 127, 14)} <= {
             colour for _, colour in picture.convert("RGB").getcolors(1 << 20)
         }
+
+
+def test_the_table_of_curves_is_those_of_the_runs_joined(done):
+    table = pd.read_csv(done.folder / "learning_curves.csv")
+    files = sorted(done.folder.glob("*/*/learning_curve.csv"))
+    joined = pd.concat(map(pd.read_csv, files), ignore_index=True)
+    pd.testing.assert_frame_equal(table.drop(columns=["setting", *GRID]), joined)
+    assert list(table.groupby([*GRID, "due_step"]).seed.nunique()) == [3] * 6
+    assert list(table.run) == [f"{x.setting}/seed-{x.seed}" for x in table.itertuples()]
+
+
+@pytest.mark.usefixtures("workers_in_process")
+@pytest.mark.filterwarnings("ignore:.*was trained on the rules")
+def test_opponents_that_are_met_only_in_validation_keep_their_names(monkeypatch):
+    Path("peeker.py").write_text(
+        "class Peeker:\n"
+        "    sees_hidden_cards = True\n"
+        "    def act(self, game): return game.legal_actions()[0]\n"
+    )
+    met = {"opponents": ["champion", "peeker.py:Peeker"], "final_opponents": ["greedy"], "games": 2}
+    options = {"overrides": {"evaluation": met, "total_steps": 1}, "seeds": 1, "out": "sweep"}
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setitem(NEWEST, "champion", "champion-v1")
+        assert not spite_train.sweep(TINY, **options).failures
+    spite_train.sweep(TINY, **options)
+    names = set(pd.read_csv("sweep/learning_curves.csv").opponent)
+    assert names == {"champion-v1", "peeker.py:Peeker (sees hidden cards)"}
+
+
+def test_curves_are_whole_though_a_runs_metrics_were_held_open(done, folder):
+    path = folder / "td.learning_rate=0.01/seed-0/metrics.csv"
+    shutil.copy(path, path.with_name("metrics-final.csv"))
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:2]))
+    spite_train.sweep(TINY, grid=GRID, out=folder)
+    for name in CURVE_FILES:
+        assert (folder / name).read_bytes() == (done.folder / name).read_bytes()
+
+
+def test_when_every_run_fails_the_curves_move_to_the_earlier_table(done, folder):
+    for path in folder.glob("*/*/result.json"):
+        path.write_text('{"version": 1}')
+    assert not spite_train.sweep(TINY, grid=GRID, out=folder).rows
+    for name in CURVE_FILES:
+        assert not (folder / name).exists()
+        assert (folder / "earlier/table" / name).read_bytes() == (done.folder / name).read_bytes()
 
 
 def test_a_run_is_the_one_that_train_gives_alone(done, tmp_path):
@@ -125,6 +173,7 @@ def test_a_run_needs_none_of_the_files_that_its_config_names(folder, tmp_path):
     assert problem is None
     remote.store_returned(files, tmp_path / "home")
     assert read_files(tmp_path / "home").keys() == read_files(here).keys()
+    assert set(pd.read_csv(tmp_path / "home/learning_curve.csv").run) == {"home"}
     assert files["model.safetensors"] == (here / "model.safetensors").read_bytes()
 
 
@@ -141,6 +190,8 @@ def test_a_sweep_of_format_1_is_summed_up_again(tmp_path, capsys):
         "games": 40,
         "fingerprints": {},
     }
+    assert all((folder / name).is_file() for name in CURVE_FILES)
+    assert (folder / CURVE_FILES[0]).read_text() == (FIXTURES / "curves-v1.csv").read_text()
 
 
 def test_a_setting_is_set_against_the_first_with_welchs_interval():
@@ -180,13 +231,13 @@ def test_a_later_seed_meets_the_opponent_that_the_first_met(done, tmp_path):
 
 
 def test_unusable_logs_and_pictures_cost_no_result(done, folder):
-    for name in "sweep.csv", "sweep.png":
+    for name in "sweep.csv", *CURVE_FILES:
         (folder / name).unlink()
         (folder / name).mkdir()
     (folder / "td.learning_rate=0.01/seed-0/metrics.csv").write_text("step;win_rate\n0;0,5")
     with pytest.warns(UserWarning, match="could not write|learning curves") as caught:
         assert spite_train.sweep(TINY, grid=GRID, out=folder).rows == done.rows
-    assert len(caught) == 3
+    assert len(caught) == 5
 
 
 def test_metrics_of_any_size_are_read_back(done, folder, monkeypatch, recwarn):

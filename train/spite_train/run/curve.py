@@ -1,82 +1,90 @@
-"""The learning curve as a PNG, in the style that a sweep's picture shares."""
+"""A run's learning curve as a picture, which says what was trained."""
 
-import contextlib
-import io
+import json
 import math
-import os
-import sys
-import warnings
-from collections.abc import Mapping
 from typing import Any
 
 from spite_agents.evaluation.ladder import wins_against
-from spite_env.play import without_notes
-from spite_train.run.metrics import WIN_RATE, Row
-from spite_train.settings.common import CommonSettings
+from spite_env.play import loss_reward, without_notes
+from spite_train.run import figures
+from spite_train.run.curve_table import Curve
+from spite_train.run.labels import in_lines, numbered_if_alike, shortened
+from spite_train.run.metrics import AGAINST_EACH
 
-LONGEST_NAME = 24
+LONGEST_NAME = 32
+_MOST_KEYS = 12  # In the caption.
 # For a label, where no curve runs.
 _IN_THE_MARGIN: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "va": "center"}
-_IN_THE_MARGIN |= {"xytext": (3, 0), "textcoords": "offset points"}
+_IN_THE_MARGIN |= {"xytext": (3, 0), "textcoords": "offset points", "size": figures.SMALL}
 
 
-def draw_curve(
-    config: CommonSettings, names: Mapping[str, str], evaluations: list[Row], kept_step: int
-) -> bytes:
-    """`names` has each opponent's name by its spec."""
-    figure = new_figure(figsize=(7, 4.6))
-    axes = figure.subplots()
-    steps = [row["step"] for row in evaluations]
-    for spec in config.evaluation.opponents:
-        bare = without_notes(names[spec])
-        short = f"…{bare[-LONGEST_NAME:]}" if len(bare) > LONGEST_NAME else bare
-        name = names[spec].replace(bare, short).replace("$", r"\$")  # Which starts a formula.
-        wins, draws, low, high = (
-            [row.get(f"{column}/{spec}", math.nan) for row in evaluations]
-            for column in (WIN_RATE, "draw_rate", "ci95_low", "ci95_high")
-        )
-        (line,) = axes.plot(steps, wins, "o-", markersize=3, label=f"wins against {name}")
-        colour = line.get_color()
-        axes.plot(steps, draws, ":", color=colour, label=f"draws against {name}")
-        axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
-        for rung, share in wins_against(names[spec], config.env.rules).items():
-            axes.axhline(share, color=colour, linestyle="-.", linewidth=0.8, alpha=0.7)
-            axes.annotate(rung, (1, share), color=colour, size=9, **_IN_THE_MARGIN)
-    axes.axvline(kept_step, color="grey", linestyle="--", linewidth=1, label="the model kept")
-    axes.set_title(f"{config.algorithm.upper()}, {config.env.rules} rules, seed {config.seed}")
-    axes.set_ylabel(f"share of {config.evaluation.games:,} validation games, with 95% interval")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    return as_png(figure)
+def draw_curve(curve: Curve, kept_step: int) -> dict[str, bytes]:
+    config, opponents = curve.config, curve.opponents
+    title = heading(config.algorithm, str(config.env.rules), f"seed {config.seed}")
+    caption, names = _caption(curve), short_names(list(opponents.values()))
+    with figures.our_style([caption, *names]) as boxes:
+        names = numbered_if_alike(names, boxes)
+        labels = [f"{what} against {name}" for what in ("wins", "draws") for name in names]
+        labels.append(f"the model kept (step {kept_step:,})")
+        width = max(7, figures.width_of([caption, *labels]) + 2)
+        columns, height = figures.legend_shape(labels, width)
+        height += 4.4 + figures.LINE * (title + caption).count("\n")
+        axes = (figure := figures.new_figure(width, height)).subplots()
+        wins, draws = zip(*(_draw_against(axes, curve, spec) for spec in opponents), strict=True)
+        kept = axes.axvline(kept_step, color="grey", linestyle="--", linewidth=1)
+        figures.add_heading(axes, title, caption)
+        axes.set_ylabel(f"share of {config.evaluation.games:,} validation games\n(95% interval)")
+        figures.add_legend(figure, [*wins, *draws, kept], labels, columns)
+        return figures.as_files(figure)
 
 
-def as_png(figure: Any) -> bytes:
-    """The figure's first axes hold shares over steps."""
-    from matplotlib.ticker import EngFormatter, PercentFormatter
-
-    curves, *others = figure.axes
-    curves.set(xlabel="learner steps", ylim=(-0.02, 1.02))
-    curves.xaxis.set_major_formatter(EngFormatter(sep=""))
-    for shares in curves.yaxis, *(axes.xaxis for axes in others):
-        shares.set_major_formatter(PercentFormatter(1))
-    for axes in figure.axes:
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(alpha=0.25)
-    picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # For a name in another script.
-        figure.savefig(picture, format="png")
-    return picture.getvalue()
+def heading(algorithm: str | None, rules: str | None, seeds: str) -> str:
+    preset, *switches = rules.split(",") if rules else [None]
+    phrases = algorithm and algorithm.upper(), preset and f"{preset} rules", *switches, seeds
+    return in_lines(filter(None, phrases), 56)
 
 
-def new_figure(**options: Any) -> Any:
-    """Not through pyplot, which would pick a backend for the process."""
-    if "matplotlib" not in sys.modules and (backend := os.environ.pop("MPLBACKEND", None)):
-        try:  # A notebook passes on a backend that may not be installed here, and we need none.
-            import matplotlib
-        finally:
-            os.environ["MPLBACKEND"] = backend
-        with contextlib.suppress(ValueError):
-            matplotlib.rcParams["backend"] = backend
-    from matplotlib.figure import Figure
+def short_names(names: list[str]) -> list[str]:
+    """Of opponents, whose notes stay whole."""
+    bare = list(map(without_notes, names))
+    together = zip(names, bare, shortened(bare, LONGEST_NAME), strict=True)
+    return [short + name.removeprefix(whole) for name, whole, short in together]
 
-    return Figure(dpi=120, layout="constrained", **options)
+
+def _draw_against(axes: Any, curve: Curve, spec: str) -> tuple[Any, Any]:
+    steps = [row["step"] for row in curve.evaluations]
+    wins, low, high, draws = (
+        [row.get(f"{column}/{spec}", math.nan) for row in curve.evaluations]
+        for column in AGAINST_EACH
+    )
+    (line,) = axes.plot(steps, wins, "o-", markersize=3)
+    colour = line.get_color()
+    (dotted,) = axes.plot(steps, draws, ":", color=colour)
+    axes.fill_between(steps, low, high, color=colour, alpha=0.18, linewidth=0)
+    for rung, share in wins_against(curve.names[spec], curve.config.env.rules).items():
+        axes.axhline(share, color=colour, linestyle="-.", linewidth=0.8, alpha=0.7)
+        axes.annotate(rung, (1, share), color=colour, **_IN_THE_MARGIN)
+    return line, dotted
+
+
+def _caption(curve: Curve) -> str:
+    """The opponents in training, and the keys that shape learning and are not at their defaults."""
+    config, weights = curve.config, curve.config.env.weights
+    phrases = short_names([curve.names.get(spec, spec) for spec in weights])
+    if len(set(weights.values())) > 1:
+        shares = (weight / sum(weights.values()) for weight in weights.values())
+        phrases = [f"{name} ({share:.0%})" for name, share in zip(phrases, shares, strict=True)]
+    phrases[0] = f"trained against {phrases[0]}"
+    changed = config.model_dump(mode="json", exclude_defaults=True)
+    env = {k: v for k, v in changed.get("env", {}).items() if k not in ("rules", "opponent")}
+    if config.env.draw_reward == loss_reward(config.env.rules):
+        env.pop("draw_reward")
+    start = {"start_from": config.start_from} if config.start_from else {}
+    keys = start | env | changed.get(config.algorithm, {})
+    settings = []
+    for key, value in list(keys.items())[:_MOST_KEYS]:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        settings.append(f"{key}={shortened([text], 48)[0]}")
+    if len(keys) > _MOST_KEYS:
+        settings.append(f"and {len(keys) - _MOST_KEYS} more in config.yaml")
+    return "\n".join(in_lines(each, 72) for each in (phrases, settings) if each)

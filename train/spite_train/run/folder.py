@@ -26,12 +26,13 @@ from spite_train.config import loading
 from spite_train.config.loading import CONFIG_FILE, load_config
 from spite_train.run.checkpoint import Checkpoint
 from spite_train.run.curve import draw_curve
+from spite_train.run.curve_table import Curve, run_name
 from spite_train.run.dependencies import dependencies_of
 from spite_train.run.lock import LOCK_FILE
 
 RESULT_VERSION = 1
-METRICS_FILE = "metrics.csv"
-CURVE_FILE, SPARE_METRICS_FILE = "learning_curve.png", "metrics-final.csv"
+METRICS_FILE, SPARE_METRICS_FILE = "metrics.csv", "metrics-final.csv"
+CURVE_FILE, CURVE_TABLE_FILE = "learning_curve.png", "learning_curve.csv"
 MANIFEST_FILE, EARLIER_FOLDER, TENSORBOARD_FOLDER = "fingerprints.json", "earlier", "tensorboard"
 EVENT_FILES = f"{TENSORBOARD_FOLDER}/events.out.tfevents.{'[0-9]' * 10}"  # Ours, and no others.
 # A run writes its checkpoint first, so these never stand without it.
@@ -139,8 +140,9 @@ class RunFolder:
         try_to(self._extend_log, checkpoint, name=self.path / TENSORBOARD_FOLDER)
 
     def draw(self, checkpoint: Checkpoint, names: Mapping[str, str]) -> None:
-        curve = self.config, names, checkpoint.metrics.evaluations, checkpoint.best_step
-        try_to_write(self.path / CURVE_FILE, lambda: draw_curve(*curve))
+        curve = Curve(run_name(self.path), self.config, names, checkpoint.metrics.evaluations)
+        try_to_write(self.path / CURVE_TABLE_FILE, curve.to_csv)
+        try_to_draw(self.path / CURVE_FILE, lambda: draw_curve(curve, checkpoint.best_step))
 
     def finish(self, checkpoint: Checkpoint, result: Mapping[str, Any]) -> None:
         self.check_lock()
@@ -236,6 +238,14 @@ def try_to(write: Callable[..., object], *arguments: object, name: Path) -> bool
 
 def try_to_write(path: Path, content: Callable[[], str | bytes]) -> bool:
     return try_to(lambda: write_atomically(path, content()), name=path)
+
+
+def try_to_draw(path: Path, draw: Callable[[], Mapping[str, bytes]]) -> None:
+    """`draw` gives a picture's files by suffix. One that is held open costs no other."""
+    files: dict[str, bytes] = {}
+    try_to(lambda: files.update(draw()), name=path)
+    for suffix, content in files.items():
+        try_to(write_atomically, file := path.with_suffix(suffix), content, name=file)
 
 
 def new_folder(base: Path) -> Path:

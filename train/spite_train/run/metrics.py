@@ -1,12 +1,15 @@
 """The rows of `metrics.csv`, and of the TensorBoard log."""
 
+import csv
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from spite_agents.evaluation.sheets import to_csv
 
 Row = dict[str, int | float]
 WIN_RATE = "win_rate"  # The mean over the validation opponents; `win_rate/<spec>` is one of them.
+AGAINST_EACH = WIN_RATE, "ci95_low", "ci95_high", "draw_rate"  # Each is followed by `/<spec>`.
 _LARGEST_FLOAT32 = 3.4e38
 
 
@@ -52,10 +55,22 @@ class Metrics:
 
     def to_csv(self) -> str:
         columns = list(dict.fromkeys(name for row in self.rows for name in row))
-        return to_csv([columns, *([_cell(row, name) for name in columns] for row in self.rows)])
+        return to_csv([columns, *([cell(row, name) for name in columns] for row in self.rows)])
 
 
-def _cell(row: Row, name: str) -> object:
+def read_evaluations(text: str, specs: Iterable[str]) -> list[Row]:
+    """From `metrics.csv`. The first release wrote no intervals."""
+    names = ["seconds", WIN_RATE, *(f"{x}/{spec}" for spec in specs for x in AGAINST_EACH)]
+    headings = dict(zip(names, next(csv.reader([to_csv([names])])), strict=True))  # As escaped.
+    return [
+        {"step": int(row["step"])}
+        | {name: float(row[heading]) for name, heading in headings.items() if row.get(heading)}
+        for row in csv.DictReader(io.StringIO(text))
+        if row[WIN_RATE]
+    ]
+
+
+def cell(row: Row, name: str) -> object:
     """Not as text, which would be kept from looking like a formula by its minus sign."""
     if name not in row or name == "step":
         return row.get(name)

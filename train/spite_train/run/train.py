@@ -43,7 +43,7 @@ def train(
     | `model.json`, `model.safetensors` | the model that is kept, with its rules and encoding |
     | `metrics.csv`, `tensorboard/` | the metrics, and each evaluation's win rates |
     | `result.json` | the final evaluation. It is written last, and marks the run as finished |
-    | `learning_curve.png` | validation wins with their interval, and draws |
+    | `learning_curve.png`, `.svg`, `.csv` | validation wins with their interval, and draws |
     | `checkpoint.safetensors` | the weights, optimiser, snapshots, best model and metrics |
     | `fingerprints.json` | what the network, the reward, the start and each opponent were |
     | `network.py`, `reward.py` | copies of your files |
@@ -59,9 +59,25 @@ def train(
     the run goes on with a warning.
 
     `result.json` has `best_step`, the fingerprints, and under `evaluations` the final wins, losses,
-    draws and interval for each `opponent`, by its versioned name. In the learning curve, under a
-    preset and against `greedy`, `planner` or a champion, lines mark what `planner` and `champion`
-    win.
+    draws and interval for each `opponent`, by its versioned name.
+
+    `learning_curve.csv` has a row for each evaluation against each opponent, so the files of
+    several runs can be joined end to end. It follows the `version` in `result.json`.
+
+    | column | holds |
+    |---|---|
+    | `run` | the folder's name, which in a sweep is `<setting>/seed-N` |
+    | `algorithm`, `rules`, `seed` | as in `result.json` |
+    | `opponent` | its versioned name |
+    | `step`, `seconds` | the learner's steps and the run's time so far |
+    | `due_step` | the step at which the evaluation fell due. Seeds share it, so average by it |
+    | `games` | how many validation games were played |
+    | `win_rate`, `ci95_low`, `ci95_high` | the share that was won, and its 95% interval |
+    | `draw_rate` | the share that was drawn |
+
+    The pictures name the opponents in training, and the keys that are not at their defaults. Under
+    a preset and against `greedy`, `planner` or a champion, lines mark what `planner` and `champion`
+    win. The SVG's text can be edited, and the same data give the same bytes.
 
     Each entry of `fingerprints.json` has a `spec`, a `fingerprint`, the place of its `copy`, and
     digests of the `values` that a network or a reward reads. A fingerprint from before code was

@@ -1,6 +1,7 @@
 """`sweep`: hands the unfinished runs to an executor, and gathers what they found."""
 
 import contextlib
+import functools
 import json
 import os
 from collections.abc import Generator
@@ -17,14 +18,15 @@ from spite_train.config.loading import ConfigLike, Overrides
 from spite_train.run import folder as folders
 from spite_train.run.dependencies import code_in, dependencies_of
 from spite_train.run.display import Display
+from spite_train.run.figures import SUFFIXES
 from spite_train.run.lock import locked
 from spite_train.run.manifest import Changed
 from spite_train.run.resolver import Resolver
 from spite_train.run.train import refuse_idle_keys
-from spite_train.sweeps import remote, summary
+from spite_train.sweeps import curves, remote, summary
 from spite_train.sweeps.plan import Grid, GridPoint, plan
 from spite_train.sweeps.plot import draw_sweep
-from spite_train.sweeps.summary import PLOT_FILE, SUMMARY_FILE, TABLE_FILE, SweepResult
+from spite_train.sweeps.summary import CURVES_FILE, PLOT_FILE, SUMMARY_FILE, TABLE_FILE, SweepResult
 
 
 def sweep(
@@ -46,8 +48,21 @@ def sweep(
     opponent has gone, new runs use the copy in an earlier one.
 
     The folder holds a run folder for each setting and seed, and the table as `sweep.csv`.
-    `sweep.json` also has each seed's win rate, the fingerprints and the failures. `sweep.png` shows
-    the 20 best settings. `earlier/` keeps each table that a later one did not hold in full.
+    `sweep.json` also has each seed's win rate, the fingerprints and the failures. `sweep.png` and
+    `sweep.svg` show the 20 best settings, the best first: their curves, as means over the seeds and
+    the validation opponents, and their final win rates. Long values are shortened there, and
+    settings that would then look alike are numbered in the table's order. `earlier/` keeps each
+    table that a later one did not hold in full, with its curves.
+
+    `learning_curves.csv` has the curves of all finished runs. Its columns are `setting`, which
+    names the grid's values in one text, then each key of the grid, then those of a run's
+    `learning_curve.csv`, which `train` lists. A key `algorithm` is that file's column, and is not
+    repeated. Both CSV files follow the `version` in `sweep.json`. For means over the seeds:
+
+    ```python
+    curves = pandas.read_csv("sweeps/td/learning_curves.csv")
+    curves.pivot_table("win_rate", "due_step", ["setting", "opponent"]).plot()
+    ```
 
     Args:
         config: A YAML file, a shipped name, a run folder or a mapping.
@@ -156,28 +171,34 @@ def _train(
 
 
 def _sum_up(folder: Path, points: list[GridPoint], failures: dict[str, str]) -> SweepResult:
-    finished = []
+    settings = []
     for point in points:
-        runs = []
+        runs = {}
         for path in (folder / name for name in point.runs if str(folder / name) not in failures):
             try:
-                runs.append(summary.FinishedRun.read(path))
+                runs[path] = summary.FinishedRun.read(path)
             except InputError as error:
                 failures[str(path)] = str(error)
-        finished += [(point, runs)] if runs else []
-    rows = summary.with_differences([row for each in finished for row in summary.rows_of(*each)])
+        if runs:
+            read = (curves.read_curve(path, run.names) for path, run in runs.items())
+            own_rows = summary.rows_of(point, list(runs.values()))
+            settings.append(curves.Setting(point.values, own_rows, list(filter(None, read))))
+    rows = summary.with_differences([row for each in settings for row in each.rows])
     result = SweepResult(folder=folder, rows=rows, failures=dict(sorted(failures.items())))
+    plot = folder / PLOT_FILE
+    curve_files = folder / CURVES_FILE, *map(plot.with_suffix, SUFFIXES)
     # The earlier table is kept unless this one has all its rows, as when only values were added.
     new_rows = json.loads(summary.as_json(result))["rows"]
     if any(row not in new_rows for row in summary.stored_rows(folder) or ()):
-        old = (folder / name for name in (SUMMARY_FILE, TABLE_FILE, PLOT_FILE))
+        old = folder / SUMMARY_FILE, folder / TABLE_FILE, *curve_files
         files = {path.name: path.read_bytes() for path in old if path.is_file()}
         folders.write_files(files, folders.new_folder(folder / folders.EARLIER_FOLDER / "table"))
     folders.try_to_write(folder / SUMMARY_FILE, lambda: summary.as_json(result))
     folders.try_to_write(folder / TABLE_FILE, lambda: summary.as_csv(result))
-    plot = folder / PLOT_FILE
-    if finished:
-        folders.try_to_write(plot, lambda: draw_sweep(finished))
+    if settings:
+        folders.try_to_write(folder / CURVES_FILE, lambda: curves.as_csv(settings))
+        folders.try_to_draw(plot, lambda: draw_sweep(settings))
     else:
-        folders.try_to(lambda: plot.unlink(missing_ok=True), name=plot)
+        for path in curve_files:
+            folders.try_to(functools.partial(path.unlink, missing_ok=True), name=path)
     return result

@@ -29,7 +29,6 @@ class GridPoint:
 
     values: dict[str, Any]
     runs: dict[PurePosixPath, Config]
-    games: int  # Behind each validation win rate.
 
 
 def plan(base: Config, grid: Grid, seeds: int) -> list[GridPoint]:
@@ -49,7 +48,7 @@ def plan(base: Config, grid: Grid, seeds: int) -> list[GridPoint]:
             raise InputError(f"the grid gives the same config twice: {twins}; remove one")
         numbers = range(base.seed, base.seed + seeds)
         runs = {folder / f"seed-{seed}": load_config(config, {"seed": seed}) for seed in numbers}
-        points[identity] = GridPoint(values, runs, config.resolved().evaluation.games)
+        points[identity] = GridPoint(values, runs)
     return list(points.values())
 
 
@@ -59,6 +58,11 @@ def label(values: Mapping[str, Any]) -> str:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def as_cell(value: Any) -> object:
+    """For a CSV, in which a number that went as text would be escaped for its minus sign."""
+    return value if type(value) in (int, float) else as_text(value)
 
 
 def _plain(value: Any) -> Any:

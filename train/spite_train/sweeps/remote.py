@@ -6,6 +6,7 @@ from pathlib import Path
 from spite_env.play import AgentError
 from spite_train.algorithms.catalog import Config
 from spite_train.algorithms.interface import CodeFailure
+from spite_train.run.curve_table import run_name
 from spite_train.run.folder import EARLIER_FOLDER, EVENT_FILES, RESULT_FILE, read_files, write_files
 from spite_train.run.lock import locked
 from spite_train.run.resolver import Resolver
@@ -34,9 +35,10 @@ def train_elsewhere(
 ) -> tuple[Files, str | None]:
     """Goes on from `files`, and sends back what it has saved even if it fails."""
     with tempfile.TemporaryDirectory(prefix="spite-run-") as scratch:
-        write_files(files, folder := Path(scratch))
+        folder = Path(scratch, run_name(Path(driver_folder)))  # Its curve is named after it.
+        write_files(files, folder)
         problem = train_here(config, resolver, folder)
-        return read_files(folder), problem and problem.replace(scratch, driver_folder)
+        return read_files(folder), problem and problem.replace(str(folder), driver_folder)
 
 
 def store_returned(files: Files, folder: Path) -> None:

@@ -1,7 +1,5 @@
 """What a sweep found: for each setting, the mean over its seeds with an interval."""
 
-import csv
-import io
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,14 +10,14 @@ from pydantic import BaseModel, Field, PositiveInt
 
 from spite_agents.built_in import as_recorded
 from spite_agents.evaluation import sheets
-from spite_env.inputs import read_json, read_text, warn
+from spite_env.inputs import read_json
 from spite_env.inputs.formats import Format
 from spite_train.run.dependencies import OPPONENT
-from spite_train.run.folder import METRICS_FILE, RESULT_FILE, RESULT_VERSION, read_stored
-from spite_train.run.metrics import WIN_RATE
-from spite_train.sweeps.plan import GridPoint, as_text
+from spite_train.run.folder import RESULT_FILE, RESULT_VERSION, read_stored
+from spite_train.sweeps.plan import GridPoint, as_cell, as_text
 
 SUMMARY_FILE, TABLE_FILE, PLOT_FILE = "sweep.json", "sweep.csv", "sweep.png"
+CURVES_FILE = "learning_curves.csv"
 
 
 class _Summary(Format):
@@ -38,31 +36,20 @@ class Score(BaseModel):
 
 
 class FinishedRun(Format):
-    """What a sweep needs of a run's `result.json`, and its validation curve."""
+    """What a sweep needs of a run's `result.json`."""
 
     what, newest_version = "result", RESULT_VERSION
     fingerprints: dict[str, str] = Field(default_factory=dict)  # By role.
     evaluations: dict[str, Score] = Field(min_length=1)
-    curve: Any = None  # Steps, and the win rates at those.
+    names: dict[str, str] = Field(default_factory=dict)  # Of the final opponents, by spec.
 
     @classmethod
     def read(cls, folder: Path) -> "FinishedRun":
         run = read_stored(folder / RESULT_FILE, cls, "delete it to run it again")
         scores = run.evaluations.items()
-        run.evaluations = {each.opponent or as_recorded(spec): each for spec, each in scores}
-        run.curve = _read_curve(folder / METRICS_FILE)
+        run.names = {spec: each.opponent or as_recorded(spec) for spec, each in scores}
+        run.evaluations = {run.names[spec]: each for spec, each in scores}
         return run
-
-
-def _read_curve(path: Path) -> np.ndarray:
-    """Steps and win rates. They serve only the picture, so a run counts without them."""
-    try:
-        rows = csv.DictReader(io.StringIO(read_text(path, is_limited=False)))
-        points = [(row["step"], row[WIN_RATE]) for row in rows if row[WIN_RATE]]
-        return np.array(points, float).reshape(-1, 2).T
-    except (KeyError, ValueError, csv.Error):
-        warn(f"cannot read {path}, so that run is left out of the learning curves")
-        return np.empty((2, 0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -206,7 +193,7 @@ def as_csv(result: SweepResult) -> str:
     for row in result.rows:
         figures = [row.win_rate, *(row.ci95 or (None, None)), row.loss_rate, row.draw_rate]
         figures += [row.difference, *(row.difference_ci95 or (None, None))]
-        values = (x if type(x) in (int, float) else as_text(x) for x in row.values.values())
+        values = map(as_cell, row.values.values())
         lines.append([*values, row.opponent, row.seeds, *(x and round(x, 6) for x in figures)])
     return sheets.to_csv(lines)
 
