@@ -26,4 +26,11 @@ from spite_env.jit.lanes import (
     zeros_like,
 )
 from spite_env.jit.records import as_bytes, prefetch
-from spite_env.jit.threads import Helpers, for_chunks, raise_if_stopped, scratch_record, shares, side_by_side
+from spite_env.jit.threads import (
+    Helpers,
+    for_chunks,
+    raise_if_stopped,
+    scratch_record,
+    shares,
+    side_by_side,
+)

@@ -181,6 +181,10 @@ class Agent(ABC):
     def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         """Play each of these live rows until its turn passes or its game ends."""
 
+    def play_on(self, games: GameArray, rows: np.ndarray) -> None:
+        """Play at least one action of each of these rows' turns."""
+        self.play_turns(games, rows)
+
     def reply(self, games: GameArray, rows: np.ndarray) -> None:
         """Play every seat but the learner's in these live rows, until the learner is to move."""
         self.play_turns(games, rows)
@@ -268,11 +272,13 @@ def play_out(games: GameArray, learner: Agent, opponent: Agent) -> None:
 
 
 def _take_turns(games: GameArray, rows: np.ndarray, learner: Agent, opponent: Agent) -> None:
-    if len(opening := games.rows_to_move(rows, learner=True)):
-        learner.play_turns(games, opening)
-    is_learner = False
-    while len(rows := games.rows_to_move(rows, learner=is_learner)):
+    # A compiled opponent can reply to any few rows, so a network's batches need not dwindle while
+    # it ends the longest turn.
+    play = learner.play_on if opponent.is_stateless else learner.play_turns
+    is_learner, idle_sides = True, 0
+    while idle_sides < 2:
         raise_if_stopped()
-        games.make_room()
-        (learner.play_turns if is_learner else opponent.reply)(games, rows)
-        is_learner = not is_learner
+        if len(own := games.rows_to_move(rows, learner=is_learner)):
+            games.make_room()
+            (play if is_learner else opponent.reply)(games, own)
+        is_learner, idle_sides = not is_learner, 0 if len(own) else idle_sides + 1

@@ -83,16 +83,19 @@ class BatchAgent(PythonAgent):
     def _play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         rows, seats = rows.copy(), games.records["game"]["to_move"].copy()
         while len(rows):
-            try:
-                slots, chosen = self._ask_batch(games, rows)
-            except Exception as error:
-                row = self._culprit(games, rows)
-                raise self._failure(games, row, describe_error(error)) from error
-            actions = self._encoder.read_slots(slots, chosen)
-            played = kernels.try_actions(games.records, games.log, rows, actions)
-            if played < len(rows):
-                raise self._illegal(games, rows[played], int(chosen[played]))
+            self._play_once(games, rows)
             rows = rows[: kernels.keep_rows_in_turn(games.records, rows, seats)]
+
+    def _play_once(self, games: GameArray, rows: np.ndarray) -> None:
+        try:
+            slots, chosen = self._ask_batch(games, rows)
+        except Exception as error:
+            row = self._culprit(games, rows)
+            raise self._failure(games, row, describe_error(error)) from error
+        actions = self._encoder.read_slots(slots, chosen)
+        played = kernels.try_actions(games.records, games.log, rows, actions)
+        if played < len(rows):
+            raise self._illegal(games, rows[played], int(chosen[played]))
 
     def _ask_batch(self, games: GameArray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The slots that were open, and the one that it chose in each row."""

@@ -16,6 +16,7 @@ from spite_env.play import (
     Encoder,
     EncodingLike,
     Explanation,
+    GameArray,
     check_observations,
     find_encoding,
     first_twins,
@@ -78,6 +79,13 @@ class ScoringAgent(BatchAgent):
         """A network's state is an array, so None is no state."""
         return super().act(game, NO_STATE if state is None else state)
 
+    def play_on(self, games: GameArray, rows: np.ndarray) -> None:
+        if self.samples or self.is_stateless:  # The order of its draws decides a seed's games.
+            return self.play_turns(games, rows)
+        self.check_rules(games.rules)
+        with self._running():
+            return self._play_once(games, rows)
+
     def act_batch(self, observations: Any, masks: Any, states: Any = None) -> Any:  # type: ignore[override]
         observations = check_observations(self.encoding, observations, self.fits_any_table)
         masks = np.asarray(masks, np.bool_)
@@ -121,7 +129,7 @@ class ScoringAgent(BatchAgent):
             raise InputError(f"{self.name} gives scores of shape {scores.shape}, not {masks.shape}")
         scores = np.where(masks, scores, -np.inf)
         # A network may rule an action out with minus infinity, as long as another is left.
-        if (~np.isfinite(scores.max(1, initial=-np.inf)) & masks.any(1)).any():
+        if masks[~np.isfinite(scores[np.arange(len(scores)), scores.argmax(1)])].any():
             raise InputError(f"{self.name} gives NaN or infinite scores")
         return scores, *others
 

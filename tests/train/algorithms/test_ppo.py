@@ -24,22 +24,22 @@ OWN = {"env.encoding": "moves", "ppo.network": "my_nets.py:Mine"}
 @pytest.mark.slow
 def test_the_shipped_ppo_moves_learns_to_beat_greedy():
     evaluation = {"games": 100, "every": 10**6, "final_games": 2}
-    run = train("ppo-moves", overrides={"total_steps": 200_000, "evaluation": evaluation})
+    run = train("ppo-moves", overrides={"total_steps": 800_000, "evaluation": evaluation})
     untrained = Checkpoint.load(run / "checkpoint.safetensors").metrics.evaluations[0]
-    assert untrained["win_rate"] < 0.1 and evaluate(run, games=1000, seed=1).win_rate > 0.52
+    assert untrained["win_rate"] < 0.1 and evaluate(run, games=1000, seed=1).win_rate > 0.6
 
 
 @pytest.mark.parametrize("players", [2, 4])
 def test_each_seat_is_paid_its_own_result_and_progress(players):
     sizes = {"ppo.n_steps": 400, "ppo.n_envs": 16, "env.rules.players": players}
     ppo, others = learner(MIRROR | sizes | {"env.draw_reward": -0.5}), players - 1
-    ends, redeal = [], ppo.env.redeal
+    ends, redeal = [], ppo.actors[0].env.redeal
 
     def note_the_ends(rows):
-        ends.extend((row, ppo.env.games.position(row)) for row in rows)
+        ends.extend((row, ppo.actors[0].env.games.position(row)) for row in rows)
         redeal(rows)
 
-    ppo.env.redeal = note_the_ends
+    ppo.actors[0].env.redeal = note_the_ends
     ppo.collect()
     rollout, starts, winners = ppo.rollout, {}, set()
     returns = ppo.advantages(1, 1) + rollout.values
@@ -60,7 +60,7 @@ def test_each_seat_is_paid_its_own_result_and_progress(players):
             winners |= {seat} if result == 1 else set()
     assert winners == set(range(players)) and len(ends) > 16
     decided = sum(any(not p["payoff"] for p in position["players"]) for _, position in ends)
-    assert ppo.env._totals[3] == decided  # One win a game, in the training win rate.
+    assert ppo.actors[0].env.totals[3] == decided  # One win a game, in the training win rate.
 
 
 @pytest.mark.parametrize("table", ["standard,payoff_size=26", "skipbo,players=3"])
@@ -68,14 +68,13 @@ def test_each_seat_is_paid_its_own_result_and_progress(players):
 def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share, table):
     """With every value 1 and a draw worth gamma, every advantage is gamma - 1."""
     rules = {"rules": table, "progress_reward": 0, "draw_reward": 0.997}
-    sizes = {"ppo.mirror_share": share, "ppo.n_steps": 128}
+    sizes = {"ppo.mirror_share": share, "ppo.n_steps": 128, "ppo.gamma": 0.997}
     ppo = learner({"env": rules | {"illegal_action": "raise"}} | sizes)
-    ppo.network.value[-1].weight.data.zero_()
-    ppo.network.value[-1].bias.data.fill_(1)
-    ppo._start()
-    ppo.env.games.records["max_actions"] = 30  # Before most games are stuck, or won.
-    steps, play = [], ppo.env.step
-    ppo.env.step = lambda chosen: steps.append(play(chosen)) or steps[-1]
+    ppo.policy.network.value[-1].weight.data.zero_()
+    ppo.policy.network.value[-1].bias.data.fill_(1)
+    ppo.actors[0].env.games.records["max_actions"] = 30  # Before most games are stuck, or won.
+    steps, play = [], ppo.actors[0].env.step
+    ppo.actors[0].env.step = lambda chosen: steps.append(play(chosen)) or steps[-1]
     ppo.collect()
     assert sum(truncated.sum() for *_, truncated in steps) > 10
     np.testing.assert_allclose(ppo.advantages(0.997, 0), 0.997 - 1, atol=1e-6)
@@ -89,13 +88,13 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share, 
 def test_an_update_replays_each_seats_memory_as_it_was_played(network):
     still = {"ppo.learning_rate": 1e-12, "ppo.batch_size": 24 * 32, "ppo.n_envs": 64, "threads": 2}
     ppo = learner(OWN | still | {"ppo.network": network, "ppo.mirror_share": 0.5})
-    ppo._with_baselines = lambda indices: ((each, None) for each in indices)  # They would hide it.
-    for each in ppo.network.parameters():
+    ppo.policy._with_baselines = lambda *given: given[-1]  # They would hide it.
+    for each in ppo.policy.network.parameters():
         each.data *= 3  # So that memory matters.
     metrics = [ppo.learn() for _ in range(4)]
     assert ppo.rollout.ended.any() and max(each["approx_kl"] for each in metrics) < 1e-8
-    ppo._first_memories.zero_()
-    assert ppo.update(ppo.rollout.values)["approx_kl"] > 1e-6
+    ppo._first_memories[:] = 0
+    assert ppo.update(ppo.rollout.values, 1e-12)["approx_kl"] > 1e-6
 
 
 def test_a_critic_of_the_full_state_gives_the_values_and_both_heads_learn():
@@ -103,7 +102,7 @@ def test_a_critic_of_the_full_state_gives_the_values_and_both_heads_learn():
     before = ppo.model().weights
     ppo.collect()
     rollout = ppo.rollout
-    expected = rollout.full_states @ before["full.weight"][0] + before["full.bias"]
+    expected = rollout.seen.full_states @ before["full.weight"][0] + before["full.bias"]
     np.testing.assert_allclose(rollout.values, expected, atol=1e-5)
     ppo.learn()
     assert all(
@@ -127,13 +126,13 @@ def odd_learner(kind, **overrides):
 
 
 @pytest.mark.parametrize("kind", ["unsaved", "lazy"])
-def test_each_thread_and_the_agent_have_the_network_that_is_trained(kind):
+def test_the_agent_has_the_network_that_is_trained(kind):
     ppo = odd_learner(kind, threads=2, seed=3)
     ppo.learn()
     agent = own_agent(ppo.model(), name="saved")
     assert ppo.learn()["approx_kl"] < 1e-9  # One batch, before which nothing has changed.
-    seen = {name: part[0] for name, part in ppo.rollout.observations.items()}
-    values = agent.score(seen, ppo.rollout.masks[0])[1]
+    seen = {name: part[0] for name, part in ppo.rollout.seen.observations.items()}
+    values = agent.score(seen, ppo.rollout.seen.masks[0])[1]
     np.testing.assert_allclose(values, ppo.rollout.values[0], atol=1e-5)
 
 
@@ -148,15 +147,16 @@ def test_a_network_that_masks_with_minus_infinity_learns_as_one_that_does_not():
     np.testing.assert_equal(masked.model().weights, plain.model().weights)
 
 
-def test_a_restored_optimiser_takes_the_step_that_the_first_would():
-    first, second = odd_learner("transposed"), odd_learner("transposed")
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_a_restored_optimiser_takes_the_step_that_the_first_would(optimizer):
+    first, second = (odd_learner("transposed", **{"ppo.optimizer": optimizer}) for _ in range(2))
     first.learn()
     second.restore(first.state())
     for ppo in first, second:
-        for weights in ppo.network.parameters():
+        for weights in ppo.policy.network.parameters():
             weights.grad = torch.ones_like(weights)
-        ppo.optimiser.param_groups[0]["lr"] = 0.01
-        ppo.optimiser.step()
+        ppo.policy.optimiser.param_groups[0]["lr"] = 0.01
+        ppo.policy.optimiser.step()
     np.testing.assert_equal(second.state(), first.state())
 
 
@@ -172,12 +172,12 @@ def test_a_network_that_draws_in_play_follows_its_agents_seed():
 
 def test_actions_are_sampled_by_their_probabilities():
     ppo = learner({"ppo.n_envs": 512})
-    ppo.network.policy[-1].bias.data = torch.linspace(-3, 3, 92)
+    ppo.policy.network.policy[-1].bias.data = torch.linspace(-3, 3, 92)
     ppo.collect()
     masks, actions = (
-        torch.tensor(each).flatten(0, 1) for each in (ppo.rollout.masks, ppo.rollout.actions)
+        torch.tensor(each).flatten(0, 1) for each in (ppo.rollout.seen.masks, ppo.rollout.actions)
     )
-    logits, _ = ppo.network(torch.tensor(ppo.rollout.observations).flatten(0, 1))
+    logits, _ = ppo.policy.network(torch.tensor(ppo.rollout.seen.observations).flatten(0, 1))
     chances = logits.detach().masked_fill(~masks, -torch.inf).softmax(1)
     taken = chances.gather(1, actions[:, None]).log().numpy()
     np.testing.assert_allclose(ppo.rollout.log_probs.reshape(-1, 1), taken, atol=1e-5)

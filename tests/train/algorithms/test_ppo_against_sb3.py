@@ -6,14 +6,13 @@ import pytest
 from spite_env.engine.generator import TRAINING
 from spite_env.play.seeds import derive_seed
 from spite_train import make_sb3_vec_env
+from spite_train.algorithms.shared_keys import TERMS
 from train.algorithms.learners import SMALL, learner
 
 torch = pytest.importorskip("torch")
 
 from sb3_contrib import MaskablePPO  # noqa: E402
 from stable_baselines3.common.logger import Logger  # noqa: E402
-
-from spite_train.algorithms.torch_learning import TERMS  # noqa: E402
 
 GAMES, STEPS = 8, 160
 SETTINGS = {
@@ -38,24 +37,24 @@ def layers_of(policy):
 
 def after_one_rollout(monkeypatch, options, threads):
     own = {"n_envs": GAMES, "schedule": "constant", "net_arch": [8], **SETTINGS, **options}
-    ours = learner({"ppo": own, "env.max_actions": 100, "threads": threads})
+    ours = learner({"ppo": own, "env.max_actions": 100, "env.draw_reward": -1, "threads": threads})
     envs = make_sb3_vec_env(GAMES, max_actions=100, **SMALL["env"])
     policy = {"net_arch": [8], "activation_fn": torch.nn.ReLU}
     theirs = MaskablePPO("MlpPolicy", envs, policy_kwargs=policy, seed=0, **SETTINGS, **options)
-    for mine, other in zip(ours.network.parameters(), layers_of(theirs.policy), strict=True):
+    for mine, other in zip(ours.policy.network.parameters(), layers_of(theirs.policy), strict=True):
         other.data.copy_(mine.data)
     envs.seed(derive_seed(0, TRAINING, 0))
     theirs.set_logger(Logger(None, []))
     _, callback = theirs._setup_learn(GAMES * STEPS)
     theirs.collect_rollouts(envs, callback, theirs.rollout_buffer, STEPS)
 
-    actions, play = iter(theirs.rollout_buffer.actions[..., 0]), ours.env.step
+    actions, play = iter(theirs.rollout_buffer.actions[..., 0]), ours.actors[0].env.step
 
     def play_theirs(chosen):
         chosen[:] = next(actions)
         return play(chosen)
 
-    monkeypatch.setattr(ours.env, "step", play_theirs)
+    monkeypatch.setattr(ours.actors[0].env, "step", play_theirs)
     ours.collect()
     ours.rollout.log_probs[:] = theirs.rollout_buffer.log_probs
     return ours, theirs
@@ -74,7 +73,7 @@ def test_advantages_loss_gradients_and_weights_are_those_of_maskable_ppo(
 ):
     ours, theirs = after_one_rollout(monkeypatch, options, threads)
     rollout, buffer = ours.rollout, theirs.rollout_buffer
-    np.testing.assert_array_equal(rollout.observations, buffer.observations)
+    np.testing.assert_array_equal(rollout.seen.observations, buffer.observations)
     last_rewards = np.abs(rollout.rewards[rollout.ended]).max(1)
     assert (last_rewards > 0.9).any() and (last_rewards < 0.5).any()  # Some were truncated.
     advantages = ours.advantages(SETTINGS["gamma"], SETTINGS["gae_lambda"])
@@ -82,7 +81,7 @@ def test_advantages_loss_gradients_and_weights_are_those_of_maskable_ppo(
 
     gradients = {}
     for name, optimiser, parameters in (
-        ("ours", ours.optimiser, list(ours.network.parameters())),
+        ("ours", ours.policy.optimiser, list(ours.policy.network.parameters())),
         ("theirs", theirs.policy.optimizer, layers_of(theirs.policy)),
     ):
         optimiser.register_step_pre_hook(
@@ -90,13 +89,12 @@ def test_advantages_loss_gradients_and_weights_are_those_of_maskable_ppo(
                 torch.cat([each.grad.flatten() for each in parameters])
             )
         )
-    ours.optimiser.param_groups[0]["lr"] = SETTINGS["learning_rate"]
-    metrics = ours.update(advantages)
+    metrics = ours.update(advantages, SETTINGS["learning_rate"])
     theirs.train()
 
     assert len(gradients["ours"]) == (1 if "target_kl" in options else 4)
     torch.testing.assert_close(gradients["ours"], gradients["theirs"], atol=2e-6, rtol=1e-3)
-    for mine, other in zip(ours.network.parameters(), layers_of(theirs.policy), strict=True):
+    for mine, other in zip(ours.policy.network.parameters(), layers_of(theirs.policy), strict=True):
         torch.testing.assert_close(mine, other, atol=1e-3, rtol=0)
     logged = theirs.logger.name_to_value
     for name in set(TERMS) - {"loss", "approx_kl"}:  # SB3 logs only the last of these two.

@@ -65,7 +65,9 @@ def test_the_keywords_and_the_defaults_are_maskable_ppos_own():
 
 def test_the_two_algorithms_start_from_each_other(tiny):
     first = train(tiny("sb3"), overrides={"sb3.policy": "ActionFeaturePolicy"}, progress=False)
-    second = train(tiny("ppo"), overrides={"start_from": first}, progress=False)
+    second = train(
+        tiny("ppo"), overrides={"start_from": first, "env.encoding": "tensor"}, progress=False
+    )
     assert to_sb3(second, make_sb3_vec_env(1)).policy.net_arch == [8]
     flat = {"env.encoding": "relative", "total_steps": 1}
     flat["start_from"] = train(tiny("sb3"), overrides=flat, progress=False)

@@ -1,6 +1,7 @@
 """The list of algorithms, as the whole config: the common keys, and a section for each."""
 
 import pkgutil
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
@@ -27,8 +28,15 @@ class Config(CommonSettings):
     """A value network for a planner. It takes no `env.encoding`, `env.draw_reward` or
     `env.progress_reward`. Without `td.network` it needs no torch, and takes no `device`."""
 
-    @model_validator(mode="after")
-    def _check_sections(self) -> Self:
+    @model_validator(mode="wrap")
+    @classmethod
+    def _complete(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
+        config = validate(given)
+        config = config.with_defaults(config.section.defaults(config))
+        config._check_sections()
+        return config
+
+    def _check_sections(self) -> None:
         for name, kind in ALGORITHMS.items():
             changed = getattr(self, name).model_dump(exclude_defaults=True)
             if name != self.algorithm and changed.keys() & kind.model_fields:
@@ -38,11 +46,18 @@ class Config(CommonSettings):
                     name,
                 )
         self.section.check(self)
-        return self
 
     def resolved(self, begun: Self | None = None) -> Self:
+        if begun and (same := self.in_version(begun.version)) is not self:
+            return same.resolved(begun)
         section = self.section.resolved(self, begun and getattr(begun, self.algorithm))
         return super().resolved(begun).model_copy(update={self.algorithm: section})
+
+    def in_version(self, version: int) -> Self:
+        """With that version's defaults for the keys that were left out, unless it names its own."""
+        if version == self.version or "version" in self.model_fields_set:
+            return self
+        return self.model_validate(self.given() | {"version": version})
 
     def idle_settings(self) -> dict[str, str]:
         """Each key that was changed, and that this run would not heed, with the reason."""
@@ -54,6 +69,11 @@ class Config(CommonSettings):
     def to_dict(self) -> dict[str, Any]:
         """Every key that has an effect, as plain values."""
         return self.model_dump(mode="json", exclude=ALGORITHMS.keys() - {self.algorithm})
+
+    def given(self) -> dict[str, Any]:
+        """Of those, the ones that were not left to their defaults."""
+        unused = ALGORITHMS.keys() - {self.algorithm}
+        return self.model_dump(mode="json", exclude=unused, exclude_unset=True)
 
 
 ALGORITHMS = {key: x for key, x in Config.sections().items() if issubclass(x, AlgorithmSettings)}

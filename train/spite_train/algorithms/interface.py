@@ -1,7 +1,7 @@
 """What the runner asks of an algorithm: a section of the config, and a learner."""
 
 import json
-from typing import ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -24,6 +24,11 @@ class AlgorithmSettings(Section):
     """An algorithm's section, which declares all that is known of it without importing torch."""
 
     learner: ClassVar[str]  # As `module:Class`. It is imported only to train.
+
+    @classmethod
+    def defaults(cls, config: CommonSettings) -> dict[str, Any]:
+        """Those that differ for this algorithm or this config, in the form of a whole config."""
+        return {}
 
     def check(self, config: CommonSettings) -> None:
         """Raise `KeyProblem` if any key is at odds with this section."""

@@ -27,7 +27,6 @@ from spite_train.algorithms.interface import (
 from spite_train.settings.common import CommonSettings
 
 
-
 def find_device(name: str) -> torch.device:
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")

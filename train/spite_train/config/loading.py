@@ -102,7 +102,7 @@ def dump_config(config: Config) -> str:
 def _read(source: ConfigLike) -> tuple[str, Any, dict[Keys, int]]:
     """What to call it, its values, and the lines of its keys."""
     if isinstance(source, Config):
-        source = source.to_dict()
+        source = source.given()
     if isinstance(source, Mapping):
         return "the config", plain_values(source), {}
     path = find_config(source)

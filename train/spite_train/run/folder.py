@@ -38,7 +38,7 @@ EVENT_FILES = f"{TENSORBOARD_FOLDER}/events.out.tfevents.{'[0-9]' * 10}"  # Ours
 # A run writes its checkpoint first, so these never stand without it.
 _AFTER_CHECKPOINT = WEIGHTS_FILE, DESCRIPTION_FILE, METRICS_FILE
 # These say how to run, not what to learn, so a resumed run may change them.
-FREE_KEYS = ("device", "threads", "checkpoint_seconds")
+FREE_KEYS = ("version", "device", "threads", "checkpoint_seconds")
 Stored = TypeVar("Stored", bound=Format)
 
 
@@ -140,6 +140,7 @@ class RunFolder:
         try_to(self._extend_log, checkpoint, name=self.path / TENSORBOARD_FOLDER)
 
     def draw(self, checkpoint: Checkpoint, names: Mapping[str, str]) -> None:
+        self.check_lock()
         curve = Curve(run_name(self.path), self.config, names, checkpoint.metrics.evaluations)
         try_to_write(self.path / CURVE_TABLE_FILE, curve.to_csv)
         try_to_draw(self.path / CURVE_FILE, lambda: draw_curve(curve, checkpoint.best_step))
@@ -185,7 +186,7 @@ class RunFolder:
         if changes := _changes(before, self.config):
             raise InputError(
                 f"cannot resume {self.path} with a changed config: {'; '.join(changes)}. "
-                f"Undo that, or {self._start_anew}"
+                f"Undo that, or {self._start_anew}. To go on as it began: {self.resume_command}"
             )
 
 

@@ -24,6 +24,7 @@ from spite_train.run.metrics import WIN_RATE, Row
 from spite_train.run.pool import Pool, own_agent
 
 METRIC_ROWS = 200  # At most, apart from those of evaluations.
+DRAWING_SECONDS = 30  # At least, between two pictures of a run that goes on.
 _SCORE_FIELDS = ("games", "wins", "losses", "draws", "win_rate", "ci95")
 
 
@@ -59,6 +60,17 @@ class Run:
     def complete(self) -> None:
         """After `restore`, go on to `result.json`."""
         state = self._start(self._saved)
+        try:
+            self._learn(state)
+            result = self._result()
+        except (Exception, Interrupted):
+            self._draw()
+            raise
+        self._draw()
+        self._folder.finish(state, result)
+        self._display.show_result(result)
+
+    def _learn(self, state: Checkpoint) -> None:
         with self._display.running(state.steps):
             self._show_evaluation()
             with deferred_signals() as signals:
@@ -67,10 +79,6 @@ class Run:
             if signals:
                 self._save()
                 raise Interrupted(f"Stopped at step {state.steps:,}.", signals[0])
-        result = self._result()
-        self._folder.draw(state, self._names)
-        self._folder.finish(state, result)
-        self._display.show_result(result)
 
     def _load(self, spec: str) -> Agent:
         pinned = self._pins[Dependency(OPPONENT, spec)]
@@ -80,6 +88,7 @@ class Run:
 
     def _start(self, saved: Checkpoint | None) -> Checkpoint:
         self._clock_zero = time.monotonic() - (saved.seconds if saved else 0)
+        self._drawn_at = self._seconds
         self._state = state = saved or Checkpoint(config=self._config.to_dict(), best=self._model())
         fingerprints = [each.fingerprint for each in self._pins.values()]
         if saved:
@@ -122,8 +131,9 @@ class Run:
         if evaluates:
             self._evaluate()
             self._save()
-            self._folder.draw(state, self._names)
             self._show_evaluation()
+            if self._seconds - self._drawn_at >= DRAWING_SECONDS:
+                self._draw()
         elif self._seconds - state.seconds >= config.checkpoint_seconds:
             self._save()
 
@@ -192,6 +202,10 @@ class Run:
         self._model()  # So that no checkpoint holds a broken network.
         self._state.algorithm, self._state.seconds = self._algorithm.state(), self._seconds
         self._folder.save(self._state)
+
+    def _draw(self) -> None:
+        self._folder.draw(self._state, self._names)
+        self._drawn_at = self._seconds
 
     def _model(self) -> Model:
         model = self._algorithm.model()

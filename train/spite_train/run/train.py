@@ -139,7 +139,7 @@ def refuse_idle_keys(configs: Sequence[Config]) -> None:
     idle = [config.idle_settings() for config in configs]
     for key, why in idle[0].items():
         if all(key in each for each in idle):
-            default = Config.default_of(key)
+            default = Config.default_of(key, algorithm=configs[0].algorithm)
             value = "null" if default is None or isinstance(default, Section) else default
             raise InputError(
                 f"{key} would have no effect, since {why}. Remove it, or add --set {key}={value}"

@@ -45,7 +45,7 @@ from spite_train.settings.section import (
     read_integer,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SELF = "self"  # As an opponent: the learner's own past snapshots.
 MAX_WEIGHT = 1e9
 # How many a run has, unless its config gives the interval.
@@ -125,13 +125,15 @@ class EnvSettings(Section):
     max_actions: Integer = Field(DEFAULT_MAX_ACTIONS, ge=100, le=MAX_ACTIONS)
     """A game is truncated after this many actions, all players' together. At least 100."""
     draw_reward: Reward | None = None
-    """Paid for a draw. By default as much as a loss pays: −1 / (`players` − 1)."""
+    """Paid for a draw. `null`, which is the default for `sb3` and `td`, pays as much as a loss:
+    −1 / (`players` − 1)."""
     progress_reward: Reward = 0.0
-    """Paid for each card by which the learner's payoff pile shrinks."""
+    """Paid for each card by which the learner's payoff pile shrinks. For `sb3` and `td`, by default 0."""
     illegal_action: Annotated[Literal["forfeit", "raise"], ANY_CASE] = "forfeit"
     """`forfeit` or `raise`."""
     encoding: Annotated[str, PlainValidator(lambda name: find_encoding(name).name)] = "tensor"
-    """`tensor`, `relative` or `moves`. It also picks the default network."""
+    """`tensor`, `relative` or `moves`. It picks the default network. By default it is `tensor` for
+    `sb3`, and for any `ppo.network` but `MoveScorer` and `Recurrent`."""
 
     @model_validator(mode="after")
     def _fit_the_table(self) -> Self:
@@ -190,7 +192,8 @@ class EvaluationSettings(Section):
 
 class CommonSettings(Section):
     version: Integer = FORMAT_VERSION
-    """The version of the config's format. Later ones are refused."""
+    """The version of the config's format. Later ones are refused. With 1, `ppo` has the defaults of
+    release 0.1.0. A run that has begun keeps its own."""
     environment: str = ENVIRONMENT
     """The environment that the config was written for. Others are refused."""
     algorithm: str  # `Config` lists them, each with a section.
@@ -198,7 +201,7 @@ class CommonSettings(Section):
     """The same config and seed give the same model on one machine, also for runs that share a
     process."""
     total_steps: StepCount = 2_000_000
-    """Learner steps. The last iteration is finished."""
+    """Learner steps. The last iteration is finished. For `sb3` and `td`, by default 2,000,000."""
     start_from: Annotated[Spec, BeforeValidator(_refuse_live)] | None = None
     """A run folder, a model such as `save_model` writes, or an SB3 `.zip` with our policy, whose
     weights are the start."""
@@ -206,8 +209,8 @@ class CommonSettings(Section):
     """`cpu`, `cuda`, `cuda:1`, `mps`, or `auto` for CUDA where there is one. The games stay on the
     CPU."""
     threads: Integer = Field(1, ge=1, le=MAX_THREADS)
-    """For the network, the games and evaluation. Stable-Baselines3 and a network of your own use
-    torch's threads, which slow them badly if a core is shared."""
+    """For the network, the games and evaluation. By default 2 for a `MoveScorer`, and else 1, since
+    torch's threads crawl if a core is shared."""
     checkpoint_seconds: Number = Field(30.0, ge=0)
     """Time between checkpoints. One is also written at each evaluation, and at a stop."""
     env: EnvSettings = EnvSettings()

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from numbers import Real
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -60,14 +60,25 @@ class Section(BaseModel):
         sections = cls.sections()  # An empty one is its defaults.
         return {key: each for key, each in given.items() if each is not None or key not in sections}
 
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """These values for the keys that were left out, which still count as left out."""
+        changes = {
+            key: getattr(self, key).with_defaults(value) if key in self.sections() else value
+            for key, value in defaults.items()
+            if key in self.sections() or key not in self.model_fields_set
+        }
+        changed = self.model_copy(update=changes)
+        changed.model_fields_set.intersection_update(self.model_fields_set)
+        return changed
+
     @classmethod
     def sections(cls) -> dict[str, "type[Section]"]:
         kinds = {key: type(field.default) for key, field in cls.model_fields.items()}
         return {key: kind for key, kind in kinds.items() if issubclass(kind, Section)}
 
     @classmethod
-    def default_of(cls, dotted_key: str) -> object:
-        start: object = cls()
+    def default_of(cls, dotted_key: str, **given: Any) -> object:
+        start: object = cls(**given)
         return functools.reduce(lambda x, key: getattr(x, key, None), dotted_key.split("."), start)
 
     @classmethod

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import json
 import os
 from collections.abc import Generator
@@ -93,10 +94,12 @@ def sweep(
     """
     pairs = loading.override_pairs(overrides)
     base = loading.load_config(config, pairs)
-    points, workers = plan(base, grid, seeds), check_workers(workers, address)
     is_file = isinstance(config, str | os.PathLike)
     name = loading.find_config(config).stem if is_file else base.algorithm  # type: ignore[arg-type]
     folder = Path("sweeps", name) if out is None else as_path(out)
+    for begun in itertools.islice(folder.glob(f"*/seed-*/{loading.CONFIG_FILE}"), 1):
+        base = base.in_version(loading.load_config(begun).version)  # New seeds train as it did.
+    points, workers = plan(base, grid, seeds), check_workers(workers, address)
     if summary.stored_rows(folder) is None:
         folders.refuse_other_things(folder, "a sweep's folder")
     runs = {folder / name: each for point in points for name, each in point.runs.items()}

@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spite_agents.models.compiled.scorer import SPAN, Block, Layout, Scorer, fits, new_block, put_position, score_moves
+from spite_agents.models.compiled.scorer import (
+    SPAN,
+    Block,
+    Layout,
+    Scorer,
+    fits,
+    new_block,
+    put_position,
+    score_moves,
+)
 from spite_agents.models.numpy_agents import LayersAgent
 from spite_env.encodings import shapes_of, write_moves
 from spite_env.engine import GameState
@@ -44,7 +53,11 @@ class ScorerAgent(LayersAgent):
         (columns,), (slots, width) = shapes["table"], shapes["moves"]
 
         def play(part: slice) -> None:
-            room = np.empty(slots, np.uint8), np.empty(columns, np.float32), np.empty(slots * width + SPAN, np.int8)
+            room = (
+                np.empty(slots, np.uint8),
+                np.empty(columns, np.float32),
+                np.empty(slots * width + SPAN, np.int8),
+            )
             player, line = (
                 _Player(scorer, new_block(scorer, 1, slots), *room),
                 np.empty(MAX_LINE, np.int64),

@@ -16,7 +16,20 @@ from spite_agents.models.compiled.layers import (
 )
 from spite_agents.models.format import Model
 from spite_env.engine import unsigned
-from spite_env.jit import add_fused, aligned_zeros, as_floats, differing, jit, load32, load64, lowest, plus, put, rectified, zeros_like
+from spite_env.jit import (
+    add_fused,
+    aligned_zeros,
+    as_floats,
+    differing,
+    jit,
+    load32,
+    load64,
+    lowest,
+    plus,
+    put,
+    rectified,
+    zeros_like,
+)
 
 # The layers are the table's, then the policy's, of which the first reads the moves, and then the
 # value's.
@@ -91,7 +104,9 @@ def new_block(scorer: Scorer, positions: int, slots: int) -> Block:
         starts=np.zeros(positions + 1, np.int64),
         moves=aligned_zeros(rows * spans * SPAN, np.float32),
         columns=np.zeros((rows // TILE, spans), np.int64),
-        outputs=aligned_zeros(len(layers) * rows * layers[:, 1].max(), np.float32).reshape(len(layers), -1),
+        outputs=aligned_zeros(len(layers) * rows * layers[:, 1].max(), np.float32).reshape(
+            len(layers), -1
+        ),
     )
 
 
@@ -105,7 +120,9 @@ def put_position(
 ) -> None:
     """After those before it. `moves` has its int8 rows end to end."""
     for column in range(len(table)):
-        block.tables[unsigned(position * scorer.layers[TABLE, 0] + column)] = table[unsigned(column)]
+        block.tables[unsigned(position * scorer.layers[TABLE, 0] + column)] = table[
+            unsigned(column)
+        ]
     first, width, spans = block.starts[position], scorer.layers[MOVES, 0], block.columns.shape[1]
     block.starts[position + 1] = first + count
     for span in range(spans):
@@ -139,7 +156,10 @@ def _read_moves(scorer: Scorer, block: Block, positions: int) -> None:
                 bits = block.columns[unsigned(row) // unsigned(TILE), unsigned(span)]
                 while bits:
                     column, bits = span * SPAN + lowest(bits), bits & bits - 1
-                    vector, place = load32(weights, start + column * units + unit), row * down + column
+                    vector, place = (
+                        load32(weights, start + column * units + unit),
+                        row * down + column,
+                    )
                     a = add_fused(a, moves[unsigned(place)], vector)
                     b = add_fused(b, moves[unsigned(place + down)], vector)
                     c = add_fused(c, moves[unsigned(place + 2 * down)], vector)

@@ -8,7 +8,7 @@ import numpy as np
 
 from spite_agents.models.format import Model
 from spite_env.engine import TRAINING
-from spite_env.play import Agent, derive_seed
+from spite_env.play import Agent, SingleAgentGames, derive_seed
 from spite_train.algorithms.interface import NETWORK, REWARD, Arrays, UserCode
 from spite_env.jit import shares, side_by_side
 from spite_train.algorithms.ppo.actor import Actor
@@ -27,7 +27,7 @@ class PPO:
         self._settings, self._config, self.steps = settings, config, 0
         self._reward = RewardFunction(code[REWARD]) if REWARD in code else None
         if self._reward:  # One step of a few games, so that a mistake in it makes no run folder.
-            (trial := Environment(7, config, self._reward)).reset(0)
+            (trial := self._new_environment(7, 1)).reset(0)
             trial.step(trial.batch.time_step().masks.argmax(1))
         self.policy = make_policy(config, initial, code.get(NETWORK))
         self.rollout = Rollout.empty(settings.n_steps, settings.n_envs, self.policy)
@@ -61,12 +61,18 @@ class PPO:
         self._generator = np.random.default_rng(derive_seed(seed, TRAINING))
         # A user's code, and an opponent with a generator, must be called from one thread, in order.
         can_split = self.policy.is_thread_safe and self._opponent.is_stateless and not self._reward
+        # Torch's own threads spin while they wait, and would leave ours no core.
+        threads = config.threads if self.policy.is_thread_safe and not can_split else 1
         self._shares = shares(self._settings.n_envs, config.threads if can_split else 1)
         for index, games in enumerate(self._shares):
-            env = Environment(games.stop - games.start, config, self._reward, 1 if can_split else config.threads)
+            env = self._new_environment(games.stop - games.start, threads)
             env.batch.set_opponent(self._opponent)
             own = derive_seed(seed, TRAINING, index) if index else seed
             self.actors.append(Actor(env, self.policy, self._settings.gamma, own))
+
+    def _new_environment(self, games: int, threads: int) -> Environment:
+        batch = SingleAgentGames(games, self._config.env.keywords(), threads=threads)
+        return Environment(batch, self._settings.lead_reward, self._reward)
 
     def advantages(self, gamma: float, gae_lambda: float) -> np.ndarray:
         """GAE along each seat's own decisions. A seat earns its rewards until its next one."""
@@ -83,7 +89,9 @@ class PPO:
 
     def update(self, advantages: np.ndarray, rate: float) -> dict[str, float]:
         settings, history = self._settings, []
-        samples = self.rollout.map(lambda column: column.reshape(advantages.size, *column.shape[2:]))
+        samples = self.rollout.map(
+            lambda column: column.reshape(advantages.size, *column.shape[2:])
+        )
         batches = self._minibatches(samples, advantages.reshape(-1))
         for terms in self.policy.backward(samples, batches, self._first_memories):
             history.append(terms)
@@ -125,7 +133,10 @@ class PPO:
         """Those of each minibatch. With memory, whole games are shuffled, and lie step by step."""
         settings = self._settings
         length = settings.n_steps if self.policy.no_memory.size else 1
-        indices, size = np.arange(settings.n_steps * settings.n_envs).reshape(length, -1), settings.batch_size // length
+        indices, size = (
+            np.arange(settings.n_steps * settings.n_envs).reshape(length, -1),
+            settings.batch_size // length,
+        )
         for _ in range(settings.n_epochs):
             order = self._generator.permutation(indices.shape[1])
             for first in range(0, len(order), size):

@@ -1,6 +1,5 @@
 """The learner's games, with rewards by seat, since in some of them it plays them all."""
 
-import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,7 +22,6 @@ from spite_env.play import (
     takes,
 )
 from spite_train.algorithms.interface import REWARD, CodeFailure, Mirror
-from spite_train.settings.common import CommonSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,13 +88,10 @@ class Environment:
     """`ppo.lead_reward` is paid beyond the usual rewards, and `function` then replaces the sum."""
 
     def __init__(
-        self, size: int, config: CommonSettings, function: RewardFunction | None, threads: int = 1
+        self, batch: SingleAgentGames, lead_reward: float, function: RewardFunction | None
     ) -> None:
-        self._config, self._function = config, function
-        self._begin(SingleAgentGames(size, config.env.keywords(), threads=threads))
-
-    def _begin(self, batch: SingleAgentGames) -> None:
         self.batch, self.games = batch, batch.games
+        self._lead_reward, self._function = lead_reward, function
         shape = len(batch.games), batch.games.rules.players
         self.has_moved = np.zeros(shape, np.bool_)  # The learner's seats, in each game.
         self._has_won = np.zeros(shape, np.bool_)
@@ -122,8 +117,7 @@ class Environment:
         self.batch.step(self.games.all_rows if rows is None else rows, chosen)
         rewards = np.empty(self.has_moved.shape, np.float32)
         terminated, truncated = np.empty((2, size), np.bool_)
-        lead_reward = self._config.section.lead_reward
-        _pay_seats(records, lead_reward, rewards, self._has_won, terminated, truncated)
+        _pay_seats(records, self._lead_reward, rewards, self._has_won, terminated, truncated)
         if self._function:
             seats, games = self.has_moved.T.nonzero()
             steps = Steps(
@@ -149,8 +143,7 @@ class Environment:
 
     def fork(self, rows: np.ndarray) -> "Environment":
         """A copy of some games, with no limit on their length and no opponent but the mirror."""
-        fork = copy.copy(self)
-        fork._begin(self.batch.fork(rows, Mirror()))
+        fork = Environment(self.batch.fork(rows, Mirror()), self._lead_reward, self._function)
         records, fork.has_moved = fork.games.records, self.has_moved[rows]
         records["max_actions"] = records["length"] + MAX_ACTIONS
         is_mirrored = fork.has_moved.sum(1) > 1  # A game that was cut short has not changed hands.

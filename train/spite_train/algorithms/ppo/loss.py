@@ -46,12 +46,20 @@ def mean_and_std(numbers: np.ndarray, indices: np.ndarray) -> tuple[float, float
 
 @jit.vectorised
 def policy_loss(
-    batch: Minibatch, index: int, logits: np.ndarray, taken: int, gradients: np.ndarray, terms: np.ndarray
+    batch: Minibatch,
+    index: int,
+    logits: np.ndarray,
+    taken: int,
+    gradients: np.ndarray,
+    terms: np.ndarray,
 ) -> None:
     """The clipped objective and the entropy, of the legal moves' logits. It adds to the `terms`."""
-    share, advantage = 1 / len(batch.indices), (batch.advantages[index] - batch.advantage_mean) / batch.advantage_std
+    share, advantage = (
+        1 / len(batch.indices),
+        (batch.advantages[index] - batch.advantage_mean) / batch.advantage_std,
+    )
     log_total, entropy = softmax(logits, gradients)
-    log_ratio = logits[taken] - log_total - batch.old_log_probs[index]
+    log_ratio = np.float64(logits[taken] - log_total - batch.old_log_probs[index])
     ratio = math.exp(log_ratio)
     clipped = min(max(ratio, 1 - batch.clip_range), 1 + batch.clip_range)
     is_held = advantage * clipped < advantage * ratio
@@ -81,7 +89,9 @@ def value_losses(
         index = batch.indices[first + place]
         value, old = np.float64(values[place]), batch.old_values[index]
         is_held = abs(value - old) > limit
-        error = (old + math.copysign(limit, value - old) if is_held else value) - batch.returns[index]
+        error = (old + math.copysign(limit, value - old) if is_held else value) - batch.returns[
+            index
+        ]
         gradients[place] = 0 if is_held else 2 * share * batch.vf_coef * error
         terms[LOSS] += share * batch.vf_coef * error * error
         terms[VALUE_LOSS] += share * error * error
@@ -92,7 +102,8 @@ def masked_policy_losses(
 ) -> np.ndarray:
     """For logits [samples, slots], and the whole rollout's masks. Gives their gradients."""
     gradients, slots = np.zeros_like(logits), logits.shape[1]
-    _masked_losses(batch, logits, masks, gradients, terms, np.empty(slots, np.int64), *np.empty((2, slots), np.float32))
+    room = np.empty(slots, np.int64), *np.empty((2, slots), np.float32)
+    _masked_losses(batch, logits, masks.view(np.int8), gradients, terms, *room)
     return gradients
 
 

@@ -22,7 +22,9 @@ class Muon(torch.optim.Adam):
                 state |= {name: torch.zeros_like(weights) for name in ("exp_avg", "exp_avg_sq")}
                 state["step"] = torch.zeros((), device=weights.device)
             state["step"] += 1
-            ahead = weights.grad.lerp(state["exp_avg"].lerp_(weights.grad, 1 - MEAN_DECAY), MEAN_DECAY)
+            ahead = weights.grad.lerp(
+                state["exp_avg"].lerp_(weights.grad, 1 - MEAN_DECAY), MEAN_DECAY
+            )
             size = group["lr"] * MUON_SIZE * math.sqrt(max(weights.shape))
             weights.sub_(_orthogonalised(ahead.float()), alpha=size)
             weights.grad = None  # So that Adam passes it over.

@@ -20,7 +20,9 @@ def make_policy(config: CommonSettings, initial: Model | None, code: Code | None
     name, options = settings.network_for(config), widths | settings.network_options
     shape = {"network": name, "options": options}
     shape = features.architecture(options["net_arch"]) if name == ACTION_FEATURES else shape
-    model = Model(kind="ppo", architecture=shape, weights={}, rules=rules, encoding=encoding, code=code)
+    model = Model(
+        kind="ppo", architecture=shape, weights={}, rules=rules, encoding=encoding, code=code
+    )
     if config.device == "cpu" and fits(model) and not options.get("full_state"):
         return CompiledPolicy(config, model, initial)
     with needs_extra(f"training {name} with these settings"):

@@ -55,7 +55,9 @@ class Policy(Protocol):
     def running(self, steps: int) -> AbstractContextManager[None]:
         """Wraps the iteration that starts at this step."""
 
-    def act(self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray) -> None:
+    def act(
+        self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray
+    ) -> None:
         """Fill in one step: what it sees, its actions, log-probabilities and values. Update the memories."""
 
     def backward(

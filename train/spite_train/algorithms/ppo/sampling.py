@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from spite_env.engine import unsigned
-from spite_env.jit import jit
+from spite_env.jit import differing, jit, load32, lowest, zeros_like
 
 RULED_OUT = np.float32(-1e30)  # For a logit of minus infinity, so that entropies stay numbers.
 
@@ -40,12 +40,15 @@ def sample_move(logits: np.ndarray, draw: float, probabilities: np.ndarray) -> t
 def list_legal(logits: np.ndarray, mask: np.ndarray, slots: np.ndarray, legal: np.ndarray) -> int:
     """Gather the open slots and their logits, and tell how many there are."""
     count = 0
-    for slot in range(len(mask)):  # Without a branch, which could not be predicted.
-        slots[unsigned(count)] = slot
-        count += mask[unsigned(slot)]
-    for move in range(count):
-        logit = logits[unsigned(slots[unsigned(move)])]
-        legal[unsigned(move)] = RULED_OUT if logit < RULED_OUT else logit
+    for first in range(0, len(mask), 32):
+        start = min(first, len(mask) - 32)  # Every encoding has more slots than that.
+        flags = load32(mask, start)
+        bits = differing(flags, zeros_like(flags)) >> first - start
+        while bits:
+            slot, bits = first + lowest(bits), bits & bits - 1
+            logit, slots[unsigned(count)] = logits[unsigned(slot)], slot
+            legal[unsigned(count)] = RULED_OUT if logit < RULED_OUT else logit
+            count += 1
     return count
 
 
@@ -55,7 +58,14 @@ def sample_slots(
     """A legal slot in each row, and its log-probability."""
     games, slots = masks.shape
     chosen = np.empty(games, np.int64), np.empty(games, np.float32)
-    _sample_slots(logits, masks, draws, *chosen, np.empty(slots, np.int64), *np.empty((2, slots), np.float32))
+    _sample_slots(
+        logits,
+        masks.view(np.int8),
+        draws,
+        *chosen,
+        np.empty(slots, np.int64),
+        *np.empty((2, slots), np.float32),
+    )
     return chosen
 
 

@@ -1,7 +1,7 @@
 """The section `ppo`."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -14,9 +14,20 @@ from spite_env.inputs import MAX_BATCH
 from spite_train.algorithms import shared_keys as shared
 from spite_train.algorithms.interface import NETWORK, REWARD, UserCode
 from spite_train.settings.common import SELF, CommonSettings, EnvSettings, Reward
-from spite_train.settings.section import Integer, KeyProblem, Number, Section, Share
+from spite_train.settings.section import ANY_CASE, Integer, KeyProblem, Number, Section, Share
 
 _READS = {ACTION_FEATURES: "tensor", "MoveScorer": "moves"}  # The others read any encoding.
+_FIRST_DEFAULTS = {  # Those of a config at version 1, where they were not the present ones.
+    "n_envs": 256,
+    "n_steps": 32,
+    "batch_size": 1024,
+    "learning_rate": 4e-3,
+    "gamma": 0.997,
+    "gae_lambda": 0.8,
+    "ent_coef": 0.005,
+    "optimizer": "adam",
+    "lead_reward": 0.0,
+}
 
 
 class ShippedOptions(Section):
@@ -28,18 +39,20 @@ class ShippedOptions(Section):
 class PPOSettings(shared.SharedSettings):
     learner = "spite_train.algorithms.ppo.algorithm:PPO"
 
-    n_envs: Integer = Field(256, ge=1, le=MAX_BATCH)
-    n_steps: Integer = Field(32, ge=1)
-    batch_size: Integer = Field(1024, ge=2)
+    n_envs: Integer = Field(1024, ge=1, le=MAX_BATCH)
+    n_steps: Integer = Field(8, ge=1)
+    batch_size: Integer = Field(2048, ge=2)
     n_epochs: Integer = Field(1, ge=1, le=1000)
-    learning_rate: Number = Field(4e-3, gt=0)
+    learning_rate: Number = Field(1e-2, gt=0)
     schedule: shared.Schedule = "linear"
-    gamma: Share = 0.997
-    gae_lambda: Share = 0.8
-    ent_coef: Number = Field(0.005, ge=0)
+    gae_lambda: Share = 0.75
+    ent_coef: Number = Field(0.02, ge=0)
+    optimizer: Annotated[Literal["muon", "adam"], ANY_CASE] = "muon"
+    """`adam`, or `muon`, which steps each matrix along its orthogonalised momentum, and leaves the
+    other parameters to Adam. Its steps are scaled to suit the same rates."""
     mirror_share: Share = 0.0
     """The share of games in which the learner plays every seat."""
-    lead_reward: Reward = 0.0
+    lead_reward: Reward = 0.2
     """Paid for each payoff card of the learner's, and charged for each of the opponent's. With
     more seats, the charge is for the mean of the others'."""
     reward: str | None = None
@@ -76,6 +89,21 @@ class PPOSettings(shared.SharedSettings):
             raise KeyProblem("set ppo.net_arch instead", "net_arch")
         return ShippedOptions.model_validate(options).model_dump(exclude_unset=True)
 
+    @classmethod
+    def defaults(cls, config: CommonSettings) -> dict[str, Any]:
+        if config.version == 1:
+            return {"ppo": _FIRST_DEFAULTS}
+        network, env = config.section.network, config.env
+        encoding = "moves" if network in (None, "MoveScorer", "Recurrent") else "tensor"
+        encoding = env.encoding if "encoding" in env.model_fields_set else encoding
+        is_scorer = (network or DEFAULT_FOR[encoding]) == "MoveScorer"
+        return {
+            "total_steps": 8_000_000,
+            "threads": 2 if is_scorer else 1,
+            # If a draw cost less, a learner that is behind would stall, to stop losing its lead.
+            "env": {"encoding": encoding, "progress_reward": 0.1, "draw_reward": -3.0},
+        }
+
     def network_for(self, config: CommonSettings) -> str:
         return self.network or DEFAULT_FOR[config.env.encoding]
 
@@ -110,9 +138,9 @@ class PPOSettings(shared.SharedSettings):
             shared.check_network_options(network, self.network_options, "algorithm: ppo")
 
     def check_model(self, model: Model) -> None:
-        from spite_agents.models.torch import building, checks
-
         if model.code:
+            from spite_agents.models.torch import building, checks
+
             probe = checks.policy_probe(model.encoding)
             checks.check_games_apart(building.module_of(model), probe, model.code.spec)
 

@@ -14,7 +14,13 @@ from torch import Tensor, nn
 from spite_agents.models.format import Model
 from spite_agents.models.torch import checks
 from spite_agents.models.torch.building import weights_of
-from spite_agents.models.torch.contract import initial_state, inputs_for, is_recurrent, mask_logits, state_critic
+from spite_agents.models.torch.contract import (
+    initial_state,
+    inputs_for,
+    is_recurrent,
+    mask_logits,
+    state_critic,
+)
 from spite_env import InputError
 from spite_env.encodings import each_part, state_layout
 from spite_env.play import SingleAgentGames
@@ -27,7 +33,6 @@ from spite_train.algorithms.ppo.rollout import Rollout
 from spite_train.algorithms.ppo.sampling import sample_slots
 from spite_train.algorithms.torch_learning import as_plain_torch, torch_threads
 from spite_train.settings.common import CommonSettings
-from spite_train.algorithms.ppo.compiled.policy import X
 
 
 class Seen(NamedTuple):
@@ -56,7 +61,9 @@ class TorchPolicy:
         self._device = torch_learning.find_device(config.device)
         with torch_threads(1):
             probe = checks.policy_probe(model.encoding)
-            network = torch_learning.checked_network(model.code or self._name, model.encoding, options, probe, config.seed)
+            network = torch_learning.checked_network(
+                model.code or self._name, model.encoding, options, probe, config.seed
+            )
             if initial is not None:
                 torch_learning.load_start(network, initial, model, "ppo")
         if is_recurrent(network) and settings.batch_size % settings.n_steps:
@@ -66,8 +73,10 @@ class TorchPolicy:
             )
         self.network, self._critic = network.to(self._device), state_critic(network)
         self._parameters = list(network.parameters())
-        kind = Muon if X.get("muon", 0) else torch.optim.Adam
-        self.optimiser = kind(self._parameters, betas=(MEAN_DECAY, SQUARE_DECAY), eps=EPSILON, fused=True)
+        kind = Muon if settings.optimizer == "muon" else torch.optim.Adam
+        self.optimiser = kind(
+            self._parameters, betas=(MEAN_DECAY, SQUARE_DECAY), eps=EPSILON, fused=True
+        )
         # Freeing one large block tells glibc to keep such blocks. Else it maps each batch's
         # tensors afresh, and page faults take a third of the time.
         np.empty(31 << 20, np.uint8)
@@ -93,7 +102,9 @@ class TorchPolicy:
         )
 
     @torch.no_grad()
-    def act(self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray) -> None:
+    def act(
+        self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray
+    ) -> None:
         games.show(now.seen.observations, now.seen.masks.view(np.int8))
         if self._critic:
             now.seen.full_states[:] = games.states()
@@ -101,11 +112,15 @@ class TorchPolicy:
         observations = inputs_for(self.network, observations)
         if memories.size:
             movers = np.arange(len(draws)), now.seats
-            logits, values, memory = self.network(observations, masks, self._tensor(memories[movers]))
+            logits, values, memory = self.network(
+                observations, masks, self._tensor(memories[movers])
+            )
             memories[movers] = _as_floats(memory)
         else:
             logits, values = self.network(observations, masks)
-        now.values[:] = _as_floats(self._critic(observations, full_states) if self._critic else values)
+        now.values[:] = _as_floats(
+            self._critic(observations, full_states) if self._critic else values
+        )
         now.actions[:], now.log_probs[:] = sample_slots(_as_floats(logits), now.seen.masks, draws)
 
     def backward(
@@ -120,10 +135,16 @@ class TorchPolicy:
             logits, *values = map(_as_floats, outputs)
             gradients = [masked_policy_losses(batch, logits, samples.seen.masks, terms)]
             # Beside a critic, the network's own values still learn, for `explain`.
-            for each, terms_of in zip(values, (batch, batch._replace(clip_range_vf=np.inf)), strict=False):
+            for each, terms_of in zip(
+                values, (batch, batch._replace(clip_range_vf=np.inf)), strict=False
+            ):
                 gradients.append(np.empty_like(each))
                 value_losses(terms_of, 0, each, gradients[-1], terms)
-            learning = [(x, self._tensor(g).to(x.dtype)) for x, g in zip(outputs, gradients, strict=True) if x.requires_grad]
+            learning = [
+                (x, self._tensor(g).to(x.dtype))
+                for x, g in zip(outputs, gradients, strict=True)
+                if x.requires_grad
+            ]
             torch.autograd.backward(*zip(*learning, strict=True))
             yield terms
 
@@ -197,7 +218,12 @@ def _as_floats(tensor: Tensor) -> np.ndarray:
 
 
 def _unroll(
-    network: nn.Module, observations: Any, masks: Tensor, seats: Tensor, ended: Tensor, memories: Tensor
+    network: nn.Module,
+    observations: Any,
+    masks: Tensor,
+    seats: Tensor,
+    ended: Tensor,
+    memories: Tensor,
 ) -> list[Tensor]:
     """Logits and values of whole sequences, from each seat's memory as the rollout began."""
     games, outputs = len(memories), []
@@ -205,7 +231,9 @@ def _unroll(
     for first in range(0, len(masks), games):
         now = slice(first, first + games)
         movers = rows, seats[now]
-        *output, memory = network(each_part(itemgetter(now), observations), masks[now], memories[movers])
+        *output, memory = network(
+            each_part(itemgetter(now), observations), masks[now], memories[movers]
+        )
         memories = memories.index_put(movers, memory.float())
         memories = fresh.where(ended[now].view(-1, *[1] * (memories.ndim - 1)), memories)
         outputs.append(output)

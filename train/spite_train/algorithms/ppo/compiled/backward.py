@@ -45,9 +45,16 @@ def _add_layer(
 @jit.small
 def _through_head(scorer: Scorer, block: Block, gradients: Gradients, head: int, rows: int) -> None:
     units, start = scorer.layers[head, 0], scorer.layers[head, 2]
-    hidden, by_hidden, by_output = block.outputs[head - 1], gradients.outputs[head - 1], gradients.outputs[head]
+    hidden, by_hidden, by_output = (
+        block.outputs[head - 1],
+        gradients.outputs[head - 1],
+        gradients.outputs[head],
+    )
     for unit in range(0, units, LANES):
-        weights, total = load32(scorer.weights, start + unit), load32(gradients.weights, start + unit)
+        weights, total = (
+            load32(scorer.weights, start + unit),
+            load32(gradients.weights, start + unit),
+        )
         for row in range(rows):
             active, gradient = load32(hidden, row * units + unit), by_output[unsigned(row)]
             total = add_fused(total, gradient, active)
@@ -61,7 +68,9 @@ def _through_head(scorer: Scorer, block: Block, gradients: Gradients, head: int,
 
 
 @jit
-def _back_to(scorer: Scorer, block: Block, gradients: Gradients, first: int, head: int, rows: int) -> None:
+def _back_to(
+    scorer: Scorer, block: Block, gradients: Gradients, first: int, head: int, rows: int
+) -> None:
     """From the gradients by the outputs of the `head` to those by the outputs of its `first` layer."""
     _through_head(scorer, block, gradients, head, rows)
     for index in range(head - 1, first, -1):
@@ -70,7 +79,13 @@ def _back_to(scorer: Scorer, block: Block, gradients: Gradients, first: int, hea
         _add_layer(gradients.weights, layer, inputs, by_outputs, rows)
         for at in range(0, rows * layer[0], LANES):
             put(by_inputs, at, zeros_like(load32(inputs, at)))
-        add_product(by_inputs, by_outputs, gradients.transposed[layer[2] :], (rows, layer[1], layer[0]), False)
+        add_product(
+            by_inputs,
+            by_outputs,
+            gradients.transposed[layer[2] :],
+            (rows, layer[1], layer[0]),
+            False,
+        )
         for at in range(0, rows * layer[0], LANES):
             put(by_inputs, at, where_positive(load32(inputs, at), load32(by_inputs, at)))
 
@@ -78,7 +93,11 @@ def _back_to(scorer: Scorer, block: Block, gradients: Gradients, first: int, hea
 @jit.small
 def _through_moves(scorer: Scorer, block: Block, gradients: Gradients, positions: int) -> None:
     """The policy's first layer, which hands each position's sum on to the table's."""
-    out, by_outputs, by_context = gradients.weights, gradients.outputs[MOVES], gradients.outputs[TABLE]
+    out, by_outputs, by_context = (
+        gradients.weights,
+        gradients.outputs[MOVES],
+        gradients.outputs[TABLE],
+    )
     width, units, start = scorer.layers[MOVES, 0], scorer.layers[MOVES, 1], scorer.layers[MOVES, 2]
     moves, down, rows = block.moves, block.columns.shape[1] * SPAN, block.starts[positions]
     for unit in range(0, units, LANES):
@@ -115,4 +134,6 @@ def backward(scorer: Scorer, block: Block, gradients: Gradients, positions: int)
     _through_moves(scorer, block, gradients, positions)
     _back_to(scorer, block, gradients, head + 1, len(layers) - 1, positions)
     for index in TABLE, head + 1:
-        _add_layer(gradients.weights, layers[index], block.tables, gradients.outputs[index], positions)
+        _add_layer(
+            gradients.weights, layers[index], block.tables, gradients.outputs[index], positions
+        )

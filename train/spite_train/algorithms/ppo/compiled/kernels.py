@@ -4,7 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spite_agents.models.compiled.scorer import MOVES, TABLE, Block, Scorer, put_position, score_moves, value_tables
+from spite_agents.models.compiled.scorer import (
+    MOVES,
+    TABLE,
+    Block,
+    Scorer,
+    put_position,
+    score_moves,
+    value_tables,
+)
 from spite_env.encodings import write_moves
 from spite_env.jit import CACHE_LINE, jit, prefetch
 from spite_train.algorithms.ppo.compiled.backward import Gradients, backward
@@ -47,7 +55,10 @@ def act(
         score_moves(scorer, block, count)
         value_tables(scorer, block, count)
         for position in range(count):
-            legal, row = logits[block.starts[position] : block.starts[position + 1]], first + position
+            legal, row = (
+                logits[block.starts[position] : block.starts[position + 1]],
+                first + position,
+            )
             actions[row], log_probs[row] = sample_move(legal, draws[row], spare)
             values[row] = block.outputs[-1, position]
 
@@ -78,13 +89,21 @@ def add_gradients(
         count = min(BLOCK, stop - first)
         for position in range(count):
             index = batch.indices[first + position]
-            put_position(scorer, block, position, seen.tables[index], seen.moves[index], seen.counts[index])
+            put_position(
+                scorer, block, position, seen.tables[index], seen.moves[index], seen.counts[index]
+            )
         score_moves(scorer, block, count)
         value_tables(scorer, block, count)
         for position in range(count):
             ahead = batch.indices[min(first + position + BLOCK, stop - 1)]
             _fetch(seen, ahead, scorer.layers[MOVES, 0])
-            low, high, index = block.starts[position], block.starts[position + 1], batch.indices[first + position]
-            policy_loss(batch, index, logits[low:high], batch.actions[index], by_logits[low:high], terms)
+            low, high, index = (
+                block.starts[position],
+                block.starts[position + 1],
+                batch.indices[first + position],
+            )
+            policy_loss(
+                batch, index, logits[low:high], batch.actions[index], by_logits[low:high], terms
+            )
         value_losses(batch, first, block.outputs[-1][:count], gradients.outputs[-1], terms)
         backward(scorer, block, gradients, count)

@@ -22,7 +22,9 @@ _TINY = np.float32(1e-30)  # The averages of unused features would decay into sl
 class Optimiser:
     def __init__(self, layout: Layout, weights: np.ndarray, is_muon: bool) -> None:
         self.weights, self.updates = weights, 0
-        self.means, self.squares, self._changes = (aligned_zeros(layout.size, np.float32) for _ in range(3))
+        self.means, self.squares, self._changes = (
+            aligned_zeros(layout.size, np.float32) for _ in range(3)
+        )
         named = layout.named(np.arange(layout.size))
         # For each matrix: where it starts, its inputs and outputs, and the length of its rows.
         matrices = [
@@ -41,7 +43,8 @@ class Optimiser:
         _gather(parts, max_norm)
         _adam(gradients, self.means, self.squares, self.updates, changes)
         _muon(gradients, self.means, self._matrices, self._work, changes)
-        if decay: self.weights *= 1 - rate * decay
+        if decay:
+            self.weights *= 1 - rate * decay
         _apply(self.weights, changes, rate, gradients)
 
 
@@ -69,20 +72,34 @@ def _adam(
     for index in range(len(gradients)):
         gradient = gradients[index]
         mean = means[index] + np.float32(1 - MEAN_DECAY) * (gradient - means[index])
-        square = squares[index] + np.float32(1 - SQUARE_DECAY) * (gradient * gradient - squares[index])
+        square = squares[index] + np.float32(1 - SQUARE_DECAY) * (
+            gradient * gradient - squares[index]
+        )
         means[index], squares[index] = mean * (abs(mean) > _TINY), square * (square > _TINY)
         changes[index] = mean / mean_share / (np.sqrt(square / square_share) + np.float32(EPSILON))
 
 
 @jit.vectorised
 def _muon(
-    gradients: np.ndarray, means: np.ndarray, matrices: np.ndarray, work: np.ndarray, changes: np.ndarray
+    gradients: np.ndarray,
+    means: np.ndarray,
+    matrices: np.ndarray,
+    work: np.ndarray,
+    changes: np.ndarray,
 ) -> None:
     """Replace the change of each matrix with its momentum, orthogonalised."""
     matrix = work[0]
     for each in range(len(matrices)):
-        start, inputs, outputs, down = matrices[each, 0], matrices[each, 1], matrices[each, 2], matrices[each, 3]
-        rows, columns = max(inputs, outputs) + LANES - 1 & -LANES, min(inputs, outputs) + LANES - 1 & -LANES
+        start, inputs, outputs, down = (
+            matrices[each, 0],
+            matrices[each, 1],
+            matrices[each, 2],
+            matrices[each, 3],
+        )
+        rows, columns = (
+            max(inputs, outputs) + LANES - 1 & -LANES,
+            min(inputs, outputs) + LANES - 1 & -LANES,
+        )
         by_input, by_output = (columns, 1) if inputs >= outputs else (1, columns)
         _scale(matrix, matrix, 0, rows * columns)
         squares = np.float32(0)

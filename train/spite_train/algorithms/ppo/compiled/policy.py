@@ -37,7 +37,9 @@ class CompiledPolicy:
         self.scorer = self._layout.scorer(self._drawn(config.seed))
         if initial is not None:
             load_start(self._load, initial, model, "ppo")
-        self.optimiser = Optimiser(self._layout, self.scorer.weights, X.get("muon", 1) > 0)
+        self.optimiser = Optimiser(
+            self._layout, self.scorer.weights, config.section.optimizer == "muon"
+        )
         self._parts = aligned_zeros(self._threads * size, np.float32).reshape(-1, size)
         self._transposed = aligned_zeros(size, np.float32)
         self.average = self.scorer.weights.copy()
@@ -47,7 +49,8 @@ class CompiledPolicy:
         generator = np.random.default_rng(derive_seed(seed, AGENT))
         named = self._layout.named(np.empty(self._layout.size))
         return {
-            name: generator.uniform(-1, 1, each.shape) / math.sqrt(named[name.replace("bias", "weight")].shape[1])
+            name: generator.uniform(-1, 1, each.shape)
+            / math.sqrt(named[name.replace("bias", "weight")].shape[1])
             for name, each in named.items()
         }
 
@@ -59,12 +62,24 @@ class CompiledPolicy:
         moves = column(np.int8, math.prod(shapes["moves"]) + SPAN)
         return kernels.Positions(column(np.float32, *shapes["table"]), moves, column(np.int64))
 
-    def act(self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray) -> None:
+    def act(
+        self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray
+    ) -> None:
         records, outputs = games.games.records, (now.actions, now.log_probs, now.values)
 
         def work(_: int, part: slice) -> None:
             block, _ = self._scratch()
-            kernels.act(self.scorer, block, records, games.slots, now.seen, draws, part.start, part.stop, *outputs)
+            kernels.act(
+                self.scorer,
+                block,
+                records,
+                games.slots,
+                now.seen,
+                draws,
+                part.start,
+                part.stop,
+                *outputs,
+            )
 
         side_by_side(work, shares(len(draws), games.games.threads))
 
@@ -74,7 +89,16 @@ class CompiledPolicy:
         def work(batch: Minibatch, terms: np.ndarray, index: int, part: slice) -> None:
             block, by_outputs = self._scratch()
             gradients = Gradients(self._parts[index], by_outputs, self._transposed)
-            kernels.add_gradients(self.scorer, block, gradients, samples.seen, batch, part.start, part.stop, terms[index])
+            kernels.add_gradients(
+                self.scorer,
+                block,
+                gradients,
+                samples.seen,
+                batch,
+                part.start,
+                part.stop,
+                terms[index],
+            )
 
         self._parts[:] = 0  # The last update may have ended without a step.
         for batch in batches:
@@ -86,10 +110,14 @@ class CompiledPolicy:
     def step(self, rate: float, max_grad_norm: float) -> None:
         self.optimiser.step(self._parts, rate, max_grad_norm, X.get("wd", 0))
         if ema := X.get("ema"):
-            self.average += max(ema, 1 / self.optimiser.updates) * (self.scorer.weights - self.average)
+            self.average += max(ema, 1 / self.optimiser.updates) * (
+                self.scorer.weights - self.average
+            )
 
     def model(self) -> Model:
-        return replace(self._model, weights=self._named(self.average if X.get("ema") else self.scorer.weights))
+        return replace(
+            self._model, weights=self._named(self.average if X.get("ema") else self.scorer.weights)
+        )
 
     def state(self, steps: int) -> Arrays:
         weights, optimiser = self._named(self.scorer.weights), self.optimiser
@@ -106,11 +134,15 @@ class CompiledPolicy:
         if "adam/0/step" in state:  # Torch has no moments before its first step.
             optimiser.updates, names = int(state["adam/0/step"]), _in_torchs_order(weights)
             for key, flat in ("exp_avg", optimiser.means), ("exp_avg_sq", optimiser.squares):
-                flat[:] = self._layout.flat({name: state[f"adam/{i}/{key}"] for i, name in enumerate(names)})
+                flat[:] = self._layout.flat(
+                    {name: state[f"adam/{i}/{key}"] for i, name in enumerate(names)}
+                )
         return int(state["steps"][0])
 
     def _load(self, weights: Arrays) -> None:
-        check_fit(weights, {name: list(x.shape) for name, x in self._named(self.scorer.weights).items()})
+        check_fit(
+            weights, {name: list(x.shape) for name, x in self._named(self.scorer.weights).items()}
+        )
         self.scorer.weights[:] = self._layout.flat(weights)
 
     def _named(self, flat: np.ndarray) -> Arrays:
@@ -119,7 +151,9 @@ class CompiledPolicy:
     def _scratch(self) -> tuple[Block, np.ndarray]:
         """This thread's block, and room for the gradients by its outputs."""
         if not vars(self._local):
-            self._local.blocks = [new_block(self.scorer, kernels.BLOCK, self._model.encoding.slots) for _ in range(2)]
+            self._local.blocks = [
+                new_block(self.scorer, kernels.BLOCK, self._model.encoding.slots) for _ in range(2)
+            ]
         return self._local.blocks[0], self._local.blocks[1].outputs
 
 
