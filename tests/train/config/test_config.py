@@ -127,7 +127,7 @@ def test_an_empty_file_is_the_defaults(text):
         ("evaluation: {games: 101}", 1, "multiple of 2"),
         ("env: malice", 1, "section"),
         ("td: {trace_decay: 0.123}", 1, "algorithm: td"),
-        ("version: 2", 1, "upgrade"),
+        ("version: 3", 1, "upgrade"),
         ("environment: SpiteMalice-v1", 1, "SpiteMalice-v0"),
         ("seed: 1\n---\nseed: 2", 3, "second document"),
         ("```yaml\nseed: 1\n```", 1, "remove the ```"),
@@ -239,8 +239,8 @@ def test_a_config_that_could_not_be_read_back_is_not_written():
 
 
 def test_an_unknown_config_gets_a_suggestion():
-    with pytest.raises(InputError, match="did you mean 'ppo-malice'"):
-        load_config("ppo_malice")
+    with pytest.raises(InputError, match="did you mean 'ppo-moves-malice'"):
+        load_config("ppo_moves_malice")
 
 
 @pytest.mark.parametrize("name", shipped_configs())
@@ -260,7 +260,7 @@ def test_what_is_written_suits_older_readers_too():
 
 
 def test_the_self_play_config_never_meets_greedy():
-    config = load_config("ppo-self-play")
+    config = load_config("ppo-moves-self-play")
     assert set(config.env.weights) == {"self"}
     assert "greedy" not in config.resolved().evaluation.opponents
 

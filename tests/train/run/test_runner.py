@@ -112,7 +112,7 @@ def test_a_run_starts_from_an_earlier_one_under_other_rules(tiny, algorithm):
         ("env.opponent=gredy", "did you mean 'greedy'"),
         ("evaluation.final_opponents=nobody", "unknown agent"),
         ("start_from=greedy", "no network"),
-        (f"start_from={ROOT / 'tests/fixtures/ppo-model-v1'}", "net_arch"),
+        (f"start_from={ROOT / 'tests/fixtures/ppo-model-v1'}", "set env.encoding"),
         ("device=cuda:99", "no cuda:99"),
     ],
 )
@@ -123,7 +123,7 @@ def test_a_mistake_makes_no_folder(override, cause):
 
 
 @pytest.mark.slow
-def test_without_torch_td_trains_and_ppo_names_the_extra(tiny):
+def test_without_torch_td_trains_and_a_torch_network_names_the_extra(tiny):
     Path("tiny.yaml").write_text(dump_config(load_config(tiny("td"))))
     script = f"""
 import runpy, sys
@@ -131,7 +131,7 @@ sys.modules.update(torch=None, stable_baselines3=None, sb3_contrib=None)
 import spite_agents, spite_train
 spite_train.train("tiny.yaml", out="td")
 spite_agents.evaluate({str(ROOT / "tests/fixtures/ppo-model-v1")!r}, games=2)
-sys.argv[1:] = ["ppo"]
+sys.argv[1:] = ["ppo-relative"]
 runpy.run_path({str(ROOT / "train/train_agent.py")!r}, run_name="__main__")
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

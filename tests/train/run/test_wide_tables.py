@@ -119,7 +119,7 @@ def test_the_reward_for_a_draw_follows_the_seats_unless_it_is_given(tmp_path):
         points = plan(base, {"env.rules.players": [2, 3]}, 1)
         return paid(config for point in points for config in point.runs.values())
 
-    base = load_config({"env": {"rules": THREE}})
+    base = load_config({"algorithm": "sb3", "env": {"rules": THREE}})
     assert swept(base) == [-1, -0.5]
     assert swept(load_config(base, {"env.draw_reward": -0.5})) == [-0.5, -0.5]
     (tmp_path / "config.yaml").write_text(dump_config(base.resolved()))

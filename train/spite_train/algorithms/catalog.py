@@ -1,7 +1,6 @@
 """The list of algorithms, as the whole config: the common keys, and a section for each."""
 
 import pkgutil
-from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import model_validator
@@ -28,15 +27,13 @@ class Config(CommonSettings):
     """A value network for a planner. It takes no `env.encoding`, `env.draw_reward` or
     `env.progress_reward`. Without `td.network` it needs no torch, and takes no `device`."""
 
-    @model_validator(mode="wrap")
-    @classmethod
-    def _complete(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
-        config = validate(given)
-        config = config.with_defaults(config.section.defaults(config))
-        config._check_sections()
-        return config
+    @model_validator(mode="after")
+    def _fill_defaults(self) -> Self:
+        vars(self).update(self.with_defaults(self.section.defaults(self)))  # It is frozen.
+        return self
 
-    def _check_sections(self) -> None:
+    @model_validator(mode="after")
+    def _check_sections(self) -> Self:
         for name, kind in ALGORITHMS.items():
             changed = getattr(self, name).model_dump(exclude_defaults=True)
             if name != self.algorithm and changed.keys() & kind.model_fields:
@@ -46,6 +43,7 @@ class Config(CommonSettings):
                     name,
                 )
         self.section.check(self)
+        return self
 
     def resolved(self, begun: Self | None = None) -> Self:
         if begun and (same := self.in_version(begun.version)) is not self:
