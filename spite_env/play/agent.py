@@ -110,6 +110,8 @@ class Agent(ABC):
     chunk = 512
     # Whether its play depends on nothing but the rows, so that any thread may take any of them.
     is_stateless = False
+    # Whether, if it samples, it may draw from each game's noise in place of its own generator.
+    may_use_games_noise = False
     # Whether it chooses whole lines of play, and so may choose otherwise if asked move by move.
     plays_lines = False
     # Whether it may keep a plan in itself, and so must meet one game at a time.

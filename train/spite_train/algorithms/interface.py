@@ -92,6 +92,7 @@ class Mirror(Agent):
     """An opponent that hands its turns to the learner."""
 
     name = "mirror"
+    is_stateless = True
 
     def play_turns(self, games: GameArray, rows: np.ndarray) -> None:
         games.records["seat"][rows] = games.records["game"]["to_move"][rows]

@@ -63,7 +63,8 @@ class Pool:
         """The snapshots share the weight of `self` equally."""
         past = [own_agent(model, name=SELF) for model in snapshots]
         # A policy that always took its likeliest action would be easy to learn by heart.
-        members = self._fixed + [each.replace(samples=each.can_sample) for each in past]
+        past = [each.replace(samples=each.can_sample, may_use_games_noise=True) for each in past]
+        members = self._fixed + past
         weights = [*self._weights.values(), *(self._self_weight / len(past) for _ in past)]
         if share := self._mirror_share:
             weights = [share, *((1 - share) * weight / sum(weights) for weight in weights)]

@@ -128,7 +128,8 @@ class EnvSettings(Section):
     """Paid for a draw. `null`, which is the default for `sb3` and `td`, pays as much as a loss:
     −1 / (`players` − 1)."""
     progress_reward: Reward = 0.0
-    """Paid for each card by which the learner's payoff pile shrinks. For `sb3` and `td`, by default 0."""
+    """Paid for each card by which the learner's payoff pile shrinks. For `sb3` and `td`, by default
+    0."""
     illegal_action: Annotated[Literal["forfeit", "raise"], ANY_CASE] = "forfeit"
     """`forfeit` or `raise`."""
     encoding: Annotated[str, PlainValidator(lambda name: find_encoding(name).name)] = "tensor"

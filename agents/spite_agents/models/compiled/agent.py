@@ -17,11 +17,11 @@ from spite_agents.models.compiled.scorer import (
 )
 from spite_agents.models.numpy_agents import LayersAgent
 from spite_env.encodings import shapes_of, write_moves
-from spite_env.engine import GameState
+from spite_env.engine import AGENT, GameState, derive
 from spite_env.jit import for_chunks, jit
 from spite_env.play import MAX_LINE, GameArray, turn_loop
 
-_LARGEST_SCORE = 1e36
+_LARGEST_SCORE, _DRAWS = 1e36, np.uint64(1 << 48)
 
 
 class _Player(NamedTuple):
@@ -30,14 +30,15 @@ class _Player(NamedTuple):
     slots: np.ndarray
     table: np.ndarray
     moves: np.ndarray
+    samples: bool
 
 
 class ScorerAgent(LayersAgent):
-    """When it samples, or is handed observations, it plays as any `LayersAgent` does."""
+    """When it is handed observations, or samples with its generator, it is any `LayersAgent`."""
 
     @property
     def is_stateless(self) -> bool:  # type: ignore[override]
-        return self._scorer is not None and not self.samples
+        return self._scorer is not None and (self.may_use_games_noise or not self.samples)
 
     def _arrange_weights(self) -> None:
         super()._arrange_weights()
@@ -47,34 +48,37 @@ class ScorerAgent(LayersAgent):
         self._scorer = Layout(self.model).scorer(self.model.weights) if is_safe else None
 
     def _play_turns(self, games: GameArray, rows: np.ndarray) -> None:
-        if (scorer := self._scorer) is None or self.samples:
+        if (scorer := self._scorer) is None or not self.is_stateless:
             return super()._play_turns(games, rows)
         shapes = shapes_of(self.encoding.layout)
         (columns,), (slots, width) = shapes["table"], shapes["moves"]
 
         def play(part: slice) -> None:
-            room = (
+            player = _Player(
+                scorer,
+                new_block(scorer, 1, slots),
                 np.empty(slots, np.uint8),
                 np.empty(columns, np.float32),
                 np.empty(slots * width + SPAN, np.int8),
+                self.samples,
             )
-            player, line = (
-                _Player(scorer, new_block(scorer, 1, slots), *room),
-                np.empty(MAX_LINE, np.int64),
-            )
-            _best_move(games.records, games.log, rows[part], player, line, False)
+            line = np.empty(MAX_LINE, np.int64)
+            _choose(games.records, games.log, rows[part], player, line, False)
 
         return for_chunks(play, len(rows), self.chunk, games.threads)
 
 
 @turn_loop
 @jit.small
-def _best_move(game: GameState, player: _Player, _noise: np.uint64, line: np.ndarray) -> int:
+def _choose(game: GameState, player: _Player, noise: np.uint64, line: np.ndarray) -> int:
     count = write_moves(game, game.to_move, player.slots, player.table, player.moves)
     put_position(player.scorer, player.block, 0, player.table, player.moves, count)
     score_moves(player.scorer, player.block, 1)
     scores, best = player.block.outputs[player.scorer.policy_head], 0
     for slot in range(count):
+        if player.samples:  # The highest score with Gumbel noise is a draw from their softmax.
+            draw = (derive(noise, AGENT, slot) % _DRAWS + 0.5) / _DRAWS
+            scores[slot] -= math.log(-math.log(draw))
         best = slot if scores[slot] > scores[best] else best
     line[0] = player.slots[best]
     return 1

@@ -71,7 +71,7 @@ class Layout:
 
     def named(self, flat: np.ndarray) -> dict[str, np.ndarray]:
         """Views, in torch's shapes."""
-        views = {}
+        views: dict[str, np.ndarray] = {}
         for name, (fan_in, fan_out, start) in zip(self._shapes, self._layers, strict=True):
             inputs, outputs = self._shapes[name]
             both = flat[start : start + (fan_in + 1) * fan_out].reshape(-1, fan_out)[:, :outputs]

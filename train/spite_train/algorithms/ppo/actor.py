@@ -43,11 +43,8 @@ class Actor:
         A seat that waits for another of the learner's has no decision yet. A copy of its game is
         played on until it has, and its rewards on the way count too.
         """
-        returns, places = (
-            np.zeros((len(rows), self.env.games.rules.players), np.float32),
-            np.arange(len(rows)),
-        )
-        env, memories = self.env.fork(rows), self.memories[rows]
+        env, memories, places = self.env.fork(rows), self.memories[rows], np.arange(len(rows))
+        returns = np.zeros(env.has_moved.shape, np.float32)
         waits = env.has_moved.copy()
         while True:
             ahead = Rollout.empty(1, len(places), self._policy).map(itemgetter(0))

@@ -1,4 +1,7 @@
-"""PPO with masks, for any network and encoding. Each iteration plays a rollout and learns from it."""
+"""PPO with masks, for any network and encoding. An iteration plays a rollout, and learns from it.
+
+`actor` plays, `loss` has the objective, and a `Policy` is the network with its optimiser.
+"""
 
 import math
 from collections.abc import Iterator
@@ -8,9 +11,9 @@ import numpy as np
 
 from spite_agents.models.format import Model
 from spite_env.engine import TRAINING
+from spite_env.jit import shares, side_by_side
 from spite_env.play import Agent, SingleAgentGames, derive_seed
 from spite_train.algorithms.interface import NETWORK, REWARD, Arrays, UserCode
-from spite_env.jit import shares, side_by_side
 from spite_train.algorithms.ppo.actor import Actor
 from spite_train.algorithms.ppo.environment import Environment, RewardFunction, take_episode_means
 from spite_train.algorithms.ppo.loss import APPROX_KL, TERMS, Minibatch, mean_and_std
@@ -18,7 +21,6 @@ from spite_train.algorithms.ppo.network import make_policy
 from spite_train.algorithms.ppo.rollout import Rollout
 from spite_train.algorithms.ppo.settings import PPOSettings
 from spite_train.settings.common import CommonSettings
-from spite_train.algorithms.ppo.compiled.policy import X
 
 
 class PPO:
@@ -89,9 +91,7 @@ class PPO:
 
     def update(self, advantages: np.ndarray, rate: float) -> dict[str, float]:
         settings, history = self._settings, []
-        samples = self.rollout.map(
-            lambda column: column.reshape(advantages.size, *column.shape[2:])
-        )
+        samples = self.rollout.map(lambda x: x.reshape(advantages.size, *x.shape[2:]))
         batches = self._minibatches(samples, advantages.reshape(-1))
         for terms in self.policy.backward(samples, batches, self._first_memories):
             history.append(terms)
@@ -102,18 +102,10 @@ class PPO:
 
     def _minibatches(self, samples: Rollout, advantages: np.ndarray) -> Iterator[Minibatch]:
         settings, returns = self._settings, advantages + samples.values
-        if "vl" in X:
-            returns = self.advantages(settings.gamma, X["vl"]).reshape(-1) + samples.values
-        ent = settings.ent_coef
-        if "ent_end" in X:
-            ent += (X["ent_end"] - ent) * self.steps / self._config.total_steps
         for indices in self._shuffled_indices():
             mean, std = 0.0, 1.0
             if settings.normalize_advantage and len(indices) > 1:
                 mean, std = mean_and_std(advantages, indices)
-            if "drop" in X:
-                size = np.abs(advantages[indices] - mean)
-                indices = indices[size >= np.quantile(size, X["drop"])]
             yield Minibatch(
                 indices=indices,
                 actions=samples.actions,
@@ -125,7 +117,7 @@ class PPO:
                 advantage_std=std + 1e-8,
                 clip_range=settings.clip_range,
                 clip_range_vf=settings.clip_range_vf or math.inf,
-                ent_coef=ent,
+                ent_coef=settings.ent_coef,
                 vf_coef=settings.vf_coef,
             )
 
@@ -133,10 +125,8 @@ class PPO:
         """Those of each minibatch. With memory, whole games are shuffled, and lie step by step."""
         settings = self._settings
         length = settings.n_steps if self.policy.no_memory.size else 1
-        indices, size = (
-            np.arange(settings.n_steps * settings.n_envs).reshape(length, -1),
-            settings.batch_size // length,
-        )
+        indices = np.arange(settings.n_steps * settings.n_envs).reshape(length, -1)
+        size = settings.batch_size // length
         for _ in range(settings.n_epochs):
             order = self._generator.permutation(indices.shape[1])
             for first in range(0, len(order), size):

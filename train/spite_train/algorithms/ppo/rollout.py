@@ -45,9 +45,12 @@ class Rollout(NamedTuple):
 class Policy(Protocol):
     """A network with its optimiser: any torch module, or the compiled `MoveScorer`."""
 
-    no_memory: np.ndarray  # A seat's state as a game begins. It is empty unless it is recurrent.
     players: int
     is_thread_safe: bool  # Whether several threads may be in `act` at once.
+
+    @property
+    def no_memory(self) -> np.ndarray:
+        """A seat's state as a game begins. It is empty unless the network is recurrent."""
 
     def empty_seen(self, column: Callable[..., np.ndarray]) -> Any:
         """Room for what it is shown. `column(dtype, *shape)` makes an array of a rollout."""
@@ -58,7 +61,7 @@ class Policy(Protocol):
     def act(
         self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray
     ) -> None:
-        """Fill in one step: what it sees, its actions, log-probabilities and values. Update the memories."""
+        """Fill in a step's `seen`, actions, log-probabilities and values. Update the memories."""
 
     def backward(
         self, samples: Rollout, batches: Iterable[Minibatch], first_memories: np.ndarray

@@ -1,6 +1,7 @@
 """Draws each game's move. Most slots are illegal, and torch would work through them all."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ RULED_OUT = np.float32(-1e30)  # For a logit of minus infinity, so that entropie
 
 
 @jit.vectorised
-def softmax(logits: np.ndarray, probabilities: np.ndarray) -> tuple[float, float]:
+def softmax(logits: np.ndarray, probabilities: np.ndarray) -> tuple[Any, Any]:
     """Also tells the logarithm of the sum of the exponentials, and the entropy."""
     top, total, weighted = logits[0], np.float32(0), np.float32(0)
     for move in range(len(logits)):

@@ -134,18 +134,13 @@ class TorchPolicy:
             outputs, terms = self._forward(tensors, batch.indices), np.zeros(len(TERMS))
             logits, *values = map(_as_floats, outputs)
             gradients = [masked_policy_losses(batch, logits, samples.seen.masks, terms)]
-            # Beside a critic, the network's own values still learn, for `explain`.
-            for each, terms_of in zip(
-                values, (batch, batch._replace(clip_range_vf=np.inf)), strict=False
-            ):
+            for each in values:
                 gradients.append(np.empty_like(each))
-                value_losses(terms_of, 0, each, gradients[-1], terms)
-            learning = [
-                (x, self._tensor(g).to(x.dtype))
-                for x, g in zip(outputs, gradients, strict=True)
-                if x.requires_grad
-            ]
-            torch.autograd.backward(*zip(*learning, strict=True))
+                value_losses(batch, 0, each, gradients[-1], terms)
+                batch = batch._replace(clip_range_vf=np.inf)  # A second head has no old values.
+            learning = [index for index, each in enumerate(outputs) if each.requires_grad]
+            by_outputs = [self._tensor(gradients[index]).to(outputs[index]) for index in learning]
+            torch.autograd.backward([outputs[index] for index in learning], by_outputs)
             yield terms
 
     def step(self, rate: float, max_grad_norm: float) -> None:
@@ -163,7 +158,7 @@ class TorchPolicy:
         return torch_learning.restore(state, self.network, self.optimiser)
 
     def _forward(self, samples: Samples, indices: np.ndarray) -> list[Tensor]:
-        """The logits and the values. With a critic, its values and then the network's own."""
+        """Logits and values. After a critic's come the network's own, which serve `explain`."""
         pick = partial(torch.index_select, dim=0, index=self._tensor(indices))
         observations, masks = each_part(pick, samples.seen.observations), pick(samples.seen.masks)
         observations = inputs_for(self.network, observations)

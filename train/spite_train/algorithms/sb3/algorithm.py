@@ -21,8 +21,8 @@ from spite_env.play import Agent, derive_seed
 from spite_train.algorithms import torch_learning
 from spite_train.algorithms.interface import Arrays, UserCode
 from spite_train.algorithms.sb3.settings import SB3Settings
-from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 from spite_train.algorithms.shared_keys import TERMS
+from spite_train.integrations.sb3 import SpiteMaliceVecEnv
 from spite_train.settings.common import CommonSettings
 
 

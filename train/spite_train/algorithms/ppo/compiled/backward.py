@@ -71,7 +71,7 @@ def _through_head(scorer: Scorer, block: Block, gradients: Gradients, head: int,
 def _back_to(
     scorer: Scorer, block: Block, gradients: Gradients, first: int, head: int, rows: int
 ) -> None:
-    """From the gradients by the outputs of the `head` to those by the outputs of its `first` layer."""
+    """From the gradients by the `head`'s outputs to those by its `first` layer's."""
     _through_head(scorer, block, gradients, head, rows)
     for index in range(head - 1, first, -1):
         layer, inputs = scorer.layers[index], block.outputs[index - 1]

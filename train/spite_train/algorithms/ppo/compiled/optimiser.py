@@ -36,15 +36,13 @@ class Optimiser:
         side = self._matrices[:, 1:3].max(initial=0) + LANES - 1 & -LANES
         self._work = aligned_zeros(4 * side * side, np.float32).reshape(4, side * side)
 
-    def step(self, parts: np.ndarray, rate: float, max_norm: float, decay: float = 0.0) -> None:
+    def step(self, parts: np.ndarray, rate: float, max_norm: float) -> None:
         """Apply the sum of the parts, which are gradients, and clear them."""
         self.updates += 1
         gradients, changes = parts[0], self._changes
         _gather(parts, max_norm)
         _adam(gradients, self.means, self.squares, self.updates, changes)
         _muon(gradients, self.means, self._matrices, self._work, changes)
-        if decay:
-            self.weights *= 1 - rate * decay
         _apply(self.weights, changes, rate, gradients)
 
 

@@ -25,8 +25,6 @@ from spite_train.algorithms.ppo.rollout import Rollout
 from spite_train.algorithms.starts import load_start
 from spite_train.settings.common import CommonSettings
 
-X = {}
-
 
 class CompiledPolicy:
     no_memory, is_thread_safe = np.zeros(0, np.float32), True
@@ -42,7 +40,6 @@ class CompiledPolicy:
         )
         self._parts = aligned_zeros(self._threads * size, np.float32).reshape(-1, size)
         self._transposed = aligned_zeros(size, np.float32)
-        self.average = self.scorer.weights.copy()
 
     def _drawn(self, seed: int) -> Arrays:
         """From the ranges that torch gives a new `Linear`."""
@@ -65,21 +62,11 @@ class CompiledPolicy:
     def act(
         self, games: SingleAgentGames, now: Rollout, draws: np.ndarray, memories: np.ndarray
     ) -> None:
-        records, outputs = games.games.records, (now.actions, now.log_probs, now.values)
+        given = games.games.records, games.slots, now.seen, draws
+        outputs = now.actions, now.log_probs, now.values
 
         def work(_: int, part: slice) -> None:
-            block, _ = self._scratch()
-            kernels.act(
-                self.scorer,
-                block,
-                records,
-                games.slots,
-                now.seen,
-                draws,
-                part.start,
-                part.stop,
-                *outputs,
-            )
+            kernels.act(self.scorer, self._scratch()[0], *given, part.start, part.stop, *outputs)
 
         side_by_side(work, shares(len(draws), games.games.threads))
 
@@ -108,16 +95,10 @@ class CompiledPolicy:
             yield terms[:, : len(TERMS)].sum(0)
 
     def step(self, rate: float, max_grad_norm: float) -> None:
-        self.optimiser.step(self._parts, rate, max_grad_norm, X.get("wd", 0))
-        if ema := X.get("ema"):
-            self.average += max(ema, 1 / self.optimiser.updates) * (
-                self.scorer.weights - self.average
-            )
+        self.optimiser.step(self._parts, rate, max_grad_norm)
 
     def model(self) -> Model:
-        return replace(
-            self._model, weights=self._named(self.average if X.get("ema") else self.scorer.weights)
-        )
+        return replace(self._model, weights=self._named(self.scorer.weights))
 
     def state(self, steps: int) -> Arrays:
         weights, optimiser = self._named(self.scorer.weights), self.optimiser
