@@ -1,21 +1,6 @@
-# The network of ppo-moves, against greedy at Skip-Bo for two.
+# ppo-moves at Skip-Bo for two.
 environment: SpiteMalice-v0
 algorithm: ppo
 seed: 0
-total_steps: 3_000_000
-threads: 2
 env:
   rules: skipbo
-  encoding: moves
-  opponent: greedy
-  progress_reward: 0.1
-  draw_reward: -3  # Else a learner that is behind would stall, to stop losing lead_reward.
-ppo:
-  n_envs: 512
-  n_steps: 8
-  batch_size: 1024
-  learning_rate: 1e-2
-  gamma: 0.99
-  gae_lambda: 0.75
-  ent_coef: 0.02
-  lead_reward: 0.2

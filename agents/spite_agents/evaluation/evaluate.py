@@ -51,7 +51,8 @@ def evaluate(
         max_actions: A game of this length is truncated. It counts as a draw, and is reported apart.
         sample: Each policy samples, in place of taking its likeliest action. Refused if no agent is
             one.
-        threads: Used when all agents are compiled: the built-in ones and `td` models.
+        threads: Used when all agents are compiled: the built-in ones, `td` models, and a
+            `MoveScorer` that does not sample.
         progress: Show a progress bar, if standard error is a terminal.
         trust_code: Let code run that is stored in a run folder or a `.zip`.
 

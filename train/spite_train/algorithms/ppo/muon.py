@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from spite_train.algorithms.ppo.constants import MEAN_DECAY, MUON_SIZE, NEWTON_SCHULZ
+from spite_train.algorithms.ppo.constants import MEAN_DECAY, MUON_SIZE, NEGLIGIBLE, NEWTON_SCHULZ
 
 
 class Muon(torch.optim.Adam):
@@ -25,8 +25,9 @@ class Muon(torch.optim.Adam):
             ahead = weights.grad.lerp(
                 state["exp_avg"].lerp_(weights.grad, 1 - MEAN_DECAY), MEAN_DECAY
             )
+            ahead = torch.hardshrink(ahead.float(), NEGLIGIBLE)
             size = group["lr"] * MUON_SIZE * math.sqrt(max(weights.shape))
-            weights.sub_(_orthogonalised(ahead.float()), alpha=size)
+            weights.sub_(_orthogonalised(ahead), alpha=size)
             weights.grad = None  # So that Adam passes it over.
         super().step()
 

@@ -40,19 +40,19 @@ class PPOSettings(shared.SharedSettings):
     learner = "spite_train.algorithms.ppo.algorithm:PPO"
 
     n_envs: Integer = Field(1024, ge=1, le=MAX_BATCH)
-    n_steps: Integer = Field(8, ge=1)
+    n_steps: Integer = Field(16, ge=1)
     batch_size: Integer = Field(2048, ge=2)
     n_epochs: Integer = Field(1, ge=1, le=1000)
-    learning_rate: Number = Field(1e-2, gt=0)
+    learning_rate: Number = Field(1.5e-2, gt=0)
     schedule: shared.Schedule = "linear"
-    gae_lambda: Share = 0.75
+    gae_lambda: Share = 0.82
     ent_coef: Number = Field(0.02, ge=0)
     optimizer: Annotated[Literal["muon", "adam"], ANY_CASE] = "muon"
     """`adam`, or `muon`, which steps each matrix along its orthogonalised momentum, and leaves the
     other parameters to Adam. Its steps are scaled to suit the same rates."""
     mirror_share: Share = 0.0
     """The share of games in which the learner plays every seat."""
-    lead_reward: Reward = 0.2
+    lead_reward: Reward = 0.15
     """Paid for each payoff card of the learner's, and charged for each of the opponent's. With
     more seats, the charge is for the mean of the others'."""
     reward: str | None = None
@@ -101,7 +101,7 @@ class PPOSettings(shared.SharedSettings):
             "total_steps": 8_000_000,
             "threads": 2 if is_scorer else 1,
             # If a draw cost less, a learner that is behind would stall, to stop losing its lead.
-            "env": {"encoding": encoding, "progress_reward": 0.1, "draw_reward": -3.0},
+            "env": {"encoding": encoding, "progress_reward": 0.05, "draw_reward": -3.0},
         }
 
     def network_for(self, config: CommonSettings) -> str:

@@ -12,11 +12,10 @@ from spite_train.algorithms.ppo.constants import (
     EPSILON,
     MEAN_DECAY,
     MUON_SIZE,
+    NEGLIGIBLE,
     NEWTON_SCHULZ,
     SQUARE_DECAY,
 )
-
-_TINY = np.float32(1e-30)  # The averages of unused features would decay into slow subnormals.
 
 
 class Optimiser:
@@ -65,6 +64,7 @@ def _gather(parts: np.ndarray, max_norm: float) -> None:
 def _adam(
     gradients: np.ndarray, means: np.ndarray, squares: np.ndarray, updates: int, changes: np.ndarray
 ) -> None:
+    tiny = np.float32(NEGLIGIBLE)
     mean_share = np.float32(1 - math.pow(MEAN_DECAY, updates))
     square_share = np.float32(1 - math.pow(SQUARE_DECAY, updates))
     for index in range(len(gradients)):
@@ -73,7 +73,7 @@ def _adam(
         square = squares[index] + np.float32(1 - SQUARE_DECAY) * (
             gradient * gradient - squares[index]
         )
-        means[index], squares[index] = mean * (abs(mean) > _TINY), square * (square > _TINY)
+        means[index], squares[index] = mean * (abs(mean) > tiny), square * (square > tiny * tiny)
         changes[index] = mean / mean_share / (np.sqrt(square / square_share) + np.float32(EPSILON))
 
 
