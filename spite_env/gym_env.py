@@ -210,6 +210,7 @@ class SpiteMaliceEnv(gymnasium.Env[Observation, SupportsIndex]):
         position = start_position(options, games.rules)
         seed = None if seed is None else resolve_seed(seed)
         super().reset(seed=seed)
+        self._batch.compile_for_one()
         self._batch.reset(games.all_rows, [seed], position)
         self._viewer.start_game()
         observation, _, _, _, info = self._conclude()

@@ -2,7 +2,7 @@
 
 from spite_env.jit.bits import count, lowest
 from spite_env.jit.cache import cache_apart
-from spite_env.jit.decorator import jit
+from spite_env.jit.decorator import compile_together, jit
 from spite_env.jit.lanes import (
     add_pairs,
     add_scaled,

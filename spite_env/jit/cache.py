@@ -24,6 +24,7 @@ import numba
 import platformdirs
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from spite_env.inputs.files import write_atomically
@@ -38,7 +39,7 @@ class KernelCache(NullCache):
         self._kernel = kernel
 
     def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
-        target_context.refresh()
+        rtsys.initialize(target_context)  # The rest of Numba is needed only to compile.
         for path in self._paths(sig, target_context):
             with contextlib.suppress(OSError):
                 content = path.read_bytes()

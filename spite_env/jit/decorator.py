@@ -1,79 +1,129 @@
 """The one `jit`."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+import contextlib
+import gc
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, TypeVar, cast
 
-from numba.core import config, types
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Flags, compile_extra
+from numba import typeof
+from numba.core import config, sigutils, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.errors import NumbaError
 from numba.core.registry import CPUDispatcher
 from numba.core.typing import make_concrete_template
 
 from spite_env.errors import InputError
 from spite_env.jit.cache import KernelCache
+from spite_env.jit.contexts import loading_only_basics, typing_context
+from spite_env.jit.linking import link
+from spite_env.jit.lowering import Lowered
+from spite_env.jit.notice import count_compiled
+from spite_env.jit.optimising import optimiser
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-
-class _LinkedOnly(JITCodeLibrary):
-    """Code that is only ever linked into a caller, so it needs no machine code of its own."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+Types: TypeAlias = tuple[Any, ...]  # Those of a call's arguments.
 
 
 class _Kernel(CPUDispatcher):
-    """Python calls the cached form. Other kernels link in a bare one, which is quicker to make."""
+    """Python calls its machine code, which is cached. Other kernels link in its lowered form."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         super().__init__(function, locals={}, targetoptions=options)
         self._cache = KernelCache(self)
-        self._linked: dict[Any, Any] = {}  # Signatures, by their arguments.
+        self._lowered: dict[Any, Lowered] = {}
 
     def compile(self, sig: Any) -> Any:
-        if config.DISABLE_JIT:
-            raise InputError(
-                "spite-env cannot run under NUMBA_DISABLE_JIT, as its rules rely on compiled "
-                "integers; unset it. To step through the rules in a debugger, use "
-                "tests/env/engine/plain_rules.py, which states them in plain Python"
-            )
-        return super().compile(sig)
+        args = tuple(sigutils.normalize_signature(sig)[0])
+        _provide([(self, args)])
+        return self.overloads[args].entry_point
+
+    def load(self, args: Types) -> bool:
+        """Tells whether it has machine code for these types, here or in the cache."""
+        if args not in self.overloads and (kept := self._cache.load_overload(args, self.targetctx)):
+            self.add_overload(kept)
+        return args in self.overloads
+
+    def keep(self, args: Types, compiled: Any) -> None:
+        self._cache_misses[args] += 1
+        self._cache.save_overload(args, compiled)
+        self.add_overload(compiled)
+
+    def lowered(self, args: Types) -> Lowered:
+        if args not in self._lowered:
+            count_compiled()
+            made = Lowered(self.py_func, args, self.targetoptions)
+            self.targetctx.insert_user_function(self.get_overload(args), made.descriptor, [made])
+            self._lowered[args] = made
+            optimiser.offer(made)
+        return self._lowered[args]
 
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Unless they are widened, every constant and every int8 field compiles its own copy.
         pysig, args = self._compiler.fold_argument_types(tuple(map(_widen, args)), kws)
-        if (args := tuple(args)) not in self._linked:
-            self._linked[args] = self._compile_to_link(args)
-        name = self.py_func.__name__
-        return make_concrete_template(name, name, [self._linked[args]]), pysig, args, {}
+        name, signature = self.py_func.__name__, self.lowered(tuple(args)).signature
+        return make_concrete_template(name, name, [signature]), pysig, args, {}
 
     def get_overload(self, sig: Any) -> Any:
         return self, tuple(sig)
-
-    def _compile_to_link(self, args: Any) -> Any:
-        flags, context = Flags(), self.targetdescr.target_context
-        self.targetdescr.options.parse_as_flags(flags, self.targetoptions)
-        flags.no_cpython_wrapper = flags.no_compile = True
-        library = _LinkedOnly(context.codegen(), self.py_func.__name__)
-        done = compile_extra(self.typingctx, context, self.py_func, args, None, flags, {}, library)
-        context.insert_user_function(self.get_overload(args), done.fndesc, [library])
-        return done.signature
 
 
 class _Abstract(_Kernel):
     """A call is compiled as one of the kernel of this name in its first argument's class."""
 
-    def get_call_template(self, args: Any, kws: Any) -> Any:
-        return self._method(args).get_call_template(args, kws)
+    def lowered(self, args: Types) -> Lowered:
+        return self._method(args).lowered(args)
 
     def get_overload(self, sig: Any) -> Any:
         return self._method(sig).get_overload(sig)
 
     def _method(self, args: Any) -> _Kernel:
         return getattr(args[0].instance_class, self.py_func.__name__)
+
+
+def compile_together(*calls: tuple[Any, ...]) -> None:
+    """Get ready for these calls, each a kernel and its arguments, without making them.
+
+    That is quicker than one by one, as LLVM works on one kernel while Python works on the next.
+    """
+    if new := [call for call in calls if not call[0].overloads]:  # Finding types takes long.
+        _provide([(kernel, tuple(map(typeof, args))) for kernel, *args in new])
+
+
+@global_compiler_lock
+def _provide(wanted: list[tuple[_Kernel, Types]]) -> None:
+    if config.DISABLE_JIT:
+        raise InputError(
+            "spite-env cannot run under NUMBA_DISABLE_JIT, as its rules rely on compiled "
+            "integers; unset it. To step through the rules in a debugger, use "
+            "tests/env/engine/plain_rules.py, which states them in plain Python"
+        )
+    if missing := [(kernel, args) for kernel, args in wanted if not kernel.load(args)]:
+        with _without_collecting():
+            with contextlib.suppress(NumbaError, NotImplementedError), loading_only_basics():
+                _compile(missing)
+                return
+            typing_context.cache_clear()  # The rest of Numba may give other answers.
+            _compile(missing)
+
+
+def _compile(wanted: list[tuple[_Kernel, Types]]) -> None:
+    with optimiser.working_ahead():
+        lowered = [kernel.lowered(args) for kernel, args in wanted]
+    for (kernel, args), each in zip(wanted, lowered, strict=True):
+        if args not in kernel.overloads:
+            kernel.keep(args, link(each))
+
+
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes millions of objects, which the collector would keep going through."""
+    was_enabled = gc.isenabled()
+    try:
+        gc.disable()
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _widen(argument: Any) -> Any:
@@ -93,8 +143,9 @@ class _Jit:
     """
 
     def __call__(self, function: F, **options: Any) -> F:
-        options.setdefault("nogil", True)
-        options.update(nopython=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+        # What is left out, Numba would take from whichever caller is compiled first.
+        options = {"nogil": True, "forceinline": False, "fastmath": False} | options
+        options.update(nopython=True, error_model="numpy", _nrt=False)
         return cast(F, _Kernel(function, options))
 
     def small(self, function: F) -> F:

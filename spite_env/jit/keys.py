@@ -19,6 +19,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.core.extending import _Intrinsic
 
 _LIBRARIES = {"numpy", "math", "numba", "llvmlite"}  # Their versions stand for them.
+_COMPILER = "decorator", "contexts", "inference", "short_forms", "lowering", "optimising", "linking"
 
 
 def kernel_key(kernel: Dispatcher, signature: Any, processor: Any) -> str:
@@ -28,8 +29,8 @@ def kernel_key(kernel: Dispatcher, signature: Any, processor: Any) -> str:
 @functools.cache
 def _toolchain() -> str:
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
-    decorator = Path(__file__).with_name("decorator.py").read_bytes()
-    return _digest([versions, config.BOUNDSCHECK, config.OPT, decorator])
+    compiler = [Path(__file__).with_name(f"{name}.py").read_bytes() for name in _COMPILER]
+    return _digest([versions, config.BOUNDSCHECK, config.OPT, compiler])
 
 
 @functools.cache

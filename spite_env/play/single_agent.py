@@ -16,7 +16,7 @@ from spite_env.engine.generator import AGENT
 from spite_env.engine.state import unsigned
 from spite_env.errors import InputError, PlayError
 from spite_env.inputs.checks import check_choice, check_keys
-from spite_env.jit import jit
+from spite_env.jit import compile_together, jit
 from spite_env.notation.positions import Position
 from spite_env.play.adapters import Opponent, adapt
 from spite_env.play.agent import Agent
@@ -27,6 +27,7 @@ from spite_env.play.array_kernels import (
     RANDOM_SEAT,
     Record,
     act_or_forfeit,
+    deal_rows,
     fetch_ahead,
     is_live,
     is_terminated,
@@ -36,6 +37,7 @@ from spite_env.play.array_kernels import (
     seat_learners,
     write_outcomes,
 )
+from spite_env.play.compiled import Greedy
 from spite_env.play.encoder_kernels import LEARNER, write_action_mask
 from spite_env.play.encoders import Encoded, find_encoding, full_states
 from spite_env.play.encoding import EncodingLike
@@ -43,6 +45,7 @@ from spite_env.play.game import Episode, episode_of, require_unfinished
 from spite_env.play.guard import cut_short
 from spite_env.play.lineup import as_one_opponent, is_lineup, members_of, names_by_seat
 from spite_env.play.seeds import derive_seed, resolve_seed
+from spite_env.play.turns import play_greedily
 from spite_env.switches import Rules, RulesLike
 
 FORFEIT_ADVICE = (
@@ -198,6 +201,19 @@ class SingleAgentGames:
     def take_up(self, records: np.ndarray, opponent: Agent) -> None:
         """Go on from copies of another batch's rows, against this opponent, in place of a reset."""
         self.games.records[:], self._opponent, self._is_seeded = records, opponent, True
+
+    def compile_for_one(self) -> None:
+        """The large kernels of a lone game. The one that leaves LLVM the most to do comes first."""
+        if self._is_seeded:
+            return
+        games, rows = self.games, self.games.all_rows
+        calls: list[tuple[Any, ...]] = []
+        if isinstance(self._opponent, Greedy):
+            calls.append((play_greedily, games.records, games.log, rows, 0, rows, True))
+        calls.append((move_learners, games.records, games.log, rows, rows, self._scratch))
+        if not self.encoder.has_own_slots:
+            calls.append((time_step_of_one, games.records, np.empty(0, FLOAT32), np.empty(0, INT8)))
+        compile_together(*calls, (deal_rows, games.records, rows))
 
     def time_step_of_one(self) -> tuple[Observation, np.ndarray, float, bool, bool]:
         """`time_step` for a lone game. For the tensor it takes half the time."""

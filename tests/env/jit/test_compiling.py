@@ -201,3 +201,18 @@ def test_no_kind_of_input_compiles_a_function_again():
     use(np.uint8, awkward, lambda thing: pickle.loads(pickle.dumps(thing)))
     use(np.array, list, lambda thing: thing)
     assert signatures() == before
+
+
+def test_a_first_game_calls_what_was_compiled_together_for_it():
+    play = """
+import gymnasium as gym, spite_env
+env = gym.make("SpiteMalice-v0")
+def signatures():
+    return {f: f.signatures for f in compiled if f.overloads}
+env.unwrapped._batch.compile_for_one()
+before = signatures()
+env.step(env.reset(seed=0)[1]["action_mask"].argmax())
+print(len(before), before.items() <= signatures().items())
+"""
+    process = start_python(f"import spite_env\n{DISPATCHERS}{play}")
+    assert output_of(process).split() == ["4", "True"]
