@@ -9,6 +9,7 @@ import contextlib
 import difflib
 import importlib
 import io
+import logging
 import os
 import sys
 import warnings
@@ -57,6 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    if argv is None:  # The process is ours, so even a log is told why it waits for the compiler.
+        logging.getLogger("spite_env.compiling").handlers = [_Teller()]
     try:
         with warnings.catch_warnings(), _keeping_interrupts():
             warnings.showwarning = _show_warning
@@ -145,6 +148,11 @@ class _ShowVersion(argparse.Action):
 
         print(f"spite-env {version('spite-env')}")
         parser.exit()
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 from spite_agents import evaluate
 from spite_cli.entry import COMMANDS
+from spite_env.jit.notice import NOTICE
 
 SPITE = [sys.executable, "-m", "spite_cli"]
 
@@ -83,7 +84,8 @@ def test_a_closed_pipe_ends_the_command_quietly_and_loses_no_file():
         stderr=subprocess.PIPE,
     )
     os.close(writer)
-    assert (out.returncode, out.stderr) == (141, b"") and len(list(Path().glob("game-*"))) == 1
+    assert out.returncode == 141 and len(list(Path().glob("game-*"))) == 1
+    assert out.stderr.decode().strip() in ("", NOTICE)
 
 
 @pytest.mark.slow
