@@ -157,6 +157,6 @@ import gc, sys, {package}
 print({heavy} & set(sys.modules))
 from spite_env.jit.decorator import _Kernel
 kernels = [each for each in gc.get_objects() if type(each) is _Kernel]
-print(len(kernels) > 50, sum(len(each.signatures) + len(each._linked) for each in kernels))
+print(len(kernels) > 50, sum(len(each.signatures) + len(each._lowered) for each in kernels))
 """
     assert output_of(start_python(script)).split() == ["set()", "True", "0"]
