@@ -1,6 +1,6 @@
 """The second step of compiling a kernel: from typed statements to LLVM's text.
 
-Each kernel is lowered once in a process, and nothing is optimised until it is linked.
+Each kernel is lowered once in a process, whether Python or another kernel calls it.
 """
 
 import functools
