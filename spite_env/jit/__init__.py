@@ -12,9 +12,13 @@ from spite_env.jit.lanes import (
     as_floats,
     clamped,
     differing,
+    exp,
+    filled,
+    larger,
     load2,
     load32,
     load64,
+    max_of,
     minus,
     plus,
     put,
@@ -23,6 +27,7 @@ from spite_env.jit.lanes import (
     sum_of,
     times,
     where_positive,
+    where_set,
     zeros_like,
 )
 from spite_env.jit.records import as_bytes, prefetch

@@ -4,6 +4,7 @@ The compiler splits one into whatever the processor has. No sum is reordered, an
 fuses a product, so without it every processor gives the same bits.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -132,9 +133,35 @@ def _small_square(builder: Any, vector: Any) -> Any:
     return builder.trunc(builder.lshr(builder.mul(wide, wide), _each(wide.type, 16)), vector.type)
 
 
-def _rectified(builder: Any, vector: Any) -> Any:
-    zeros = _each(vector.type, 0)
-    return builder.select(builder.fcmp_ordered("<", vector, zeros), zeros, vector)
+def _larger(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", first, second), second, first)
+
+
+def _exp(builder: Any, vector: Any) -> Any:
+    """As 2ⁿ eʳ, with a whole n, and an r so small that seven terms of its series will do."""
+    kind, integers = vector.type, ir.VectorType(INT32, vector.type.count)
+    rounder = _each(kind, 1.5 * 2**23)  # Adding it leaves n in the lowest bits.
+    rounded = builder.fadd(builder.fmul(vector, _each(kind, 1 / math.log(2))), rounder)
+    whole = builder.fsub(rounded, rounder)
+    rest, series = (
+        builder.fsub(vector, builder.fmul(whole, _each(kind, math.log(2)))),
+        _each(kind, 1 / 720),
+    )
+    for power in reversed(range(6)):
+        product = builder.fmul(series, rest)
+        series = builder.fadd(product, _each(kind, 1 / math.factorial(power)))
+    exponent = builder.shl(builder.bitcast(rounded, integers), _each(integers, 23))
+    return builder.fmul(
+        series, builder.bitcast(builder.add(exponent, _each(integers, 127 << 23)), kind)
+    )
+
+
+def _where_set(builder: Any, vector: Any, bits: Any, other: Any) -> Any:
+    size = vector.type.count
+    flags = builder.bitcast(
+        builder.trunc(bits, ir.IntType(size)), ir.VectorType(ir.IntType(1), size)
+    )
+    return builder.select(flags, vector, _repeated(builder, other, size))
 
 
 def _where_positive(builder: Any, gate: Any, vector: Any) -> Any:
@@ -142,10 +169,15 @@ def _where_positive(builder: Any, gate: Any, vector: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", gate, zeros), vector, zeros)
 
 
-def _total(builder: Any, vector: Any) -> Any:
-    while half := vector.type.count // 2:
-        vector = builder.fadd(*(_picked(builder, vector, range(at, at + half)) for at in (0, half)))
-    return builder.extract_element(vector, INT32(0))
+def _reduction(combine: Callable[..., Any]) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        while half := vector.type.count // 2:
+            vector = combine(
+                builder, *(_picked(builder, vector, range(at, at + half)) for at in (0, half))
+            )
+        return builder.extract_element(vector, INT32(0))
+
+    return _operation(emit, lambda lanes: lanes.dtype)
 
 
 def _differing(builder: Any, first: Any, second: Any) -> Any:
@@ -167,9 +199,13 @@ add_fused = _operation(_add_fused)  # The same, in one instruction where the pro
 add_pairs = _operation(_add_pairs)  # total[i] + pair[0] * weights[2i] + pair[1] * weights[2i + 1]
 clamped = _operation(_clamped)  # From zero to a limit, which has the type of a lane.
 small_square = _operation(_small_square)  # x * x // 1024, for 16-bit x from 0 to 5,792.
-rectified = _operation(_rectified)  # ReLU, which lets a NaN through.
+filled = _operation(lambda builder, a, number: _repeated(builder, number, a.type.count))
+larger = _operation(_larger)  # Of floats. A NaN in the first gets through.
+rectified = _operation(lambda builder, a: _larger(builder, a, _each(a.type, 0)))
+exp = _operation(_exp)  # From -80 to 80, and not in a `vectorised` kernel, which would reorder it.
+where_set = _operation(_where_set)  # The first, with a number in each lane whose bit is not set.
 where_positive = _operation(_where_positive)  # The second, with zeros where the first is not.
-sum_of = _operation(_total, lambda lanes: lanes.dtype)
+sum_of, max_of = _reduction(lambda builder, a, b: builder.fadd(a, b)), _reduction(_larger)
 differing = _operation(_differing, lambda _: types.int64)  # A bit for each lane.
 as_floats = _operation(
     lambda builder, a: builder.sitofp(a, ir.VectorType(ir.FloatType(), a.type.count)),

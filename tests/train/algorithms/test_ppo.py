@@ -155,8 +155,7 @@ def test_a_restored_optimiser_takes_the_step_that_the_first_would(optimizer):
     for ppo in first, second:
         for weights in ppo.policy.network.parameters():
             weights.grad = torch.ones_like(weights)
-        ppo.policy.optimiser.param_groups[0]["lr"] = 0.01
-        ppo.policy.optimiser.step()
+        ppo.policy.step(0.01, 100)
     np.testing.assert_equal(second.state(), first.state())
 
 

@@ -79,16 +79,15 @@ def test_advantages_loss_gradients_and_weights_are_those_of_maskable_ppo(
     advantages = ours.advantages(SETTINGS["gamma"], SETTINGS["gae_lambda"])
     np.testing.assert_allclose(advantages, buffer.advantages, atol=1e-5)
 
-    gradients = {}
-    for name, optimiser, parameters in (
-        ("ours", ours.policy.optimiser, list(ours.policy.network.parameters())),
-        ("theirs", theirs.policy.optimizer, layers_of(theirs.policy)),
-    ):
-        optimiser.register_step_pre_hook(
-            lambda *_, name=name, parameters=parameters: gradients.setdefault(name, []).append(
-                torch.cat([each.grad.flatten() for each in parameters])
-            )
-        )
+    gradients, step = {"ours": [], "theirs": []}, ours.policy.step
+
+    def note(name, parameters):
+        gradients[name].append(torch.cat([each.grad.flatten() for each in parameters]))
+
+    ours.policy.step = lambda *terms: step(*terms) or note("ours", ours.policy.network.parameters())
+    theirs.policy.optimizer.register_step_pre_hook(
+        lambda *_: note("theirs", layers_of(theirs.policy))
+    )
     metrics = ours.update(advantages, SETTINGS["learning_rate"])
     theirs.train()
 

@@ -135,8 +135,8 @@ def test_a_first_release_checkpoint_gives_each_parameter_its_own_moments():
     )
     ppo.restore(saved.algorithm)
     np.testing.assert_equal(ppo.state(), saved.algorithm)
-    for weights in ppo.policy.network.parameters():
-        assert ppo.policy.optimiser.state[weights]["exp_avg"].shape == weights.shape
+    for index, weights in enumerate(ppo.policy.network.parameters()):
+        assert saved.algorithm[f"adam/{index}/exp_avg"].shape == weights.shape
     assert steps_of(train(folder, overrides={"total_steps": 2048}, resume=True)) == 2048
 
 

@@ -143,7 +143,8 @@ class PPO:
         return self.policy.model()
 
     def state(self) -> Arrays:
-        return self.policy.state(self.steps)
+        return {"steps": np.array([self.steps]), **self.policy.state()}
 
     def restore(self, state: Arrays) -> None:
-        self.steps = self.policy.restore(state)
+        self.steps = int(state["steps"][0])
+        self.policy.restore(state)

@@ -1,7 +1,7 @@
 """PPO's loss for one sample, and its gradients by the logits and the value.
 
 It is the loss of sb3-contrib's MaskablePPO, and the tests hold it to that. It is compiled because
-most slots are illegal, and torch would work through them all, many times over.
+torch would take as long over it as over a small network.
 """
 
 import math
@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spite_agents.models.compiled.layers import LANES
 from spite_env.engine import unsigned
-from spite_env.jit import jit
-from spite_train.algorithms.ppo.sampling import list_legal, softmax
+from spite_env.jit import CACHE_LINE, add_fused, filled, jit, load32, prefetch, put, times
+from spite_train.algorithms.ppo.sampling import Softmax, read_masked, weigh
 from spite_train.algorithms.shared_keys import TERMS
 
 LOSS, POLICY_LOSS, VALUE_LOSS, ENTROPY_LOSS, APPROX_KL, CLIP_FRACTION = range(len(TERMS))
@@ -44,33 +45,29 @@ def mean_and_std(numbers: np.ndarray, indices: np.ndarray) -> tuple[float, float
     return total / len(indices), math.sqrt(squares / (len(indices) - 1))
 
 
-@jit.vectorised
-def policy_loss(
-    batch: Minibatch,
-    index: int,
-    logits: np.ndarray,
-    taken: int,
-    gradients: np.ndarray,
-    terms: np.ndarray,
-) -> None:
-    """The clipped objective and the entropy, of the legal moves' logits. It adds to the `terms`."""
-    share, advantage = (
-        1 / len(batch.indices),
-        (batch.advantages[index] - batch.advantage_mean) / batch.advantage_std,
-    )
-    log_total, entropy = softmax(logits, gradients)
-    log_ratio = np.float64(logits[taken] - log_total - batch.old_log_probs[index])
+@jit
+def policy_loss(batch: Minibatch, index: int, room: Softmax, count: int, terms: np.ndarray) -> None:
+    """The clipped objective and the entropy, which it adds to the `terms`.
+
+    The softmax holds the sample's logits, and its weights become the gradients by them.
+    """
+    share, action = 1 / len(batch.indices), batch.actions[index]
+    advantage = (batch.advantages[index] - batch.advantage_mean) / batch.advantage_std
+    total, entropy = weigh(room, count)
+    log_ratio = np.float64(room.logits[action] - math.log(total) - batch.old_log_probs[index])
     ratio = math.exp(log_ratio)
     clipped = min(max(ratio, 1 - batch.clip_range), 1 + batch.clip_range)
     is_held = advantage * clipped < advantage * ratio
     objective = advantage * (clipped if is_held else ratio)
 
-    by_log_prob = np.float32(0 if is_held else -share * objective)
-    by_entropy = np.float32(share * batch.ent_coef)
-    for move in range(len(logits)):
-        probability, log_prob = gradients[unsigned(move)], logits[unsigned(move)] - log_total
-        gradients[unsigned(move)] = probability * (by_entropy * (log_prob + entropy) - by_log_prob)
-    gradients[taken] += by_log_prob
+    # A move of probability p gets p (by_entropy (log p + entropy) − by_log_prob).
+    by_log_prob, by_entropy = 0.0 if is_held else -share * objective, share * batch.ent_coef
+    slope = np.float32(by_entropy / total)
+    offset = np.float32((by_entropy * (entropy - math.log(total)) - by_log_prob) / total)
+    for at in range(0, count, LANES):
+        logits, weights = load32(room.logits, at), load32(room.weights, at)
+        put(room.weights, at, times(weights, add_fused(filled(logits, offset), slope, logits)))
+    room.weights[action] += by_log_prob
 
     terms[LOSS] -= share * (objective + batch.ent_coef * entropy)
     terms[POLICY_LOSS] -= share * objective
@@ -89,9 +86,8 @@ def value_losses(
         index = batch.indices[first + place]
         value, old = np.float64(values[place]), batch.old_values[index]
         is_held = abs(value - old) > limit
-        error = (old + math.copysign(limit, value - old) if is_held else value) - batch.returns[
-            index
-        ]
+        value = old + math.copysign(limit, value - old) if is_held else value
+        error = value - batch.returns[index]
         gradients[place] = 0 if is_held else 2 * share * batch.vf_coef * error
         terms[LOSS] += share * batch.vf_coef * error * error
         terms[VALUE_LOSS] += share * error * error
@@ -101,28 +97,27 @@ def masked_policy_losses(
     batch: Minibatch, logits: np.ndarray, masks: np.ndarray, terms: np.ndarray
 ) -> np.ndarray:
     """For logits [samples, slots], and the whole rollout's masks. Gives their gradients."""
-    gradients, slots = np.zeros_like(logits), logits.shape[1]
-    room = np.empty(slots, np.int64), *np.empty((2, slots), np.float32)
-    _masked_losses(batch, logits, masks.view(np.int8), gradients, terms, *room)
+    gradients, room = np.empty_like(logits), Softmax.empty(logits.shape[1])
+    _masked_losses(batch, room, logits, masks.view(np.int8), gradients, terms)
     return gradients
 
 
 @jit
 def _masked_losses(
     batch: Minibatch,
+    room: Softmax,
     logits: np.ndarray,
     masks: np.ndarray,
     gradients: np.ndarray,
     terms: np.ndarray,
-    slots: np.ndarray,
-    legal: np.ndarray,
-    legal_gradients: np.ndarray,
 ) -> None:
-    for sample in range(len(logits)):
-        index = batch.indices[sample]
-        count, taken = list_legal(logits[sample], masks[index], slots, legal), 0
-        for move in range(count):
-            taken += slots[unsigned(move)] < batch.actions[index]
-        policy_loss(batch, index, legal[:count], taken, legal_gradients, terms)
-        for move in range(count):
-            gradients[sample, unsigned(slots[unsigned(move)])] = legal_gradients[unsigned(move)]
+    slots = logits.shape[1]
+    for sample, index in enumerate(batch.indices):
+        ahead = batch.indices[min(sample + 4, len(logits) - 1)]
+        for offset in range(0, slots + CACHE_LINE, CACHE_LINE):
+            prefetch(masks, 0, ahead * slots + offset)
+        read_masked(room, logits[sample], masks[index])
+        policy_loss(batch, index, room, slots, terms)
+        for first in range(0, slots, LANES):
+            at = min(first, slots - LANES)
+            put(gradients[sample], at, load32(room.weights, at))

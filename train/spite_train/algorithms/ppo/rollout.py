@@ -73,8 +73,7 @@ class Policy(Protocol):
 
     def model(self) -> Model: ...
 
-    def state(self, steps: int) -> Arrays:
-        """With the weights and the optimiser, in one form for both kinds."""
+    def state(self) -> Arrays:
+        """The weights and the optimiser, in one form for both kinds."""
 
-    def restore(self, state: Arrays) -> int:
-        """Tells the steps."""
+    def restore(self, state: Arrays) -> None: ...

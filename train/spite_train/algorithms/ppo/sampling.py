@@ -1,56 +1,100 @@
-"""Draws each game's move. Most slots are illegal, and torch would work through them all."""
+"""The softmax over a position's legal moves, and a draw from it, with vector instructions."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from spite_agents.models.compiled.layers import LANES
 from spite_env.engine import unsigned
-from spite_env.jit import differing, jit, load32, lowest, zeros_like
+from spite_env.jit import (
+    aligned_zeros,
+    differing,
+    exp,
+    filled,
+    jit,
+    larger,
+    load32,
+    lowest,
+    max_of,
+    plus,
+    put,
+    sum_of,
+    times,
+    where_positive,
+    where_set,
+    zeros_like,
+)
 
-RULED_OUT = np.float32(-1e30)  # For a logit of minus infinity, so that entropies stay numbers.
+ILLEGAL = np.float32(-np.inf)
+# A move so far below the best has no weight. Else its gradients would be slow, subnormal numbers.
+FLOOR = np.float32(-40)
 
 
-@jit.vectorised
-def softmax(logits: np.ndarray, probabilities: np.ndarray) -> tuple[Any, Any]:
-    """Also tells the logarithm of the sum of the exponentials, and the entropy."""
-    top, total, weighted = logits[0], np.float32(0), np.float32(0)
-    for move in range(len(logits)):
-        top = max(top, logits[unsigned(move)])
-    for move in range(len(logits)):
-        below = logits[unsigned(move)] - top
-        probabilities[unsigned(move)] = weight = math.exp(below)
-        total, weighted = total + weight, weighted + weight * below
-    for move in range(len(logits)):
-        probabilities[unsigned(move)] /= total
-    return top + math.log(total), math.log(total) - weighted / total
+class Softmax(NamedTuple):
+    """Room for one position's, in whole vectors."""
 
+    logits: np.ndarray
+    weights: np.ndarray
 
-@jit
-def sample_move(logits: np.ndarray, draw: float, probabilities: np.ndarray) -> tuple[int, float]:
-    """A move, by a draw in [0, 1), and its log-probability: NaN if any logit is."""
-    log_total, _ = softmax(logits, probabilities)
-    move = 0
-    while move < len(logits) - 1 and draw >= probabilities[unsigned(move)]:
-        draw -= probabilities[unsigned(move)]
-        move += 1
-    return move, logits[move] - log_total
+    @classmethod
+    def empty(cls, slots: int) -> "Softmax":
+        size = slots + -slots % LANES
+        return cls(*aligned_zeros(2 * size, np.float32).reshape(2, size))
 
 
 @jit.small
-def list_legal(logits: np.ndarray, mask: np.ndarray, slots: np.ndarray, legal: np.ndarray) -> int:
-    """Gather the open slots and their logits, and tell how many there are."""
-    count = 0
-    for first in range(0, len(mask), 32):
-        start = min(first, len(mask) - 32)  # Every encoding has more slots than that.
-        flags = load32(mask, start)
-        bits = differing(flags, zeros_like(flags)) >> first - start
-        while bits:
-            slot, bits = first + lowest(bits), bits & bits - 1
-            logit, slots[unsigned(count)] = logits[unsigned(slot)], slot
-            legal[unsigned(count)] = RULED_OUT if logit < RULED_OUT else logit
-            count += 1
-    return count
+def read_masked(room: Softmax, logits: np.ndarray, mask: np.ndarray) -> None:
+    """The mask is int8. Every encoding has more slots than a vector has lanes."""
+    last = len(room.logits) - LANES
+    put(room.logits, last, filled(load32(room.logits, last), ILLEGAL))
+    for first in range(0, len(mask), LANES):
+        at = min(first, len(mask) - LANES)
+        flags = load32(mask, at)
+        legal = differing(flags, zeros_like(flags))
+        put(room.logits, at, where_set(load32(logits, at), legal, ILLEGAL))
+
+
+@jit.small
+def read_packed(room: Softmax, logits: np.ndarray, first: int, count: int) -> None:
+    for at in range(0, count, LANES):
+        legal = (1 << min(count - at, LANES)) - 1
+        put(room.logits, at, where_set(load32(logits, first + at), legal, ILLEGAL))
+
+
+@jit
+def weigh(room: Softmax, count: int) -> tuple[Any, Any]:
+    """Take the best logit off them all, and exponentiate. Tells the weights' sum and the entropy.
+
+    Both are NaN if any legal logit is.
+    """
+    best = load32(room.logits, 0)
+    for at in range(LANES, count, LANES):
+        best = larger(best, load32(room.logits, at))
+    shift, floor = filled(best, -max_of(best)), filled(best, FLOOR)
+    totals = products = zeros_like(best)
+    for at in range(0, count, LANES):
+        below = larger(plus(load32(room.logits, at), shift), floor)
+        weights = where_positive(plus(below, filled(below, -FLOOR)), exp(below))
+        put(room.logits, at, below)
+        put(room.weights, at, weights)
+        totals, products = plus(totals, weights), plus(products, times(weights, below))
+    total = sum_of(totals)
+    return total, math.log(total) - sum_of(products) / total
+
+
+@jit
+def sample_move(room: Softmax, count: int, draw: float) -> tuple[int, float]:
+    """A move, by a draw in [0, 1), and its log-probability."""
+    total, entropy = weigh(room, count)
+    left, move = draw * total, 0
+    for at in range(0, count, LANES):
+        weights = load32(room.weights, at)
+        possible = differing(weights, zeros_like(weights))
+        while possible and left >= 0:
+            move, possible = at + lowest(possible), possible & possible - 1
+            left -= room.weights[unsigned(move)]
+    return move, entropy if math.isnan(entropy) else room.logits[move] - math.log(total)
 
 
 def sample_slots(
@@ -59,29 +103,19 @@ def sample_slots(
     """A legal slot in each row, and its log-probability."""
     games, slots = masks.shape
     chosen = np.empty(games, np.int64), np.empty(games, np.float32)
-    _sample_slots(
-        logits,
-        masks.view(np.int8),
-        draws,
-        *chosen,
-        np.empty(slots, np.int64),
-        *np.empty((2, slots), np.float32),
-    )
+    _sample_slots(Softmax.empty(slots), logits, masks.view(np.int8), draws, *chosen)
     return chosen
 
 
 @jit
 def _sample_slots(
+    room: Softmax,
     logits: np.ndarray,
     masks: np.ndarray,
     draws: np.ndarray,
     actions: np.ndarray,
     log_probs: np.ndarray,
-    slots: np.ndarray,
-    legal: np.ndarray,
-    probabilities: np.ndarray,
 ) -> None:
     for row in range(len(masks)):
-        count = list_legal(logits[row], masks[row], slots, legal)
-        move, log_probs[row] = sample_move(legal[:count], draws[row], probabilities)
-        actions[row] = slots[move]
+        read_masked(room, logits[row], masks[row])
+        actions[row], log_probs[row] = sample_move(room, masks.shape[1], draws[row])

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from spite_agents.models.format import Model
 from spite_agents.models.torch import checks
-from spite_agents.models.torch.building import weights_of
+from spite_agents.models.torch.building import load_weights, weights_of
 from spite_agents.models.torch.contract import (
     initial_state,
     inputs_for,
@@ -25,12 +25,11 @@ from spite_env import InputError
 from spite_env.encodings import each_part, state_layout
 from spite_env.play import SingleAgentGames
 from spite_train.algorithms import torch_learning
-from spite_train.algorithms.interface import Arrays
-from spite_train.algorithms.ppo.constants import EPSILON, MEAN_DECAY, SQUARE_DECAY
+from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
 from spite_train.algorithms.ppo.loss import TERMS, Minibatch, masked_policy_losses, value_losses
-from spite_train.algorithms.ppo.muon import Muon
 from spite_train.algorithms.ppo.rollout import Rollout
 from spite_train.algorithms.ppo.sampling import sample_slots
+from spite_train.algorithms.ppo.torch_optimiser import Optimiser
 from spite_train.algorithms.torch_learning import as_plain_torch, torch_threads
 from spite_train.settings.common import CommonSettings
 
@@ -72,11 +71,7 @@ class TorchPolicy:
                 f"({settings.batch_size}) a multiple of ppo.n_steps ({settings.n_steps})"
             )
         self.network, self._critic = network.to(self._device), state_critic(network)
-        self._parameters = list(network.parameters())
-        kind = Muon if settings.optimizer == "muon" else torch.optim.Adam
-        self.optimiser = kind(
-            self._parameters, betas=(MEAN_DECAY, SQUARE_DECAY), eps=EPSILON, fused=True
-        )
+        self.optimiser = Optimiser(network.parameters(), settings.optimizer == "muon")
         # Freeing one large block tells glibc to keep such blocks. Else it maps each batch's
         # tensors afresh, and page faults take a third of the time.
         np.empty(31 << 20, np.uint8)
@@ -130,7 +125,8 @@ class TorchPolicy:
         tensors = Samples(seen, *map(self._tensor, (samples.seats, samples.ended, first_memories)))
         self.network.train()
         for batch in self._with_baselines(tensors, samples.seen.masks, batches):
-            self.optimiser.zero_grad()
+            for weights in self.optimiser.parameters:
+                weights.grad = None
             outputs, terms = self._forward(tensors, batch.indices), np.zeros(len(TERMS))
             logits, *values = map(_as_floats, outputs)
             gradients = [masked_policy_losses(batch, logits, samples.seen.masks, terms)]
@@ -144,18 +140,17 @@ class TorchPolicy:
             yield terms
 
     def step(self, rate: float, max_grad_norm: float) -> None:
-        nn.utils.clip_grad_norm_(self._parameters, max_grad_norm, foreach=True)
-        self.optimiser.param_groups[0]["lr"] = rate
-        self.optimiser.step()
+        self.optimiser.step(rate, max_grad_norm)
 
     def model(self) -> Model:
         return replace(self._model, weights=weights_of(self.network))
 
-    def state(self, steps: int) -> Arrays:
-        return torch_learning.state_of(steps, self.network, self.optimiser)
+    def state(self) -> Arrays:
+        return with_prefix("weights", weights_of(self.network)) | self.optimiser.state()
 
-    def restore(self, state: Arrays) -> int:
-        return torch_learning.restore(state, self.network, self.optimiser)
+    def restore(self, state: Arrays) -> None:
+        load_weights(self.network, under_prefix("weights", state))
+        self.optimiser.restore(state)
 
     def _forward(self, samples: Samples, indices: np.ndarray) -> list[Tensor]:
         """Logits and values. After a critic's come the network's own, which serve `explain`."""

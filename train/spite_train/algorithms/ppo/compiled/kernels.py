@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spite_agents.models.compiled.layers import LANES
 from spite_agents.models.compiled.scorer import (
     MOVES,
-    TABLE,
     Block,
     Scorer,
     put_position,
@@ -14,10 +14,10 @@ from spite_agents.models.compiled.scorer import (
     value_tables,
 )
 from spite_env.encodings import write_moves
-from spite_env.jit import CACHE_LINE, jit, prefetch
+from spite_env.jit import CACHE_LINE, jit, load32, prefetch, put
 from spite_train.algorithms.ppo.compiled.backward import Gradients, backward
 from spite_train.algorithms.ppo.loss import Minibatch, policy_loss, value_losses
-from spite_train.algorithms.ppo.sampling import sample_move
+from spite_train.algorithms.ppo.sampling import Softmax, read_packed, sample_move
 
 BLOCK = 8  # Positions.
 
@@ -30,10 +30,16 @@ class Positions(NamedTuple):
     counts: np.ndarray
 
 
+class Scratch(NamedTuple):
+    block: Block
+    by_outputs: np.ndarray  # Room for the gradients by the block's outputs.
+    softmax: Softmax
+
+
 @jit
 def act(
     scorer: Scorer,
-    block: Block,
+    scratch: Scratch,
     records: np.ndarray,
     slots: np.ndarray,
     seen: Positions,
@@ -45,7 +51,7 @@ def act(
     values: np.ndarray,
 ) -> None:
     """Encode the games from `start` to `stop` for their learners, and sample a move in each."""
-    logits, spare = block.outputs[scorer.policy_head], block.outputs[TABLE]
+    block, room = scratch.block, scratch.softmax
     for first in range(start, stop, BLOCK):
         count = min(BLOCK, stop - first)
         for row in range(first, first + count):
@@ -54,13 +60,12 @@ def act(
             put_position(scorer, block, row - first, table, moves, seen.counts[row])
         score_moves(scorer, block, count)
         value_tables(scorer, block, count)
-        for position in range(count):
-            legal, row = (
-                logits[block.starts[position] : block.starts[position + 1]],
-                first + position,
+        for row in range(first, first + count):
+            read_packed(
+                room, block.outputs[scorer.policy_head], block.starts[row - first], seen.counts[row]
             )
-            actions[row], log_probs[row] = sample_move(legal, draws[row], spare)
-            values[row] = block.outputs[-1, position]
+            actions[row], log_probs[row] = sample_move(room, seen.counts[row], draws[row])
+            values[row] = block.outputs[-1, row - first]
 
 
 @jit.small
@@ -75,7 +80,7 @@ def _fetch(seen: Positions, index: int, width: int) -> None:
 @jit
 def add_gradients(
     scorer: Scorer,
-    block: Block,
+    scratch: Scratch,
     gradients: Gradients,
     seen: Positions,
     batch: Minibatch,
@@ -84,6 +89,7 @@ def add_gradients(
     terms: np.ndarray,
 ) -> None:
     """Those of the minibatch's samples from `start` to `stop`."""
+    block, room = scratch.block, scratch.softmax
     logits, by_logits = block.outputs[scorer.policy_head], gradients.outputs[scorer.policy_head]
     for first in range(start, stop, BLOCK):
         count = min(BLOCK, stop - first)
@@ -97,13 +103,12 @@ def add_gradients(
         for position in range(count):
             ahead = batch.indices[min(first + position + BLOCK, stop - 1)]
             _fetch(seen, ahead, scorer.layers[MOVES, 0])
-            low, high, index = (
-                block.starts[position],
-                block.starts[position + 1],
-                batch.indices[first + position],
-            )
-            policy_loss(
-                batch, index, logits[low:high], batch.actions[index], by_logits[low:high], terms
-            )
+            index, low = batch.indices[first + position], block.starts[position]
+            read_packed(room, logits, low, seen.counts[index])
+            policy_loss(batch, index, room, seen.counts[index], terms)
+            for at in range(
+                0, seen.counts[index], LANES
+            ):  # The next position's overwrite the rest.
+                put(by_logits, low + at, load32(room.weights, at))
         value_losses(batch, first, block.outputs[-1][:count], gradients.outputs[-1], terms)
         backward(scorer, block, gradients, count)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from spite_agents.models.architecture import check_fit
-from spite_agents.models.compiled.scorer import SPAN, Block, Layout, new_block
+from spite_agents.models.compiled.scorer import SPAN, Layout, new_block
 from spite_agents.models.format import Model
 from spite_env.encodings import shapes_of
 from spite_env.engine import AGENT
@@ -22,6 +22,7 @@ from spite_train.algorithms.ppo.compiled.backward import Gradients, transpose
 from spite_train.algorithms.ppo.compiled.optimiser import Optimiser
 from spite_train.algorithms.ppo.loss import TERMS, Minibatch
 from spite_train.algorithms.ppo.rollout import Rollout
+from spite_train.algorithms.ppo.sampling import Softmax
 from spite_train.algorithms.starts import load_start
 from spite_train.settings.common import CommonSettings
 
@@ -66,7 +67,7 @@ class CompiledPolicy:
         outputs = now.actions, now.log_probs, now.values
 
         def work(_: int, part: slice) -> None:
-            kernels.act(self.scorer, self._scratch()[0], *given, part.start, part.stop, *outputs)
+            kernels.act(self.scorer, self._scratch(), *given, part.start, part.stop, *outputs)
 
         side_by_side(work, shares(len(draws), games.games.threads))
 
@@ -74,18 +75,10 @@ class CompiledPolicy:
         self, samples: Rollout, batches: Iterable[Minibatch], first_memories: np.ndarray
     ) -> Iterator[np.ndarray]:
         def work(batch: Minibatch, terms: np.ndarray, index: int, part: slice) -> None:
-            block, by_outputs = self._scratch()
-            gradients = Gradients(self._parts[index], by_outputs, self._transposed)
-            kernels.add_gradients(
-                self.scorer,
-                block,
-                gradients,
-                samples.seen,
-                batch,
-                part.start,
-                part.stop,
-                terms[index],
-            )
+            own = self._scratch()
+            gradients = Gradients(self._parts[index], own.by_outputs, self._transposed)
+            given = samples.seen, batch, part.start, part.stop
+            kernels.add_gradients(self.scorer, own, gradients, *given, terms[index])
 
         self._parts[:] = 0  # The last update may have ended without a step.
         for batch in batches:
@@ -100,16 +93,16 @@ class CompiledPolicy:
     def model(self) -> Model:
         return replace(self._model, weights=self._named(self.scorer.weights))
 
-    def state(self, steps: int) -> Arrays:
+    def state(self) -> Arrays:
         weights, optimiser = self._named(self.scorer.weights), self.optimiser
         arrays, step = with_prefix("weights", weights), np.array(optimiser.updates, np.float32)
         means, squares = self._named(optimiser.means), self._named(optimiser.squares)
         for index, name in enumerate(_in_torchs_order(weights)):
             moments = {"step": step, "exp_avg": means[name], "exp_avg_sq": squares[name]}
             arrays |= with_prefix(f"adam/{index}", moments)
-        return {"steps": np.array([steps]), **arrays}
+        return arrays
 
-    def restore(self, state: Arrays) -> int:
+    def restore(self, state: Arrays) -> None:
         weights, optimiser = under_prefix("weights", state), self.optimiser
         self._load(weights)
         if "adam/0/step" in state:  # Torch has no moments before its first step.
@@ -118,7 +111,6 @@ class CompiledPolicy:
                 flat[:] = self._layout.flat(
                     {name: state[f"adam/{i}/{key}"] for i, name in enumerate(names)}
                 )
-        return int(state["steps"][0])
 
     def _load(self, weights: Arrays) -> None:
         check_fit(
@@ -129,13 +121,14 @@ class CompiledPolicy:
     def _named(self, flat: np.ndarray) -> Arrays:
         return {name: each.copy() for name, each in self._layout.named(flat).items()}
 
-    def _scratch(self) -> tuple[Block, np.ndarray]:
-        """This thread's block, and room for the gradients by its outputs."""
+    def _scratch(self) -> kernels.Scratch:
+        """This thread's."""
         if not vars(self._local):
-            self._local.blocks = [
-                new_block(self.scorer, kernels.BLOCK, self._model.encoding.slots) for _ in range(2)
-            ]
-        return self._local.blocks[0], self._local.blocks[1].outputs
+            slots = self._model.encoding.slots
+            block = new_block(self.scorer, kernels.BLOCK, slots)
+            by_outputs = aligned_zeros(block.outputs.size, np.float32).reshape(block.outputs.shape)
+            self._local.scratch = kernels.Scratch(block, by_outputs, Softmax.empty(slots))
+        return self._local.scratch
 
 
 def _in_torchs_order(names: Iterable[str]) -> list[str]:
