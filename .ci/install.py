@@ -15,8 +15,8 @@ NO_WHEELS = """
 The install failed. If pip found no wheel for this Python or this machine:
   on a Python newer than 3.13, use the tested versions there:  make PYTHON=python3.13
   or let pip choose the versions:                              make PINS=
-  on an Intel Mac, which torch no longer supports, leave PPO out:
-    pip install --prefer-binary . && spite train td"""
+  on an Intel Mac, which torch no longer supports, leave it out:
+    pip install --prefer-binary . && spite train ppo-moves"""
 
 
 def main(folder: Path, pins: "list[str]") -> None:

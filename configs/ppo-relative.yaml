@@ -6,3 +6,7 @@ total_steps: 5_000_000
 threads: 2
 env:
   encoding: relative
+ppo:  # Torch does better on larger batches.
+  n_envs: 2048
+  n_steps: 8
+  batch_size: 4096

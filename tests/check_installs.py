@@ -42,7 +42,8 @@ class Environment:
         assert "discards" in self.spite("watch", "planner", "greedy", "--save", "game.json")
         assert "luck" in self.spite("replay", "game.json", "--html", "game.html")
         self.spite("train", "td", *SHORT_RUN)
-        assert "[train]" in self.spite("train", "ppo", status=2)
+        self.spite("train", "ppo", *SHORT_RUN)
+        assert "[train]" in self.spite("train", "ppo-relative", status=2)
         for package in "spite_env", "spite_agents", "spite_train", "spite_cli":
             assert list(self.bin.parent.glob(f"**/site-packages/{package}/py.typed"))
 
@@ -62,7 +63,7 @@ def main(other_pythons):
             environment.check_base()
         for source in sources:
             environment.install(source, "[train]")
-            environment.spite("train", "ppo", *SHORT_RUN)
+            environment.spite("train", "ppo-relative", *SHORT_RUN)
         for index, python in enumerate(other_pythons):
             environment = Environment(python, folder / f"env{index}")
             environment.install(wheel)

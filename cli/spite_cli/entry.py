@@ -58,8 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    if argv is None:  # The process is ours, so even a log is told why it waits for the compiler.
-        logging.getLogger("spite_env.compiling").handlers = [_Teller()]
+    if argv is None:
+        _take_over_the_process()
     try:
         with warnings.catch_warnings(), _keeping_interrupts():
             warnings.showwarning = _show_warning
@@ -90,6 +90,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     meaning = "let code run that is stored in a run folder, a saved evaluation or a .zip"
     parser.add_argument("--trust-code", action="store_true", help=meaning)
+
+
+def _take_over_the_process() -> None:
+    """What a library may not do to its caller."""
+    logging.getLogger("spite_env.compiling").handlers = [_Teller()]  # Even a log is told.
+    # Torch's threads would spin for milliseconds after each operation, on cores that ours need.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 
 @contextlib.contextmanager

@@ -32,6 +32,7 @@ from spite_env.jit.lanes import (
 )
 from spite_env.jit.records import as_bytes, prefetch
 from spite_env.jit.threads import (
+    LIGHT_CHUNK,
     Helpers,
     for_chunks,
     raise_if_stopped,

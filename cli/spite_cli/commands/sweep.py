@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.screen import show, show_sheet
     from spite_env.render import printable
     from spite_train.sweeps.driver import sweep
-    from spite_train.sweeps.summary import PLOT_FILE, TABLE_FILE, sheet_of
+    from spite_train.sweeps.summary import CURVES_FILE, PLOT_FILE, TABLE_FILE, sheet_of
 
     try:
         result = sweep(
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps(result.to_dict(), indent=2))
     elif result.rows:
         show_sheet(sheet_of(result))
-        show(f"See {result.folder / TABLE_FILE} and {result.folder / PLOT_FILE}")
+        show(f"See {result.folder / TABLE_FILE}, and {CURVES_FILE} and {PLOT_FILE} beside it")
     for folder, problem in result.failures.items():
         tell(printable(f"{folder} failed: {problem}"))
     if result.failures:

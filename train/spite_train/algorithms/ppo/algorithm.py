@@ -63,8 +63,7 @@ class PPO:
         self._generator = np.random.default_rng(derive_seed(seed, TRAINING))
         # A user's code, and an opponent with a generator, must be called from one thread, in order.
         can_split = self.policy.is_thread_safe and self._opponent.is_stateless and not self._reward
-        # Torch's own threads spin while they wait, and would leave ours no core.
-        threads = config.threads if self.policy.is_thread_safe and not can_split else 1
+        threads = 1 if can_split else config.threads
         self._shares = shares(self._settings.n_envs, config.threads if can_split else 1)
         for index, games in enumerate(self._shares):
             env = self._new_environment(games.stop - games.start, threads)

@@ -11,7 +11,18 @@ import numpy as np
 
 from spite_agents.models.compiled.layers import LANES
 from spite_env.engine import unsigned
-from spite_env.jit import CACHE_LINE, add_fused, filled, jit, load32, prefetch, put, times
+from spite_env.jit import (
+    CACHE_LINE,
+    add_fused,
+    filled,
+    jit,
+    load32,
+    prefetch,
+    put,
+    shares,
+    side_by_side,
+    times,
+)
 from spite_train.algorithms.ppo.sampling import Softmax, read_masked, weigh
 from spite_train.algorithms.shared_keys import TERMS
 
@@ -94,17 +105,29 @@ def value_losses(
 
 
 def masked_policy_losses(
-    batch: Minibatch, logits: np.ndarray, masks: np.ndarray, terms: np.ndarray
-) -> np.ndarray:
-    """For logits [samples, slots], and the whole rollout's masks. Gives their gradients."""
-    gradients, room = np.empty_like(logits), Softmax.empty(logits.shape[1])
-    _masked_losses(batch, room, logits, masks.view(np.int8), gradients, terms)
-    return gradients
+    batch: Minibatch, logits: np.ndarray, masks: np.ndarray, threads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For logits [samples, slots], and the whole rollout's masks: the terms, and the gradients."""
+    gradients, parts = np.empty_like(logits), shares(len(logits), threads)
+    terms, flags = new_terms(len(parts)), masks.view(np.int8)
+
+    def work(index: int, part: slice) -> None:
+        room, own = Softmax.empty(logits.shape[1]), (logits[part], flags, gradients[part])
+        _masked_losses(batch, batch.indices[part], room, *own, terms[index])
+
+    side_by_side(work, parts)
+    return terms.sum(0), gradients
+
+
+def new_terms(threads: int) -> np.ndarray:
+    """A row for each thread, and no two in one cache line."""
+    return np.zeros((threads, 32))[:, : len(TERMS)]
 
 
 @jit
 def _masked_losses(
     batch: Minibatch,
+    indices: np.ndarray,
     room: Softmax,
     logits: np.ndarray,
     masks: np.ndarray,
@@ -112,8 +135,8 @@ def _masked_losses(
     terms: np.ndarray,
 ) -> None:
     slots = logits.shape[1]
-    for sample, index in enumerate(batch.indices):
-        ahead = batch.indices[min(sample + 4, len(logits) - 1)]
+    for sample, index in enumerate(indices):
+        ahead = indices[min(sample + 4, len(logits) - 1)]
         for offset in range(0, slots + CACHE_LINE, CACHE_LINE):
             prefetch(masks, 0, ahead * slots + offset)
         read_masked(room, logits[sample], masks[index])

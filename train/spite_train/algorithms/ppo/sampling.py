@@ -8,10 +8,12 @@ import numpy as np
 from spite_agents.models.compiled.layers import LANES
 from spite_env.engine import unsigned
 from spite_env.jit import (
+    LIGHT_CHUNK,
     aligned_zeros,
     differing,
     exp,
     filled,
+    for_chunks,
     jit,
     larger,
     load32,
@@ -98,12 +100,17 @@ def sample_move(room: Softmax, count: int, draw: float) -> tuple[int, float]:
 
 
 def sample_slots(
-    logits: np.ndarray, masks: np.ndarray, draws: np.ndarray
+    logits: np.ndarray, masks: np.ndarray, draws: np.ndarray, threads: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """A legal slot in each row, and its log-probability."""
     games, slots = masks.shape
     chosen = np.empty(games, np.int64), np.empty(games, np.float32)
-    _sample_slots(Softmax.empty(slots), logits, masks.view(np.int8), draws, *chosen)
+    arrays = logits, masks.view(np.int8), draws, *chosen
+
+    def work(part: slice) -> None:
+        _sample_slots(Softmax.empty(slots), *(each[part] for each in arrays))
+
+    for_chunks(work, games, LIGHT_CHUNK, threads)
     return chosen
 
 

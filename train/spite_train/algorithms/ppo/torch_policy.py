@@ -26,7 +26,7 @@ from spite_env.encodings import each_part, state_layout
 from spite_env.play import SingleAgentGames
 from spite_train.algorithms import torch_learning
 from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
-from spite_train.algorithms.ppo.loss import TERMS, Minibatch, masked_policy_losses, value_losses
+from spite_train.algorithms.ppo.loss import Minibatch, masked_policy_losses, value_losses
 from spite_train.algorithms.ppo.rollout import Rollout
 from spite_train.algorithms.ppo.sampling import sample_slots
 from spite_train.algorithms.ppo.torch_optimiser import Optimiser
@@ -116,7 +116,9 @@ class TorchPolicy:
         now.values[:] = _as_floats(
             self._critic(observations, full_states) if self._critic else values
         )
-        now.actions[:], now.log_probs[:] = sample_slots(_as_floats(logits), now.seen.masks, draws)
+        now.actions[:], now.log_probs[:] = sample_slots(
+            _as_floats(logits), now.seen.masks, draws, self._config.threads
+        )
 
     def backward(
         self, samples: Rollout, batches: Iterable[Minibatch], first_memories: np.ndarray
@@ -127,9 +129,11 @@ class TorchPolicy:
         for batch in self._with_baselines(tensors, samples.seen.masks, batches):
             for weights in self.optimiser.parameters:
                 weights.grad = None
-            outputs, terms = self._forward(tensors, batch.indices), np.zeros(len(TERMS))
+            outputs = self._forward(tensors, batch.indices)
             logits, *values = map(_as_floats, outputs)
-            gradients = [masked_policy_losses(batch, logits, samples.seen.masks, terms)]
+            terms, *gradients = masked_policy_losses(
+                batch, logits, samples.seen.masks, self._config.threads
+            )
             for each in values:
                 gradients.append(np.empty_like(each))
                 value_losses(batch, 0, each, gradients[-1], terms)

@@ -20,7 +20,7 @@ from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
 from spite_train.algorithms.ppo.compiled import kernels
 from spite_train.algorithms.ppo.compiled.backward import Gradients, transpose
 from spite_train.algorithms.ppo.compiled.optimiser import Optimiser
-from spite_train.algorithms.ppo.loss import TERMS, Minibatch
+from spite_train.algorithms.ppo.loss import Minibatch, new_terms
 from spite_train.algorithms.ppo.rollout import Rollout
 from spite_train.algorithms.ppo.sampling import Softmax
 from spite_train.algorithms.starts import load_start
@@ -83,9 +83,9 @@ class CompiledPolicy:
         self._parts[:] = 0  # The last update may have ended without a step.
         for batch in batches:
             transpose(self.scorer, self._transposed)
-            terms = np.zeros((self._threads, 32))  # So that no two threads share a cache line.
+            terms = new_terms(self._threads)
             side_by_side(partial(work, batch, terms), shares(len(batch.indices), self._threads))
-            yield terms[:, : len(TERMS)].sum(0)
+            yield terms.sum(0)
 
     def step(self, rate: float, max_grad_norm: float) -> None:
         self.optimiser.step(self._parts, rate, max_grad_norm)
