@@ -50,8 +50,11 @@ def as_one_opponent(opponents: Sequence[Agent], rules: Rules) -> Agent:
             f"the rules {rules} have {seats} other seat{'s' * (seats > 1)}, but the list of "
             f"opponents has {len(opponents)}: list one for each, or give one for them all"
         )
-    # Copies of one compiled agent play alike. Any others have their own dice or memory.
-    kinds = [(each.name, each.identity()) if each.is_stateless else id(each) for each in opponents]
+    # Copies of one compiled agent play alike. Any others may have their own dice or memory.
+    kinds = [
+        (each.name, each.identity()) if each.is_stateless and not each.can_sample else id(each)
+        for each in opponents
+    ]
     return opponents[0] if kinds.count(kinds[0]) == seats else Lineup(opponents)
 
 

@@ -62,5 +62,5 @@ def test_an_unknown_version_is_refused():
 )
 def test_the_shipped_config_is_the_one_that_made_champion_v2(rules, name, kept):
     folder = shipped_folder("champion-v2", Rules.parse(rules))
-    assert load_config(folder / kept) == load_config(name).resolved()
+    assert load_config(folder / kept) == load_config(name, {"version": 1}).resolved()
     assert load_config(folder).env.rules == Rules.parse(rules)

@@ -160,6 +160,7 @@ def test_an_sb3_zip_of_the_first_release_trains_on():
 
 
 @pytest.mark.slow
-def test_ppo_learns():
-    folder = train("ppo", overrides=["total_steps=15e4", "evaluation={every: 1e6, final_games: 2}"])
+def test_the_policy_for_the_tensor_learns():
+    brief = ["total_steps=15e4", "evaluation={every: 1e6, final_games: 2}"]
+    folder = train({"version": 1, "env": {"progress_reward": 0.2}}, overrides=brief)
     assert evaluate(folder, games=400).win_rate > 0.35

@@ -121,3 +121,21 @@ def test_shortening_keeps_the_place_where_texts_differ(place):
 def test_labels_are_numbered_only_if_some_look_alike():
     assert numbered_if_alike(["日", "本"], boxes="") == ["日", "本"]
     assert numbered_if_alike(["日", "本", "a"], boxes="日本") == ["#1 日", "#2 本", "#3 a"]
+
+
+def test_the_caption_names_what_is_off_the_algorithms_own_defaults():
+    def caption(**changes):
+        texts = texts_in(draw_curve(made_up(algorithm="ppo", **changes), 100)[".svg"])
+        return [each for each in texts if "=" in each]
+
+    assert caption() == []
+    assert caption(**{"env.progress_reward": 0}) == ["progress_reward=0.0"]
+
+
+def test_a_run_that_fails_leaves_its_curve_so_far(tiny):
+    def fail(progress):
+        assert progress.step < 1024, "enough"
+
+    with pytest.raises(AssertionError, match="enough"):
+        train(tiny(), out="mine", callback=fail)
+    assert list(pd.read_csv("mine/learning_curve.csv").due_step) == [0, 512, 1024]

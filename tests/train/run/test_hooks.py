@@ -98,7 +98,7 @@ def test_a_larger_total_extends_a_finished_run(tiny, algorithm):
     if algorithm != "td":
         assert after.algorithm["adam/0/step"] == 3 * before.algorithm["adam/0/step"]
     if algorithm == "ppo":
-        assert after.metrics.rows[len(rows)]["learning_rate"] == pytest.approx(4e-3 * 2 / 3)
+        assert after.metrics.rows[len(rows)]["learning_rate"] == pytest.approx(1.5e-2 * 2 / 3)
     with pytest.raises(InputError, match="total_steps was 1536 and is now 1024"):
         train(folder, overrides={"total_steps": 1024}, resume=True)
 

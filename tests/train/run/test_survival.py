@@ -204,6 +204,7 @@ def test_a_file_system_without_locks_still_keeps_a_second_process_out(stop, monk
 @pytest.mark.parametrize("refusals", [1, 99])
 def test_a_file_that_a_viewer_holds_open_stops_no_training(tiny, monkeypatch, name, refusals):
     replace, left = Path.replace, iter(range(refusals))
+    monkeypatch.setattr("spite_train.run.loop.DRAWING_SECONDS", 0)
 
     def as_on_windows(self, target):
         if target.name == name and target.exists() and next(left, None) is not None:

@@ -5,7 +5,8 @@ import math
 from typing import Any
 
 from spite_agents.evaluation.ladder import wins_against
-from spite_env.play import loss_reward, without_notes
+from spite_env.play import without_notes
+from spite_train.algorithms.catalog import Config
 from spite_train.run import figures
 from spite_train.run.curve_table import Curve
 from spite_train.run.labels import in_lines, numbered_if_alike, shortened
@@ -75,12 +76,14 @@ def _caption(curve: Curve) -> str:
         shares = (weight / sum(weights.values()) for weight in weights.values())
         phrases = [f"{name} ({share:.0%})" for name, share in zip(phrases, shares, strict=True)]
     phrases[0] = f"trained against {phrases[0]}"
-    changed = config.model_dump(mode="json", exclude_defaults=True)
-    env = {k: v for k, v in changed.get("env", {}).items() if k not in ("rules", "opponent")}
-    if config.env.draw_reward == loss_reward(config.env.rules):
-        env.pop("draw_reward")
-    start = {"start_from": config.start_from} if config.start_from else {}
-    keys = start | env | changed.get(config.algorithm, {})
+    bare = Config.model_validate(
+        {"algorithm": config.algorithm, "env": {"rules": config.env.rules}}
+    )
+    own, usual = (each.model_dump(mode="json") for each in (config, bare.resolved()))
+    keys = {"start_from": config.start_from} if config.start_from else {}
+    for section in "env", config.algorithm:
+        keys |= {k: x for k, x in own[section].items() if x != usual[section].get(k)}
+    keys.pop("opponent", None)
     settings = []
     for key, value in list(keys.items())[:_MOST_KEYS]:
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

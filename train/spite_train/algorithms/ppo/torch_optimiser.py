@@ -50,8 +50,8 @@ class Optimiser:
             else:
                 others.append((weights, gradient, own["exp_avg"], own["exp_avg_sq"], own["step"]))
         if others:
-            *tensors, steps = map(list, zip(*others, strict=True))
-            adam(*tensors, max_exp_avg_sqs=[], state_steps=steps, fused=True, lr=rate, **_ADAM)
+            tensors, gradients, means, squares, steps = map(list, zip(*others, strict=True))
+            adam(tensors, gradients, means, squares, [], steps, fused=True, lr=rate, **_ADAM)
 
     def state(self) -> Arrays:
         arrays = {

@@ -103,12 +103,12 @@ class TorchPolicy:
         games.show(now.seen.observations, now.seen.masks.view(np.int8))
         if self._critic:
             now.seen.full_states[:] = games.states()
-        observations, masks, full_states = (each_part(self._tensor, each) for each in now.seen)
+        observations, masks, full_states = (each_part(self._on_device, each) for each in now.seen)
         observations = inputs_for(self.network, observations)
         if memories.size:
             movers = np.arange(len(draws)), now.seats
             logits, values, memory = self.network(
-                observations, masks, self._tensor(memories[movers])
+                observations, masks, self._on_device(memories[movers])
             )
             memories[movers] = _as_floats(memory)
         else:
@@ -123,8 +123,10 @@ class TorchPolicy:
     def backward(
         self, samples: Rollout, batches: Iterable[Minibatch], first_memories: np.ndarray
     ) -> Iterator[np.ndarray]:
-        seen = Seen(*(each_part(self._tensor, each) for each in samples.seen))
-        tensors = Samples(seen, *map(self._tensor, (samples.seats, samples.ended, first_memories)))
+        seen = Seen(*(each_part(self._on_device, each) for each in samples.seen))
+        tensors = Samples(
+            seen, *map(self._on_device, (samples.seats, samples.ended, first_memories))
+        )
         self.network.train()
         for batch in self._with_baselines(tensors, samples.seen.masks, batches):
             for weights in self.optimiser.parameters:
@@ -139,7 +141,9 @@ class TorchPolicy:
                 value_losses(batch, 0, each, gradients[-1], terms)
                 batch = batch._replace(clip_range_vf=np.inf)  # A second head has no old values.
             learning = [index for index, each in enumerate(outputs) if each.requires_grad]
-            by_outputs = [self._tensor(gradients[index]).to(outputs[index]) for index in learning]
+            by_outputs = [
+                self._on_device(gradients[index]).to(outputs[index]) for index in learning
+            ]
             torch.autograd.backward([outputs[index] for index in learning], by_outputs)
             yield terms
 
@@ -158,11 +162,11 @@ class TorchPolicy:
 
     def _forward(self, samples: Samples, indices: np.ndarray) -> list[Tensor]:
         """Logits and values. After a critic's come the network's own, which serve `explain`."""
-        pick = partial(torch.index_select, dim=0, index=self._tensor(indices))
+        pick = partial(torch.index_select, dim=0, index=self._on_device(indices))
         observations, masks = each_part(pick, samples.seen.observations), pick(samples.seen.masks)
         observations = inputs_for(self.network, observations)
         if samples.first_memories.numel():
-            games = self._tensor(indices[: len(indices) // self._config.section.n_steps])
+            games = self._on_device(indices[: len(indices) // self._config.section.n_steps])
             history = pick(samples.seats), pick(samples.ended), samples.first_memories[games]
             logits, values = _unroll(self.network, observations, masks, *history)
         else:
@@ -186,7 +190,7 @@ class TorchPolicy:
         def answers(batch: Minibatch) -> np.ndarray:
             logits, values, *_ = self._forward(samples, batch.indices)
             log_probs = mask_logits(logits.float(), masks[batch.indices]).log_softmax(1)
-            taken = log_probs.gather(1, self._tensor(batch.actions[batch.indices, None]))[:, 0]
+            taken = log_probs.gather(1, self._on_device(batch.actions[batch.indices, None]))[:, 0]
             return np.stack([_as_floats(taken), _as_floats(values)])
 
         first, *others = batches
@@ -203,7 +207,7 @@ class TorchPolicy:
             old[:, batch.indices] = baseline
             yield batch._replace(old_log_probs=old[0], old_values=old[1])
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
+    def _on_device(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
 
 

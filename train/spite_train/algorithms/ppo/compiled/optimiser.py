@@ -20,7 +20,7 @@ from spite_train.algorithms.ppo.constants import (
 
 class Optimiser:
     def __init__(self, layout: Layout, weights: np.ndarray, is_muon: bool) -> None:
-        self.weights, self.updates = weights, 0
+        self.weights, self.updates = weights, 0.0
         self.means, self.squares, self._changes = (
             aligned_zeros(layout.size, np.float32) for _ in range(3)
         )
@@ -62,7 +62,11 @@ def _gather(parts: np.ndarray, max_norm: float) -> None:
 
 @jit.vectorised
 def _adam(
-    gradients: np.ndarray, means: np.ndarray, squares: np.ndarray, updates: int, changes: np.ndarray
+    gradients: np.ndarray,
+    means: np.ndarray,
+    squares: np.ndarray,
+    updates: float,
+    changes: np.ndarray,
 ) -> None:
     tiny = np.float32(NEGLIGIBLE)
     mean_share = np.float32(1 - math.pow(MEAN_DECAY, updates))

@@ -106,7 +106,7 @@ class CompiledPolicy:
         weights, optimiser = under_prefix("weights", state), self.optimiser
         self._load(weights)
         if "adam/0/step" in state:  # Torch has no moments before its first step.
-            optimiser.updates, names = int(state["adam/0/step"]), _in_torchs_order(weights)
+            optimiser.updates, names = state["adam/0/step"].item(), _in_torchs_order(weights)
             for key, flat in ("exp_avg", optimiser.means), ("exp_avg_sq", optimiser.squares):
                 flat[:] = self._layout.flat(
                     {name: state[f"adam/{i}/{key}"] for i, name in enumerate(names)}
