@@ -28,7 +28,8 @@ test-quick: install
 BOUNDS_TESTS := tests/env tests/agents/planning tests/agents/evaluation/test_evaluation.py \
 	tests/agents/analysis/test_review.py tests/agents/analysis/test_annotation.py \
 	tests/agents/evaluation/test_storage.py tests/agents/test_loading.py \
-	tests/agents/evaluation/test_demonstrations.py tests/agents/models/test_features.py
+	tests/agents/evaluation/test_demonstrations.py tests/agents/models/test_features.py \
+	tests/agents/models/test_compiled_agent.py tests/train/algorithms/test_compiled_scorer.py
 test-bounds: install
 	NUMBA_BOUNDSCHECK=1 $(PYTEST) $(BOUNDS_TESTS) \
 		-k "not (test_compiling or test_each_rung_beats or test_training_beats) or checks_bounds_when_asked"

@@ -1,5 +1,6 @@
 # A wider move scorer against greedy, for some minutes. It leans less on the shaped rewards.
 environment: SpiteMalice-v0
+version: 2
 algorithm: ppo
 seed: 0
 total_steps: 80_000_000

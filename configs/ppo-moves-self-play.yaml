@@ -1,5 +1,6 @@
 # One network plays both seats, and both learn. It meets greedy only in the final evaluation.
 environment: SpiteMalice-v0
+version: 2
 algorithm: ppo
 seed: 0
 total_steps: 16_000_000

@@ -1,5 +1,6 @@
 # A small network that scores each legal move, against greedy. These are PPO's defaults.
 environment: SpiteMalice-v0
+version: 2
 algorithm: ppo
 seed: 0
 total_steps: 8_000_000

@@ -1,5 +1,6 @@
 # A plain torch MLP on the relative encoding. A good start for a flat network of your own.
 environment: SpiteMalice-v0
+version: 2
 algorithm: ppo
 seed: 0
 total_steps: 5_000_000

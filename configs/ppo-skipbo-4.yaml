@@ -1,5 +1,6 @@
 # A move scorer against three greedy bots at Skip-Bo for four.
 environment: SpiteMalice-v0
+version: 2
 algorithm: ppo
 seed: 0
 total_steps: 20_000_000

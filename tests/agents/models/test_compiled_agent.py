@@ -7,6 +7,7 @@ import pytest
 
 from paths import FIXTURES
 from spite_agents import evaluate, load_agent
+from spite_agents.models.compiled.scorer import Layout
 from spite_agents.models.format import Model
 from spite_agents.models.numpy_agents import LayersAgent
 from spite_env import Game, InputError
@@ -50,3 +51,13 @@ def test_with_the_games_noise_it_samples_by_its_probabilities():
 def test_scores_that_overflow_are_still_refused():
     with pytest.raises(InputError, match="NaN or infinite"):
         evaluate(scaled(1e30), games=2)
+
+
+def test_a_deep_and_well_trained_one_is_still_compiled():
+    model = Model.load(FIXTURES / "moves-run-v1")
+    model = replace(
+        model, architecture={"network": "MoveScorer", "options": {"net_arch": [128] * 4}}
+    )
+    layout = Layout(model)
+    weights = layout.named(np.full(layout.size, 0.3, np.float32))
+    assert load_agent(replace(model, weights=weights)).is_stateless

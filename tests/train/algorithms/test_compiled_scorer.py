@@ -1,11 +1,13 @@
 """The compiled `MoveScorer` is held to torch: its answers, its gradients and its optimisers."""
 
 import copy
+import threading
 
 import numpy as np
 import pytest
 
 from env.support import output_of, start_python
+from spite_agents import load_agent
 from spite_agents.models.compiled.scorer import Layout
 from spite_env import InputError
 from spite_train.algorithms.ppo.compiled.policy import CompiledPolicy
@@ -125,6 +127,41 @@ def test_threads_repeat_their_run_and_leave_a_users_code_in_the_main_one(opponen
     assert len(runs[0].actors) == (3 if opponent == "greedy" else 1)
     seeds = np.concatenate([each.env.games.records["seed"] for each in runs[0].actors])
     assert len(set(seeds)) == 400
+
+
+def test_a_game_cut_short_in_the_opponents_turn_gets_the_value_that_torch_gives(monkeypatch):
+    changes = MOVES | {"env.rules": "standard", "ppo.n_steps": 30}
+    compiled = learner(changes)
+    both, waiting = (compiled, in_torch(monkeypatch, changes, compiled.model())), []
+    for ppo in both:
+        (actor,) = ppo.actors
+        actor.env.games.records["max_actions"] = 20
+
+        def redeal(rows, records=actor.env.games.records, redeal=actor.env.redeal):
+            waiting.extend(records["seat"][rows] != records["game"]["to_move"][rows])
+            redeal(rows)
+
+        actor.env.redeal = redeal
+        ppo.collect()
+    assert sum(waiting) > 20
+    np.testing.assert_allclose(*(ppo.rollout.rewards for ppo in both), atol=1e-5)
+
+
+def test_an_opponent_with_a_generator_that_comes_later_is_asked_from_one_thread():
+    ppo, threads = learner(MOVES | {"threads": 2, "ppo.n_envs": 256, "ppo.n_steps": 40}), set()
+
+    def act(observation, mask):
+        threads.add(threading.current_thread())
+        return mask.argmax()
+
+    ppo.set_opponent(load_agent(act))
+    ppo.learn()
+    assert len(ppo.actors) == 2 and threads == {threading.current_thread()}
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="auto would take the GPU")
+def test_without_a_gpu_auto_is_compiled():
+    assert isinstance(learner(MOVES | {"device": "auto"}).policy, CompiledPolicy)
 
 
 @pytest.mark.parametrize(

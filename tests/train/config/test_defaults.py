@@ -11,7 +11,7 @@ from paths import FIXTURES
 from spite_agents.models.format import Model
 from spite_env import InputError
 from spite_train import sweep, train
-from spite_train.config.loading import load_config
+from spite_train.config.loading import load_config, shipped_configs
 from spite_train.run.checkpoint import Checkpoint
 from spite_train.sweeps.plan import plan
 
@@ -103,3 +103,8 @@ def test_a_stored_sweeps_new_seeds_train_as_its_first_did():
     assert (
         load_config("sweep/base/seed-1") == load_config("sweep/base/seed-0", {"seed": 1}).resolved()
     )
+
+
+@pytest.mark.parametrize("name", [name for name in shipped_configs() if name.startswith("ppo")])
+def test_a_shipped_config_is_never_read_with_the_first_defaults(name):
+    assert load_config(name).in_version(1) == load_config(name)

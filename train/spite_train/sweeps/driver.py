@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 import json
 import os
 from collections.abc import Generator
@@ -97,8 +96,10 @@ def sweep(
     is_file = isinstance(config, str | os.PathLike)
     name = loading.find_config(config).stem if is_file else base.algorithm  # type: ignore[arg-type]
     folder = Path("sweeps", name) if out is None else as_path(out)
-    for begun in itertools.islice(folder.glob(f"*/seed-*/{loading.CONFIG_FILE}"), 1):
-        base = base.in_version(loading.load_config(begun).version)  # New seeds train as it did.
+    for begun in sorted(folder.glob(f"*/seed-*/{loading.CONFIG_FILE}")):
+        with contextlib.suppress(InputError):  # If it is among the runs, it is reported with them.
+            base = base.in_version(loading.load_config(begun).version)  # New seeds train as it did.
+            break
     points, workers = plan(base, grid, seeds), check_workers(workers, address)
     if summary.stored_rows(folder) is None:
         folders.refuse_other_things(folder, "a sweep's folder")

@@ -43,8 +43,9 @@ class ScorerAgent(LayersAgent):
     def _arrange_weights(self) -> None:
         super()._arrange_weights()
         # Compiled code could not report an overflow, so it gets only weights that can have none.
-        sums = (1 + float(np.abs(each).sum(dtype=float)) for each in self.model.weights.values())
-        is_safe = fits(self.model) and math.prod(sums) < _LARGEST_SCORE
+        rows = (np.abs(each).reshape(len(each), -1) for each in self.model.weights.values())
+        gains = (1 + float(each.sum(1, dtype=float).max()) for each in rows)
+        is_safe = fits(self.model) and math.prod(gains) < _LARGEST_SCORE
         self._scorer = Layout(self.model).scorer(self.model.weights) if is_safe else None
 
     def _play_turns(self, games: GameArray, rows: np.ndarray) -> None:

@@ -34,6 +34,8 @@ class PPO:
         self.policy = make_policy(config, initial, code.get(NETWORK))
         self.rollout = Rollout.empty(settings.n_steps, settings.n_envs, self.policy)
         self.actors: list[Actor] = []
+        # A user's code, and an opponent with a generator, must be called from one thread, in order.
+        self._can_split = self.policy.is_thread_safe and not self._reward
 
     def learn(self) -> dict[str, float]:
         settings = self._settings
@@ -55,16 +57,18 @@ class PPO:
         def play(index: int, games: slice) -> None:
             self.actors[index].collect(self.rollout.map(itemgetter((slice(None), games))))
 
-        side_by_side(play, self._shares)
+        if self._can_split:
+            side_by_side(play, self._shares)
+        else:
+            for index, games in enumerate(self._shares):
+                play(index, games)
 
     def start(self) -> None:
         """The step count seeds it too, so that a resumed run meets new deals."""
         config, seed = self._config, derive_seed(self._config.seed, TRAINING, self.steps)
         self._generator = np.random.default_rng(derive_seed(seed, TRAINING))
-        # A user's code, and an opponent with a generator, must be called from one thread, in order.
-        can_split = self.policy.is_thread_safe and self._opponent.is_stateless and not self._reward
-        threads = 1 if can_split else config.threads
-        self._shares = shares(self._settings.n_envs, config.threads if can_split else 1)
+        actors, threads = (config.threads, 1) if self._can_split else (1, config.threads)
+        self._shares = shares(self._settings.n_envs, actors)
         for index, games in enumerate(self._shares):
             env = self._new_environment(games.stop - games.start, threads)
             env.batch.set_opponent(self._opponent)
@@ -135,6 +139,7 @@ class PPO:
 
     def set_opponent(self, opponent: Agent) -> None:
         self._opponent = opponent
+        self._can_split &= opponent.is_stateless
         for actor in self.actors:
             actor.env.batch.set_opponent(opponent)
 

@@ -1,5 +1,7 @@
 """Makes the policy that a config names."""
 
+import importlib.util
+
 from spite_agents.models.action_features import features
 from spite_agents.models.architecture import ACTION_FEATURES
 from spite_agents.models.compiled.scorer import fits
@@ -23,8 +25,16 @@ def make_policy(config: CommonSettings, initial: Model | None, code: Code | None
     model = Model(
         kind="ppo", architecture=shape, weights={}, rules=rules, encoding=encoding, code=code
     )
-    if config.device == "cpu" and fits(model) and not options.get("full_state"):
+    if fits(model) and not options.get("full_state") and _is_cpu(config.device):
         return CompiledPolicy(config, model, initial)
     with needs_extra(f"training {name} with these settings"):
         from spite_train.algorithms.ppo.torch_policy import TorchPolicy
     return TorchPolicy(config, model, initial, options)
+
+
+def _is_cpu(device: str) -> bool:
+    if device == "auto" and importlib.util.find_spec("torch"):
+        from spite_train.algorithms.torch_learning import find_device
+
+        return find_device(device).type == "cpu"
+    return device in ("cpu", "auto")

@@ -51,7 +51,7 @@ def act(
     values: np.ndarray,
 ) -> None:
     """Encode the games from `start` to `stop` for their learners, and sample a move in each."""
-    block, room = scratch.block, scratch.softmax
+    block, room, logits = scratch.block, scratch.softmax, scratch.block.outputs[scorer.policy_head]
     for first in range(start, stop, BLOCK):
         count = min(BLOCK, stop - first)
         for row in range(first, first + count):
@@ -61,11 +61,11 @@ def act(
         score_moves(scorer, block, count)
         value_tables(scorer, block, count)
         for row in range(first, first + count):
-            read_packed(
-                room, block.outputs[scorer.policy_head], block.starts[row - first], seen.counts[row]
-            )
-            actions[row], log_probs[row] = sample_move(room, seen.counts[row], draws[row])
-            values[row] = block.outputs[-1, row - first]
+            actions[row], log_probs[row], values[row] = 0, 0, block.outputs[-1, row - first]
+            legal = seen.counts[row]
+            if legal:  # A game that was cut short in another's turn has none.
+                read_packed(room, logits, block.starts[row - first], legal)
+                actions[row], log_probs[row] = sample_move(room, legal, draws[row])
 
 
 @jit.small
