@@ -92,10 +92,11 @@ class ScoringAgent(BatchAgent):
         shape = len(parts_of(observations)[0]), self.encoding.slots
         if masks.shape != shape:
             raise InputError(f"expected masks of shape {shape}, not {masks.shape}")
-        scores, _, *new_states = self._masked_scores(observations, masks, states)
+        scores, chosen, _, *new_states = self._masked_scores(observations, masks, states)
         if self.samples:
             scores[masks] += self._generator.gumbel(size=np.count_nonzero(masks))
-        return (scores.argmax(1), *new_states) if new_states else scores.argmax(1)
+            chosen = scores.argmax(1)
+        return (chosen, *new_states) if new_states else chosen
 
     def explain(self, game: Game, state: Any = None) -> Explanation:
         games = live_copy(game)
@@ -105,7 +106,7 @@ class ScoringAgent(BatchAgent):
         observations = check_observations(encoder, encoded.observations)
         masks, states = encoded.masks.view(np.bool_), None if state is None else [state]
         with self._running():
-            all_scores, values, *_ = self._masked_scores(observations, masks, states)
+            all_scores, _, values, *_ = self._masked_scores(observations, masks, states)
         scores = all_scores[masks].astype(np.float64)
         if self.can_sample:
             value = None if values is None else float(values[0])
@@ -124,14 +125,16 @@ class ScoringAgent(BatchAgent):
         )
 
     def _masked_scores(self, observations: Observation, masks: np.ndarray, states: Any) -> Any:
+        """They, the best slot of each row, and whatever else `score` gives."""
         scores, *others = self.score(observations, masks, *self._checked_states(states, len(masks)))
         if scores.shape != masks.shape:
             raise InputError(f"{self.name} gives scores of shape {scores.shape}, not {masks.shape}")
         scores = np.where(masks, scores, -np.inf)
+        best = scores.argmax(1)  # Or the first NaN.
         # A network may rule an action out with minus infinity, as long as another is left.
-        if masks[~np.isfinite(scores[np.arange(len(scores)), scores.argmax(1)])].any():
+        if masks[~np.isfinite(scores[np.arange(len(scores)), best])].any():
             raise InputError(f"{self.name} gives NaN or infinite scores")
-        return scores, *others
+        return scores, best, *others
 
     def remember_from(self, first_state: np.ndarray) -> None:
         self.first_state, self.has_memory = first_state, True

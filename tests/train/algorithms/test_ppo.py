@@ -85,10 +85,11 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("network", ["Recurrent", "my_nets.py:Remembering"])
-def test_an_update_replays_each_seats_memory_as_it_was_played(network):
+def test_an_update_replays_each_seats_memory_as_it_was_played(monkeypatch, network):
     still = {"ppo.learning_rate": 1e-12, "ppo.batch_size": 24 * 32, "ppo.n_envs": 64, "threads": 2}
     ppo = learner(OWN | still | {"ppo.network": network, "ppo.mirror_share": 0.5})
-    ppo.policy._with_baselines = lambda *given: given[-1]  # They would hide it.
+    # Else a wrong memory would be taken for dropout.
+    monkeypatch.setattr("spite_train.algorithms.ppo.torch_policy._differs", lambda *_: False)
     for each in ppo.policy.network.parameters():
         each.data *= 3  # So that memory matters.
     metrics = [ppo.learn() for _ in range(4)]

@@ -87,6 +87,11 @@ class SavedTorchAgent(TorchAgent):
         if is_recurrent(self.module):
             self.remember_from(initial_state(self.module).detach().numpy())
 
+    @property
+    def chunk(self) -> int:  # type: ignore[override]
+        """Torch does better on large batches. With samples, the chunks decide a seed's games."""
+        return ScoringAgent.chunk * (1 if self.samples else 4)
+
     @functools.cached_property
     def module(self) -> nn.Module:  # type: ignore[override]
         return module_of(self.model)

@@ -126,3 +126,19 @@ def _sample_slots(
     for row in range(len(masks)):
         read_masked(room, logits[row], masks[row])
         actions[row], log_probs[row] = sample_move(room, masks.shape[1], draws[row])
+
+
+def log_probs_of(logits: np.ndarray, masks: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    log_probs = np.empty(len(actions), np.float32)
+    _log_probs_of(Softmax.empty(masks.shape[1]), logits, masks.view(np.int8), actions, log_probs)
+    return log_probs
+
+
+@jit
+def _log_probs_of(
+    room: Softmax, logits: np.ndarray, masks: np.ndarray, actions: np.ndarray, out: np.ndarray
+) -> None:
+    for row in range(len(masks)):
+        read_masked(room, logits[row], masks[row])
+        total, _ = weigh(room, masks.shape[1])
+        out[row] = room.logits[actions[row]] - math.log(total)

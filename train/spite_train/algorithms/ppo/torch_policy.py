@@ -18,7 +18,6 @@ from spite_agents.models.torch.contract import (
     initial_state,
     inputs_for,
     is_recurrent,
-    mask_logits,
     state_critic,
 )
 from spite_env import InputError
@@ -28,7 +27,7 @@ from spite_train.algorithms import torch_learning
 from spite_train.algorithms.interface import Arrays, under_prefix, with_prefix
 from spite_train.algorithms.ppo.loss import Minibatch, masked_policy_losses, value_losses
 from spite_train.algorithms.ppo.rollout import Rollout
-from spite_train.algorithms.ppo.sampling import sample_slots
+from spite_train.algorithms.ppo.sampling import log_probs_of, sample_slots
 from spite_train.algorithms.ppo.torch_optimiser import Optimiser
 from spite_train.algorithms.torch_learning import as_plain_torch, torch_threads
 from spite_train.settings.common import CommonSettings
@@ -123,29 +122,49 @@ class TorchPolicy:
     def backward(
         self, samples: Rollout, batches: Iterable[Minibatch], first_memories: np.ndarray
     ) -> Iterator[np.ndarray]:
-        seen = Seen(*(each_part(self._on_device, each) for each in samples.seen))
-        tensors = Samples(
-            seen, *map(self._on_device, (samples.seats, samples.ended, first_memories))
+        """Dropout or a batch norm makes a network answer otherwise in training than it did in play.
+
+        That is no change of policy. Such a network is held to what it answers, on the same
+        minibatch and with the same draws, before the update.
+        """
+        seen, masks = (
+            Seen(*(each_part(self._on_device, x) for x in samples.seen)),
+            samples.seen.masks,
         )
+        history = map(self._on_device, (samples.seats, samples.ended, first_memories))
+        forward = partial(self._forward, Samples(seen, *history))
         self.network.train()
-        for batch in self._with_baselines(tensors, samples.seen.masks, batches):
-            for weights in self.optimiser.parameters:
-                weights.grad = None
-            outputs = self._forward(tensors, batch.indices)
-            logits, *values = map(_as_floats, outputs)
-            terms, *gradients = masked_policy_losses(
-                batch, logits, samples.seen.masks, self._config.threads
-            )
-            for each in values:
-                gradients.append(np.empty_like(each))
-                value_losses(batch, 0, each, gradients[-1], terms)
-                batch = batch._replace(clip_range_vf=np.inf)  # A second head has no old values.
-            learning = [index for index, each in enumerate(outputs) if each.requires_grad]
-            by_outputs = [
-                self._on_device(gradients[index]).to(outputs[index]) for index in learning
-            ]
-            torch.autograd.backward([outputs[index] for index in learning], by_outputs)
-            yield terms
+
+        first, *others = batches
+        outputs = forward(first.indices)
+        if differs := self._model.code and _differs(
+            answers := _answers(outputs, masks, first), first
+        ):
+            first = _held_to(answers, first)
+        terms = self._set_gradients(outputs, masks, first)
+        if differs:
+            with torch_learning.leaving_no_trace(self.network, self._device):
+                later = [_answers(forward(each.indices), masks, each) for each in others]
+        yield terms
+        for index, batch in enumerate(others):
+            batch = _held_to(later[index], batch) if differs else batch
+            yield self._set_gradients(forward(batch.indices), masks, batch)
+
+    def _set_gradients(
+        self, outputs: list[Tensor], masks: np.ndarray, batch: Minibatch
+    ) -> np.ndarray:
+        logits, *values = map(_as_floats, outputs)
+        terms, *gradients = masked_policy_losses(batch, logits, masks, self._config.threads)
+        for each in values:
+            gradients.append(np.empty_like(each))
+            value_losses(batch, 0, each, gradients[-1], terms)
+            batch = batch._replace(clip_range_vf=np.inf)  # A second head has no old values.
+        learning = [index for index, each in enumerate(outputs) if each.requires_grad]
+        by_outputs = [self._on_device(gradients[index]).to(outputs[index]) for index in learning]
+        for weights in self.optimiser.parameters:
+            weights.grad = None
+        torch.autograd.backward([outputs[index] for index in learning], by_outputs)
+        return terms
 
     def step(self, rate: float, max_grad_norm: float) -> None:
         self.optimiser.step(rate, max_grad_norm)
@@ -175,44 +194,30 @@ class TorchPolicy:
             return [logits, self._critic(observations, pick(samples.seen.full_states)), values]
         return [logits, values]
 
-    def _with_baselines(
-        self, samples: Samples, masks: np.ndarray, batches: Iterable[Minibatch]
-    ) -> Iterator[Minibatch]:
-        """Dropout or a batch norm makes a network answer otherwise in training than it did in play.
-
-        That is no change of policy. Such a network is held to what it answers, on the same
-        minibatch and with the same draws, before the update.
-        """
-        if not self._model.code:
-            yield from batches
-            return
-
-        def answers(batch: Minibatch) -> np.ndarray:
-            logits, values, *_ = self._forward(samples, batch.indices)
-            log_probs = mask_logits(logits.float(), masks[batch.indices]).log_softmax(1)
-            taken = log_probs.gather(1, self._on_device(batch.actions[batch.indices, None]))[:, 0]
-            return np.stack([_as_floats(taken), _as_floats(values)])
-
-        first, *others = batches
-        with torch_learning.leaving_no_trace(self.network, self._device):
-            baselines = [answers(first)]
-            played = first.old_log_probs[first.indices], first.old_values[first.indices]
-            is_alike = np.allclose(baselines[0], played, atol=1e-3)
-            baselines += [] if is_alike else map(answers, others)
-        if is_alike:
-            yield from (first, *others)
-            return
-        old = np.empty((2, len(masks)), np.float32)
-        for batch, baseline in zip((first, *others), baselines, strict=True):
-            old[:, batch.indices] = baseline
-            yield batch._replace(old_log_probs=old[0], old_values=old[1])
-
     def _on_device(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
 
 
 def _as_floats(tensor: Tensor) -> np.ndarray:
     return tensor.detach().float().contiguous().numpy(force=True)
+
+
+def _answers(outputs: list[Tensor], masks: np.ndarray, batch: Minibatch) -> np.ndarray:
+    """The log-probabilities of the minibatch's actions, and its values."""
+    logits, values, *_ = map(_as_floats, outputs)
+    taken = log_probs_of(logits, masks[batch.indices], batch.actions[batch.indices])
+    return np.stack([taken, values])
+
+
+def _differs(answers: np.ndarray, batch: Minibatch) -> bool:
+    played = batch.old_log_probs[batch.indices], batch.old_values[batch.indices]
+    return not np.allclose(answers, played, atol=1e-3)
+
+
+def _held_to(answers: np.ndarray, batch: Minibatch) -> Minibatch:
+    old = np.empty((2, len(batch.actions)), np.float32)
+    old[:, batch.indices] = answers
+    return batch._replace(old_log_probs=old[0], old_values=old[1])
 
 
 def _unroll(
