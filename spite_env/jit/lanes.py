@@ -143,17 +143,14 @@ def _exp(builder: Any, vector: Any) -> Any:
     rounder = _each(kind, 1.5 * 2**23)  # Adding it leaves n in the lowest bits.
     rounded = builder.fadd(builder.fmul(vector, _each(kind, 1 / math.log(2))), rounder)
     whole = builder.fsub(rounded, rounder)
-    rest, series = (
-        builder.fsub(vector, builder.fmul(whole, _each(kind, math.log(2)))),
-        _each(kind, 1 / 720),
-    )
+    rest = builder.fsub(vector, builder.fmul(whole, _each(kind, math.log(2))))
+    series = _each(kind, 1 / 720)
     for power in reversed(range(6)):
         product = builder.fmul(series, rest)
         series = builder.fadd(product, _each(kind, 1 / math.factorial(power)))
     exponent = builder.shl(builder.bitcast(rounded, integers), _each(integers, 23))
-    return builder.fmul(
-        series, builder.bitcast(builder.add(exponent, _each(integers, 127 << 23)), kind)
-    )
+    two_to_the_n = builder.bitcast(builder.add(exponent, _each(integers, 127 << 23)), kind)
+    return builder.fmul(series, two_to_the_n)
 
 
 def _where_set(builder: Any, vector: Any, bits: Any, other: Any) -> Any:

@@ -78,10 +78,8 @@ def layer_sizes(model: Model) -> dict[str, list[int]]:
 def check_fit(weights: Mapping[str, np.ndarray], shapes: Mapping[str, list[int] | None]) -> None:
     """`shapes` are those of a network's own weights. None takes any."""
     for name in sorted(shapes.keys() | weights.keys()):
-        saved, wanted = (
-            list(weights[name].shape) if name in weights else "absent",
-            shapes.get(name, "absent"),
-        )
+        saved = list(weights[name].shape) if name in weights else "absent"
+        wanted = shapes.get(name, "absent")
         if saved != wanted and wanted is not None:
             raise InputError(
                 f"the saved weights do not fit the network: {name} is {saved} in them, and "

@@ -77,10 +77,8 @@ def test_the_distribution_equals_that_of_sb3():
     torch.manual_seed(0)
     masks = decisions(steps=2)[1]
     logits = torch.randn(masks.shape, requires_grad=True)
-    ours, theirs = (
-        MaskedDistribution(logits, masks),
-        MaskableCategorical(logits=logits, masks=masks),
-    )
+    ours = MaskedDistribution(logits, masks)
+    theirs = MaskableCategorical(logits=logits, masks=masks)
     actions = ours.sample()
     losses = [(each.log_prob(actions) + each.entropy()).sum() for each in (ours, theirs)]
     torch.testing.assert_close(*losses)

@@ -40,11 +40,9 @@ def plain_loss(network, seen, batch):
     columns = batch.actions, batch.old_log_probs, batch.old_values, batch.advantages, batch.returns
     actions, old_log_probs, old_values, advantages, returns = map(torch.tensor, columns)
     advantages = (advantages - advantages.mean()) / advantages.std()
-    ratios, clip, limit = (
-        (policy.log_prob(actions) - old_log_probs).exp(),
-        batch.clip_range,
-        batch.clip_range_vf,
-    )
+    ratios = (policy.log_prob(actions) - old_log_probs).exp()
+    clip = batch.clip_range
+    limit = batch.clip_range_vf
     objective = torch.min(ratios * advantages, ratios.clamp(1 - clip, 1 + clip) * advantages)
     errors = old_values + (values - old_values).clamp(-limit, limit) - returns
     return (batch.vf_coef * errors**2 - objective - batch.ent_coef * policy.entropy()).mean()

@@ -214,10 +214,8 @@ def test_a_reward_function_replaces_the_rewards_of_each_seat_that_learns():
         "    return steps.rewards + 0.1 * (shed[:, 0] - shed[:, 1])\n"
     )
     shares = {"ppo.mirror_share": 0.5, "ppo.n_steps": 96}
-    built_in, own = (
-        learner(shares | {"ppo.lead_reward": 0.1}),
-        learner(shares | {"ppo.reward": "pay.py:lead"}),
-    )
+    built_in = learner(shares | {"ppo.lead_reward": 0.1})
+    own = learner(shares | {"ppo.reward": "pay.py:lead"})
     plain, advantages = learner(shares), []
     for ppo in built_in, own, plain:
         ppo.collect()

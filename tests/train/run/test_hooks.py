@@ -129,10 +129,8 @@ def test_a_first_release_checkpoint_gives_each_parameter_its_own_moments():
     from spite_train.algorithms.ppo.algorithm import PPO
 
     folder = Path(shutil.copytree(FIXTURES / "run-v1", "old"))
-    saved, ppo = (
-        Checkpoint.load(folder / "checkpoint.safetensors"),
-        PPO(load_config(folder), None, {}),
-    )
+    saved = Checkpoint.load(folder / "checkpoint.safetensors")
+    ppo = PPO(load_config(folder), None, {})
     ppo.restore(saved.algorithm)
     np.testing.assert_equal(ppo.state(), saved.algorithm)
     for index, weights in enumerate(ppo.policy.network.parameters()):

@@ -156,10 +156,8 @@ def _read_moves(scorer: Scorer, block: Block, positions: int) -> None:
                 bits = block.columns[unsigned(row) // unsigned(TILE), unsigned(span)]
                 while bits:
                     column, bits = span * SPAN + lowest(bits), bits & bits - 1
-                    vector, place = (
-                        load32(weights, start + column * units + unit),
-                        row * down + column,
-                    )
+                    vector = load32(weights, start + column * units + unit)
+                    place = row * down + column
                     a = add_fused(a, moves[unsigned(place)], vector)
                     b = add_fused(b, moves[unsigned(place + down)], vector)
                     c = add_fused(c, moves[unsigned(place + 2 * down)], vector)

@@ -127,10 +127,8 @@ class TorchPolicy:
         That is no change of policy. Such a network is held to what it answers, on the same
         minibatch and with the same draws, before the update.
         """
-        seen, masks = (
-            Seen(*(each_part(self._on_device, x) for x in samples.seen)),
-            samples.seen.masks,
-        )
+        seen = Seen(*(each_part(self._on_device, x) for x in samples.seen))
+        masks = samples.seen.masks
         history = map(self._on_device, (samples.seats, samples.ended, first_memories))
         forward = partial(self._forward, Samples(seen, *history))
         self.network.train()

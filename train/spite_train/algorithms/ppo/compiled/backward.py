@@ -45,16 +45,12 @@ def _add_layer(
 @jit.small
 def _through_head(scorer: Scorer, block: Block, gradients: Gradients, head: int, rows: int) -> None:
     units, start = scorer.layers[head, 0], scorer.layers[head, 2]
-    hidden, by_hidden, by_output = (
-        block.outputs[head - 1],
-        gradients.outputs[head - 1],
-        gradients.outputs[head],
-    )
+    hidden = block.outputs[head - 1]
+    by_hidden = gradients.outputs[head - 1]
+    by_output = gradients.outputs[head]
     for unit in range(0, units, LANES):
-        weights, total = (
-            load32(scorer.weights, start + unit),
-            load32(gradients.weights, start + unit),
-        )
+        weights = load32(scorer.weights, start + unit)
+        total = load32(gradients.weights, start + unit)
         for row in range(rows):
             active, gradient = load32(hidden, row * units + unit), by_output[unsigned(row)]
             total = add_fused(total, gradient, active)
@@ -93,11 +89,9 @@ def _back_to(
 @jit.small
 def _through_moves(scorer: Scorer, block: Block, gradients: Gradients, positions: int) -> None:
     """The policy's first layer, which hands each position's sum on to the table's."""
-    out, by_outputs, by_context = (
-        gradients.weights,
-        gradients.outputs[MOVES],
-        gradients.outputs[TABLE],
-    )
+    out = gradients.weights
+    by_outputs = gradients.outputs[MOVES]
+    by_context = gradients.outputs[TABLE]
     width, units, start = scorer.layers[MOVES, 0], scorer.layers[MOVES, 1], scorer.layers[MOVES, 2]
     moves, down, rows = block.moves, block.columns.shape[1] * SPAN, block.starts[positions]
     for unit in range(0, units, LANES):

@@ -92,16 +92,10 @@ def _muon(
     """Replace the change of each matrix with its momentum, orthogonalised."""
     matrix = work[0]
     for each in range(len(matrices)):
-        start, inputs, outputs, down = (
-            matrices[each, 0],
-            matrices[each, 1],
-            matrices[each, 2],
-            matrices[each, 3],
-        )
-        rows, columns = (
-            max(inputs, outputs) + LANES - 1 & -LANES,
-            min(inputs, outputs) + LANES - 1 & -LANES,
-        )
+        start, inputs = matrices[each, 0], matrices[each, 1]
+        outputs, down = matrices[each, 2], matrices[each, 3]
+        rows = max(inputs, outputs) + LANES - 1 & -LANES
+        columns = min(inputs, outputs) + LANES - 1 & -LANES
         by_input, by_output = (columns, 1) if inputs >= outputs else (1, columns)
         _scale(matrix, matrix, 0, rows * columns)
         squares = np.float32(0)
