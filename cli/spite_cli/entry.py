@@ -7,6 +7,7 @@ before `run`, so that help is instant.
 import argparse
 import contextlib
 import difflib
+import gc
 import importlib
 import io
 import logging
@@ -97,6 +98,8 @@ def _take_over_the_process() -> None:
     logging.getLogger("spite_env.compiling").handlers = [_Teller()]  # Even a log is told.
     # Torch's threads would spin for milliseconds after each operation, on cores that ours need.
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+    # Full collections would take a tenth of a short command, in searching what was imported.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
 
 
 @contextlib.contextmanager

@@ -48,6 +48,19 @@ class Samples(NamedTuple):
     first_memories: Tensor
 
 
+class _Loss(torch.autograd.Function):
+    """Stands for the compiled loss. Given gradients itself, `backward` would import SymPy."""
+
+    @staticmethod
+    def forward(context: Any, gradients: list[Tensor], *outputs: Tensor) -> Tensor:
+        context.gradients = gradients
+        return outputs[0].new_zeros(())
+
+    @staticmethod
+    def backward(context: Any, _: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+        return None, *context.gradients
+
+
 class TorchPolicy:
     is_thread_safe = False
 
@@ -157,11 +170,9 @@ class TorchPolicy:
             gradients.append(np.empty_like(each))
             value_losses(batch, 0, each, gradients[-1], terms)
             batch = batch._replace(clip_range_vf=np.inf)  # A second head has no old values.
-        learning = [index for index, each in enumerate(outputs) if each.requires_grad]
-        by_outputs = [self._on_device(gradients[index]).to(outputs[index]) for index in learning]
         for weights in self.optimiser.parameters:
             weights.grad = None
-        torch.autograd.backward([outputs[index] for index in learning], by_outputs)
+        _Loss.apply(list(map(self._on_device, gradients)), *outputs).backward()
         return terms
 
     def step(self, rate: float, max_grad_norm: float) -> None:
