@@ -11,3 +11,4 @@ ppo:  # Torch does better on larger batches.
   n_envs: 2048
   n_steps: 8
   batch_size: 4096
+  advantage_filter: 0.25

@@ -101,8 +101,9 @@ def print_runs(runs: dict[str, list[Outcome]]) -> None:
 
 
 def speed(seeds: int) -> None:
-    """Both have the network and the settings of `ppo-relative`, with Adam."""
-    own, rows = load_config("ppo-relative", {"ppo.optimizer": "adam"}).resolved().to_dict(), []
+    """Both have the network and the settings of `ppo-relative`, with Adam and every sample."""
+    plain = {"ppo.optimizer": "adam", "ppo.advantage_filter": 0}
+    own, rows = load_config("ppo-relative", plain).resolved().to_dict(), []
     shared = {key: own["ppo"][key] for key in own["ppo"].keys() & SB3Settings.model_fields.keys()}
     shared["policy_kwargs"] = {"net_arch": own["ppo"]["net_arch"], "activation_fn": "ReLU"}
     peer = own | {"algorithm": "sb3", "ppo": None, "sb3": shared}
@@ -121,9 +122,12 @@ def on_one_core(jobs: dict[str, Job], seeds: int) -> None:
     print_runs(dict(zip(jobs, in_turns(alone, seeds, at_once=2), strict=True)))
 
 
-def optimisers(seeds: int) -> None:
+def ideas(seeds: int) -> None:
     adam = {"ppo.optimizer": "adam", "ppo.learning_rate": 7e-3}  # The better of two rates.
-    on_one_core({"Muon": Job("ppo-moves", {}), "Adam": Job("ppo-moves", adam)}, seeds)
+    jobs = {"`ppo-moves`": Job("ppo-moves", {}), "with Adam": Job("ppo-moves", adam)}
+    jobs["`ppo-relative`"] = Job("ppo-relative", {})
+    jobs["with every sample"] = Job("ppo-relative", {"ppo.advantage_filter": 0})
+    on_one_core(jobs, seeds)
 
 
 def gains(seeds: int) -> None:
@@ -136,7 +140,7 @@ def gains(seeds: int) -> None:
 
 PARTS: dict[str, Callable[[int], None]] = {
     "speed": speed,
-    "optimisers": optimisers,
+    "ideas": ideas,
     "gains": gains,
     "others": lambda _: on_one_core({f"`{name}`": Job(name, {}) for name in OTHERS}, 1),
 }

@@ -83,6 +83,31 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share, 
     assert mirrored == pytest.approx(share, abs=0.25 * (share == 0.5))
 
 
+@pytest.mark.parametrize("network", ["MLP", "MoveScorer", "Recurrent"])
+def test_an_update_skips_the_smallest_advantages(network):
+    sizes = {"ppo.batch_size": 24 * 8, "ppo.n_epochs": 2, "ppo.advantage_filter": 0.25}
+    encoding = "relative" if network == "MLP" else "moves"
+    ppo, seen = learner(sizes | {"ppo.network": network, "env.encoding": encoding}), []
+    backward = ppo.policy.backward
+
+    def noting(samples, batches, memories):
+        seen.extend(batches)
+        return backward(samples, seen, memories)
+
+    ppo.policy.backward = noting
+    ppo.collect()
+    advantages = np.random.default_rng(0).normal(size=(24, 32)).astype(np.float32)
+    assert np.isfinite(ppo.update(advantages, 1e-3)["loss"])
+    sizes = np.abs(advantages)
+    if network == "Recurrent":
+        sizes[:] = sizes.sum(0)
+        assert all(
+            (each.indices.reshape(24, 8) // 32).T.tolist() == [[*range(24)]] * 8 for each in seen
+        )
+    uses = np.bincount(np.concatenate([each.indices for each in seen]), minlength=sizes.size)
+    np.testing.assert_equal(uses, 2 * (sizes > np.quantile(sizes, 0.25)).ravel())
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("network", ["Recurrent", "my_nets.py:Remembering"])
 def test_an_update_replays_each_seats_memory_as_it_was_played(monkeypatch, network):

@@ -105,7 +105,7 @@ class PPO:
 
     def _minibatches(self, samples: Rollout, advantages: np.ndarray) -> Iterator[Minibatch]:
         settings, returns = self._settings, advantages + samples.values
-        for indices in self._shuffled_indices():
+        for indices in self._shuffled_indices(advantages):
             mean, std = 0.0, 1.0
             if settings.normalize_advantage and len(indices) > 1:
                 mean, std = mean_and_std(advantages, indices)
@@ -124,11 +124,14 @@ class PPO:
                 vf_coef=settings.vf_coef,
             )
 
-    def _shuffled_indices(self) -> Iterator[np.ndarray]:
+    def _shuffled_indices(self, advantages: np.ndarray) -> Iterator[np.ndarray]:
         """Those of each minibatch. With memory, whole games are shuffled, and lie step by step."""
         settings = self._settings
         length = settings.n_steps if self.policy.no_memory.size else 1
-        indices = np.arange(settings.n_steps * settings.n_envs).reshape(length, -1)
+        indices = np.arange(len(advantages)).reshape(length, -1)
+        if skipped := int(settings.advantage_filter * indices.shape[1]):
+            sizes = np.abs(advantages).reshape(length, -1).sum(0)
+            indices = indices[:, np.argpartition(sizes, skipped)[skipped:]]
         size = settings.batch_size // length
         for _ in range(settings.n_epochs):
             order = self._generator.permutation(indices.shape[1])

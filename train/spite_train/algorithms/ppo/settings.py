@@ -46,6 +46,9 @@ class PPOSettings(shared.SharedSettings):
     learning_rate: Number = Field(1.5e-2, gt=0)
     schedule: shared.Schedule = "linear"
     gae_lambda: Share = 0.82
+    advantage_filter: Number = Field(0.0, ge=0, lt=1)
+    """The share of each rollout that an update skips: the samples whose advantages are nearest
+    zero, or with memory the games whose are. The logged losses are those of the rest."""
     ent_coef: Number = Field(0.02, ge=0)
     optimizer: Annotated[Literal["muon", "adam"], ANY_CASE] = "muon"
     """`adam`, or `muon`, which steps each matrix along its orthogonalised momentum, and leaves the
