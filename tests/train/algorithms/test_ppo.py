@@ -85,9 +85,9 @@ def test_every_seat_of_a_game_that_is_cut_short_gets_its_next_value_once(share, 
 
 @pytest.mark.parametrize("network", ["MLP", "MoveScorer", "Recurrent"])
 def test_an_update_skips_the_smallest_advantages(network):
-    sizes = {"ppo.batch_size": 24 * 8, "ppo.n_epochs": 2, "ppo.advantage_filter": 0.25}
+    keys = {"ppo.batch_size": 24 * 8, "ppo.n_epochs": 2, "ppo.advantage_filter": 0.25}
     encoding = "relative" if network == "MLP" else "moves"
-    ppo, seen = learner(sizes | {"ppo.network": network, "env.encoding": encoding}), []
+    ppo, seen = learner(keys | {"ppo.network": network, "env.encoding": encoding}), []
     backward = ppo.policy.backward
 
     def noting(samples, batches, memories):
