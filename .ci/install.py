@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 LOWEST = (3, 11)
-EXTRAS = ".[train,onnx,dev,docs]"
+EXTRAS = ".[train,onnx,llm,dev,docs]"
 NO_WHEELS = """
 The install failed. If pip found no wheel for this Python or this machine:
   on a Python newer than 3.13, use the tested versions there:  make PYTHON=python3.13

@@ -9,9 +9,9 @@ from pettingzoo import AECEnv
 import spite_env
 from benchmarks.measuring import Workload
 from benchmarks.sampling import BatchSampler, choose
-from spite_env.play.agent import play_out
 from spite_env.play.array import GameArray
 from spite_env.play.compiled import Greedy
+from spite_env.play.loop import play_out
 
 STEPS_A_CALL = 500
 ROWS_A_CALL = 16_384

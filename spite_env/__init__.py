@@ -6,12 +6,14 @@ Importing this registers `SpiteMalice-v0` with Gymnasium, and with PettingZoo if
 import gymnasium
 import pettingzoo
 
+from spite_env import text
 from spite_env.aec import SpiteMaliceAEC
 from spite_env.encodings.tensor import OBSERVATION_SECTIONS
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.errors import InputError
 from spite_env.inputs.files import ENVIRONMENT
 from spite_env.notation.actions import decode_action, encode_action
+from spite_env.notation.transcripts import Reply
 from spite_env.play.batch import GameBatch
 from spite_env.play.encoders import ENCODINGS
 from spite_env.play.game import Episode, Game
@@ -27,11 +29,13 @@ __all__ = [
     "GameBatch",
     "InputError",
     "ReplaceIllegalActions",
+    "Reply",
     "Rules",
     "decode_action",
     "encode_action",
     "env",
     "raw_env",
+    "text",
 ]
 
 env = raw_env = SpiteMaliceAEC

@@ -17,7 +17,8 @@ PACKAGES = [layer.rpartition("/")[2] for layer in LAYERS]
 FOR_KERNELS = {"spite_env.engine", "spite_env.jit", "spite_env.encodings"}
 DOOR = {"spite_env", "spite_env.gym_env", "spite_env.vector_env", *FOR_KERNELS}
 DOOR |= {"spite_env.play", "spite_env.render", "spite_env.render.narration", "spite_env.inputs"}
-DOOR |= {"spite_env.inputs.formats"}  # Apart, as it loads pydantic.
+DOOR |= {"spite_env.inputs.formats", "spite_env.notation.schemas"}  # They load pydantic.
+DOOR |= {"spite_env.text"}
 
 
 def module_name(layer, path):
@@ -140,6 +141,7 @@ def test_whatever_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     extras = project["optional-dependencies"]
     listed = project["dependencies"] + extras["train"] + extras["ray"] + extras["onnx"]
+    listed += extras["llm"]
     declared = {re.match(r"[\w-]+", each)[0].replace("-", "_") for each in listed}
     used = {name.partition(".")[0] for each in IMPORTS.values() for name in each}
     glue = {"tianshou", "torchrl", "tensordict"}  # Users bring these.
@@ -150,7 +152,7 @@ def test_whatever_is_imported_is_declared():
 @pytest.mark.slow
 @pytest.mark.parametrize("package", PACKAGES)
 def test_importing_compiles_nothing_and_loads_nothing_heavy(package):
-    heavy = {"torch", "PIL", "matplotlib", "pygame", "ray", "scipy.optimize"}
+    heavy = {"torch", "PIL", "matplotlib", "pygame", "ray", "scipy.optimize", "openai"}
     heavy |= {"pydantic"} if package == "spite_env" else set()
     script = f"""
 import gc, sys, {package}

@@ -13,6 +13,7 @@ from spite_agents.built_in import (
     unmistakable,
     versioned,
 )
+from spite_agents.language.specs import FORM, ServerSpec, names_a_server
 from spite_agents.models.extras import needs_extra
 from spite_agents.models.format import DESCRIPTION_FILE, SAVING, WEIGHTS_FILE, Model
 from spite_agents.models.loading import policy_agent, sb3_agent
@@ -46,8 +47,8 @@ from spite_env.play import (
 )
 
 _KINDS = (
-    f"an agent is one of {', '.join(BARE_NAMES)}, a run folder, an .onnx file, an SB3 .zip or "
-    "module:name"
+    f"an agent is one of {', '.join(BARE_NAMES)}, a run folder, an .onnx file, an SB3 .zip, "
+    "llm:MODEL@URL or module:name"
 )
 _WEIGHTS_ALONE = ".pt", ".pth", ".ckpt", ".bin", ".safetensors", ".pkl"
 
@@ -84,6 +85,20 @@ def load_agent(
     `planner (not built in)`. A trained agent warns once if it plays under other rules than it
     learned. A policy plays only at tables with its own number of seats.
 
+    `llm:MODEL@URL` is a `LanguageModel` behind an OpenAI-compatible server, and needs the extra
+    `llm`. Options follow it, as in `llm:MODEL@URL,temperature=0,concurrency=16`:
+
+    | option | meaning |
+    |---|---|
+    | `attempts`, `concurrency`, `cache` | as for `LanguageModel` |
+    | `temperature`, `top_p`, `reasoning_effort` | sent with each call; by default the server's |
+    | `max_tokens`, `max_completion_tokens` | likewise |
+    | `timeout`, `max_retries` | for the `openai` package: 600 seconds, and 4 |
+    | `key_variable` | the environment variable that holds the key: `OPENAI_API_KEY` |
+
+    That package retries a timeout, a lost connection and the statuses 408, 409, 429 and 500 up,
+    and heeds `Retry-After`. A call that it gives up on is an error.
+
     An SB3 `.zip` is read as data, and runs nothing, if it has the `MlpPolicy` or `MultiInputPolicy`
     of MaskablePPO, PPO, A2C, TRPO, DQN or QR-DQN, or `ActionFeaturePolicy`, with any `net_arch`,
     optimiser or schedule, and an activation class of `torch.nn`. With a policy, a features
@@ -104,7 +119,8 @@ def load_agent(
     Args:
         spec: A built-in name; a run folder or a model (the folder, `model.json` or
             `model.safetensors`); an `.onnx` file; an SB3 `.zip` or live model; `module:name` or
-            `file.py:name`, which runs that code; or an agent, a function or an object of yours.
+            `file.py:name`, which runs that code; `llm:MODEL@URL`; or an agent, a function or an
+            object of yours.
         rules: Picks among a built-in agent's weights. By default they are those of `standard`, or
             with more seats or other cards than two plain decks, those for that table.
         seed: Makes its random choices repeatable.
@@ -134,6 +150,8 @@ def load_agent(
     trust_code = check_flag("trust_code", trust_code)
     if not isinstance(spec, str | os.PathLike):
         agent = _from_object(spec, seed, trust_code)
+    elif names_a_server(spec):
+        agent = ServerSpec.parse(os.fspath(spec)).agent()
     elif is_built_in(spec):
         agent = built_in_agent(unmistakable(os.fspath(spec)), rules, seed)
     elif not (name := _name_of(spec)).strip():
@@ -201,9 +219,14 @@ def sampling(agents: Sequence[Agent]) -> list[Agent]:
 
 def stored_agent(spec: PathLike) -> Path | None:
     """The file or folder that a spec names. SB3 adds the suffix when it saves."""
-    paths = as_path(spec), Path(f"{as_path(spec)}.zip")
+    paths = () if names_a_server(spec) else (as_path(spec), Path(f"{as_path(spec)}.zip"))
     # Path's own method raises for a name that is too long.
     return next((path for path in paths if os.path.exists(path)), None)  # noqa: PTH110
+
+
+def what_loading_does(spec: str) -> str:
+    """Why a spec from a stored thing needs trust, if it is no file."""
+    return "sends prompts and your key to that address" if names_a_server(spec) else "runs code"
 
 
 def _name_of(spec: PathLike) -> str:
@@ -299,7 +322,9 @@ def _from_code(
         return _from_object(agent, seed, trust_code)
     except Exception as error:
         cause = None if isinstance(error, InputError) else error
-        raise InputError(f"cannot load the agent {name}: {describe_error(error)}") from cause
+        advice = f". For a served model, {FORM}" * name.startswith("llm:")
+        problem = f"cannot load the agent {name}: {describe_error(error)}{advice}"
+        raise InputError(problem) from cause
 
 
 def _reading(agent: Agent, encoding: Encoding) -> Agent:

@@ -16,9 +16,9 @@ from spite_agents.analysis.replay.luck import chance_before_the_cards, trajector
 from spite_agents.evaluation.intervals import Z95
 from spite_env import Episode, Rules
 from spite_env.play import array_kernels as kernels
-from spite_env.play.agent import play_out
 from spite_env.play.array import GameArray
 from spite_env.play.game import copy_of_row
+from spite_env.play.loop import play_out
 from spite_env.render.narration import Step, steps_of
 
 

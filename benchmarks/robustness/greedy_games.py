@@ -9,8 +9,8 @@ from benchmarks.measuring import print_table
 from benchmarks.workloads import seeded_games
 from spite_agents.evaluation.intervals import share_interval
 from spite_env.engine.state import PLAYING, WON
-from spite_env.play.agent import play_out
 from spite_env.play.compiled import Greedy
+from spite_env.play.loop import play_out
 
 SAMPLE = 8000
 # Over SAMPLE games: draws, the first mover's share of the rest, median and 99th percentile length.

@@ -16,7 +16,7 @@ from benchmarks.measuring import (
 )
 from benchmarks.workloads import seeded_games, vector_env
 from spite_agents import load_agent
-from spite_env.play.agent import play_out
+from spite_env.play.loop import play_out
 
 GAMES_A_CALL = {
     "greedy": 1024,

@@ -89,7 +89,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
-    meaning = "let code run that is stored in a run folder, a saved evaluation or a .zip"
+    meaning = "trust the code and the addresses in a run folder, a saved evaluation or a .zip"
     parser.add_argument("--trust-code", action="store_true", help=meaning)
 
 

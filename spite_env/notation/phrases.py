@@ -50,6 +50,10 @@ _PHRASES = {
 }
 
 
+class UnreadableMove(InputError):
+    """Words that name no move, in any position."""
+
+
 @dataclass
 class TypedMove:
     """What was said. Whatever is None is left to the position."""
@@ -62,6 +66,7 @@ class TypedMove:
     target: int | None = None
     height: int | None = None
     victim: int | None = None
+    is_short_form: bool = False  # There, a card with no pile before it is a held one.
 
     @property
     def names_a_card(self) -> bool:
@@ -71,17 +76,15 @@ class TypedMove:
         for name, value in parts.items():
             if value is not None:
                 if getattr(self, name) not in (None, value):
-                    raise InputError("that reads as two different moves; type one at a time")
+                    raise UnreadableMove("that reads as two different moves; type one at a time")
                 setattr(self, name, value)
 
 
 def read_typed_move(text: str, numbered: bool) -> TypedMove:
     if len(text) > MAX_LENGTH:
-        raise InputError("that is too long for a move")
-    if numbered and re.fullmatch(r"[\dw+]+>[sd]\d", text.strip().lower()):
-        text = f"hand {text}"  # No suit tells it from the payoff card, whose short form has "p:".
-    text = re.sub("-?>|→", " on ", text.lower())
-    rest, typed = " ".join(re.sub("[+:,.\ufe0e\ufe0f]", " ", text).split()), TypedMove()
+        raise UnreadableMove("that is too long for a move")
+    typed, text = TypedMove(is_short_form=">" in text), re.sub("-?>|→", " on ", text.lower())
+    rest = " ".join(re.sub("[+:,.\ufe0e\ufe0f]", " ", text).split())
     # `discard_all` lists equal cards, and a second number would be taken for the pile.
     rest = re.sub(r"\b(\w+)(?: \1)+(?= on d)", r"\1", rest)
     while rest:
@@ -91,11 +94,11 @@ def read_typed_move(text: str, numbered: bool) -> TypedMove:
                 rest = rest[phrase.end() :]
                 break
         else:
-            raise InputError(f"{brief(rest.split()[0])} is no card, place or command; try help")
+            raise UnreadableMove(f"{brief(rest.split()[0])} is no card, place or command; try help")
     if not typed.names_a_card and typed.kind != "malice":
-        raise InputError("name a card, the payoff pile or a discard pile to play from")
+        raise UnreadableMove("name a card, the payoff pile or a discard pile to play from")
     if numbered and typed.suit:
-        raise InputError(f"that is no card here: {_ranks_to_use(numbered)}")
+        raise UnreadableMove(f"that is no card here: {_ranks_to_use(numbered)}")
     return replace(typed, is_joker=None) if numbered else typed
 
 
@@ -123,7 +126,7 @@ def _note(typed: TypedMove, phrase: str, words: list[str], numbered: bool) -> No
             typed.add(kind=_KINDS[verb])
         case "rank" | "number", [number] if phrase == "rank" or not typed.names_a_card:
             if number not in _RANKS:
-                raise InputError(f"{number} is no rank: {_ranks_to_use(numbered)}")
+                raise UnreadableMove(f"{number} is no rank: {_ranks_to_use(numbered)}")
             typed.add(rank=_RANKS[number])
         case "number" | "target", [number]:
             typed.add(target=_index(number))
@@ -140,5 +143,5 @@ def _ranks_to_use(numbered: bool) -> str:
 
 def _index(digits: str) -> int:
     if not digits.isdigit() or int(digits) >= PILES:
-        raise InputError(f"stacks and piles are numbered 0 to {PILES - 1}")
+        raise UnreadableMove(f"stacks and piles are numbered 0 to {PILES - 1}")
     return int(digits)

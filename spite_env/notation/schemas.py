@@ -2,13 +2,22 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    ValidationInfo,
+)
 
 from spite_env.engine.state import MAX_CARDS, MAX_PLAYERS, PILES, STACKS
 from spite_env.inputs.checks import is_sequence
 from spite_env.inputs.files import ENVIRONMENT
 from spite_env.inputs.formats import Environment, Format, Whole
 from spite_env.notation.cards import parse_card, sort_cards
+from spite_env.notation.transcripts import Fault, Reply
 
 
 def _listed(value: object) -> object:
@@ -56,6 +65,25 @@ class PositionFile(Format, extra="forbid"):
     rules: Any = Field(None, exclude=True)
 
 
+Count = Annotated[Whole, Field(ge=0)]
+
+
+class StoredReply(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    step: Count
+    seat: Count
+    text: str
+    fault: Fault | None = None
+    problem: str | None = None
+    forfeits: StrictBool = False
+    prompt_tokens: Count | None = None
+    reply_tokens: Count | None = None
+
+    def reply(self) -> Reply:
+        return Reply(**dict(self))
+
+
 class EpisodeFile(Format, extra="forbid"):
     """`Episode` checks the values, as it does those that come from Python."""
 
@@ -68,4 +96,5 @@ class EpisodeFile(Format, extra="forbid"):
     environment: Environment = ENVIRONMENT
     players: Any = None
     position: Any = None
+    replies: list[StoredReply] = Field(default_factory=list)
     final_crc32: Whole | None = None

@@ -59,12 +59,12 @@ def order(move: Move) -> str:
     return " ".join(_verb_and_rest(move, "their", show_card))
 
 
-def notation(move: Move) -> str:
+def notation(move: Move, show: ShowCard = show_card) -> str:
     """`7♥>s2`, `p:7♥>s2`, `d1:7♥>opp`, `Q♣>d3`."""
     pile = move.source - FIRST_PILE
     origin = "p:" if move.source == PAYOFF else f"d{pile}:" if pile >= 0 else ""
     target = {"build": f"s{move.target}", "discard": f"d{move.target}", "malice": "opp"}[move.kind]
-    return f"{origin}{'+'.join(map(show_card, sort_cards(list(move.cards))))}>{target}"
+    return f"{origin}{'+'.join(map(show, sort_cards(list(move.cards))))}>{target}"
 
 
 def source_name(source: int, is_bonus: bool) -> str:

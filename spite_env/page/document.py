@@ -5,7 +5,7 @@ import json
 from importlib.resources import files
 from typing import Any
 
-from spite_env.notation.text import printable
+from spite_env.notation.lines import printable
 
 STYLES = "page.css", "table.css"
 SCRIPTS = (

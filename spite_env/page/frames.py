@@ -32,6 +32,7 @@ def frames_of(
         "first": 0,
         "frames": [dict(sorted(new.items() - old.items())) for old, new in tables],
         "moves": moves,
+        "replies": [],
         "ending": ending,
     }
 

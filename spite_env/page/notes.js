@@ -82,6 +82,15 @@ function drawNote(note, turn, analysis, isHidden) {
   ];
 }
 
+/** What a language model wrote is only ever text, whatever markup it holds. */
+function drawReply(reply) {
+  const verdict = `Refused${reply.forfeits ? ", and it forfeits" : ""}: `;
+  return html("div", { class: reply.fault ? "reply refused" : "reply" },
+    html("p", { class: "quiet" }, `player ${reply.seat} wrote${reply.text.trim() ? "" : " nothing"} at step ${reply.step}`),
+    reply.text.trim() && html("pre", { tabindex: 0 }, reply.text.trim()),
+    reply.fault && html("p", {}, html("b", {}, verdict), reply.problem, "."));
+}
+
 /** A player's luck and mistakes, and how to rank and label those. */
 function accountOfMistakes({ notes, totals }, seat) {
   const total = totals[seat];

@@ -22,6 +22,7 @@ class Viewer {
     this.disputed = this.analysis?.left_out ? "opinion" : "mistake";
     if (this.hasChances) this.graph = new Graph(game, this.seats, (index) => this.jump(index));
     this.story = html("div", { class: "story" });
+    this.replies = html("div", { class: "replies" });
     this.totals = html("section", { class: "totals" });
     this.status = html("div", { class: "status", "aria-live": "polite" });
     this.node = html("div", { class: this.last > 0 ? "viewer" : "viewer still" },
@@ -29,7 +30,7 @@ class Viewer {
       html("div", { class: "stage" }, this.table.node),
       this.last > 0 && this.drawControls(),
       this.graph?.node,
-      html("aside", { class: "panel" }, this.status, this.story),
+      html("aside", { class: "panel" }, this.status, this.story, this.replies),
       this.analysis?.left_out && html("p", { class: "left-out quiet" }, this.analysis.left_out),
       this.analysis && this.totals,
       this.last > 0 && html("p", { class: "keys quiet" },
@@ -187,6 +188,17 @@ class Viewer {
         : game.ending));
     const turn = this.hasChances && this.analysis.turns.findLast((each) => each.step <= game.first + index);
     refill(this.story, this.analysis && move && drawNote(note, turn, this.analysis, isHidden));
+    refill(this.replies, !isHidden && this.repliesAt(index).map(drawReply));
+    // A reply ends with its answer.
+    for (const text of this.replies.querySelectorAll("pre")) text.scrollTop = text.scrollHeight;
+  }
+
+  /** Those written at a step, or else the one whose line of moves it is part of. */
+  repliesAt(index) {
+    const [step, seat] = [this.game.first + index, this.seats[index]];
+    const own = this.game.replies.filter((reply) => reply.seat === seat && reply.step <= step);
+    const here = own.filter((reply) => reply.step === step);
+    return here.length > 0 || index === this.last ? here : own.slice(-1);
   }
 
   savePosition() {

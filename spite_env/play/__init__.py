@@ -1,8 +1,10 @@
 """Games in progress, and the agents that play them. Here is what our other packages use."""
 
+from spite_env.errors import PlayError
 from spite_env.notation.actions import check_actions
 from spite_env.notation.positions import save_position, start_position
 from spite_env.notation.records import game_type
+from spite_env.notation.transcripts import Fault
 from spite_env.play.adapters import (
     METHODS,
     Adapter,
@@ -20,10 +22,11 @@ from spite_env.play.agent import (
     Origin,
     SavedModel,
     live_copy,
-    play_out,
 )
 from spite_env.play.array import DEFAULT_MAX_ACTIONS, GameArray
 from spite_env.play.array_kernels import (
+    ILLEGAL,
+    TURN_GOES_ON,
     advance,
     cards_shed,
     is_live,
@@ -33,6 +36,7 @@ from spite_env.play.array_kernels import (
     outcome,
     reward_due,
     try_actions,
+    try_in_turn,
 )
 from spite_env.play.batch import live_states
 from spite_env.play.compiled import BOTS, CompiledAgent, Greedy
@@ -49,7 +53,10 @@ from spite_env.play.encoders import (
     state_space,
 )
 from spite_env.play.encoding import Encoding, EncodingLike, FeatureSet
+from spite_env.play.fair import game_to_decide_on
 from spite_env.play.game import (
+    beginning_of,
+    check_writers,
     copy_of_row,
     ending,
     episode_content,
@@ -60,6 +67,8 @@ from spite_env.play.game import (
     game_from_row,
     move_of,
     passed_over,
+    replies_for,
+    winner_of,
 )
 from spite_env.play.guard import exclusive
 from spite_env.play.lineup import (
@@ -70,6 +79,7 @@ from spite_env.play.lineup import (
     members_of,
     names_by_seat,
 )
+from spite_env.play.loop import play_out
 from spite_env.play.names import (
     NOT_BUILT_IN,
     looks_built_in,
@@ -77,7 +87,7 @@ from spite_env.play.names import (
     with_notes,
     without_notes,
 )
-from spite_env.play.proposals import Proposals, fork
+from spite_env.play.proposals import FORFEIT, Proposals, fork
 from spite_env.play.python_agents import (
     SEED_RANGE,
     AgentError,
@@ -98,6 +108,7 @@ from spite_env.play.single_agent import (
 )
 from spite_env.play.turns import MAX_LINE, turn_loop
 from spite_env.play.typed_moves import parse_move
+from spite_env.play.waiting import Forfeit, Task, WaitingAgent, side_by_side
 from spite_env.sb3_callers import refuse_lossy_normaliser, rules_of
 from spite_env.switches import (
     RulesLike,

@@ -1,4 +1,4 @@
-"""The one interface through which anything plays, and the loop in which agents meet."""
+"""The one interface through which anything plays."""
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
@@ -9,7 +9,6 @@ import numpy as np
 
 from spite_env.errors import InputError, warn
 from spite_env.inputs.files import PathLike
-from spite_env.jit.threads import for_chunks, raise_if_stopped
 from spite_env.play.array import GameArray
 from spite_env.play.encoding import Encoding
 from spite_env.play.game import Game, copy_of_row
@@ -118,6 +117,8 @@ class Agent(ABC):
     is_sequential = False
     # Whether it is handed a `Game`, and so may ask for the episode.
     needs_history = False
+    # How many games a match of its has, unless the user says.
+    default_games = 2000
     # A user's object that `seed` reaches, and that other environments may be seeding too.
     seeded_object: object = None
     _rules_met: list[Rules]  # One with `rules` needs it. Its copies from `replace` share it.
@@ -253,34 +254,3 @@ def live_copy(game: Game) -> GameArray:
     if game.is_over:
         raise InputError("the game is over, so there is no action to choose")
     return games
-
-
-def play_out(games: GameArray, learner: Agent, opponent: Agent) -> None:
-    """Play every row to its end. `learner` has each row's `seat`, and `opponent` the others."""
-    is_stateless = learner.is_stateless and opponent.is_stateless
-    if learner.is_sequential or opponent.is_sequential:
-        for row in games.all_rows[:, None]:
-            _take_turns(games, row, learner, opponent)
-    elif games.threads > 1 and is_stateless and not games.log_may_grow:
-        shared, chunk = games.on_one_thread(), min(learner.chunk, opponent.chunk)
-        for_chunks(
-            lambda part: _take_turns(shared, games.all_rows[part], learner, opponent),
-            len(games),
-            chunk,
-            games.threads,
-        )
-    else:
-        _take_turns(games, games.all_rows, learner, opponent)
-
-
-def _take_turns(games: GameArray, rows: np.ndarray, learner: Agent, opponent: Agent) -> None:
-    # A compiled opponent can reply to any few rows, so a network's batches need not dwindle while
-    # it ends the longest turn.
-    play = learner.play_on if opponent.is_stateless else learner.play_turns
-    is_learner, idle_sides = True, 0
-    while idle_sides < 2:
-        raise_if_stopped()
-        if len(own := games.rows_to_move(rows, learner=is_learner)):
-            games.make_room()
-            (play if is_learner else opponent.reply)(games, own)
-        is_learner, idle_sides = not is_learner, 0 if len(own) else idle_sides + 1

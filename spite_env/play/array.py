@@ -21,6 +21,7 @@ from spite_env.jit.records import as_bytes
 from spite_env.notation.positions import Position
 from spite_env.notation.records import game_type, read_position, switches, write_position
 from spite_env.notation.refusals import explain_illegal
+from spite_env.notation.transcripts import Reply
 from spite_env.play import array_kernels as kernels
 from spite_env.play.guard import Guard, cut_short
 from spite_env.play.seeds import derive_seeds, resolve_seed
@@ -41,7 +42,7 @@ def check_log_size(games: int, actions: int) -> None:
 
 
 class GameArray:
-    """The records, and what lies outside them: action logs, start positions and memories.
+    """The records, and what lies outside them: action logs, start positions, memories and replies.
 
     Rows are given as contiguous int64 arrays, and are not checked here.
     """
@@ -74,6 +75,8 @@ class GameArray:
         self.guard = Guard()
         self.starts: dict[int, Position] = {}
         self.memories: dict[int, dict[int, Any]] = {}  # Agents' states, by row and then by seat.
+        self.replies: dict[int, list[Reply]] = {}  # What language models wrote, by row.
+        self.past: tuple[np.ndarray, np.ndarray] | None = None  # See `history.keep_moves`.
         self.game_type = game_type(self.rules)
         self.records = np.zeros(size, kernels.RECORD[self.game_type])
         self.records["game"]["rules"] = switches(self.rules)
@@ -162,10 +165,11 @@ class GameArray:
         self.guard.needs_reset = False
 
     def deal(self, rows: np.ndarray) -> None:
-        if self.starts or self.memories:
+        if self.starts or self.memories or self.replies:
             for row in rows.tolist():
                 self.starts.pop(row, None)
                 self.memories.pop(row, None)
+                self.replies.pop(row, None)
         kernels.deal_rows(self.records, rows)
 
     def lay_out(self, row: int, position: Position) -> None:
@@ -176,6 +180,7 @@ class GameArray:
         self.records[row] = laid[0]
         self.starts[row] = position
         self.memories.pop(row, None)
+        self.replies.pop(row, None)
 
     def position(self, row: int) -> Position:
         with self.guard.lock:
@@ -211,14 +216,14 @@ class GameArray:
         return same
 
     def extract(self, row: int) -> "GameArray":
-        """A copy of one row, free of its limit on actions and of any forfeit."""
+        """A copy of one row, free of its limit on actions, of any forfeit, and of replies."""
         lone = self.on_one_thread()
         lone.records = np.empty(1, self.records.dtype)
         with self.guard.lock:
             length = kernels.extract_row(self.records, row, lone.records)
             lone.log = self.log[row : row + 1, :length].copy()
             lone.starts = {0: copy.deepcopy(self.starts[row])} if row in self.starts else {}
-        lone.memories = {}
+        lone.memories, lone.replies = {}, {}
         lone.all_rows, lone.guard, lone.log_may_grow = self.all_rows[:1], Guard(), False
         return lone
 
@@ -232,6 +237,7 @@ class GameArray:
             listed = enumerate(rows.tolist() if self.starts else [])
             copies.starts = {to: self.starts[row] for to, row in listed if row in self.starts}
         copies.all_rows, copies.memories = np.arange(len(rows), dtype=np.int64), {}
+        copies.replies, copies.past = {}, None
         return copies
 
     def states(self, rows: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from spite_env.engine.dealing import deal, seed_generator
 from spite_env.engine.generator import AGENT, NEXT_GAME, SEAT, derive, pick
 from spite_env.engine.hidden import resample
 from spite_env.engine.legal import allows, legal_actions, write_mask
-from spite_env.engine.moves import end_if_over, result, step, take
+from spite_env.engine.moves import end_if_over, result, step
 from spite_env.engine.state import (
     NOBODY,
     PLAYING,
@@ -169,12 +169,6 @@ def take_rows(records: np.ndarray, rows: np.ndarray, copies: np.ndarray) -> None
 @jit
 def resample_row(records: np.ndarray, row: int, seat: int, seed: np.uint64) -> None:
     resample(records[row].game, seat, seed)
-
-
-@jit
-def take_card(records: np.ndarray, source: int, as_malice: bool) -> int:
-    """Lift a card out of a lone game, which is spoilt by it."""
-    return take(records[0].game, source, as_malice)
 
 
 @jit

@@ -12,6 +12,7 @@ from spite_env.play.array_kernels import mark_paid
 from spite_env.play.copies import deal_anew
 from spite_env.play.game import Game, game_from_row
 from spite_env.play.guard import Guard
+from spite_env.play.history import keep_moves, noted_moves
 
 
 @jit
@@ -29,7 +30,9 @@ def game_to_decide_on(games: GameArray, row: int, sees_hidden_cards: bool) -> Ga
     """A copy of a live row. All that its player to move cannot see has been dealt anew."""
     lone = games.extract(row)
     if not sees_hidden_cards:
+        moves = noted_moves(lone)
         _hide_deal(lone.records)
+        keep_moves(lone, moves)
         lone.starts = {}
     return game_from_row(lone)
 

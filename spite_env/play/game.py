@@ -2,21 +2,21 @@
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, SupportsIndex
 
 import numpy as np
 
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import RESAMPLE
-from spite_env.engine.state import KING, PLAYING, STALEMATE
+from spite_env.engine.state import PLAYING, STALEMATE
 from spite_env.errors import InputError, brief, errors_in
 from spite_env.inputs.checks import check_integer, is_sequence
 from spite_env.inputs.files import ENVIRONMENT, PathLike, read_json, write_json
 from spite_env.inputs.limits import MAX_ACTIONS, MAX_SEED
 from spite_env.inputs.numerals import as_whole_number
-from spite_env.notation.actions import check_action, decode_action
-from spite_env.notation.cards import card_rank, cards_in_play
+from spite_env.notation.actions import check_action
+from spite_env.notation.lines import against, printable, seat_labels, table_lines
 from spite_env.notation.positions import (
     SEAT_NAMES,
     Position,
@@ -24,13 +24,14 @@ from spite_env.notation.positions import (
     load_position,
     parse_position,
 )
-from spite_env.notation.sentences import Move, card_to_cover, next_seat, sentence, source_cards
-from spite_env.notation.text import against, printable, seat_labels, table_lines
+from spite_env.notation.sentences import Move, sentence
+from spite_env.notation.transcripts import Reply, forfeiter_in
 from spite_env.page.document import in_notebook, page
 from spite_env.page.frames import frames_of, move_on_page
 from spite_env.play import array_kernels as kernels
 from spite_env.play.array import GameArray
 from spite_env.play.encoder_kernels import observe_one
+from spite_env.play.history import keep_moves, next_move, noted_moves
 from spite_env.play.seeds import derive_seed, resolve_seed
 from spite_env.switches import Rules, RulesLike
 
@@ -295,10 +296,11 @@ class Game:
             True
         """
         player, seed = self._check_player(player), resolve_seed(seed)
-        games = self._games.extract(0)
+        moves = noted_moves(games := self._games.extract(0))
         kernels.resample_row(games.records, 0, player, np.uint64(seed))
         games.seed(games.all_rows, [derive_seed(seed, RESAMPLE, 1)])
         games.lay_out(0, games.position(0))
+        keep_moves(games, moves)
         return game_from_row(games)
 
     def episode(self) -> "Episode":
@@ -347,6 +349,7 @@ class Episode:
     | `seed` | decides the deal and the reshuffles |
     | `position` | where the game started, or null if it was dealt; optional |
     | `actions` | the action numbers of all players, in order |
+    | `replies` | what language models wrote, as objects with the fields of a `Reply`; optional |
     | `final_crc32` | a checksum of the last position; optional, so delete it if you edit |
 
     Attributes:
@@ -355,6 +358,7 @@ class Episode:
         actions: Those of all players, in order.
         position: Where the game started, or None if it was dealt.
         players: A name for each seat: by default `player_0` and so on.
+        replies: What language models wrote, in order.
 
     Raises:
         InputError: For a bad value. Whether the actions are legal shows only when they are played.
@@ -373,6 +377,7 @@ class Episode:
     actions: tuple[int, ...] = ()
     position: Position | None = None
     players: tuple[str, ...] = ()
+    replies: tuple[Reply, ...] = ()
 
     def __post_init__(self) -> None:
         rules = Rules.parse(self.rules)
@@ -385,6 +390,12 @@ class Episode:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
+        object.__setattr__(self, "replies", _check_replies(self))
+
+    @property
+    def forfeiter(self) -> int | None:
+        """The seat of the language model that forfeited after the last action, if one did."""
+        return forfeiter_in(self.replies)
 
     def game(self, step: int | None = None) -> Game:
         """Play the game again.
@@ -449,12 +460,14 @@ class Episode:
                 actions=stored.actions,
                 position=stored.position,
                 players=stored.players or (),
+                replies=tuple(each.reply() for each in stored.replies),
             )
             if stored.final_crc32 not in (episode._final_crc32(), None):
                 raise InputError(
                     f"step {len(episode.actions)}: the game does not end in the position that was "
                     "saved; if you edited the file on purpose, delete its final_crc32"
                 )
+            check_writers(episode)
         return episode
 
     def __repr__(self) -> str:
@@ -489,19 +502,8 @@ def game_from_row(games: GameArray, *, is_view: bool = False) -> Game:
 
 
 def move_of(game: Game, action: int) -> Move:
-    """What a legal action would do. The engine says which suits move."""
-    (kind, source, target), position = decode_action(action), game.position()
-    seat, spoilt = position["to_move"], game._games.records.copy()
-    takes_all = kind == "discard" and game.rules.discard_all
-    cards = tuple(
-        cards_in_play(game.rules)[kernels.take_card(spoilt, source, kind == "malice")]
-        for _ in range(len(source_cards(position, source)) if takes_all else 1)
-    )
-    is_wild = kind == "build" and card_rank(cards[0]) == KING
-    counts_as = len(position["builds"][target]) + 1 if is_wild else None
-    covers = card_to_cover(position) if kind == "malice" else None
-    is_bonus = source == KING and game.rules.bonus_kings
-    return Move(seat, kind, cards, source, target, counts_as, covers, next_seat(position), is_bonus)
+    """What a legal action would do."""
+    return next_move(game._games, action)
 
 
 def passed_over(move: Move, after: Game) -> list[int]:
@@ -545,12 +547,34 @@ def status_line(game: Game) -> str:
 
 def ending(episode: Episode) -> str:
     game, actions = episode.game(), f"after {len(episode.actions)} actions"
+    if episode.forfeiter is not None:
+        return f"{seat_labels(episode.players)[episode.forfeiter]} forfeits {actions}."
     if game.winner is None:
         return f"The game is {'drawn' if game.is_over else 'unfinished'} {actions}."
     fewest, second, *_ = sorted(len(player["payoff"]) for player in game.position()["players"])
     left, wins = second - fewest, "wins a stalemate" if is_stalemate(game) else "wins"
     margin = f"{left} payoff card{'s' * (left != 1)}"
     return f"{seat_labels(episode.players)[game.winner]} {wins} {actions}, by {margin}."
+
+
+def winner_of(episode: Episode) -> int | None:
+    """By forfeit too, where that leaves one player."""
+    if episode.forfeiter is None:
+        return episode.game().winner
+    return 1 - episode.forfeiter if episode.rules.players == 2 else None
+
+
+def beginning_of(episode: Episode, steps: int) -> Episode:
+    """As it stood after that many actions, before anything more was written."""
+    replies = tuple(reply for reply in episode.replies if reply.step < steps)
+    return replace(episode, actions=episode.actions[:steps], replies=replies)
+
+
+def replies_for(episode: Episode, steps: range, player: int | None) -> list[Reply]:
+    """Those at these steps, and at the end if they reach it. Another's would tell of its hand."""
+    stop = steps.stop + (steps.stop == len(episode.actions))
+    within = (reply for reply in episode.replies if steps.start <= reply.step < stop)
+    return [reply for reply in within if player in (None, reply.seat)]
 
 
 def position_for(game: Game, player: int | None) -> Position:
@@ -574,6 +598,7 @@ def episode_frames(episode: Episode, steps: range, player: int | None = None) ->
         "player": player,
         "first": steps.start,
         "excerpt": excerpt(episode, steps),
+        "replies": list(map(asdict, replies_for(episode, steps, player))),
     }
 
 
@@ -596,6 +621,7 @@ def episode_content(episode: Episode) -> dict[str, Any]:
         "seed": episode.seed,
         "position": episode.position,
         "actions": episode.actions,
+        **({"replies": list(map(asdict, episode.replies))} if episode.replies else {}),
         "final_crc32": episode._final_crc32(),
     }
 
@@ -603,7 +629,7 @@ def episode_content(episode: Episode) -> dict[str, Any]:
 def episode_of(games: GameArray, row: int, players: tuple[str, ...] = ()) -> Episode:
     with games.guard.lock:
         actions, seed = games.actions(row), int(games.records["seed"][row])
-        position = games.starts.get(row)
+        position, replies = games.starts.get(row), tuple(games.replies.get(row, ()))
     if actions is None:
         raise InputError(
             "this batch does not keep its actions; make it with record=True. That which act_games "
@@ -615,6 +641,7 @@ def episode_of(games: GameArray, row: int, players: tuple[str, ...] = ()) -> Epi
         actions=tuple(actions),
         position=position,
         players=players,
+        replies=replies,
     )
 
 
@@ -629,6 +656,28 @@ def _check_actions(actions: Any) -> tuple[int, ...]:
     except InputError as error:
         raise InputError(f"step {len(checked)}: {error}") from None
     return tuple(checked)
+
+
+def _check_replies(episode: Episode) -> tuple[Reply, ...]:
+    replies, step, end = episode.replies, 0, len(episode.actions)
+    if not is_sequence(replies) or not all(isinstance(each, Reply) for each in replies):
+        raise InputError(f"replies must be a list of Reply, not {brief(replies)}")
+    for number, reply in enumerate(replies):
+        step = check_integer(f"the step of reply {number}", reply.step, step, end)
+        check_integer(f"the seat of reply {number}", reply.seat, 0, episode.rules.players - 1)
+        if reply.forfeits and (number, step) != (len(replies) - 1, end):
+            raise InputError(f"reply {number} forfeits the game, but more follows it")
+    return tuple(replies)
+
+
+def check_writers(episode: Episode) -> None:
+    """A reply under the wrong seat would be shown to the wrong player."""
+    game, step = episode.game(0), 0
+    for number, reply in enumerate(episode.replies):
+        for action in episode.actions[step : (step := reply.step)]:
+            game.step(action)
+        if game.is_over or game.to_move != reply.seat:
+            raise InputError(f"reply {number} is at step {step}, where its seat is not to move")
 
 
 def _check_players(players: Any, seats: int) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ class Lineup(Agent):
         self.needs_history = any(each.needs_history for each in members)
         self.is_sequential = any(each.is_sequential for each in members)
         self.samples = any(each.samples for each in members)
+        self.default_games = min(each.default_games for each in members)
         self.chunk = min(each.chunk for each in members)
 
     def play_turns(self, games: GameArray, rows: np.ndarray) -> None:

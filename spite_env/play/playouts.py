@@ -5,10 +5,11 @@ import numpy as np
 from spite_env.engine.generator import ROW, derive
 from spite_env.engine.state import MAX_PLAYERS
 from spite_env.jit import jit
-from spite_env.play.agent import Agent, play_out
+from spite_env.play.agent import Agent
 from spite_env.play.array import GameArray
 from spite_env.play.array_kernels import pay_seats
 from spite_env.play.compiled import CompiledAgent
+from spite_env.play.loop import play_out
 
 
 @jit

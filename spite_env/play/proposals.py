@@ -4,9 +4,12 @@ import copy
 
 import numpy as np
 
+from spite_env.engine.state import NOBODY
 from spite_env.jit import jit
 from spite_env.play.agent import Agent
 from spite_env.play.array import GameArray
+
+FORFEIT = -1  # In place of an action, from a language model.
 
 
 @jit.small
@@ -43,7 +46,7 @@ def _catch_up(
     found = 0
     for row in rows:
         length = records[row].length
-        is_ahead = trials[row].length > length
+        is_ahead = trials[row].length + (trials[row].forfeiter != NOBODY) > length
         for index in range(length * is_ahead):
             is_ahead &= trial_log[row, index] == log[row, index]
         if not is_ahead:
@@ -74,7 +77,9 @@ class Proposals:
         is_one_action = not (self._agent.is_stateless or self._agent.plays_lines)
         if count := _catch_up(*both, rows, is_one_action, behind):
             self._agent.play_turns(trials, behind[:count])
-        return trials.log[rows, games.records["length"][rows]].astype(np.int64)
+        lengths = games.records["length"][rows]
+        actions = trials.log[rows, lengths].astype(np.int64)
+        return np.where(trials.records["length"][rows] > lengths, actions, FORFEIT)
 
     def fork(self, rows: np.ndarray, onto: np.ndarray) -> None:
         """What the agent remembers of each game goes with its copy."""

@@ -14,7 +14,7 @@ from spite_env.encodings.tensor import write_tensor
 from spite_env.engine.actions import NUM_ACTIONS
 from spite_env.engine.generator import AGENT
 from spite_env.engine.state import unsigned
-from spite_env.errors import InputError, PlayError
+from spite_env.errors import InputError, PlayError, warn
 from spite_env.inputs.checks import check_choice, check_keys
 from spite_env.jit import compile_together, jit
 from spite_env.notation.positions import Position
@@ -23,7 +23,6 @@ from spite_env.play.agent import Agent
 from spite_env.play.array import FLOAT32, INT8, GameArray
 from spite_env.play.array_kernels import (
     NO_ROW,
-    NOBODY,
     RANDOM_SEAT,
     Record,
     act_or_forfeit,
@@ -107,7 +106,7 @@ class SingleAgentGames:
         self.slots = self.encoder.empty_slots(size)  # As they were last shown.
         self._former_opponents: list[tuple[Agent, np.ndarray]] = []  # With the rows still theirs.
         self._scratch = np.empty(size, np.int64)
-        self._is_seeded = False
+        self._is_seeded = self._has_warned_of_opponent = False
         self._seeded: list[Agent] = []  # The opponents that have a user's generator.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -259,7 +258,8 @@ class SingleAgentGames:
         return outcomes
 
     def forfeits(self) -> np.ndarray:
-        return self.games.records["forfeiter"] != NOBODY
+        """Where the learner has forfeited."""
+        return self.games.records["forfeiter"] == self.games.records["seat"]
 
     def seat(self, row: int) -> int:
         return int(self.games.records["seat"][row])
@@ -316,6 +316,18 @@ class SingleAgentGames:
             old.reply(self.games, rows[taken[rows]])
             rows = rows[~taken[rows]]
         self._opponent.reply(self.games, rows)
+        if self.games.replies and not self._has_warned_of_opponent:
+            self._warn_of_forfeit(rows)
+
+    def _warn_of_forfeit(self, rows: np.ndarray) -> None:
+        for row in rows.tolist():
+            if (replies := self.games.replies.get(row)) and replies[-1].forfeits:
+                self._has_warned_of_opponent = True
+                warn(
+                    f"a language model of {self._opponent.name} has forfeited a game, which the "
+                    f"learner wins: {replies[-1].problem}"
+                )
+                return
 
 
 def loss_reward(rules: Rules) -> float:

@@ -62,6 +62,8 @@ def _named_actions(typed: TypedMove, position: Position, numbered: bool) -> list
 
     kind = typed.kind or "build"
     sources = list(filter(offers_card, typed.sources or range(SOURCES)))
+    if typed.is_short_form and typed.rank in sources:
+        sources = [typed.rank]
     if not sources and typed.rank is not None:
         card = _card_named(typed, typed.rank, numbered)
         raise InputError(f"you have no {card} {'there' if typed.sources else 'to play'}")

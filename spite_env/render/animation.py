@@ -6,9 +6,9 @@ import numpy as np
 
 from spite_env.errors import InputError
 from spite_env.notation.cards import card_in_words
+from spite_env.notation.lines import seat_labels
 from spite_env.notation.positions import SEAT_NAMES
 from spite_env.notation.sentences import pass_sentence, sentence
-from spite_env.notation.text import seat_labels
 from spite_env.play.game import Episode, move_of, passed_over
 from spite_env.render import narration
 from spite_env.render.viewer import picture_of

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from spite_env.notation.actions import decode_action
 from spite_env.notation.cards import rank_sign, show_card
+from spite_env.notation.lines import against, seat_labels, table_lines, wrapped
 from spite_env.notation.positions import SEAT_NAMES
 from spite_env.notation.sentences import notation, pass_sentence
-from spite_env.notation.text import against, seat_labels, table_lines, wrapped
 from spite_env.play.game import Episode, Game, move_of, passed_over, position_for, status_line
 from spite_env.switches import is_wide_table
 

@@ -11,6 +11,7 @@ from spite_env.play import (
     Agent,
     AgentError,
     Explanation,
+    Forfeit,
     describe_error,
 )
 
@@ -46,6 +47,8 @@ class Explainer:
     def _blamed(self, step: int) -> Iterator[None]:
         try:
             yield
+        except Forfeit as error:
+            raise Forfeit(f"at step {step}, {error}") from None
         except Exception as error:
             problem = describe_error(error)
             if isinstance(error, AgentError):

@@ -1,16 +1,18 @@
 """Plays matches: in this thread, in several, or through any executor."""
 
 import contextlib
+import itertools
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
 from spite_agents.built_in import GREEDY
 from spite_agents.evaluation.habits import Chunk
-from spite_agents.evaluation.match import Match
+from spite_agents.evaluation.match import Match, default_games
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import Evaluation
+from spite_agents.evaluation.resuming import Unfinished
 from spite_agents.loading import AgentLike, OpponentsLike, load_sides
 from spite_agents.user_code.fingerprints import playing
 from spite_env.inputs import MAX_THREADS, check_flag, check_integer
@@ -46,7 +48,8 @@ def evaluate(
         opponent: Likewise, for all the other seats. Or a list with one for each, in the order in
             which they move after the agent.
         rules: A preset, with any switches. By default the first trained agent's, else `standard`.
-        games: A multiple of the players, up to 10,000,000. By default the least from 2,000.
+        games: A multiple of the players, up to 10,000,000. By default the least from 2,000, or
+            from 40 where a language model plays.
         seed: Chooses the deals, and seeds the agents. None takes a fresh one.
         max_actions: A game of this length is truncated. It counts as a draw, and is reported apart.
         sample: Each policy samples, in place of taking its likeliest action. Refused if no agent is
@@ -86,6 +89,8 @@ def evaluate_each(
     threads: int = 1,
     progress: bool = False,
     trust_code: bool = False,
+    games: int | None = None,
+    unfinished: Unfinished | None = None,
     **terms: Any,
 ) -> list[Evaluation]:
     """`evaluate` for several agents on the same deals. `terms` are further fields of `Match`."""
@@ -93,8 +98,9 @@ def evaluate_each(
         agents, opponent, rules, sample=sample, trust_code=trust_code
     )
     seed = resolve_seed(seed)
+    terms["games"] = default_games([*players, rival], rules.players) if games is None else games
     matches = [Match(player=p, opponent=rival, rules=rules, seed=seed, **terms) for p in players]
-    return play_matches(matches, threads=threads, progress=progress)
+    return play_matches(matches, threads=threads, progress=progress, unfinished=unfinished)
 
 
 def play_matches(
@@ -103,36 +109,54 @@ def play_matches(
     threads: int = 1,
     executor: Executor | None = None,
     progress: bool = False,
+    unfinished: Unfinished | None = None,
 ) -> list[Evaluation]:
+    """Language models play here, whatever the executor: they only wait, and the key stays here."""
     threads = check_integer("threads", threads, 1, MAX_THREADS)
     total, results = sum(match.games for match in matches), []
+    spread = [match for match in matches if executor and not match.waits]
     with (
+        unfinished or Unfinished("evaluation") as unfinished,
         playing(agent for match in matches for agent in match.agents),
         progress_bar("games", total, is_shown=check_flag("progress", progress)) as advance,
         ThreadPoolExecutor(threads, thread_name_prefix="spite-match") as pool,
         Helpers(pool) as helpers,
-        contextlib.closing(
-            _play_through(executor, matches) if executor else _play_here(helpers, threads, matches)
-        ) as stream,
+        contextlib.closing(_play_through(executor or helpers, spread)) as stream,
     ):
         for match in matches:
-            chunks = []
-            for chunk in match.chunks():
-                chunks.append(next(stream))
-                advance(len(chunk))
+            if executor and not match.waits:
+                chunks = _counted(itertools.islice(stream, len(match.chunks())), advance)
+            elif threads > 1 and match.is_stateless:
+                match.compile()
+                with contextlib.closing(_play_through(helpers, [match])) as own:
+                    chunks = _counted(own, advance)
+            else:
+                kept = unfinished.keeping_replies(match)
+                chunks = [_play_here(kept, chunk, advance) for chunk in match.chunks()]
             results.append(match.result(chunks))
     return results
 
 
-def _play_here(
-    pool: Executor, threads: int, matches: Sequence[Match]
-) -> Generator[Chunk, None, None]:
-    for match in matches:
-        if threads > 1 and match.is_stateless:
-            match.compile()
-            yield from _play_through(pool, [match])
-        else:
-            yield from map(match.play, match.chunks())
+def _counted(chunks: Iterable[Chunk], advance: Callable[[int], None]) -> list[Chunk]:
+    played = []
+    for chunk in chunks:
+        played.append(chunk)
+        advance(len(chunk.records))
+    return played
+
+
+def _play_here(match: Match, chunk: range, advance: Callable[[int], None]) -> Chunk:
+    """Slow games are counted as they end."""
+    ended = 0
+
+    def count() -> None:
+        nonlocal ended
+        ended += 1
+        advance(1)
+
+    played = match.play(chunk, count)
+    advance(len(chunk) - ended)
+    return played
 
 
 def _play_through(executor: Executor, matches: Sequence[Match]) -> Generator[Chunk, None, None]:

@@ -1,14 +1,18 @@
 """Replays finished games, and counts the habits that expose a bad policy."""
 
-from typing import Any, NamedTuple
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from spite_env import Reply
 from spite_env.engine import (
     BUILD,
     DISCARD,
     FIRST_PILE,
     KING,
+    NOBODY,
     PAYOFF,
     GameState,
     can_draw,
@@ -27,6 +31,8 @@ from spite_env.jit import jit
 from spite_env.play import is_truncated, outcome
 
 MAX_CHUNK = 2048  # Games.
+
+Replies: TypeAlias = Mapping[int, Sequence[Reply]]  # By game, where language models played.
 
 SIDE = np.dtype(
     [
@@ -50,6 +56,7 @@ TALLY = np.dtype(
         ("moved_first", np.bool_),
         ("truncated", np.bool_),
         ("stock_ran_dry", np.bool_),
+        ("forfeited", np.bool_),  # By whoever lost it.
         ("agent", SIDE),
         ("opponent", SIDE),
     ],
@@ -58,16 +65,24 @@ TALLY = np.dtype(
 
 
 class Chunk(NamedTuple):
-    """Finished games: a tally for each, and all their actions end to end."""
+    """Finished games: a tally for each, all their actions end to end, and any replies by row."""
 
     records: np.ndarray
     actions: np.ndarray
+    replies: Replies
 
 
-def tallied(records: np.ndarray, log: np.ndarray) -> Chunk:
-    played = Chunk(np.zeros(len(records), TALLY), np.empty(records["length"].sum(), np.uint8))
-    _tally(records, log, *played)
-    return played
+def tallied(records: np.ndarray, log: np.ndarray, replies: Replies | None = None) -> Chunk:
+    tallies, actions = np.zeros(len(records), TALLY), np.empty(records["length"].sum(), np.uint8)
+    _tally(records, log, tallies, actions)
+    return Chunk(tallies, actions, replies or {})
+
+
+def joined(chunks: Sequence[Chunk]) -> Chunk:
+    records, actions, replies = zip(*chunks, strict=True)
+    firsts = zip(itertools.accumulate(map(len, records), initial=0), replies, strict=False)
+    by_game = {first + row: tuple(part[row]) for first, part in firsts for row in sorted(part)}
+    return Chunk(np.concatenate(records), np.concatenate(actions), by_game)
 
 
 @jit.small
@@ -109,5 +124,6 @@ def _tally(records: np.ndarray, log: np.ndarray, tallies: np.ndarray, actions: n
             written += 1
         counts.seed, counts.length, counts.seat = record.seed, record.length, seat
         counts.outcome, counts.truncated = outcome(record, seat), is_truncated(record)
+        counts.forfeited = record.forfeiter != NOBODY
         counts.agent.payoff_left = game.players[seat].payoff.size
         counts.opponent.payoff_left = game.players[chief_rival(game, seat)].payoff.size

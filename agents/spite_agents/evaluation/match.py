@@ -1,17 +1,17 @@
 """An agent and its opponents on a numbered run of deals, in chunks that can be played anywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from spite_agents.evaluation.habits import MAX_CHUNK, Chunk, tallied
+from spite_agents.evaluation.habits import MAX_CHUNK, Chunk, joined, tallied
 from spite_agents.evaluation.memory import StateTracker
 from spite_agents.evaluation.results import Evaluation
 from spite_agents.user_code.code import own_line
 from spite_agents.user_code.fingerprints import fingerprint
-from spite_env import Episode, Game, InputError, Rules
+from spite_env import Episode, Game, InputError, Reply, Rules, text
 from spite_env.engine import AGENT, EVALUATION
 from spite_env.inputs import MAX_ACTIONS, MAX_SEED, check_integer
 from spite_env.play import (
@@ -19,6 +19,7 @@ from spite_env.play import (
     Agent,
     AgentError,
     GameArray,
+    WaitingAgent,
     as_one_opponent,
     derive_seed,
     derive_seeds,
@@ -30,7 +31,12 @@ from spite_env.play import (
     resolve_seed,
 )
 
-DEFAULT_GAMES, MAX_GAMES = 2000, 10_000_000
+MAX_GAMES = 10_000_000
+
+
+def default_games(agents: Iterable[Agent], games_a_deal: int) -> int:
+    fewest = min(each.default_games for each in agents)
+    return fewest + -fewest % games_a_deal
 
 
 class AgentFailure(AgentError):
@@ -64,7 +70,7 @@ class Match:
 
     def __post_init__(self) -> None:
         if self.games is None:
-            object.__setattr__(self, "games", DEFAULT_GAMES + -DEFAULT_GAMES % self.games_a_deal)
+            object.__setattr__(self, "games", default_games(self.agents, self.games_a_deal))
         limits = {
             "games": (self.games_a_deal, MAX_GAMES),
             "seed": (0, MAX_SEED),
@@ -92,6 +98,15 @@ class Match:
         return self.player, self.opponent
 
     @property
+    def members(self) -> tuple[Agent, ...]:
+        """The agent, and then whoever holds each other seat."""
+        return self.player, *members_of(self.opponent, self.rules)
+
+    @property
+    def waits(self) -> bool:
+        return any(isinstance(each, WaitingAgent) for each in self.members)
+
+    @property
     def is_stateless(self) -> bool:
         return self.player.is_stateless and self.opponent.is_stateless
 
@@ -111,10 +126,10 @@ class Match:
         for agent in self.agents:
             agent.play_turns(games, games.all_rows[:0])
 
-    def play(self, chunk: range) -> Chunk:
+    def play(self, chunk: range, on_end: Callable[[], object] = lambda: None) -> Chunk:
         games = self.deal(chunk)
-        play_to_the_end(games, self.player, self.opponent, first_number=chunk.start)
-        return tallied(games.records, games.log)
+        play_to_the_end(games, self.player, self.opponent, chunk.start, on_end)
+        return tallied(games.records, games.log, games.replies)
 
     def deal(self, chunk: range, copies: int = 1) -> GameArray:
         """The chunk's games, or several copies of them end to end. It seeds the agents too."""
@@ -133,7 +148,7 @@ class Match:
         return games
 
     def result(self, chunks: list[Chunk]) -> Evaluation:
-        members = members_of(self.opponent, self.rules)
+        members, played = self.members[1:], joined(chunks)
         return Evaluation(
             agent=self.player.name,
             opponent=self.opponent.name,
@@ -144,8 +159,10 @@ class Match:
             max_actions=self.max_actions,
             fingerprints=self.fingerprints,
             samples=(self.player.samples, self.opponent.samples),
-            records=np.concatenate([chunk.records for chunk in chunks]),
-            _actions=np.concatenate([chunk.actions for chunk in chunks]),
+            records=played.records,
+            _actions=played.actions,
+            prompt_version=text.VERSION if played.replies else None,
+            _replies=played.replies,
         )
 
 
@@ -164,27 +181,39 @@ def play_one_game(agents: Sequence[Agent], rules: Rules, seed: int | None) -> Ep
 
 
 def play_turn(
-    game: Game, player: Agent, names: tuple[str, ...], memory: dict[int, Any]
+    game: Game,
+    player: Agent,
+    names: tuple[str, ...],
+    memory: dict[int, Any],
+    replies: list[Reply] | None = None,
 ) -> list[int]:
     """The actions with which the agent would play out the turn. The game stays as it is.
 
-    `memory` starts empty, and carries the agent's state from turn to turn.
+    `memory` starts empty, and carries the agent's state from turn to turn. What a language model
+    writes is added to `replies`, whose last tells whether it then forfeits.
     """
     games = live_copy(game)
-    games.memories[0] = memory
+    games.memories[0], games.replies[0] = memory, list(replies or ())
     try:
         if player.has_memory and not memory:  # The game may have been resumed.
             memory[game.to_move] = StateTracker(player).state_at(game)
-        return player.ask(games, DEFAULT_MAX_ACTIONS)
+        actions = player.ask(games, DEFAULT_MAX_ACTIONS)
     except AgentError as error:
         raise AgentFailure.of(error, 0, episode_of(games, 0, names)) from error.__cause__
+    if replies is not None:
+        replies[:] = games.replies[0]
+    return actions
 
 
 def play_to_the_end(
-    games: GameArray, player: Agent, opponent: Agent, first_number: int = 0
+    games: GameArray,
+    player: Agent,
+    opponent: Agent,
+    first_number: int = 0,
+    on_end: Callable[[], object] = lambda: None,
 ) -> None:
     try:
-        play_out(games, player, opponent)
+        play_out(games, player, opponent, on_end)
     except AgentError as error:
         episode = seated_episode(games, error.row, player.name, opponent)
         raise AgentFailure.of(error, first_number + error.row, episode) from error.__cause__

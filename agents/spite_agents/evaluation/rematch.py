@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from spite_agents.built_in import BuiltIn, is_built_in, versioned
+from spite_agents.evaluation.comparison import check_same_agent
 from spite_agents.evaluation.match import Match
-from spite_agents.evaluation.results import TERMS, Evaluation, check_same_agent
-from spite_agents.loading import load_sides, stored_agent
+from spite_agents.evaluation.results import TERMS, Evaluation
+from spite_agents.language.specs import ServerSpec, names_a_server
+from spite_agents.loading import load_sides, stored_agent, what_loading_does
 from spite_agents.models.format import DESCRIPTION_FILE
 from spite_agents.user_code.fingerprints import DECLARING
 from spite_agents.user_code.trust import require_trust
@@ -87,6 +89,8 @@ def _sampling_if(sampled: bool | None, agent: Agent) -> Agent:
 def _in_full(term: Any) -> Any:
     if not isinstance(term, str):
         return term
+    if names_a_server(term):
+        return ServerSpec.parse(term).name
     return versioned(term) if is_built_in(term) else without_notes(term)
 
 
@@ -101,9 +105,8 @@ def _spec_in(name: str, trust_code: bool) -> str:
             "here: give the agent itself, with the same opponent, rules, games and seed"
         )
     if not stored_agent(spec):
-        require_trust(
-            trust_code, f"the evaluation names the agent {name}, and loading that runs code"
-        )
+        effect = f"and loading that {what_loading_does(spec)}"
+        require_trust(trust_code, f"the evaluation names the agent {name}, {effect}")
     return spec
 
 

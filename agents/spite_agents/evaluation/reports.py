@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+from spite_agents.evaluation.replies import replies_sheets
 from spite_agents.evaluation.sheets import (
     Report,
     Sheet,
@@ -38,7 +39,8 @@ def evaluation_report(result: Summary) -> Report:
         notes += "\nThe opponents count together, and their cards left are their smallest pile's."
     names, rules = [result["agent"], _opponents_in_short(result)], Rules.parse(result["rules"])
     habits = _habits(names, list(result["habits"].values()), rules)
-    return [heading(result), _outcomes(result), habits, notes.format_map(result)]
+    replies = replies_sheets(names, [replies_of(result, side) for side in ("agent", "opponent")])
+    return [heading(result), _outcomes(result), *replies, habits, notes.format_map(result)]
 
 
 def comparison_report(comparison: Summary) -> Report:
@@ -52,9 +54,13 @@ def comparison_report(comparison: Summary) -> Report:
         needed = f"A true difference of that size needs about {games:,} games to show"
         needed += " four times in five."
     habits = [each["habits"]["agent"] for each in results]
+    writers = [each["agent"] for each in results]
+    writers += [f"the opponent of the {which}" for which in ("first", "second")]
+    replies = [replies_of(each, side) for side in ("agent", "opponent") for each in results]
     return [
         heading(*results),
         Sheet("", ["", *OUTCOMES, "win rate", "95% interval"], rows),
+        *replies_sheets(writers, replies),
         _habits([each["agent"] for each in results], habits, Rules.parse(results[0]["rules"])),
         f"Difference in win rate: {points(comparison['difference'])} points "
         f"(95% interval {points_range(comparison['ci95'])}).\n{needed}",
@@ -80,6 +86,10 @@ def equal_share_note(share: float) -> str:
     return f"An equal player would win {percent(share)} of decided games."
 
 
+def replies_of(result: Summary, side: str) -> Summary | None:
+    return result.get("replies", {}).get(side)
+
+
 def counts(result: Summary) -> list[str]:
     return [f"{result[name]:,}" for name in OUTCOMES]
 
@@ -96,6 +106,13 @@ def _outcomes(result: Summary) -> Sheet:
             percent(each[name] / sum(each.values())) for each in result["by_mover"].values()
         ]
         rows.append([name, f"{result[name]:,}", *share, *by_mover])
+        loser = {"wins": "opponent", "losses": "agent"}.get(name)
+        if figures := loser and replies_of(result, loser):
+            forfeits = figures["forfeits"]
+            for how, count in ("at the table", result[name] - forfeits), ("by forfeit", forfeits):
+                rows.append(
+                    [f"  {how}", f"{count:,}", percent(count / result["games"]), "", "", ""]
+                )
     decided = f"{result['wins'] + result['losses']:,}"
     rows.append(["wins of decided", decided, *decided_cells(result), "", ""])
     later = "later" if "equal_share" in result else "second"

@@ -2,24 +2,20 @@
 
 import functools
 import importlib.metadata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
-from spite_agents.built_in import is_built_in
-from spite_agents.evaluation.habits import Chunk
+from spite_agents.evaluation.habits import Chunk, Replies
 from spite_agents.evaluation.intervals import (
     Interval,
-    difference_interval,
-    games_to_show,
     share_interval,
 )
-from spite_agents.evaluation.reports import comparison_report, evaluation_report
-from spite_agents.evaluation.sheets import points, points_range, to_html
+from spite_agents.evaluation.replies import reply_figures
+from spite_agents.evaluation.reports import evaluation_report
+from spite_agents.evaluation.sheets import to_html
 from spite_agents.evaluation.storage import SIDES, read_evaluation, write_evaluation
-from spite_agents.user_code.fingerprints import DECLARING
 from spite_env import Episode, InputError, Rules
 from spite_env.inputs import (
     ENVIRONMENT,
@@ -29,7 +25,6 @@ from spite_env.inputs import (
     errors_in,
     is_sequence,
     read_json,
-    warn,
 )
 from spite_env.play import names_by_seat
 from spite_env.render import printable
@@ -73,8 +68,9 @@ class Evaluation:
         fingerprints: The agent's and the opponents', or None in a file that does not record them.
         samples: For each of the two, whether it sampled, or None likewise.
         records: A structured array with each game's `seed`, `seat`, `outcome` (+1, 0, −1),
-            `length`, `moved_first`, `truncated` and `stock_ran_dry`, and the counts of habits under
-            `agent` and `opponent`.
+            `length`, `moved_first`, `truncated`, `stock_ran_dry` and `forfeited`, and the counts of
+            habits under `agent` and `opponent`.
+        prompt_version: The `text.VERSION` that language models were asked in, or None without them.
 
     Examples:
         >>> from spite_agents import Evaluation, evaluate
@@ -98,6 +94,8 @@ class Evaluation:
     _opponents_sample: tuple[bool, ...] = ()  # For each other seat.
     records: np.ndarray
     _actions: np.ndarray  # Of all the games, end to end.
+    prompt_version: int | None = None
+    _replies: Replies = field(default_factory=dict)
 
     @property
     def games(self) -> int:
@@ -106,13 +104,18 @@ class Evaluation:
 
     @property
     def wins(self) -> int:
-        """How many games the agent won."""
+        """How many games the agent won, those that an opponent forfeited included."""
         return int(self._ended(WIN).sum())
 
     @property
     def losses(self) -> int:
-        """How many games the agent lost."""
+        """How many games the agent lost, its `forfeits` included."""
         return int(self._ended(LOSS).sum())
+
+    @property
+    def forfeits(self) -> int:
+        """How many games the agent lost by its replies, as only a language model can."""
+        return int(self.records["forfeited"][self._ended(LOSS)].sum())
 
     @property
     def draws(self) -> int:
@@ -201,6 +204,18 @@ class Evaluation:
         """
         return {"agent": self._habits("agent", LOSS), "opponent": self._habits("opponent", WIN)}
 
+    @property
+    def replies(self) -> dict[str, dict[str, Any] | None]:
+        """What the `"agent"` and the `"opponent"` wrote, or None where that is no language model.
+
+        Each has its `calls`, from a cache or not; how many of those were `unreadable`, `illegal`
+        or `cut_off`; its `forfeits`; and `calls_per_game`, `prompt_tokens_per_game` and
+        `reply_tokens_per_game`. Tokens are None unless they were always counted. Each `episode`
+        has the replies themselves.
+        """
+        seats = self.records["seat"]
+        return {s: reply_figures(self._replies, seats, of_agent=s == "agent") for s in SIDES}
+
     def episode(self, game: int) -> Episode:
         """Give one of the games.
 
@@ -220,6 +235,7 @@ class Evaluation:
             seed=int(record["seed"]),
             actions=tuple(self._actions[end - record["length"] : end].tolist()),
             players=names_by_seat(self.agent, self.opponents, int(record["seat"])),
+            replies=tuple(self._replies.get(game, ())),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -227,12 +243,14 @@ class Evaluation:
 
         Returns:
             The figures under their names here, the format's `version`, and the package's `release`.
-            `opponents` and `equal_share` are there with more than two players.
+            `opponents` and `equal_share` are there with more than two players, and `forfeits`,
+            `replies` and `prompt_version` where a language model played.
         """
         names = ["agent", "opponent", "rules", "seed", "max_actions", "games", "wins", "losses"]
         names += ["draws", "truncated", "win_rate", "ci95", "loss_ci95", "draw_ci95"]
         names += ["decided_share", "decided_ci95", "by_mover", "length", "stock_ran_dry", "habits"]
         names += ["opponents", "equal_share"] if self.rules.players > 2 else []
+        names += ["forfeits", "replies", "prompt_version"] if self._replies else []
         fields = {name: getattr(self, name) for name in names}
         for name in "fingerprints", "samples":
             fields[name] = dict(zip(SIDES, getattr(self, name), strict=True))
@@ -257,7 +275,8 @@ class Evaluation:
         """Write it as JSON, with all its games.
 
         The file holds the object of `to_dict` with two more lists: each game's `seeds`, as strings,
-        and its `actions`, one byte each in base64.
+        and its `actions`, one byte each in base64. Where a language model played, a third has the
+        `transcripts`: each game's `replies`, as in an episode.
 
         Args:
             path: A file, which is replaced whole or not at all.
@@ -265,7 +284,7 @@ class Evaluation:
         Raises:
             OSError: If it cannot be written.
         """
-        write_evaluation(path, self.to_dict(), Chunk(self.records, self._actions))
+        write_evaluation(path, self.to_dict(), Chunk(self.records, self._actions, self._replies))
 
     @classmethod
     def load(cls, path: PathLike) -> "Evaluation":
@@ -291,12 +310,15 @@ class Evaluation:
             and all(getattr(self, name) == getattr(other, name) for name in ("agent", *TERMS))
             and np.array_equal(self.records, other.records)
             and np.array_equal(self._actions, other._actions)
+            and self._replies == other._replies
         )
 
     def __repr__(self) -> str:
         low, high = self.ci95
+        wins, losses = (by_forfeit(self, outcome) for outcome in (WIN, LOSS))
         return printable(
-            f"<{self.agent} against {self.opponent}: {self.wins} wins, {self.losses} losses, "
+            f"<{self.agent} against {self.opponent}: {self.wins} wins{wins}, "
+            f"{self.losses} losses{losses}, "
             f"{self.draws} draws; win rate {self.win_rate:.1%} ({low:.1%} to {high:.1%})>"
         )
 
@@ -324,99 +346,10 @@ class Evaluation:
         }
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Comparison:
-    """Two agents on the same deals, against one opponent.
-
-    Attributes:
-        first: One agent's evaluation.
-        second: The other's.
-        difference: The first's win rate less the second's.
-        ci95: The 95% interval of that difference.
-    """
-
-    first: Evaluation
-    second: Evaluation
-    difference: float
-    ci95: Interval
-
-    @property
-    def games_needed(self) -> int | None:
-        """How many games would show a true difference of this size, or None if it is zero.
-
-        With so many it would be 2.8 standard errors, so that its interval clears zero four times in
-        five. The number is only as sure as that difference.
-        """
-        if not self.difference:
-            return None
-        games = games_to_show(self.difference, self.ci95, self.first.games)
-        return games + -games % self.first.rules.players
-
-    def to_dict(self) -> dict[str, Any]:
-        """Give it as `spite eval --compare --json` prints it.
-
-        Returns:
-            The figures under their names here, with the `to_dict()` of each evaluation.
-        """
-        figures = {name: getattr(self, name) for name in ("difference", "ci95", "games_needed")}
-        sides = {"first": self.first.to_dict(), "second": self.second.to_dict()}
-        return provenance() | figures | sides
-
-    def __repr__(self) -> str:
-        names = printable(f"{self.first.agent} less {self.second.agent}")
-        return f"<{names}: {points(self.difference)} points ({points_range(self.ci95)})>"
-
-    def _repr_html_(self) -> str:
-        return to_html(comparison_report(self.to_dict()))
-
-
-def compare(first: Evaluation, second: Evaluation) -> Comparison:
-    """Pair two evaluations by deal. It warns where a file has no fingerprint of the opponent.
-
-    Args:
-        first: An evaluation.
-        second: Another, with the same opponent, rules, seed, games and `max_actions`.
-
-    Returns:
-        The difference in win rate, with its interval.
-
-    Raises:
-        InputError: If those terms differ, or the opponent has changed under its name.
-
-    Examples:
-        >>> from spite_agents import compare, evaluate
-        >>> compare(evaluate("greedy", games=100), evaluate("random", games=100)).difference > 0
-        True
-    """
-    check_evaluations([first, second])
-    for name in TERMS:
-        values = getattr(first, name), getattr(second, name)
-        if values[0] != values[1]:
-            raise InputError(
-                f"a comparison needs the same {name} in both evaluations, not {values[0]} and "
-                f"{values[1]}"
-            )
-    check_same_agent(first.opponent, [first.fingerprints[1], second.fingerprints[1]])
-    return Comparison(
-        first=first,
-        second=second,
-        difference=(first.wins - second.wins) / first.games,
-        ci95=difference_interval(first._ended(WIN), second._ended(WIN), first.rules.players),
-    )
-
-
-def check_same_agent(name: str, fingerprints: Sequence[str | None]) -> None:
-    """That the games under this name were all played by one agent."""
-    if len(set(fingerprints) - {None}) > 1:
-        raise InputError(
-            f"{name} has changed between these evaluations: in its code, its weights, its settings "
-            f"or whether it samples. Play them again with one version. {DECLARING}"
-        )
-    if None in fingerprints and len(fingerprints) > 1 and not is_built_in(name):
-        warn(
-            f"an evaluation has no fingerprint of {name}, so it cannot be checked that this is the "
-            "same agent, or whether it sampled"
-        )
+def by_forfeit(result: Evaluation, outcome: int) -> str:
+    """What follows a count of wins or of losses, if some were not at the table."""
+    count = result.records["forfeited"][result.records["outcome"] == outcome].sum()
+    return f" ({count:,} by forfeit)" if count else ""
 
 
 def check_evaluations(results: Any) -> list[Evaluation]:

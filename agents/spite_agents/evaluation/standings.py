@@ -1,17 +1,18 @@
 """The outcome of a tournament: ratings, the cross table and each match."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from spite_agents.built_in import versioned
+from spite_agents.evaluation.comparison import check_same_agent
 from spite_agents.evaluation.ratings import ANCHOR, Rating, fit_ratings
+from spite_agents.evaluation.replies import ROWS, cells_of
 from spite_agents.evaluation.reports import counts, decided_cells, equal_share_note
 from spite_agents.evaluation.results import (
     Evaluation,
     check_evaluations,
-    check_same_agent,
     provenance,
 )
 from spite_agents.evaluation.sheets import Sheet, percent, to_csv, to_html
@@ -77,6 +78,7 @@ class Standings:
 
         Returns:
             A row for each agent: its rating, its totals, and its win rate against each other.
+            Where language models played, a last column has the `forfeits` among its losses.
         """
         cross = _shares_won(self)
         header = ["agent", "elo", "elo_low", "elo_high", "wins", "losses", "draws"]
@@ -84,7 +86,13 @@ class Standings:
             [r.agent, r.elo, *r.ci95, r.wins, r.losses, r.draws, *map(cross[r.agent].get, cross)]
             for r in self.ratings
         ]
-        return to_csv([header + [f"against {name}" for name in cross], *rows])
+        header += [f"against {name}" for name in cross]
+        forfeits: Counter[str] = Counter()
+        for name, _, figures in _writers(self):
+            forfeits[name] += figures["forfeits"]
+        if forfeits:
+            header, rows = [*header, "forfeits"], [[*row, forfeits[str(row[0])]] for row in rows]
+        return to_csv([header, *rows])
 
     def to_markdown(self) -> str:
         """Give it as Markdown. Markdown syntax in a name is escaped.
@@ -176,7 +184,23 @@ def sheets_of(standings: Standings) -> list[Sheet]:
         [[m["agent"], m["opponent"], *counts(m), *decided_cells(m)] for m in summaries],
         text_columns=2,
     )
-    return [ratings, win_rates, matches]
+    return [ratings, win_rates, matches, *_replies_sheets(standings)]
+
+
+def _writers(standings: Standings) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each language model of each match, its rival, and the figures of its replies."""
+    for match in standings.matches:
+        names = match.agent, match.opponent
+        for pair, figures in zip((names, names[::-1]), match.replies.values(), strict=True):
+            if figures:
+                yield *pair, figures
+
+
+def _replies_sheets(standings: Standings) -> list[Sheet]:
+    rows = [[name, rival, *cells_of(figures)] for name, rival, figures in _writers(standings)]
+    header = ["model", "against", *(label for label, _ in ROWS.values())]
+    title = "Language models, whose forfeits count among their losses above:"
+    return [Sheet(title, header, rows, text_columns=2)] if rows else []
 
 
 def _elo_range(rating: Rating) -> str:

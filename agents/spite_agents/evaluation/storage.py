@@ -1,23 +1,27 @@
 """A saved evaluation: its JSON, with each game's seed and actions."""
 
 import base64
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, StrictBool, StrictStr
 
 from spite_agents.built_in import is_bare
-from spite_agents.evaluation.habits import MAX_CHUNK, Chunk, tallied
-from spite_env import InputError, Rules
+from spite_agents.evaluation.habits import MAX_CHUNK, Chunk, joined, tallied
+from spite_env import Episode, InputError, Rules
+from spite_env.engine import NOBODY
 from spite_env.inputs import (
     MAX_ACTIONS,
     MAX_SEED,
     PathLike,
     brief,
+    errors_in,
     write_json,
 )
 from spite_env.inputs.formats import Environment, Format, Whole
-from spite_env.play import GameArray, joined_names, try_actions, with_notes
+from spite_env.notation.schemas import StoredReply
+from spite_env.play import GameArray, check_writers, joined_names, try_actions, with_notes
 
 SIDES = "agent", "opponent"
 
@@ -40,13 +44,19 @@ class _Stored(Format):
     samples: dict[str, StrictBool | list[StrictBool] | None] | None = None
     seeds: list[Annotated[Whole, Field(ge=0, le=MAX_SEED >> 1)]] = Field(default_factory=list)
     actions: list[str] | None = None
+    prompt_version: Whole | None = None
+    transcripts: list[list[StoredReply]] = Field(default_factory=list)
 
 
 def write_evaluation(path: PathLike, summary: dict[str, Any], games: Chunk) -> None:
     by_game = np.split(games.actions, games.records["length"].cumsum()[:-1])
     seeds = games.records["seed"].astype(str).tolist()  # Many JSON tools would round them.
     actions = [base64.b64encode(each.tobytes()).decode() for each in by_game]
-    write_json(path, summary | {"seeds": seeds, "actions": actions})
+    content = summary | {"seeds": seeds, "actions": actions}
+    if games.replies:
+        written = (games.replies.get(game, ()) for game in range(len(seeds)))
+        content["transcripts"] = [list(map(asdict, replies)) for replies in written]
+    write_json(path, content)
 
 
 def read_evaluation(content: object) -> dict[str, Any]:
@@ -57,9 +67,10 @@ def read_evaluation(content: object) -> dict[str, Any]:
     games, rules = stored.games, Rules.parse(stored.rules)
     if not len(stored.seeds) == len(stored.actions) == games > 0 or games % rules.players:
         raise InputError(f"it does not hold the seeds and the actions of {brief(games)} games")
+    if len(stored.transcripts) not in (0, games):
+        raise InputError(f"it has transcripts of {len(stored.transcripts)} games, not {games}")
     numbers = (range(games)[first : first + MAX_CHUNK] for first in range(0, games, MAX_CHUNK))
-    chunks = [_play_again(stored, chunk, rules) for chunk in numbers]
-    records, actions = map(np.concatenate, zip(*chunks, strict=True))
+    records, actions, replies = joined([_play_again(stored, chunk, rules) for chunk in numbers])
     if [(records["outcome"] == each).sum() for each in (1, -1)] != [stored.wins, stored.losses]:
         raise InputError("its games do not give the wins and losses that it states")
     fingerprints = tuple(map((stored.fingerprints or {}).get, SIDES))
@@ -80,6 +91,8 @@ def read_evaluation(content: object) -> dict[str, Any]:
         "max_actions": stored.max_actions,
         "records": records,
         "_actions": actions,
+        "prompt_version": stored.prompt_version,
+        "_replies": replies,
     }
 
 
@@ -107,10 +120,20 @@ def _play_again(stored: _Stored, chunk: range, rules: Rules) -> Chunk:
         if played < len(rows):
             row = rows[played]
             raise InputError(f"game {chunk[row]}, step {step}: action {log[row, step]} is illegal")
+    for row, written in enumerate(stored.transcripts[chunk.start : chunk.stop]):
+        if written:
+            replies = tuple(each.reply() for each in written)
+            seed = stored.seeds[chunk[row]]
+            with errors_in(f"game {chunk[row]}"):
+                check_writers(
+                    Episode(rules=rules, seed=seed, actions=tuple(actions[row]), replies=replies)
+                )
+            games.replies[row] = list(replies)
+            games.records["forfeiter"][row] = replies[-1].seat if replies[-1].forfeits else NOBODY
     for side in True, False:
         for row in games.rows_to_move(games.all_rows, learner=side):
             raise InputError(f"game {chunk[row]} stops before its end")
-    return tallied(games.records, log)
+    return tallied(games.records, log, games.replies)
 
 
 def _actions_of(stored: _Stored, game: int) -> bytes:

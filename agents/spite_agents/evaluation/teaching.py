@@ -10,6 +10,7 @@ from spite_agents.planning.explaining import TurnAgent, led_by
 from spite_env import Game, InputError
 from spite_env.inputs import brief
 from spite_env.play import (
+    FORFEIT,
     Agent,
     AgentError,
     Encoded,
@@ -40,6 +41,8 @@ class Teacher:
                 asked = self._proposals.next_actions(rows)
             except AgentError as error:
                 raise self._failure(error.row, error.problem + error.note) from error.__cause__
+            for row in rows[asked == FORFEIT].tolist():
+                raise self._failure(row, str(self._proposals.trials.replies[row][-1].problem))
             labels = played if self._is_player else asked
         if shown is None:
             return labels, np.empty((len(rows), 0))

@@ -5,13 +5,21 @@ from collections.abc import Mapping, Sequence
 
 from spite_agents.evaluation.evaluate import play_matches
 from spite_agents.evaluation.executor import make_executor, pickled
-from spite_agents.evaluation.match import MAX_GAMES, Match
+from spite_agents.evaluation.match import MAX_GAMES, Match, default_games
 from spite_agents.evaluation.ratings import ANCHOR
 from spite_agents.evaluation.standings import Standings, rate
 from spite_agents.loading import AgentLike, load_players, named
 from spite_env import InputError
 from spite_env.inputs import brief, is_integer, is_sequence, numbered
-from spite_env.play import DEFAULT_MAX_ACTIONS, Agent, Greedy, RulesLike, resolve_seed, split_notes
+from spite_env.play import (
+    DEFAULT_MAX_ACTIONS,
+    Agent,
+    Greedy,
+    RulesLike,
+    WaitingAgent,
+    resolve_seed,
+    split_notes,
+)
 
 MAX_AGENTS = 100
 
@@ -45,6 +53,7 @@ def tournament(
         threads: Used for compiled agents, if there are no workers.
         workers: Spread the games over this many local processes, of one thread each. The results
             are the same. They import your script, which needs `if __name__ == "__main__":`.
+            Language models play in this process.
         address: Spread them over the Ray cluster at this address.
         progress: Show a progress bar, if standard error is a terminal.
         trust_code: Let code run that is stored in a run folder or a `.zip`.
@@ -71,6 +80,7 @@ def tournament(
     if isinstance(agents, Mapping):
         players = [named(each, str(name)) for name, each in zip(agents, players, strict=True)]
     players, seed = _with_anchor(players), resolve_seed(seed)
+    games = default_games(players, rules.players) if games is None else games
     pairs = itertools.combinations if rules.players == 2 else itertools.permutations
     matches = [
         Match(player=a, opponent=b, rules=rules, games=games, seed=seed, max_actions=max_actions)
@@ -107,7 +117,7 @@ def _with_anchor(players: list[Agent]) -> list[Agent]:
 
 
 def _check_portable(players: list[Agent]) -> None:
-    for agent in players:
+    for agent in (each for each in players if not isinstance(each, WaitingAgent)):
         try:
             pickled(agent)
         except Exception as error:

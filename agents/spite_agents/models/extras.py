@@ -14,6 +14,7 @@ os.environ[NO_TELEMETRY] = os.environ.get(NO_TELEMETRY) or "1"
 _PACKAGES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib"),
     "onnx": ("torch", "onnx", "onnxruntime", "onnxscript"),
+    "llm": ("openai",),
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 AGENT_HELP = (
     "random, greedy, staller, planner, champion, search, a version such as champion-v1, a run "
-    "folder, an .onnx file, an SB3 .zip or module:name (which runs it)"
+    "folder, an .onnx file, an SB3 .zip, llm:MODEL@URL or module:name (which runs it)"
 )
 SAVED_HELP = "an evaluation from `spite eval --save`"
 DEFAULT_JUDGE = "built-in:champion"
@@ -97,7 +97,10 @@ def add_last(parser: argparse._ActionsContainer) -> None:
 def add_match(parser: argparse.ArgumentParser) -> None:
     """For commands that play many."""
     add_rules(parser)
-    meaning = "games a match: each deal once from each seat (default: 2000, up to a whole deal)"
+    meaning = (
+        "games a match: each deal once from each seat (default: 2000, or 40 with a language "
+        "model, up to a whole deal)"
+    )
     parser.add_argument("--games", action=_Term, type=whole_number, metavar="N", help=meaning)
     for flag, metavar, default, meaning in (
         ("--seed", "S", 0, "chooses the deals"),

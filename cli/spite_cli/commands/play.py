@@ -30,12 +30,13 @@ def run(args: argparse.Namespace) -> None:
     from spite_env.play import as_one_opponent, members_of
 
     specs = None if args.opponent is None else options.listed(args.opponent)
-    rules, seat, game = args.rules, args.seat, None
+    rules, seat, game, replies = args.rules, args.seat, None, []
     if args.resume is not None:
         if args.rules is not None or args.seed is not None:
             raise InputError("a saved game has its own rules and seed; drop --rules and --seed")
         episode = Episode.load(args.resume)
         game, rules, seat = episode.game(), episode.rules, _seat_in(episode, seat)
+        replies = list(episode.replies)
         specs = specs or _opponents_in(episode, seat)
     agents, rules = load_players(specs or [BuiltIn(DEFAULT_OPPONENT)], rules)
     opponent = agents[0] if len(agents) == 1 else as_one_opponent(agents, rules)
@@ -43,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
     last = rules.players - 1
     seat = last if seat is None else check_integer("--seat", seat, 0, last)
     save_to = None if args.save is None else output_file(args.save)
-    TerminalGame(game or Game(rules, args.seed), members_of(opponent, rules), seat, save_to).play()
+    game = game or Game(rules, args.seed)
+    TerminalGame(game, members_of(opponent, rules), seat, save_to, replies).play()
 
 
 def _seat_in(episode: "Episode", wanted: int | None) -> int:

@@ -64,9 +64,9 @@ def run(args: argparse.Namespace) -> None:
 def _save_examples(found: "Review", args: argparse.Namespace) -> dict[tuple[int, int], str]:
     """The command that opens each, by its game and step."""
     from spite_cli.terminal.saving import output_folder, save_example
-    from spite_cli.terminal.screen import agent_flags, command_line
+    from spite_cli.terminal.screen import command_line, opinion_flags
 
-    flags = agent_flags(found.evaluation.agent)
+    flags = opinion_flags(found.evaluation)
     flags += [] if args.judge == options.DEFAULT_JUDGE else ["--judge", args.judge]
     commands = {}
     for example in (each for kind in found.kinds for each in kind.examples):

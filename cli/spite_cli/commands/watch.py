@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from spite_agents.evaluation.match import play_one_game
     from spite_agents.loading import load_players
+    from spite_cli.terminal.replies import written_at
     from spite_cli.terminal.saving import output_file, replacing, saving_failures
     from spite_cli.terminal.screen import show
     from spite_env import InputError
@@ -46,6 +47,13 @@ def run(args: argparse.Namespace) -> None:
         narrate = functools.partial(show, numbered=rules.numbered)
         narrate(narration.heading(episode), "", *narration.table(start, episode.players))
         for turn in narration.turns(episode, steps):
-            moves = (f"{step:4}  {game.describe(action)}" for step, action, game in turn)
+            moves = []
+            for step, action, game in turn:
+                moves += [
+                    *written_at(episode.replies, [step]),
+                    f"{step:4}  {game.describe(action)}",
+                ]
             narrate("", *moves, *(f"      {line}" for line in turn[-1].passes()))
+        if last_words := written_at(episode.replies, [len(episode.actions)]):
+            show("", *last_words)
         narrate("", *narration.table(episode.game(), episode.players), "", ending(episode))

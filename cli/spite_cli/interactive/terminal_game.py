@@ -27,7 +27,7 @@ from spite_cli.terminal.saving import (
     would_lose,
 )
 from spite_cli.terminal.screen import agent_flags, command_line, show, thinking
-from spite_env import Episode, Game, InputError
+from spite_env import Episode, Game, InputError, Reply
 from spite_env.inputs import is_plain_file
 from spite_env.play import Agent, move_of, names_by_seat, parse_move, passed_over
 from spite_env.render import (
@@ -46,9 +46,15 @@ YOU_PASS, PASSED = "You have no action, and are passed over", "(passed over)"
 
 class TerminalGame:
     def __init__(
-        self, game: Game, opponents: Sequence[Agent], seat: int, save_to: Path | None
+        self,
+        game: Game,
+        opponents: Sequence[Agent],
+        seat: int,
+        save_to: Path | None,
+        replies: Sequence[Reply] = (),
     ) -> None:
-        """The opponents are in their order of play after the person."""
+        """The opponents are in their order of play after the person. `replies` are a saved game's."""
+        self._replies = list(replies)
         self._game, self._opponents, self._seat = game, opponents, seat
         self._names = names_by_seat(PERSON, [each.name for each in opponents], seat)
         # Of several opponents, some may share a name.
@@ -79,7 +85,7 @@ class TerminalGame:
 
     def _play_to_the_end(self) -> None:
         game = self._game
-        while not game.is_over:
+        while not self._is_over():
             self._save_as_it_goes()
             if game.to_move == self._seat:
                 self._show_table()
@@ -87,16 +93,22 @@ class TerminalGame:
             else:
                 opponent = self._opponents[(game.to_move - self._seat) % game.rules.players - 1]
                 with thinking():
-                    actions = play_turn(game, opponent, self._names, self._memories[game.to_move])
+                    memory = self._memories[game.to_move]
+                    actions = play_turn(game, opponent, self._names, memory, self._replies)
                 self._play(actions)
         self._show_table()
-        if game.winner is None:
+        if (forfeiter := self._episode().forfeiter) is not None:
+            show("", f"{self._called[forfeiter]} forfeits, as it gave no legal move.")
+        elif game.winner is None:
             show("", "The game is drawn.")
         else:
             show(
                 "",
                 "You win!" if game.winner == self._seat else f"{self._called[game.winner]} wins.",
             )
+
+    def _is_over(self) -> bool:
+        return self._game.is_over or any(reply.forfeits for reply in self._replies)
 
     def _play(self, actions: list[int]) -> None:
         show("")
@@ -210,11 +222,13 @@ class TerminalGame:
     def _save(self, path: Path) -> None:
         self._keep(path)
         self._last_saved = path
-        words = ["replay", path] if self._game.is_over else ["play", "--resume", path]
+        words = ["replay", path] if self._is_over() else ["play", "--resume", path]
         names = [each.name for each in self._opponents]
-        if not self._game.is_over and not all(map(is_built_in, names)):
+        if not self._is_over() and not all(map(is_built_in, names)):
             words += agent_flags(*names[:1] if len(set(names)) == 1 else names, flag="--opponent")
         show(f"Saved. To open it: {command_line(*words)}")
 
     def _episode(self) -> Episode:
-        return dataclasses.replace(self._game.episode(), players=self._names)
+        episode = self._game.episode()  # Ctrl-C may have come between a reply and its moves.
+        replies = (reply for reply in self._replies if reply.step <= len(episode.actions))
+        return dataclasses.replace(episode, players=self._names, replies=tuple(replies))

@@ -13,9 +13,10 @@ from spite_agents.analysis.kinds import in_words
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.analysis.replay.records import Note, Turn
 from spite_cli.terminal import opinions
+from spite_cli.terminal.replies import written_at
 from spite_cli.terminal.screen import show
 from spite_env import Rules
-from spite_env.play import ending, excerpt
+from spite_env.play import ending, excerpt, replies_for, winner_of
 from spite_env.render import WIDTH, narration, printable, seat_labels, show_card, wrapped
 
 COLUMNS, FIGURE_COLUMNS = "{:>4}  {:<3}  {:<6}  {:<14}  {:<{needed}}", " {:>4} {:>4} {:>4}"
@@ -39,6 +40,9 @@ def show_step(replay: Replay, step: int, player: int | None, agent: Explainer | 
         for line in previous.passes():
             show(line)
     narrate(f"Step {step}: {game.describe(note.action)}" if note else ending(episode))
+    replies = replies_for(episode, range(len(episode.actions)), player)
+    if written := written_at(replies, [step]):
+        show("", *written, "")
     if game.is_over:
         return
     if player not in (None, game.to_move):
@@ -72,7 +76,7 @@ def show_game(replay: Replay, player: int | None) -> None:
         "",
         _columns(header, ("win", "luck", "play") if has_figures else (), episode.rules) + "moves",
     )
-    asked = []
+    asked, replies = [], replies_for(episode, replay.steps, player)
     for turn, steps in zip(replay.turns, narration.turns(episode, replay.steps), strict=True):
         lines = [_turn_row(turn, steps, replay, player)]
         for step in steps:
@@ -80,8 +84,10 @@ def show_game(replay: Replay, player: int | None) -> None:
                 asked.append((step, opinion))
                 lines += opinions.opinion_row(step, opinion)
         lines += [f"{'':4}  {seat:<3}  no action: passed over" for seat in steps[-1].passed()]
-        narrate(*lines)
-    findings = opinions.findings(asked, episode.game().winner, _scope(replay))
+        narrate(*lines, *written_at(replies, (step.number for step in steps), is_brief=True))
+    if last_words := written_at(replies, [len(episode.actions)], is_brief=True):
+        show(*last_words)
+    findings = opinions.findings(asked, winner_of(episode), _scope(replay))
     narrate("", ending(episode), *findings)
     if replay.left_out:
         show("", wrapped(replay.left_out))

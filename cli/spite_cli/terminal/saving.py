@@ -1,7 +1,6 @@
 """The episode files that commands leave behind."""
 
 import contextlib
-import dataclasses
 import os
 import zlib
 from collections.abc import Iterator, Sequence
@@ -12,10 +11,10 @@ from spite_agents.evaluation.match import AgentFailure
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.results import LOSS
 from spite_cli.terminal.messages import tell
-from spite_cli.terminal.screen import agent_flags, command_line
+from spite_cli.terminal.screen import command_line, opinion_flags
 from spite_env import Episode, InputError
 from spite_env.inputs import PathLike, as_path, is_plain_file, numbered, write_atomically
-from spite_env.play import episode_content
+from spite_env.play import beginning_of, episode_content
 
 RUN_FILES = (
     "model",
@@ -107,7 +106,7 @@ def would_lose(episode: Episode, path: Path) -> bool:
         earlier = Episode.load(path)
     except InputError:
         return True
-    return earlier != dataclasses.replace(episode, actions=episode.actions[: len(earlier.actions)])
+    return earlier != beginning_of(episode, len(earlier.actions)) and earlier != episode
 
 
 def save_with_backup(episode: Episode, path: Path) -> Path | None:
@@ -158,5 +157,5 @@ def save_losses(result: Evaluation, folder: Path) -> list[str]:
         )
     if lost:
         first = folder / f"game-{lost[0]}.json"
-        notes.append(f"See one with: {command_line('replay', first, *agent_flags(result.agent))}")
+        notes.append(f"See one with: {command_line('replay', first, *opinion_flags(result))}")
     return notes

@@ -9,6 +9,7 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
+from spite_agents import Evaluation
 from spite_agents.evaluation.sheets import Report, Sheet
 from spite_agents.user_code.trust import is_code_trusted
 from spite_env.play import without_notes
@@ -93,6 +94,11 @@ def agent_flags(*names: str, flag: str = "--agent") -> list[str]:
     for spec in map(without_notes, names):
         words += [f"{flag}={spec}"] if spec.startswith("-") else [flag, spec]
     return words + ["--trust-code"] * is_code_trusted()
+
+
+def opinion_flags(result: Evaluation) -> list[str]:
+    """For a replay of one of its games. A language model's replies are in that already."""
+    return [] if result.replies["agent"] else agent_flags(result.agent)
 
 
 def command_line(*words: object) -> str:

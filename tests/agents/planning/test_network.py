@@ -10,9 +10,9 @@ from spite_agents.planning.agent import ValueAgent
 from spite_agents.planning.champion.network import MAX_SUM, ODDS_A_CARD, UPPER, Weights, for_play
 from spite_agents.planning.champion.value_function import checked_weights
 from spite_env.jit.lanes import aligned_zeros
-from spite_env.play.agent import play_out
 from spite_env.play.array import GameArray
 from spite_env.play.compiled import Greedy
+from spite_env.play.loop import play_out
 from spite_train import train
 from spite_train.algorithms.td.compiled.gradients import CHANCE_WEIGHT, PASS, add_gradients
 from spite_train.algorithms.td.compiled.learner import CompiledLearner

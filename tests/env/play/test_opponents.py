@@ -18,10 +18,10 @@ from env.support import (
 )
 from spite_env import Game, GameBatch, InputError
 from spite_env.jit.threads import for_chunks
-from spite_env.play.agent import play_out
 from spite_env.play.array import GameArray
 from spite_env.play.compiled import Greedy, Random
 from spite_env.play.encoders import find_encoding
+from spite_env.play.loop import play_out
 from spite_env.play.python_agents import AgentError
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spite_agents.built_in import is_built_in, unmistakable, versioned
-from spite_agents.loading import load_agent, load_model, stored_agent
+from spite_agents.loading import load_agent, load_model, stored_agent, what_loading_does
 from spite_agents.models.format import SAVING, Model, has_trained
 from spite_agents.user_code.fingerprints import fingerprint
 from spite_agents.user_code.scripts import find_code
@@ -111,7 +111,7 @@ class Resolver:
         if is_built_in(spec):
             return Pinned(dependency, versioned(unmistakable(spec)))
         if source and dependency.runs_code:
-            named = f"the config of {source.folder} names {spec}, which runs code"
+            named = f"the config of {source.folder} names {spec}, which {what_loading_does(spec)}"
             require_trust(self.trust_code, named)
         if role == START:
             return Pinned(dependency, self.starting_model(spec, Rules()))

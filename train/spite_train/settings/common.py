@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from spite_agents.language.specs import ServerSpec, names_a_server
 from spite_agents.models.format import SAVING
 from spite_env import InputError, Rules
 from spite_env.inputs import (
@@ -97,6 +98,8 @@ def _read_spec(value: Any) -> str:
     spec = _path_as_text(value)
     if not isinstance(spec, str) or not spec.strip():
         raise InputError(f"expected an agent's name, folder or module:name, not {brief(value)}")
+    if names_a_server(spec):  # Before a key in it could be shown or stored.
+        ServerSpec.parse(spec)
     return SELF if spec.strip().lower() == SELF else spec
 
 

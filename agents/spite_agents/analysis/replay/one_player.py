@@ -26,9 +26,12 @@ def records_for(records: dict[str, Any], player: int | None) -> dict[str, Any]:
     """Of `Replay.to_dict()`, only a player's turns and moves, with None for what is withheld."""
     if player is None:
         return records
+    episode = _only(records["episode"], _OF_THE_EPISODE)
+    if "replies" in episode:  # Another's would tell of its hand.
+        episode["replies"] = [r for r in records["episode"]["replies"] if r["seat"] == player]
     return _only(records, _OF_THE_REPLAY) | {
         "player": player,
-        "episode": _only(records["episode"], _OF_THE_EPISODE),
+        "episode": episode,
         "totals": [
             _only(total, _OF_THE_TOTALS) if seat == player else None
             for seat, total in enumerate(records["totals"])

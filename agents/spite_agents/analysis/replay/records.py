@@ -10,7 +10,7 @@ from spite_agents.evaluation.intervals import Interval
 from spite_agents.evaluation.results import provenance
 from spite_env import Episode
 from spite_env.inputs import PathLike, write_atomically
-from spite_env.play import Explanation, episode_content, excerpt
+from spite_env.play import Explanation, episode_content, excerpt, winner_of
 from spite_env.render import against, in_notebook, printable
 
 LEFT_OUT = (
@@ -159,7 +159,7 @@ class Replay:
         """
         return provenance() | {
             "episode": episode_content(self.episode),
-            "winner": self.episode.game().winner,
+            "winner": winner_of(self.episode),
             "judge": self.judge,
             "agent": self.agent,
             "covers": {

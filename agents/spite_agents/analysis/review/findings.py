@@ -9,9 +9,10 @@ from spite_agents.analysis.kinds import in_words
 from spite_agents.analysis.replay.chance import WHERE_FITTED, is_fitted
 from spite_agents.analysis.replay.page import finite, game_on_page, replay_page
 from spite_agents.analysis.replay.records import Replay
+from spite_agents.evaluation.comparison import compare
 from spite_agents.evaluation.intervals import Interval, mean_interval
 from spite_agents.evaluation.reports import equal_share_note
-from spite_agents.evaluation.results import Evaluation, compare, provenance
+from spite_agents.evaluation.results import LOSS, WIN, Evaluation, by_forfeit, provenance
 from spite_agents.evaluation.sheets import points, points_range
 from spite_env import Episode
 from spite_env.inputs import PathLike, write_atomically
@@ -210,8 +211,8 @@ def gain_over(own: Evaluation, helped: Evaluation) -> dict[str, Any]:
 def outcomes(result: Evaluation) -> str:
     """How its games ended, which a win rate does not tell."""
     counts = (
-        f"{result.wins:,} win{'s' * (result.wins != 1)}, "
-        f"{result.losses:,} loss{'es' * (result.losses != 1)}, "
+        f"{result.wins:,} win{'s' * (result.wins != 1)}{by_forfeit(result, WIN)}, "
+        f"{result.losses:,} loss{'es' * (result.losses != 1)}{by_forfeit(result, LOSS)}, "
         f"{result.draws:,} draw{'s' * (result.draws != 1)}"
     )
     cut_short = f", {result.truncated:,} of them cut short at {result.max_actions:,} actions"

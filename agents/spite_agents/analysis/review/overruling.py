@@ -5,6 +5,7 @@ of its kind, so the two share all that came before, the agents' dice and memorie
 that may keep a plan in itself cannot be forked, and is led through each copy from its first move.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,9 +13,10 @@ import numpy as np
 
 from spite_agents.analysis.judge import SAME, Judge, kinds_of
 from spite_agents.analysis.kinds import KINDS, NO_KIND, write_possible_kinds
-from spite_agents.evaluation.habits import Chunk, tallied
+from spite_agents.evaluation.habits import Chunk, Replies, tallied
 from spite_agents.evaluation.match import AgentFailure, Match, seated_episode
-from spite_env.play import AgentError, Proposals, fork, members_of, try_actions
+from spite_env import Reply
+from spite_env.play import FORFEIT, AgentError, Proposals, fork, members_of, try_actions
 
 COPIES = 1 + len(KINDS)
 DISPUTE = np.dtype([("game", int), ("step", int), ("kind", int), ("regret", float)])
@@ -54,7 +56,17 @@ class Overruling:
         fork(games, unchanged % size, unchanged)
         parts = zip(np.split(games.records, COPIES), np.split(games.log, COPIES), strict=True)
         own_games, *by_kind = (tallied(*part) for part in parts)
+        own_games = own_games._replace(replies=self._own_replies())
         return Overruled(own_games, by_kind, np.concatenate(self._disputes))
+
+    def _own_replies(self) -> Replies:
+        """In the agent's own games, all that was proposed was played."""
+        written: dict[int, list[Reply]] = defaultdict(list)
+        for proposals in dict.fromkeys([self._agent, *self._opponents]):
+            for row, replies in proposals.trials.replies.items():
+                written[row] += replies
+        own = (row for row in written if row < len(self._chunk))
+        return {row: sorted(written[row], key=lambda reply: reply.step) for row in own}
 
     def _play_together(self, advance: Callable[[int], None]) -> None:
         finished, moved = 0, 1
@@ -100,6 +112,7 @@ class Overruling:
 
     def _play_agent(self, rows: np.ndarray) -> None:
         actions = self._ask(self._agent, rows)
+        rows, actions = self._without_forfeits(rows, actions)
         disputed, better, kinds, regrets = self._dispute(rows, actions)
         is_own = self._overruled[rows[disputed]] == NO_KIND
         own = rows[disputed[is_own]]
@@ -146,7 +159,13 @@ class Overruling:
         self._step(copies, better)
 
     def _step(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        try_actions(self._games.records, self._games.log, rows, actions)
+        try_actions(self._games.records, self._games.log, *self._without_forfeits(rows, actions))
+
+    def _without_forfeits(self, rows: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, ...]:
+        """End the games that are given up, and give the other rows with their actions."""
+        records, goes_on = self._games.records, actions != FORFEIT
+        records["forfeiter"][rows[~goes_on]] = records["game"]["to_move"][rows[~goes_on]]
+        return rows[goes_on], actions[goes_on]
 
     def _ask(self, proposals: Proposals, rows: np.ndarray) -> np.ndarray:
         try:

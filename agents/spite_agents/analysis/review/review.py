@@ -19,6 +19,7 @@ from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.rematch import rematch, saved_evaluation
 from spite_agents.evaluation.results import Evaluation
+from spite_agents.evaluation.resuming import Unfinished
 from spite_agents.loading import AgentLike, OpponentsLike, load_players, load_sides
 from spite_agents.user_code.fingerprints import playing
 from spite_env import Game
@@ -104,8 +105,8 @@ def review(
     else:
         match = rematch(earlier, given, sample=check_flag("sample", sample), trust_code=trust_code)
     (judging,), _ = load_players([judge], match.rules, trust_code=trust_code)
-    with playing([*match.agents, judging]):
-        found = _review(match, judging, threads, progress)
+    with Unfinished("review") as unfinished, playing([*match.agents, judging]):
+        found = _review(unfinished.keeping_replies(match), judging, threads, progress)
     if earlier is not None and earlier != found.evaluation:
         warn(
             f"{earlier.agent} and {earlier.opponent} do not play these deals as they did in the "
@@ -131,7 +132,8 @@ def _review(match: Match, judging: Agent, threads: int, progress: bool) -> Revie
     own = match.result([each.own for each in played])
     (judges_own,) = play_matches([judges_match], threads=threads, progress=progress)
     disputes, kinds = np.concatenate([each.disputes for each in played]), []
-    annotator = Annotator(match.rules, judge, agent, threads)
+    # A language model's own replies stand in the examples, so it is not asked again.
+    annotator = Annotator(match.rules, judge, None if own.replies["agent"] else agent, threads)
     with progress_bar("examples", len(KINDS), is_shown=progress) as advance:
         for index, name in enumerate(KINDS):
             moves = disputes[disputes["kind"] == index]

@@ -1,0 +1,110 @@
+"""The rules in force, told to a newcomer. The wording is frozen with `prompts.VERSION`."""
+
+from spite_env.switches import Rules, RulesLike
+
+
+def rules(rules: RulesLike = "standard") -> str:
+    """Tell a newcomer the rules in force, and how to write a move.
+
+    Args:
+        rules: A preset, with any switches.
+
+    Returns:
+        Plain ASCII text, to stand before any `prompt`, as its system message.
+
+    Raises:
+        InputError: For bad rules.
+
+    Examples:
+        >>> from spite_env import text
+        >>> "Malice:" in text.rules("malice"), "Malice:" in text.rules("standard")
+        (True, False)
+    """
+    table = Rules.parse(rules)
+    parts = _table, _turn, _ending, _notation
+    return "\n\n".join("\n".join(filter(None, part(table))) for part in parts)
+
+
+def _wild(rules: Rules) -> str:
+    return "W" if rules.numbered else "King or joker" if rules.jokers else "King"
+
+
+def _low_and_high(rules: Rules) -> tuple[str, str]:
+    return ("a 1", "a 12") if rules.numbered else ("an Ace", "a Queen")
+
+
+def _table(rules: Rules) -> list[str]:
+    wild, (low, high), jokers = _wild(rules), _low_and_high(rules), rules.decks * rules.jokers
+    cards = (
+        f"There are {rules.decks} packs of 52 cards{f', and {jokers} jokers (XX)' * bool(jokers)}. "
+        "A card is its rank (A, 2-9, T for ten, J, Q, K) and its suit (C, D, H, S), such as TH."
+    )
+    if rules.numbered:
+        each = 4 * rules.decks
+        cards = f"There are {each} cards of each rank from 1 to 12, and {each + jokers} wilds (W)."
+    count = rules.build_stacks
+    stacks = f"{count} stacks, s0 to s{count - 1}" if count > 1 else "one stack, s0"
+    back = "at once" if rules.recycle == "at_once" else "when the stock runs out"
+    return [
+        f"You are playing the card game Spite & Malice, with {rules.players} players. The first to "
+        "empty their payoff pile wins.",
+        cards,
+        f"Each player has a payoff pile, dealt with {rules.payoff_size} "
+        f"card{'s' * (rules.payoff_size > 1)}, of which only the top is face up; a hidden hand; "
+        "and four open discard piles, d0 to d3.",
+        f"All players build on {stacks}. A stack starts with {low} and rises one rank at a time"
+        f"{', in any suits' * (not rules.numbered)}. With {high} it is complete, and is emptied: "
+        f"its cards are shuffled into the stock {back}.",
+        f"A {wild} is wild: it counts as the rank that the stack needs"
+        f"{', but cannot start an empty stack' * (not rules.king_as_ace)}.",
+        f"A {wild} that you draw, or turn up on your payoff pile, goes to your open bonus pile and "
+        "is replaced. From there it can be built, but not discarded." * rules.bonus_kings,
+    ]
+
+
+def _turn(rules: Rules) -> list[str]:
+    low, _ = _low_and_high(rules)
+    victim = "the opponent's" if rules.players == 2 else "the next player's"
+    return [
+        "Players take turns in the order of their numbers. In your turn:",
+        "1. Your hand is filled to 5 cards from the stock.",
+        "2. Make any number of plays, or none. A play builds a card on a stack: the top of your "
+        f"payoff pile, a card from your hand{' or bonus pile' * rules.bonus_kings}, or the top of "
+        "one of your discard piles. If your hand is then empty, you draw 5 more and play on.",
+        "3. Discard one card from your hand onto any one of your discard piles. "
+        f"{'All the other cards of its rank in your hand go with it. ' * rules.discard_all}"
+        "That ends your turn.",
+        f"While a stack is empty and you have {low} in your hand, or on top of your payoff pile or "
+        "a discard pile, you must build it before anything else." * rules.forced_aces,
+        f"Malice: as a play, you may put a card on top of {victim} payoff pile, if it has the suit "
+        "of the top card there and a rank that is equal, one higher or one lower. It may come from "
+        "your hand, your payoff pile or a discard pile. Ranks do not wrap round, and a "
+        f"{_wild(rules)} is neither given nor covered." * rules.malice_plays,
+    ]
+
+
+def _ending(rules: Rules) -> list[str]:
+    result = {
+        "draw": "the game is drawn",
+        "fewer_cards": "the game ends: the smallest payoff pile wins, and a tie is a draw",
+        "pass": "that player is passed over. If nobody can move, the game is drawn",
+    }
+    stuck = "If the player to move has no hand, no card to draw and no play"
+    return [f"{stuck}, {result[rules.stalemate]}."]
+
+
+def _notation(rules: Rules) -> list[str]:
+    seven, queen, twin = ("7", "12", "12") if rules.numbered else ("7H", "QC", "QS")
+    return [
+        "Moves are written like this:",
+        f"{seven}>s0 builds {seven} from your hand{' or bonus pile' * rules.bonus_kings} on s0",
+        f"p:{seven}>s0 builds it from your payoff pile",
+        f"d1:{seven}>s0 builds it from your discard pile d1",
+        f"{seven}>opp plays it as Malice, likewise with p: or d1: before it" * rules.malice_plays,
+        f"{queen}>d3 discards {queen} onto d3"
+        + f", and {queen}+{twin}>d3 two cards of that rank" * rules.discard_all,
+        'You may think first. End your reply with one line that starts with "Moves:" and holds '
+        "your moves in order, with commas between them. It may be one move, or a whole turn. They "
+        "are played until you turn up or draw a new card, and then you are asked again. An illegal "
+        "or unreadable reply may lose the game.",
+    ]
