@@ -1,5 +1,7 @@
 """Players of Spite & Malice, and the means to measure them."""
 
+from spite_agents.analysis.adjusting.result import Adjusted, without_luck
+from spite_agents.analysis.graded_turns import GradedTurns, graded_turns
 from spite_agents.analysis.replay.annotate import annotate
 from spite_agents.analysis.replay.records import Replay
 from spite_agents.analysis.review.findings import Review
@@ -21,6 +23,7 @@ from spite_env.play import Agent, Explanation
 
 __all__ = [
     "ENDINGS",
+    "Adjusted",
     "Agent",
     "AgentLike",
     "Comparison",
@@ -29,6 +32,7 @@ __all__ = [
     "Endings",
     "Evaluation",
     "Explanation",
+    "GradedTurns",
     "LanguageModel",
     "Lessons",
     "Replay",
@@ -39,10 +43,12 @@ __all__ = [
     "demonstrations",
     "evaluate",
     "export",
+    "graded_turns",
     "load_agent",
     "planning_agent",
     "rate",
     "review",
     "tournament",
     "turn_endings",
+    "without_luck",
 ]

@@ -64,8 +64,12 @@ def start_position(options: object, rules: Rules) -> Position | None:
     return None if position is None else load_position(position, rules)
 
 
+def position_content(position: Position, rules: Rules) -> dict[str, Any]:
+    return {"version": FORMAT_VERSION, "rules": rules.to_dict(), **position}
+
+
 def save_position(path: PathLike, position: Position, rules: Rules) -> None:
-    write_json(path, {"version": FORMAT_VERSION, "rules": rules.to_dict(), **position})
+    write_json(path, position_content(position, rules))
 
 
 def hide_cards(position: Position, seat: int) -> Position:

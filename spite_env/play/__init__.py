@@ -2,7 +2,7 @@
 
 from spite_env.errors import PlayError
 from spite_env.notation.actions import check_actions
-from spite_env.notation.positions import save_position, start_position
+from spite_env.notation.positions import position_content, save_position, start_position
 from spite_env.notation.records import game_type
 from spite_env.notation.transcripts import Fault
 from spite_env.play.adapters import (
@@ -82,6 +82,7 @@ from spite_env.play.lineup import (
 from spite_env.play.loop import play_out
 from spite_env.play.names import (
     NOT_BUILT_IN,
+    SEES_HIDDEN_CARDS,
     looks_built_in,
     split_notes,
     with_notes,

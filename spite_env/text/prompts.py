@@ -14,6 +14,9 @@ from spite_env.switches import Rules
 VERSION = 1
 """That of the wording of `rules` and `prompt`, which is frozen."""
 
+# Asked for "your moves", a small model copies the whole list.
+QUESTION = 'Choose one legal move. End with "Moves:" and that move, then any that follow it.'
+
 
 def prompt(game: Game) -> str:
     """Put the mover's decision into words. It holds nothing that they have not seen.
@@ -48,7 +51,7 @@ def prompt(game: Game) -> str:
         *([f"{SEAT_NAMES[each]}:", *players[each]] for each in others),
         [f"You, {SEAT_NAMES[seat]}:", *players[seat]],
         _news(_recent_turns(moves_backwards(lone), seat), seat),
-        ['It is your move. End your reply with "Moves:" and your moves.', legal_moves(game)],
+        [QUESTION, _legal_moves(game)],
     ]
     return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
@@ -58,7 +61,7 @@ def in_letters(move: Move) -> str:
     return notation(move, show=str)
 
 
-def legal_moves(game: Game) -> str:
+def _legal_moves(game: Game) -> str:
     distinct = dict.fromkeys(first_twins(game).values())
     return f"Legal moves: {', '.join(in_letters(move_of(game, each)) for each in distinct)}"
 

@@ -14,7 +14,9 @@ def pattern(text: str) -> re.Pattern[str]:
 
 SHORT_FORM = pattern(r"\b(?:\w{1,2}:)?[\w+♣♦♥♠]{1,20} ?-?> ?(?:[sd]\d+|opp)\b")
 _ANSWER = r"(?:answer|moves?|actions?|turn|plays?|choice|decision|reply|response)"
-_LINK = "so|thus|therefore|ok|okay|sure|first|next|then|finally|now|and|after that"
+_LINK = (
+    "so|thus|therefore|ok|okay|sure|first|next|then|finally|now|and|after that|to start|to begin"
+)
 _LINKS = f"(?:(?:{_LINK}) ){{0,3}}"
 _COMMA_AFTER_A_LINK = pattern(rf"\b({_LINK}),")
 

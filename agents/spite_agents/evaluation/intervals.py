@@ -13,6 +13,7 @@ import numpy as np
 Interval = tuple[float, float]
 
 Z95 = NormalDist().inv_cdf(0.975)
+MADE_UP_POWER = 2.5  # Chosen for the coverage of several pairings, on seed 777.
 
 
 def per_deal(games: np.ndarray, seats: int) -> np.ndarray:
@@ -46,6 +47,25 @@ def mean_interval(amounts: np.ndarray, extreme: float, seats: int) -> Interval:
     deals = np.append(deals, [-extreme, extreme])
     margin = Z95 * deals.std() / np.sqrt(len(deals))
     return float(deals.mean() - margin), float(deals.mean() + margin)
+
+
+def adjusted_interval(deals: np.ndarray, plain: np.ndarray, *, lowest: int) -> Interval:
+    """For the mean of the deals' results without luck, which were `plain` with it.
+
+    Student's t, since it is for few games. The made-up deals stand for the surprises that a sample
+    may lack, so they weigh less the more of those the luck explains, and 1 where it explains none.
+    """
+    from scipy.special import stdtrit
+
+    is_steadier = deals.var() < plain.var()
+    weight = (deals.var() / plain.var()) ** MADE_UP_POWER if is_steadier else 1.0
+    weights = np.append(np.ones_like(deals), [weight, weight])
+    deals = np.append(deals, [lowest, 1])
+    centre = np.average(deals, weights=weights)
+    error = np.sqrt(weights @ np.square(deals - centre)) / weights.sum()
+    margin = stdtrit(weights.sum() - 1, 0.975) * error
+    low, high = np.clip([centre - margin, centre + margin], lowest, 1).tolist()
+    return low, high
 
 
 def _ratio_interval(scores: np.ndarray, games: np.ndarray, seats: int, *, lowest: int) -> Interval:

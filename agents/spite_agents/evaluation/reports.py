@@ -11,6 +11,7 @@ from spite_agents.evaluation.sheets import (
     points,
     points_range,
 )
+from spite_agents.language.specs import names_a_server
 from spite_env import Rules
 from spite_env.play import is_wide_table
 from spite_env.render import printable, wrapped
@@ -37,7 +38,8 @@ def evaluation_report(result: Summary) -> Report:
         notes += "\n{truncated:,} of the draws were cut short at {max_actions:,} actions."
     if "opponents" in result:
         notes += "\nThe opponents count together, and their cards left are their smallest pile's."
-    names, rules = [result["agent"], _opponents_in_short(result)], Rules.parse(result["rules"])
+    names = [_in_short(result, "agent", "the agent"), _opponents_in_short(result)]
+    rules = Rules.parse(result["rules"])
     habits = _habits(names, list(result["habits"].values()), rules)
     replies = replies_sheets(names, [replies_of(result, side) for side in ("agent", "opponent")])
     return [heading(result), _outcomes(result), *replies, habits, notes.format_map(result)]
@@ -54,14 +56,14 @@ def comparison_report(comparison: Summary) -> Report:
         needed = f"A true difference of that size needs about {games:,} games to show"
         needed += " four times in five."
     habits = [each["habits"]["agent"] for each in results]
-    writers = [each["agent"] for each in results]
-    writers += [f"the opponent of the {which}" for which in ("first", "second")]
+    names = [_in_short(comparison[each], "agent", f"the {each}") for each in ("first", "second")]
+    writers = [*names, "the first's opponent", "the second's opponent"]
     replies = [replies_of(each, side) for side in ("agent", "opponent") for each in results]
     return [
         heading(*results),
         Sheet("", ["", *OUTCOMES, "win rate", "95% interval"], rows),
         *replies_sheets(writers, replies),
-        _habits([each["agent"] for each in results], habits, Rules.parse(results[0]["rules"])),
+        _habits(names, habits, Rules.parse(results[0]["rules"])),
         f"Difference in win rate: {points(comparison['difference'])} points "
         f"(95% interval {points_range(comparison['ci95'])}).\n{needed}",
     ]
@@ -120,7 +122,13 @@ def _outcomes(result: Summary) -> Sheet:
 
 
 def _opponents_in_short(result: Summary) -> str:
-    return "the opponents" if len(set(result.get("opponents", ()))) > 1 else result["opponent"]
+    are_several = len(set(result.get("opponents", ()))) > 1
+    return "the opponents" if are_several else _in_short(result, "opponent", "the opponent")
+
+
+def _in_short(result: Summary, side: str, otherwise: str) -> str:
+    """For the head of a column, which a server's address would stretch."""
+    return otherwise if names_a_server(result[side]) else result[side]
 
 
 def _habits(names: list[str], habits: list[dict[str, float | None]], rules: Rules) -> Sheet:

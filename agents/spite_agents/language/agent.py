@@ -206,8 +206,8 @@ def _read(game: Game, completion: Completion) -> tuple[list[int], Fault | None, 
 
 
 def _correction(reply: Reply, prompt: str) -> Messages:
-    question = "\n".join(prompt.splitlines()[-2:])
+    question = f'End with "Moves:" and just one of these.\n{prompt.splitlines()[-1]}'
     return [
         {"role": "assistant", "content": reply.text[-QUOTED:].strip() or "(nothing)"},
-        {"role": "user", "content": f"None of your reply was played: {reply.problem}.\n{question}"},
+        {"role": "user", "content": f"None of your reply was played: {reply.problem}. {question}"},
     ]

@@ -53,7 +53,7 @@ class TerminalGame:
         save_to: Path | None,
         replies: Sequence[Reply] = (),
     ) -> None:
-        """The opponents are in their order of play after the person. `replies` are a saved game's."""
+        """The opponents are in their order of play after the person. `replies` came before."""
         self._replies = list(replies)
         self._game, self._opponents, self._seat = game, opponents, seat
         self._names = names_by_seat(PERSON, [each.name for each in opponents], seat)

@@ -1,0 +1,1 @@
+"""Results with the luck of the cards taken out, in the manner of AIVAT."""
