@@ -15,13 +15,14 @@ nav:
   - The game: [rules.md, playing.md]
   - Environments: [environments.md, encodings.md, libraries.md]
   - Training: [training.md, networks.md, runs.md, scaling.md]
-  - Agents: [agents.md, own-agents.md, search.md, trust.md]
+  - Agents: [agents.md, own-agents.md, search.md, language-models.md, trust.md]
   - Measuring: [evaluation.md, debugging.md, review.md]
   - The project: [results.md, architecture.md, changelog.md]
   - Reference:
       - Overview: reference/index.md
       - reference/spite_env.md
       - reference/features.md
+      - reference/text.md
       - reference/spite_agents.md
       - reference/networks.md
       - reference/spite_train.md

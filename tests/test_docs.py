@@ -78,7 +78,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_manual_stays_short():
     manual = [page for page in PAGES if page.name != "results.md"]
-    assert sum(len(page.read_text("utf-8").split()) for page in manual) <= 14_000
+    assert sum(len(page.read_text("utf-8").split()) for page in manual) <= 17_000
 
 
 def filled_in(name):

@@ -20,7 +20,7 @@ import pytest
 from pydantic import BaseModel
 
 PINNED = Path(__file__).parent / "fixtures" / "public-interface.txt"
-MODULES = ["spite_env", "spite_agents", "spite_agents.ppo", "spite_train"]
+MODULES = ["spite_env", "spite_env.text", "spite_agents", "spite_agents.ppo", "spite_train"]
 MODULES += ["spite_agents.networks", "spite_train.integrations.torch", "spite_cli"]
 # Their libraries need environments of their own, so these are read and not imported.
 GLUE = [f"spite_train.integrations.{name}" for name in ("rllib", "tianshou", "torchrl")]
@@ -39,6 +39,8 @@ RETURNED = {
 # Its other members are for our own loops.
 AGENT_MEMBERS = ["act", "explain", "initial_state", "seed"]
 MADE_ONLY_BY_US = ["spite_agents.Agent", "spite_agents.Endings", "Encoding"]
+MADE_ONLY_BY_US += ["spite_agents.GradedTurns"]
+ERRORS = ["spite_env.InputError", "spite_env.text.UnreadableReply"]
 COMMANDS = ["train", "eval", "tournament", "watch", "replay", "play", "sweep", "export", "review"]
 
 
@@ -52,6 +54,7 @@ def with_members(name, thing):
     yield name, thing
     if inspect.isclass(thing):
         members = {"spite_agents.Agent": AGENT_MEMBERS, "Encoding": dir(thing)}
+        members["spite_agents.LanguageModel"] = []  # It adds none to those of an agent.
         for member in members.get(name, vars(thing)):
             if not member.startswith("_"):
                 yield from with_members(f"{name}.{member}", getattr(thing, member))
@@ -74,7 +77,7 @@ def lines_of(name, thing):
     if dataclasses.is_dataclass(thing) and inspect.isclass(thing):
         public = (field for field in dataclasses.fields(thing) if not field.name.startswith("_"))
         yield from (f"{name}.{field.name}" for field in public)
-    elif not is_defined(thing) or name in ("spite_env.InputError", *MADE_ONLY_BY_US):
+    elif not is_defined(thing) or name in (*ERRORS, *MADE_ONLY_BY_US):
         yield name
     else:
         yield f"{name}{signature(thing)}"

@@ -95,14 +95,18 @@ def _ending(rules: Rules) -> list[str]:
 
 def _notation(rules: Rules) -> list[str]:
     seven, queen, twin = ("7", "12", "12") if rules.numbered else ("7H", "QC", "QS")
+    held = f"your hand{' or bonus pile' * rules.bonus_kings}"
+    # In one paragraph, since small models copy a table of examples into their replies.
+    ways = [
+        f"A move is a card, then >, then where it goes. To build {seven} from {held} on s0, write "
+        f"{seven}>s0. From your payoff pile that is p:{seven}>s0, and from your discard pile d1 it "
+        f"is d1:{seven}>s0.",
+        f"For Malice, write opp in place of the stack, as in {seven}>opp." * rules.malice_plays,
+        f"To discard {queen} onto d3, write {queen}>d3.",
+        f"With two of its rank, write {queen}+{twin}>d3." * rules.discard_all,
+    ]
     return [
-        "Moves are written like this:",
-        f"{seven}>s0 builds {seven} from your hand{' or bonus pile' * rules.bonus_kings} on s0",
-        f"p:{seven}>s0 builds it from your payoff pile",
-        f"d1:{seven}>s0 builds it from your discard pile d1",
-        f"{seven}>opp plays it as Malice, likewise with p: or d1: before it" * rules.malice_plays,
-        f"{queen}>d3 discards {queen} onto d3"
-        + f", and {queen}+{twin}>d3 two cards of that rank" * rules.discard_all,
+        " ".join(filter(None, ways)),
         'You may think first. End your reply with one line that starts with "Moves:" and holds '
         "your moves in order, with commas between them. It may be one move, or a whole turn. They "
         "are played until you turn up or draw a new card, and then you are asked again. An illegal "

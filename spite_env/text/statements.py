@@ -41,7 +41,7 @@ _LEAD_IN = pattern(
 )
 _BRACKETS = pattern(r"\(([^()]*)\)")
 _REMARK = pattern(
-    r"[#–—]| (?:-|//|because|since|which) |(?<=>[sd]\d):"
+    r"[#–—]| (?:-|//|because|since|which) |(?<=>[sd]\d)(?::| (?:builds|discards) )"
     r"| to (?=[a-z]{3,} )(?!(?:the|stack|pile|discard|their|opponent|player) )"
 )
 _BETWEEN = pattern(r"[,;]| (?=and |then )|(?<=>[sd]\d) (?:-?> |→ )?(?=\S+>)")

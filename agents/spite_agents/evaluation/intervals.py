@@ -13,7 +13,7 @@ import numpy as np
 Interval = tuple[float, float]
 
 Z95 = NormalDist().inv_cdf(0.975)
-MADE_UP_POWER = 2.5  # Chosen for the coverage of several pairings, on seed 777.
+MADE_UP_POWER = 3  # Chosen for the coverage of several pairings, on seed 777.
 
 
 def per_deal(games: np.ndarray, seats: int) -> np.ndarray:

@@ -190,7 +190,9 @@ def test_a_failure_of_the_function_is_an_error_and_no_lost_game():
     def down(messages):
         raise TimeoutError("no answer")
 
-    with pytest.raises(InputError, match="down failed at step .*TimeoutError: no answer") as caught:
+    with pytest.raises(
+        InputError, match=r"down failed at step .*TimeoutError: no answer"
+    ) as caught:
         evaluate(LanguageModel(down), games=2)
     assert isinstance(caught.value.__cause__, TimeoutError)
     with pytest.raises(InputError, match="must give the reply's text, not None"):
@@ -223,7 +225,7 @@ def test_it_plays_out_a_batch_and_gives_demonstrations():
     assert sorted(rewards.ravel()) == [-1] * 3 + [1] * 3
     shown = demonstrations(LanguageModel(first_listed), games=2, rules=SHORT)
     assert (shown.actions == shown.masks.argmax(1)).all()
-    with pytest.raises(InputError, match="the teacher mute failed .* it is empty"):
+    with pytest.raises(InputError, match=r"the teacher mute failed .* it is empty"):
         demonstrations("greedy", games=2, rules=SHORT, teacher=LanguageModel(mute))
 
 

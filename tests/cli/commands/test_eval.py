@@ -165,3 +165,14 @@ def test_a_saved_evaluation_stands_for_its_games(spite):
     assert spite("eval", "random", "--compare", "old.json").out == fresh
     assert "has games 10, not 20" in spite("eval", "old.json", "--games", 20, status=2).err
     assert "also read" in spite("eval", "old.json", "--save", "old.json", status=2).err
+
+
+def test_luck_is_taken_out_of_a_new_or_a_saved_evaluation(spite):
+    words = "eval", "planner", "--rules", "standard,payoff_size=2", "--games", 4
+    new = json.loads(spite(*words, "--luck", "--json", "--save", "saved.json").out)
+    adjusted = new.pop("without_luck")
+    assert new == json.loads(spite(*words, "--json").out)
+    assert adjusted["estimate"] + adjusted["luck"] == pytest.approx(new["win_rate"])
+    assert f"without luck: {adjusted['estimate']:.1%}" in spite("eval", "saved.json", "--luck").out
+    compared = spite("eval", "random", "--compare", "saved.json", "--luck").out
+    assert "Difference without luck" in compared

@@ -49,6 +49,7 @@ def game():
         "First, I build the 3 of hearts on stack 0. Then I discard the queen on pile 1.",
         "Stack 0 needs a 3, so I\u2019ll play 3H>s0 and then QC>d1!",
         "To start, I will play 3H>s0, QC>d1. The queen is far from any stack.",
+        "3H>s0 builds 3H from your hand on s0\nQC>d1 discards QC onto d1",
         "The best moves are 3H>s0 and QC>d1",
         "player_0 builds 3♥ on stack 0 from the hand\nplayer_0 discards Q♣ on discard pile 1",
         "<answer>\n1. 3H>s0\n2. QC>d1\n</answer>",

@@ -96,9 +96,10 @@ def _lay_out(
     seed: np.uint64,
 ) -> None:
     """For each event, copies of its end, and copies of its start that go on with other cards."""
+    copies = len(records) // len(starts)
     for row in range(len(records)):
-        record, event, sample = records[row], row // (2 * SAMPLES), row % (2 * SAMPLES)
-        start, has_come = starts[event], sample < SAMPLES
+        record, event, sample = records[row], row // copies, row % copies
+        start, has_come = starts[event], 2 * sample < copies
         at = ends[event] if has_come else max(start, 0)
         record.agent_seed = derive(derive(seed, LUCK, start + 1), LUCK, sample)
         record.game, record.length = states[at], at
