@@ -44,6 +44,7 @@ def main():
     parser.add_argument("--imitate", type=int, default=100, help="steps of supervised learning")
     parser.add_argument("--steps", type=int, default=20, help="steps of GRPO")
     parser.add_argument("--test-turns", type=int, default=40)
+    parser.add_argument("--bf16", action="store_true", help="faster, where the hardware has it")
     args = parser.parse_args()
 
     turns = spite_agents.graded_turns(2000, seed=0)
@@ -52,8 +53,9 @@ def main():
 
     tokenizer = AutoTokenizer.from_pretrained(args.model)
     model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
-    shared = {"output_dir": args.out, "report_to": "none", "save_strategy": "no", "bf16": False}
-    shared |= {"gradient_checkpointing": False, "use_cpu": not torch.cuda.is_available()}
+    shared = {"output_dir": args.out, "report_to": "none", "save_strategy": "no", "bf16": args.bf16}
+    if not torch.cuda.is_available():
+        shared |= {"use_cpu": True, "activation_checkpointing": False}
     report("at first", model, tokenizer, test_turns)
 
     if args.imitate:

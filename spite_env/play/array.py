@@ -76,7 +76,7 @@ class GameArray:
         self.starts: dict[int, Position] = {}
         self.memories: dict[int, dict[int, Any]] = {}  # Agents' states, by row and then by seat.
         self.replies: dict[int, list[Reply]] = {}  # What language models wrote, by row.
-        self.past: tuple[np.ndarray, np.ndarray] | None = None  # See `history.keep_moves`.
+        self.past: tuple[np.ndarray, bytes] | None = None  # See `history.keep_moves`.
         self.game_type = game_type(self.rules)
         self.records = np.zeros(size, kernels.RECORD[self.game_type])
         self.records["game"]["rules"] = switches(self.rules)

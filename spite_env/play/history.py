@@ -17,7 +17,7 @@ from spite_env.engine.state import (
     next_player,
 )
 from spite_env.jit import jit
-from spite_env.jit.records import as_bytes, copy_of
+from spite_env.jit.records import copy_of
 from spite_env.notation.actions import decode_action
 from spite_env.notation.cards import card_rank, cards_in_play
 from spite_env.notation.records import write_position
@@ -28,10 +28,9 @@ from spite_env.switches import Rules
 # A move is noted as a row of these, and then its cards.
 _SEAT, _ACTION, _HEIGHT, _COVERED, _CARDS = range(5)
 _WIDTH = _CARDS + HAND_SIZE
-_NO_MOVES = np.empty((0, _WIDTH), np.int16)
 
 
-@jit
+@jit.small
 def _note(game: GameState, action: int, row: np.ndarray) -> None:
     kind, source, target = decode(action)
     row[_SEAT], row[_ACTION], row[_COVERED] = game.to_move, action, next_player(game).payoff.top
@@ -48,22 +47,28 @@ def _note_one(records: np.ndarray, action: int, row: np.ndarray) -> None:
 
 
 _DEALT, _LAID_OUT, _UNDER_WAY = range(3)
+_NOT_KEPT = -1
 
 
 @jit
 def _note_all(
     records: np.ndarray, log: np.ndarray, start: np.ndarray, how: int, rows: np.ndarray
-) -> None:
-    """A lone game's last moves, played again from its `start`."""
-    game, first = copy_of(start[0].game), records[0].length - len(rows)
+) -> int:
+    """Play a lone game again from its `start`. Tells how many moves that took."""
+    record, game = records[0], copy_of(start[0].game)
+    is_lost = record.log_has_gap or (record.hides_deal and how != _UNDER_WAY)
+    if is_lost or record.length > log.shape[1]:
+        return _NOT_KEPT
     if how == _DEALT:
-        deal(game, records[0].seed)
+        deal(game, record.seed)
     elif how == _LAID_OUT:
-        seed_generator(game, records[0].seed)
+        seed_generator(game, record.seed)
         end_if_over(game)
-    for index in range(len(rows)):
-        _note(game, log[0, first + index], rows[index])
-        step(game, log[0, first + index])
+    first = start[0].length if how == _UNDER_WAY else 0
+    for index in range(first, record.length):
+        _note(game, log[0, index], rows[index - first])
+        step(game, log[0, index])
+    return record.length - first
 
 
 @jit
@@ -76,25 +81,21 @@ def reveals(records: np.ndarray, action: int) -> bool:
 
 def noted_moves(lone: GameArray) -> np.ndarray:
     """All of a lone game's, or none if it has not kept them."""
-    record, earlier, start, how = lone.records[0], _NO_MOVES, lone.records, _DEALT
-    count = int(record["length"])
-    if count > lone.log.shape[1] or record["log_has_gap"]:
-        return _NO_MOVES
+    start, how = lone.records, _DEALT
     if lone.past is not None:
-        earlier, start, how = lone.past[0], lone.past[1].copy().view(start.dtype), _UNDER_WAY
-        count -= start["length"].item()
-    elif record["hides_deal"]:
-        return _NO_MOVES
+        start, how = np.frombuffer(bytearray(lone.past[1]), start.dtype), _UNDER_WAY
     elif lone.starts:
         start, how = start.copy(), _LAID_OUT
         write_position(start[0]["game"], lone.starts[0], lone.rules)
-    _note_all(lone.records, lone.log, start, how, rows := np.empty((count, _WIDTH), np.int16))
-    return np.concatenate([earlier, rows]) if len(earlier) else rows
+    rows = np.empty((lone.log.shape[1], _WIDTH), np.int16)
+    if (count := _note_all(lone.records, lone.log, start, how, rows)) == _NOT_KEPT:
+        return rows[:0]
+    return rows[:count] if lone.past is None else np.concatenate([lone.past[0], rows[:count]])
 
 
 def keep_moves(lone: GameArray, moves: np.ndarray) -> None:
     """For a lone game whose hidden cards were just dealt anew, so that no seed leads to it."""
-    lone.past = moves, as_bytes(lone.records).copy()
+    lone.past = moves, lone.records.tobytes()
 
 
 def moves_backwards(lone: GameArray) -> Iterator[Move]:

@@ -5,6 +5,8 @@ model can be asked again, but a move cannot be taken back.
 """
 
 import contextlib
+import itertools
+import re
 from collections import deque
 from dataclasses import dataclass, field
 
@@ -13,9 +15,18 @@ from spite_env.notation.phrases import UnreadableMove, read_typed_move
 from spite_env.text.statements import SHORT_FORM, Statement, pattern, statements_in
 
 MOST_STATEMENTS = 500  # From the end of a reply, where its answer is.
+_PLACE = "(?:first|second|third|last)"
 _TAKES_BACK = pattern(
-    r"\b(?:wait|actually|hmm+|oops|illegal|mistake|wrong|instead(?! of)|second thought|never mind"
-    r"|scratch that|reconsider|correction|no(?=[,.!]|$))\b"
+    r"^(?:(?:but|oh|no),? )?(?:wait|actually|hmm+|oops|no|correction)(?:[,.!:]|$| (?:i|that|no)\b)"
+    r"|\b(?:instead(?! of)|second thought|never mind|scratch that|reconsider|reject|too risky)\b"
+    r"|(?:\bis|'s|\bwas|\bbe|\bmy) (?:an? )?(?:illegal|mistake|wrong|bad)\b|(?:^|, )bad\b"
+    # These show that it was a list to choose from.
+    rf"|\b(?:{_PLACE} (?:one|option)|(?:pick|choose|prefer) the {_PLACE}|latter|former)\b"
+)
+# A move in such a sentence is not put forward.
+_SETS_ASIDE = pattern(
+    r"n't\b|\b(?:not|never|avoid\w*|could|might|would|if|later|next turn|alternative\w*"
+    r"|rather than|instead of)\b"
 )
 _DOUBTS = pattern(
     r"\b(?:but|however|bad|worse|better|rather|prefer|risky|tempting|would|could|might|maybe"
@@ -26,6 +37,13 @@ _ONLY_LISTS = pattern(
     r"\b(?:candidates?|choices|possib\w+|legal|available|consider\w*|compar\w+|can|cannot|can't|if"
     r"|suppose|try|either|not|never|rule\w* out|examples?|explanation|reasoning|analysis|ideas?"
     r"|opponent|they|player_\d|so far|earlier|played)\b"
+)
+# These outweigh even a label.
+_HEADS_A_DRAFT = pattern(
+    r"^(?:\w+ )?(?:option|candidate|draft|example)\b|\b(?:alternativ\w+|never|could|next turn)\b"
+)
+_POINTS_AHEAD = pattern(
+    r"\b(?:avoid|consider|look at|try) (?:this|these|the following)|what happens"
 )
 _ANNOUNCES = pattern(r"\b(?:i'll|i will|i play|my|here)\b.*:$")
 _goes_on = pattern(r"(?:then|next|finally|after that|and)\b").match
@@ -55,21 +73,27 @@ class _Block:
         numbers = [each.item for each in self.statements if isinstance(each.item, int)]
         if isinstance(statement.item, int) and numbers:
             return statement.item == numbers[-1] + 1
-        if self.after or statement.label not in ("", last.label):
+        if self.after:
             return False
+        if statement.label:
+            return self.is_labelled and statement.names_one_move and not self.is_a_mention
         if not self.moves or not statement.follows_a_gap:
             return not self.moves or statement.item == last.item or bool(_goes_on(statement.text))
-        return statement.item == last.item and not (statement.label or self.is_a_mention)
+        return statement.item == last.item and not self.is_a_mention
 
     @property
     def is_a_mention(self) -> bool:
-        remarks = " ".join(each.remark for each in self.statements)
-        if _TAKES_BACK.search(remarks):
+        remarks = [each.remark for each in self.statements]
+        is_a_title = self.heading.endswith(":") or re.fullmatch(r"[^.!>]{,20}", self.heading)
+        title = self.heading.rpartition(" but ")[2] if is_a_title else ""
+        if any(map(_TAKES_BACK.search, remarks)):
             return True
-        heading = self.heading if self.heading.endswith(":") or len(self.heading) < 20 else ""
+        if self.is_labelled:  # "Your turn!" is no answer that lacks its moves.
+            is_a_greeting = not self.moves and not self.statements[0].text.endswith(":")
+            return is_a_greeting or bool(_HEADS_A_DRAFT.search(title))
         is_weighed = any(each.item == "bullet" and each.remark for each in self.statements)
-        is_doubted = _DOUBTS.search(f"{heading} {remarks}") or _ONLY_LISTS.search(heading)
-        return not self.is_labelled and bool(is_weighed or is_doubted)
+        is_doubted = _DOUBTS.search(" ".join([title, *remarks])) or _ONLY_LISTS.search(title)
+        return bool(is_weighed or is_doubted or _POINTS_AHEAD.search(self.heading))
 
     @property
     def is_taken_back(self) -> bool:
@@ -78,15 +102,17 @@ class _Block:
     @property
     def stands(self) -> bool:
         """Whether it is whole, and what follows it only explains it."""
-        first = self.statements[0]
+        first, own = self.statements[0], " ".join(self.moves).lower()
+        for before, text in itertools.pairwise(["", *self.after]):
+            names_another = any(each.lower() not in own for each in SHORT_FORM.findall(text))
+            if names_another and not _SETS_ASIDE.search(before * before.endswith(":") + text):
+                return False
         if self.is_labelled:
             return not self.is_taken_back
         if first.item not in (None, "bullet", 1) or _goes_on(first.text) or _goes_on(self.heading):
             return False
-        rest, own = " ".join(self.after), " ".join(self.moves).lower()
-        names_others = any(each.lower() not in own for each in SHORT_FORM.findall(rest))
         is_offered = not self.heading or first.is_declared or _ANNOUNCES.search(self.heading)
-        is_doubted = self.is_taken_back or names_others or _DOUBTS.search(rest)
+        is_doubted = self.is_taken_back or any(map(_DOUBTS.search, self.after))
         return not self.after or bool(is_offered and not is_doubted)
 
 
@@ -95,11 +121,14 @@ def written_moves(reply: str, seat: int, numbered: bool) -> list[str]:
     blocks = [each for each in _blocks(reply, seat, numbered) if not each.is_a_mention]
     if not blocks or not blocks[-1].moves:
         raise UnreadableReply("no move was found" if reply.strip() else "it is empty")
-    answer = blocks[-1]
-    labelled = next((each for each in reversed(blocks) if each.is_labelled and each.moves), answer)
-    if set(answer.moves) <= set(labelled.moves):
-        answer = labelled
-    if not answer.stands or (answer is not labelled and _contradicts(labelled, numbered)):
+    *earlier, answer = blocks
+    held = (each for each in reversed(earlier) if _is_still_an_answer(each, numbered))
+    rival = next(held, None)
+    if rival and not answer.is_labelled and _only_explains(answer, rival):
+        answer, rival = rival, None
+    # Moves under a label are replaced only by another label. One of a lone move may add to them.
+    is_replaced = answer.is_labelled and not answer.statements[0].names_one_move
+    if not answer.stands or (rival and not is_replaced and rival.moves != answer.moves):
         raise UnreadableReply("it is not clear which moves are the answer")
     if len({move.lower() for move in answer.moves if _kind_of(move, numbered) == "discard"}) > 1:
         raise UnreadableReply("it lists several discards, but the first would end the turn")
@@ -124,9 +153,13 @@ def _blocks(reply: str, seat: int, numbered: bool) -> list[_Block]:
     return blocks
 
 
-def _contradicts(labelled: _Block, numbered: bool) -> bool:
-    """Whether an answer under a label still holds, although other moves follow it."""
-    return not labelled.is_taken_back and _kind_of(labelled.moves[0], numbered) is not None
+def _is_still_an_answer(block: _Block, numbered: bool) -> bool:
+    is_readable = any(_kind_of(move, numbered) for move in block.moves[:1])
+    return block.is_labelled and is_readable and not block.is_taken_back
+
+
+def _only_explains(block: _Block, answer: _Block) -> bool:
+    return set(block.moves) <= set(answer.moves) and all(each.remark for each in block.statements)
 
 
 def _kind_of(move: str, numbered: bool) -> str | None:

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -20,20 +21,30 @@ _LINK = (
 _LINKS = f"(?:(?:{_LINK}) ){{0,3}}"
 _COMMA_AFTER_A_LINK = pattern(rf"\b({_LINK}),")
 
-_THOUGHTS = pattern(r"<(/?)(?:think|thinking|thought|reasoning|analysis)>")
+_AFTER_A_MOVE = r"(?:(?<=>[sd]\d)|(?<=>opp))"
+
+_THOUGHTS = pattern(
+    r"[<\[◁](/?)(?:think|thinking|thought|reasoning|analysis|scratchpad)[>\]▷]"
+    r"|assistantfinal|<\|channel\|>final<\|message\|>"
+)
 _OTHER_LABELS = pattern(
     rf"<{_ANSWER}>([^<]*)|\\boxed{{((?:[^{{}}]|{{[^{{}}]*}})*)}}"
     rf'|"(?:final_)?{_ANSWER}"\s*:\s*("[^"]*"|\[[^\][]*\])'
 )
 _FENCE = pattern(r"(?:```|~~~)\w*")
-_MARKUP = pattern(r"""\\text\w*|</\w+>|[*`"“”$\\{}[\]]|(?<!\w)[_']+|[_']{1,3}(?!\w)|^[\s>#]+""")
+_MARKUP = pattern(
+    r"""\\text\w*|</\w+>|<\|\w+\|>|[*`"“”$\\{}[\]]|(?<!\w)[_']+|[_']{1,3}(?!\w)|^[\s>#]+"""
+    "|[\u2700-\u27bf\u2b50\ufe0f\U0001f300-\U0001faff](?<![❌❎✗✘🚫👎])"  # Emoji, but for a no.
+)
 _ITEM = pattern(r"(?:(?:step|move) ?(\d{1,2})[.):]|\(?(\d{1,2})[.)]|[-+•])(?: |$)")
-_ITEM_IN_A_LINE = pattern(r"(?:(?<=:)|(?<=>[sd]\d)|(?<=>[sd]\d,)) \d{1,2}[.)](?= \S+>)")
-_STOP = pattern(r"(?<=[.!?]) |[,;] (?=so |therefore|thus )")
+_ITEM_IN_A_LINE = pattern(rf"(?:(?<=:)|{_AFTER_A_MOVE},?) \d{{1,2}}[.)](?= \S+>)")
+_STOP = pattern(r"(?<=[.!?]) |[,;] (?=so |therefore|thus )|(?:[,;]|(?<=[:)])) (?=moves:)")
 
+_WHICH = "my|the|your|final|best|chosen|selected|recommended|optimal|whole|full"
 _LABEL = pattern(
-    rf"{_LINKS}(?:here(?: is|'s| are) )?(?:(?:my|the|your|final|best|chosen|next|whole|full) )*"
-    rf"{_ANSWER}(?:\(s\))?(?: (?:for )?this turn)?(?: (is|are|will be)\b:?| ?[:=]|$) ?"
+    rf"{_LINKS}(?<!next )(?:here(?: is|'s| are) )?(?:(?:{_WHICH}) ){{0,3}}"
+    rf"({_ANSWER}|(?:next|second|third|last) move)(?:\(s\))?(?: (?:for )?this turn)?"
+    r"(?: (is|are|will be)\b:?| ?[:=]|$) ?"
 )
 _LEAD_IN = pattern(
     rf"{_LINKS}((?:i(?:'ll| will|'m going to| am going to)?|let's) )?{_LINKS}"
@@ -41,10 +52,10 @@ _LEAD_IN = pattern(
 )
 _BRACKETS = pattern(r"\(([^()]*)\)")
 _REMARK = pattern(
-    r"[#–—]| (?:-|//|because|since|which) |(?<=>[sd]\d)(?::| (?:builds|discards) )"
+    rf"[#–—]| (?:-|//|because|since|which) |{_AFTER_A_MOVE}(?::| (?:builds|discards) )"
     r"| to (?=[a-z]{3,} )(?!(?:the|stack|pile|discard|their|opponent|player) )"
 )
-_BETWEEN = pattern(r"[,;]| (?=and |then )|(?<=>[sd]\d) (?:-?> |→ )?(?=\S+>)")
+_BETWEEN = pattern(rf"[,;]| (?=and |then )|{_AFTER_A_MOVE} (?:-?> |→ )?(?=\S+>)")
 _NO_MOVE = pattern(r"(?:and|then|done|end(?: (?:of|my|the))*(?: turn)?)?")
 # What tells a move from a card or a pile that is only listed, as in "stack 0: 7H".
 _IS_AN_ORDER = pattern(r">|→| (?:on|onto|to) |^(?:build|play|put|malice|discard(?! pile| ?\d:))\b")
@@ -56,22 +67,31 @@ class Statement(NamedTuple):
     text: str
     moves: list[str]  # None of its words are left over, but for the remark. Prose has none.
     remark: str
-    label: str  # Such as "moves:", if it starts with one.
+    label: str  # Such as "moves", if it starts with one.
     is_declared: bool  # As "I'll play" and a code fence do.
     item: int | Literal["bullet"] | None
     follows_a_gap: bool
 
+    @property
+    def names_one_move(self) -> bool:
+        """Whether its label does, so that more may follow."""
+        return self.label.endswith(("move", "play", "action"))
 
-def without_thoughts(reply: str) -> str:
+
+def _without_thoughts(reply: str) -> str:
     """A chat template may have opened the first `<think>`, and the last may not have ended."""
     text, *rest = _THOUGHTS.split(reply)
-    for is_end, following in zip(rest[::2], rest[1::2], strict=True):
-        text = following if is_end else ""
+    is_open = False
+    for slash, following in zip(rest[::2], rest[1::2], strict=True):
+        if slash != "":
+            text = f"{text}\n{following}" if is_open else following
+        is_open = slash == ""
     return text
 
 
 def statements_in(reply: str, seat: int, numbered: bool) -> Iterator[Statement]:
-    text = html.unescape(without_thoughts(reply)).replace("\u2019", "'")
+    text = unicodedata.normalize("NFKC", html.unescape(_without_thoughts(reply)))
+    text = text.replace("\u2019", "'")
     text = _OTHER_LABELS.sub(lambda found: f"\nMoves: {_in_one_line(found)}\n", text)
     is_alone, is_fenced, follows_a_gap = len(text.split()) <= 4, False, False
     for written in map(str.strip, text.splitlines()):
@@ -94,7 +114,8 @@ def statements_in(reply: str, seat: int, numbered: bool) -> Iterator[Statement]:
 
 def _in_one_line(found: re.Match[str]) -> str:
     lines = (line.strip() for line in found[found.lastindex or 0].splitlines())
-    return ", ".join(line[mark.end() :] if (mark := _ITEM.match(line)) else line for line in lines)
+    items = (line[mark.end() :] if (mark := _ITEM.match(line)) else line for line in lines)
+    return ", ".join(filter(None, items))
 
 
 def _lead_in(text: str) -> re.Match[str]:
@@ -107,15 +128,17 @@ def _read(sentence: str, seat: int, numbered: bool, is_alone: bool) -> tuple[str
     """Its label, its moves and its remark. After a label, what is no move is kept as a bad one."""
     label = _LABEL.match(sentence)
     rest = sentence[label.end() :] if label else sentence
+    while label and (inner := _LABEL.match(rest)):  # As in "Final answer: Moves: ...".
+        rest = rest[inner.end() :]
     body, *remarks = _REMARK.split(_BRACKETS.sub("", rest), maxsplit=1)
     parts = (part.strip() for part in _BETWEEN.split(body))
     moves = [part[_lead_in(part).end() :] for part in parts if not _NO_MOVE.fullmatch(part)]
     readable = [_is_a_move(each, seat, numbered, is_alone or bool(label)) for each in moves]
-    is_labelled = label and (not label[1] or not moves or readable[0])  # Not "The move is good".
+    is_labelled = label and (not label[2] or not moves or readable[0])  # Not "The move is good".
     if not (is_labelled or all(readable)):
         return "", [], ""
-    remark = " ".join([*_BRACKETS.findall(rest), *remarks])
-    return label[0].strip().lower() if label else "", moves, remark
+    remark = " ".join([*_BRACKETS.findall(rest), *remarks]).strip()
+    return label[1].lower() if label else "", moves, remark
 
 
 def _is_a_move(text: str, seat: int, numbered: bool, may_be_terse: bool) -> bool:

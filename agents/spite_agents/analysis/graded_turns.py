@@ -87,7 +87,8 @@ class GradedTurns(list[dict[str, Any]]):
             **others: What else a trainer passes, which is not read.
 
         Returns:
-            For each, 1 / (1 + `regret`): 1 for the best, and 0 for one that would be refused.
+            For each, 1 / (1 + `regret`): 1 for the best, and 0 for one that is unreadable or
+            illegal. It is not told whether a reply was cut off.
 
         Raises:
             InputError: As `regret` does, or unless there is a position for each reply.
@@ -118,8 +119,9 @@ def graded_turns(
 ) -> GradedTurns:
     """Give decisions from real games, each with its prompt, and a way to score any reply.
 
-    They are moments at which a language model would be asked, and has a choice: up to four from
-    each game. Their deals are never those of an evaluation. A larger `count` only adds turns.
+    They are moments with a choice, up to four from each game. Many are in mid-turn, where a model
+    that writes one move at a time is asked too. Their deals are never those of an evaluation.
+    A larger `count` only adds turns.
 
     Args:
         count: How many, up to 1,000,000.
@@ -175,10 +177,8 @@ def _decisions(match: Match) -> Iterator[tuple[int, int, Game]]:
 
 def _choices_in(episode: Episode, seat: int) -> Iterator[tuple[int, Game]]:
     """In a random order."""
-    trajectory = trajectory_of(episode)
-    is_own = trajectory.states["to_move"] == seat
-    is_asked = is_own & np.append(True, trajectory.reveals | ~is_own[:-1])
-    for step in np.random.default_rng(episode.seed).permutation(is_asked.nonzero()[0]).tolist():
+    own = (trajectory_of(episode).states["to_move"] == seat).nonzero()[0]
+    for step in np.random.default_rng(episode.seed).permutation(own).tolist():
         if len(set(first_twins(game := episode.game(step)).values())) > 1:
             yield step, game
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from spite_agents.evaluation.memory import StateTracker
 from spite_agents.evaluation.teaching import tidied
 from spite_env import Game, InputError
+from spite_env.inputs import warn
 from spite_env.play import (
     Agent,
     AgentError,
@@ -39,6 +40,14 @@ class Explainer:
                 return Opinion(next(iter(explanation.scores)), explanation)
             return Opinion(agent.act(game, state[0])[0] if state else agent.act(game), explanation)
 
+    def opinion_if_any(self, game: Game, step: int) -> Opinion | None:
+        """None, with a warning, where a language model gives no legal move."""
+        try:
+            return self.opinion(game, step)
+        except Forfeit as error:
+            warn(f"at step {step}, {error}")
+            return None
+
     def act(self, game: Game, step: int) -> int:
         with self._blamed(step):
             return self.agent.act(game)
@@ -47,8 +56,8 @@ class Explainer:
     def _blamed(self, step: int) -> Iterator[None]:
         try:
             yield
-        except Forfeit as error:
-            raise Forfeit(f"at step {step}, {error}") from None
+        except Forfeit:
+            raise
         except Exception as error:
             problem = describe_error(error)
             if isinstance(error, AgentError):

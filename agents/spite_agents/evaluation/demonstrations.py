@@ -13,7 +13,7 @@ from spite_agents.loading import AgentLike, OpponentsLike, load_sides
 from spite_env import InputError, Rules
 from spite_env.encodings import Observation, first_twin, parts_of
 from spite_env.engine import DEMONSTRATION
-from spite_env.inputs import MAX_BYTES, check_flag
+from spite_env.inputs import MAX_BYTES, check_flag, warn
 from spite_env.jit import jit
 from spite_env.play import (
     Encoded,
@@ -142,6 +142,8 @@ def demonstrations(
         _check_size(so_far * match.games // numbers.stop, encoder, scores)  # At this rate.
     counts = np.concatenate(counted)
     outcomes = np.concatenate([chunk.records["outcome"] for chunk in chunks]).astype(np.int64)
+    if forfeited := sum(int(chunk.records["forfeited"].sum()) for chunk in chunks):
+        warn(f"{forfeited:,} of these {match.games:,} games end where a language model forfeits")
     total = int(counts.sum())
     shown = Lessons(
         encoder.empty_observations(total),

@@ -59,13 +59,13 @@ def adjusted_interval(deals: np.ndarray, plain: np.ndarray, *, lowest: int) -> I
 
     is_steadier = deals.var() < plain.var()
     weight = (deals.var() / plain.var()) ** MADE_UP_POWER if is_steadier else 1.0
-    weights = np.append(np.ones_like(deals), [weight, weight])
+    weights, mean = np.append(np.ones_like(deals), [weight, weight]), float(deals.mean())
     deals = np.append(deals, [lowest, 1])
     centre = np.average(deals, weights=weights)
     error = np.sqrt(weights @ np.square(deals - centre)) / weights.sum()
     margin = stdtrit(weights.sum() - 1, 0.975) * error
     low, high = np.clip([centre - margin, centre + margin], lowest, 1).tolist()
-    return low, high
+    return min(low, mean), max(high, mean)
 
 
 def _ratio_interval(scores: np.ndarray, games: np.ndarray, seats: int, *, lowest: int) -> Interval:

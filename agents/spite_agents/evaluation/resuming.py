@@ -6,12 +6,14 @@ an old name, and its evaluation must not be answered by the one before.
 
 import dataclasses
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 import platformdirs
 
 from spite_agents.evaluation.match import Match
+from spite_agents.evaluation.results import Evaluation
 from spite_agents.language.agent import LanguageModel, ServerError
 from spite_agents.language.cache import digest, holds_replies
 from spite_agents.language.server import Server
@@ -49,8 +51,17 @@ class Unfinished:
                 f"this {self._work} goes on from the replies that an unfinished one left in "
                 f"{folder}. If another model has been served since, delete that and start again"
             )
-        player, opponent = (_with_cache(each, folder) for each in match.agents)
-        return dataclasses.replace(match, player=player, opponent=opponent)
+        return _with_models(
+            match, lambda each: each.with_cache(folder) if _needs_a_cache(each) else each
+        )
+
+
+def recalling(match: Match, earlier: Evaluation) -> Match:
+    """The same match again, in which language models are not asked what they answered then."""
+    if not match.waits:
+        return match
+    games = [(earlier.episode(game), game % match.rules.players) for game in range(earlier.games)]
+    return _with_models(match, lambda model: model.recalling(games))
 
 
 def _needs_a_cache(agent: Agent) -> bool:
@@ -59,7 +70,12 @@ def _needs_a_cache(agent: Agent) -> bool:
     return isinstance(agent.complete, Server) and agent.cache is None
 
 
-def _with_cache(agent: Any, folder: Path) -> Agent:
-    if isinstance(agent, Lineup):
-        return Lineup([_with_cache(each, folder) for each in agent.members])
-    return agent.with_cache(folder) if _needs_a_cache(agent) else agent
+def _with_models(match: Match, change: Callable[[LanguageModel], Agent]) -> Match:
+    def changed(agent: Agent) -> Agent:
+        if isinstance(agent, Lineup):
+            return Lineup(list(map(changed, agent.members)))
+        return change(agent) if isinstance(agent, LanguageModel) else agent
+
+    return dataclasses.replace(
+        match, player=changed(match.player), opponent=changed(match.opponent)
+    )

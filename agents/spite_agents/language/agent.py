@@ -2,13 +2,14 @@
 
 import functools
 import inspect
+import itertools
 from collections import OrderedDict
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self
 
-from spite_agents.language.cache import ReplyCache
+from spite_agents.language.cache import ReplyCache, digest
 from spite_agents.language.completion import (
     Complete,
     Completion,
@@ -16,7 +17,7 @@ from spite_agents.language.completion import (
     as_completion,
     messages_for,
 )
-from spite_env import Game, InputError, Reply, text
+from spite_env import Episode, Game, InputError, Reply, text
 from spite_env.inputs import PathLike, as_path, brief, check_integer
 from spite_env.play import (
     ILLEGAL,
@@ -109,6 +110,7 @@ class LanguageModel(WaitingAgent):
             raise InputError(f"the cache must be a folder, and {cache} is a file")
         self.cache = None if folder is None else ReplyCache(folder, complete, self.name)
         self._lines: OrderedDict[str, list[int]] = OrderedDict()  # For `act`: the rest, by prompt.
+        self._recalled: dict[str, Completion] = {}
 
     def act(self, game: Game, state: Any = NO_STATE) -> Any:
         self.check_state(state is not NO_STATE)
@@ -144,6 +146,22 @@ class LanguageModel(WaitingAgent):
     def with_cache(self, folder: Path) -> Self:
         return self.replace(cache=ReplyCache(folder, self.complete, self.name))
 
+    def recalling(self, games: Iterable[tuple[Episode, int]]) -> Self:
+        """A twin that answers as was answered in these games, each with its agent's seat."""
+        recalled = {}
+        for episode, seat in games:
+            for step, replies in itertools.groupby(episode.replies, lambda reply: reply.step):
+                messages = messages_for(episode.game(step))
+                for reply in replies:
+                    key = _key((reply.seat - seat) % episode.rules.players, messages)
+                    counts, is_cut_off = (
+                        (reply.prompt_tokens, reply.reply_tokens),
+                        reply.fault == "cut_off",
+                    )
+                    recalled[key] = Completion(reply.text, *counts, is_cut_off)
+                    messages = _corrected(messages, reply)
+        return self.replace(_recalled=recalled)
+
     def turn(self, games: GameArray, row: int) -> Task:
         outcome = TURN_GOES_ON
         while outcome == TURN_GOES_ON:
@@ -158,10 +176,11 @@ class LanguageModel(WaitingAgent):
         """The actions of its first good reply, or none."""
         game, step = game_to_decide_on(games, row, False), int(games.records["length"][row])
         messages = messages_for(game)
+        place = (game.to_move - int(games.records["seat"][row])) % games.rules.players
         if self.cache is not None:
             self.cache.open()
         for attempt in range(1, self.attempts + 1):
-            answer = yield functools.partial(self._complete, messages)
+            answer = yield functools.partial(self._complete, _key(place, messages), messages)
             try:
                 completion = answer.result()
             except ServerError:
@@ -182,14 +201,16 @@ class LanguageModel(WaitingAgent):
             games.replies.setdefault(row, []).append(reply)
             if line:
                 break
-            messages = messages + _correction(reply, messages[1]["content"])
+            messages = _corrected(messages, reply)
         return line
 
-    def _complete(self, messages: Messages) -> Completion:
+    def _complete(self, key: str, messages: Messages) -> Completion:
+        if key in self._recalled:
+            return self._recalled[key]
         messages = [dict(each) for each in messages]  # The function may change them.
         if self.cache is None:
             return as_completion(self.complete(messages))
-        return self.cache.complete(messages)
+        return self.cache.complete(key, messages)
 
 
 def _read(game: Game, completion: Completion) -> tuple[list[int], Fault | None, str | None]:
@@ -205,9 +226,16 @@ def _read(game: Game, completion: Completion) -> tuple[list[int], Fault | None, 
         )
 
 
-def _correction(reply: Reply, prompt: str) -> Messages:
+def _key(place: int, messages: Messages) -> str:
+    """With its place after the agent: a model that meets itself has each prompt on both sides."""
+    return digest([place, messages])
+
+
+def _corrected(messages: Messages, reply: Reply) -> Messages:
+    prompt = messages[1]["content"]
     question = f'End with "Moves:" and just one of these.\n{prompt.splitlines()[-1]}'
     return [
+        *messages,
         {"role": "assistant", "content": reply.text[-QUOTED:].strip() or "(nothing)"},
         {"role": "user", "content": f"None of your reply was played: {reply.problem}. {question}"},
     ]

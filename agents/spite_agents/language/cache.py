@@ -1,6 +1,6 @@
 """Replies on disk. A folder has a file for each model, to which each reply is added as it comes.
 
-A file is JSON Lines: a header, and then a reply on each line, under the digest of its messages.
+A file is JSON Lines: a header, and then a reply on each line, under the key of its question.
 """
 
 import contextlib
@@ -53,10 +53,10 @@ class ReplyCache:
         self._append(path, "")  # It also ends a line that a kill has cut short.
         self._path = path
 
-    def complete(self, messages: Messages) -> Completion:
+    def complete(self, key: str, messages: Messages) -> Completion:
         """From the cache, or else from the model. Any thread may call it."""
         assert self._path is not None
-        if (key := digest(messages)) not in self._replies:
+        if key not in self._replies:
             completion = as_completion(self._complete(messages))
             with self._lock:  # Of two answers at once the first counts, as it would on resuming.
                 if key not in self._replies:

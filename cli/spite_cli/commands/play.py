@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> None:
     from spite_cli.terminal.saving import output_file
     from spite_env import Episode, Game, InputError
     from spite_env.inputs import check_integer
-    from spite_env.play import as_one_opponent, members_of
+    from spite_env.play import as_one_opponent, beginning_of, members_of
 
     specs = None if args.opponent is None else options.listed(args.opponent)
     rules, seat, game, replies = args.rules, args.seat, None, []
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
             raise InputError("a saved game has its own rules and seed; drop --rules and --seed")
         episode = Episode.load(args.resume)
         game, rules, seat = episode.game(), episode.rules, _seat_in(episode, seat)
-        replies = list(episode.replies)
+        replies = list(beginning_of(episode, len(episode.actions)).replies)  # Without a forfeit.
         specs = specs or _opponents_in(episode, seat)
     agents, rules = load_players(specs or [BuiltIn(DEFAULT_OPPONENT)], rules)
     opponent = agents[0] if len(agents) == 1 else as_one_opponent(agents, rules)

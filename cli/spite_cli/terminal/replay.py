@@ -51,9 +51,10 @@ def show_step(replay: Replay, step: int, player: int | None, agent: Explainer | 
     if note:
         lines = [*_situation(note, player), *_verdict(note, replay)]
         narrate(*(textwrap.fill(line, WIDTH) for line in lines))
-    if agent is not None:
-        # A game that stops at a failure has no note on the decision that was never made.
-        opinion = (note and opinions.opinion_in(note)) or agent.opinion(game, step)
+    opinion = note and opinions.opinion_in(note)
+    if agent is not None and note is None:  # The game stops there, as at a failure.
+        opinion = agent.opinion_if_any(game, step)
+    if agent is not None and opinion:
         lines = opinions.preferences(opinion, game, note.action if note else None)
         title = f"{printable(agent.agent.name)} prefers{' (* was played)' if note else ''}:"
         narrate("", title, *lines)

@@ -54,7 +54,7 @@ def test_the_moves_of_a_reply_add_up_and_a_refused_one_scores_least():
     assert pickle.loads(pickle.dumps(turns)).reward(completions=chats, **columns) == [1, 0.25, 0, 0]
 
 
-def test_they_are_the_moments_at_which_a_model_is_asked_on_deals_of_their_own():
+def test_their_prompts_are_those_of_play_on_deals_of_their_own():
     asked = []
 
     def greedy(messages):

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pytest
 
-from agents.language.models import erratic
+from agents.language.models import erratic, mute
 from spite_agents import LanguageModel, compare, evaluate, without_luck
 from spite_agents.analysis.adjusting import luck as measuring
 from spite_agents.analysis.adjusting.luck import LuckMeter
@@ -62,23 +62,25 @@ def test_luck_averages_zero_whatever_the_judge_gets_wrong(wrong_judge, agent, op
 
 
 class Oracle:
-    """Turns up its next payoff card only if that is an Ace or a King."""
+    """Turns up its next payoff card only if that is a high one."""
 
     sees_hidden_cards = True
 
     def act(self, game):
         legal = game.legal_actions()
         beneath = game.position()["players"][game.to_move]["payoff"][-2:][0]
-        return next((a for a in legal if a > 3 or card_rank(beneath) in (1, 13)), legal[0])
+        return next((a for a in legal if a > 3 or card_rank(beneath) > 6), legal[0])
 
 
 @pytest.mark.slow
 def test_to_a_player_who_sees_the_cards_they_are_not_luck(wrong_judge, monkeypatch):
-    def cards_left(prospects):
-        return np.where(prospects["is_over"], 18, prospects["own_left"])[..., None] + 0 * SKILLS
+    def likes_high_cards(records, planner, prospects):
+        tops = records["game"]["players"]["payoff"]["top"]
+        prospects["own_left"] = tops[np.arange(len(records)), records["seat"]]
 
-    monkeypatch.setattr(measuring, "chances_of", cards_left)
-    result = evaluate(Oracle(), games=1000, max_actions=14)
+    monkeypatch.setattr(measuring, "appraise_rows", likes_high_cards)
+    monkeypatch.setattr(measuring, "_play_a_line", lambda *_: None)
+    result = evaluate(Oracle(), games=300, max_actions=80)
     meter = LuckMeter(result)
     assert errors_from_zero(result, meter) < 3.5
     meter.counts_only_the_deal = False
@@ -96,8 +98,14 @@ def test_the_fitted_share_of_the_luck_adds_no_bias():
     """Over every sample of four deals, from three kinds whose luck averages zero."""
     won, luck = np.array([1, 0.5, 0]), np.outer([0.9, -0.2, -0.7], np.linspace(0.2, 2, len(SKILLS)))
     samples = map(list, itertools.product(range(3), repeat=4))
-    means = np.array([(less_luck(won[s], luck[s], 2).mean(), won[s].mean()) for s in samples])
+    means = np.array(
+        [(less_luck(won[s], luck[s], won[s], 2).mean(), won[s].mean()) for s in samples]
+    )
     assert means[:, 0].mean() == pytest.approx(0.5) and means[:, 0].std() < means[:, 1].std()
+
+
+def test_luck_is_not_blamed_for_forfeits():
+    assert without_luck(evaluate(LanguageModel(mute), games=4)).estimate == 0
 
 
 def test_where_luck_explains_nothing_the_interval_does_not_shrink():

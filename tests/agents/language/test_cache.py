@@ -1,5 +1,6 @@
 """Replies that are kept, and those that must not be taken for another model's."""
 
+import random
 import shutil
 
 import pytest
@@ -34,6 +35,15 @@ def test_a_failed_evaluation_goes_on_and_pays_for_nothing_twice(tmp_path):
     assert played(second, tmp_path) == played(third, tmp_path) == played(whole, None)
     assert sorted(first.answered + second.answered) == sorted(whole.answered)
     assert first.answered and second.answered and not third.answered
+
+
+def test_a_model_that_samples_and_meets_itself_has_the_same_games_again(tmp_path):
+    def sampling(messages):
+        return random.choice(messages[1]["content"].rpartition("Legal moves: ")[2].split(", "))
+
+    model = LanguageModel(Model(answer=sampling), cache=tmp_path)
+    first, again = (evaluate(model, model, games=4, max_actions=12) for _ in range(2))
+    assert first == again and first.episode(0).actions != first.episode(1).actions
 
 
 def test_a_line_that_a_kill_cut_short_costs_one_reply(tmp_path):

@@ -282,6 +282,22 @@ def test_a_person_can_play_it_and_is_not_shown_its_thoughts(spite, server):
     assert "My hand" in spite("replay", "game.json").out
 
 
+def test_a_review_of_a_saved_evaluation_is_of_its_very_games(spite, server):
+    server.answer = errs
+    terms = "--games", 2, "--max-actions", 30, "--json"
+    saved = json.loads(spite("eval", server.spec, *terms, "--save", "saved.json").out)
+    paid, server.requests, server.answer = asked(server.requests), [], plays
+    reviewed = json.loads(spite("review", "saved.json", "--trust-code", "--json").out)
+    assert reviewed["evaluation"] == saved and not paid & asked(server.requests)
+
+
+def test_a_forfeited_game_can_be_played_on_and_looked_at(spite, server):
+    server.answer = lambda _: ""
+    spite("watch", server.spec, "greedy", "--seed", 3, "--save", "game.json")
+    assert "forfeits" not in spite("play", "--resume", "game.json").out
+    assert "forfeits" in spite("replay", "game.json", "--step", 0, "--agent", server.spec).err
+
+
 def test_with_workers_it_plays_in_this_process(spite, server):
     words = "tournament", server.spec, "random", *TERMS, "--json"
     assert spite(*words, "--workers", 2).out == spite(*words).out

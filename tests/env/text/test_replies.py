@@ -55,11 +55,31 @@ def game():
         "<answer>\n1. 3H>s0\n2. QC>d1\n</answer>",
         "So: $\\boxed{\\text{3H>s0, QC>d1}}$",
         '```json\n{"thoughts": "KS>s0 is a waste",\n"moves": [\n"3H>s0",\n"QC>d1"\n]}\n```',
+        "<answer>\nMoves: 3H>s0, QC>d1\n</answer>\n<reasoning>KS>s0 is a waste</reasoning>",
+        "Final Answer: Moves: 3H>s0, QC>d1",
+        "\N{WHITE HEAVY CHECK MARK} **Moves:** 3H>s0, QC>d1 \N{DIRECT HIT}",
+        "I build and then discard, Moves: 3H>s0, QC>d1",
+        "Recommended moves: 3H>s0, QC>d1\nMoves: 3H>s0, QC>d1",
+        "Moves: 3H>s0, QC>d1\n\nI keep the King and wait for an Ace. Your turn!",
+        "Moves: 3H>s0, QC>d1\nIf I have made a mistake, let me know.",
+        "The best line is short: Moves\N{FULLWIDTH COLON}3H>s0, QC>d1<|im_end|>",
+        "Moves: 3H>s0\nFinal move: QC>d1",
+        "Moves: 3H>s0, QC>d1\n\nNext move: KS>s0\n\nAlternatively:\nMoves: KS>s0",
+        "First move: 3H>s0\n\nFinal move: QC>d1",
         # The King is only mentioned.
+        "[THINK]Moves: KS>s0\nNot that.[/THINK]Moves: 3H>s0, QC>d1",
+        "analysisMoves: KS>s0 perhaps.assistantfinalMoves: 3H>s0, QC>d1",
+        "Move: KS>s0\nToo risky.\n\nMove: 3H>s0\nMove: QC>d1",
+        "Moves: KS>s0 (too risky)\nMoves: 3H>s0, QC>d1",
+        "Move: KS>s0 (bad, wastes the King)\n\nTherefore I will play 3H>s0, QC>d1.",
+        "Moves: 3H>s0, QC>d1\n\nAlternative (not recommended):\nMoves: KS>s0",
+        "Moves: 3H>s0, QC>d1\n\nNext turn: KS>s0",
         "I could play KS>s0, but that wastes it.\n\n3H>s0, QC>d1",
         "<think>\nMoves: KS>s0\n</think>\n3H>s0, QC>d1",
         "Moves: KS>s0\n</think>\n\n3H>s0, QC>d1",
         "Options:\n1. KS>s0\n2. 3H>s0\n\nMy choice:\n1. 3H>s0\n2. QC>d1",
+        "Option 1: KS>s0\nOption 2: 3H>s0\n\nI choose: 3H>s0, QC>d1",
+        "I could play KS>s0, but instead I play:\n3H>s0, QC>d1",
         "Options:\nKS>s0\n\n3H>s0\nQC>d1",
         "- KS>s0: spends the King\n- 3H>s0: fine\n\n3H>s0, QC>d1",
         "KS>s0\nNo, that is a waste.\n3H>s0\nQC>d1",
@@ -99,6 +119,16 @@ def test_the_answer_is_found(game, reply):
         "KS>s0\nQC>d1 is safer.",
         "Moves: KS>s0\nActually, that wastes it.",
         "Moves: KS>s0\nFinal answer:",
+        "**Option A**\nMove: KS>s0\nThis spends the King.",
+        "Moves: KS>s0\nThat helps the opponent. The best is surely QC>d1.",
+        "My moves are:\n1. KS>s0\n2. QC>d1\n\nThe second one is safer, so I choose it.",
+        "Moves: KS>s0, QC>d1\n\nThat opens a stack. So I only discard:\n\nQC>d1",
+        "Worst move: KS>s0",
+        "What I should never do:\nMoves: KS>s0",
+        "I must avoid this line at all costs.\n\nKS>s0",
+        "Moves:\n- KS>s0: wastes the wild, bad\n- QC>d1: safe",
+        "Moves:\n1. KS>s0 - spends it\n2. QC>d1 - safe\n\nI pick the second.",
+        "\N{CROSS MARK} KS>s0",
         "Moves: KS>s0\nFinal answer: keep it",
         "<think>So.\nMoves: KS>s0",
         "<think>Moves: KS>s0</think>",
@@ -109,6 +139,7 @@ def test_the_answer_is_found(game, reply):
         "The table looks like this.\nStack 0: 3H",
         "These are in my hand\n- 3H\n- 4C",
         # To play the end of a line alone would be to play another line.
+        "Move: 3H>s0\nThe stack then needs a 4.\nMove: QC>d1",
         "1. Use my three\n2. QC>d1",
         "I build 3H on stack 0. That is progress. Then I discard QC on pile 1.",
         "Moves:\n3H>s0\nuse the four as well\nQC>d1",
@@ -128,6 +159,14 @@ def test_terse_moves_are_read_only_where_they_cannot_be_something_else(reply):
             text.parse(game, reply)
     else:
         assert text.parse(game, reply) == [PAYOFF]
+
+
+@pytest.mark.parametrize(
+    "reply", ["7H>opp 2D>d0", "Moves: 1. 7H>opp 2. 2D>d0", "1. 7H>opp: covers it\n2. 2D>d0"]
+)
+def test_malice_is_read_like_any_other_move(reply):
+    game = laid("malice", ("9S", "7H 2D 5C"), ("8H", "2C"))
+    assert text.parse(game, reply) == [encode_action("malice", 7), encode_action("discard", 2, 0)]
 
 
 def test_an_illegal_move_refuses_the_whole_reply_and_says_why(game):

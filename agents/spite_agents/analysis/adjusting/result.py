@@ -76,7 +76,8 @@ def without_luck(
     It needs only the games, so no agent of yours is asked again. At the deal, and wherever a card
     is drawn or turned up, `champion` values what came, and 64 other deals of the face-down cards.
     The differences add up to the game's luck. Each averages zero whatever `champion` gets wrong,
-    so the result is unbiased, as in AIVAT (Burch and others, 2018).
+    so the result is unbiased, as in AIVAT (Burch and others, 2018). An agent must not carry what it
+    has seen of a deal into that deal's next game.
 
     Built-in opponents, but for `search`, are played out on those other deals, so that their whole
     reply counts as chance. That takes out far more than can be done against any other.
@@ -114,7 +115,9 @@ def without_luck(
             won = (side.records["outcome"] == WIN).reshape(-1, seats).mean(axis=1)
             luck = _measure(meter, side.games, threads, advance)
             luck = luck.reshape(-1, seats, len(SKILLS)).mean(axis=1)
-            plain, by_deal = plain + sign * won, by_deal + sign * less_luck(won, luck, seats)
+            at_table = 1 - side.records["forfeited"].reshape(-1, seats).mean(axis=1)
+            plain = plain + sign * won
+            by_deal = by_deal + sign * less_luck(won, luck, at_table, seats)
     return Adjusted(
         estimate=float(by_deal.mean()),
         ci95=adjusted_interval(by_deal, plain, lowest=1 - len(sides)),
@@ -140,11 +143,12 @@ def _measure(
     return luck
 
 
-def less_luck(won: np.ndarray, luck: np.ndarray, seats: int) -> np.ndarray:
+def less_luck(won: np.ndarray, luck: np.ndarray, at_table: np.ndarray, seats: int) -> np.ndarray:
     """Each deal's share of wins less its luck, which is given for each of the `SKILLS`.
 
     The skill and the share of the luck that counts come from the other deals alone. They are then
-    independent of this one's luck, whose mean stays zero.
+    independent of this one's luck, whose mean stays zero. `at_table` is each deal's share of games
+    that were not forfeited, as luck decides no others.
     """
     deals, others = np.arange(len(won)), max(len(won) - 1, 1)
     others_won = won.sum() - won
@@ -158,5 +162,6 @@ def less_luck(won: np.ndarray, luck: np.ndarray, seats: int) -> np.ndarray:
     total = over_the_others(luck)
     covariance = over_the_others(luck * won[:, None]) - total * others_won / others
     variance = over_the_others(luck**2) - total**2 / others
-    share = ((covariance + PRIOR_WEIGHT) / (variance + PRIOR_WEIGHT)).clip(0, 1)
+    prior = 1 - ((1 - at_table).sum() - (1 - at_table)) / others
+    share = ((covariance + PRIOR_WEIGHT * prior) / (variance + PRIOR_WEIGHT)).clip(0, 1)
     return won - share * luck[deals, column]

@@ -16,8 +16,8 @@ from spite_agents.evaluation.progress import progress_bar
 from spite_agents.loading import AgentLike, load_players
 from spite_env import Episode, Game, Rules
 from spite_env.engine import CONFIRMATION, FIRST_PILE, PAYOFF
-from spite_env.inputs import MAX_THREADS, PathLike, check_flag, check_integer, warn
-from spite_env.play import Forfeit, copy_of_row, derive_seed, move_of, winner_of
+from spite_env.inputs import MAX_THREADS, PathLike, check_flag, check_integer
+from spite_env.play import copy_of_row, derive_seed, move_of, winner_of
 from spite_env.render import Step, narration, order
 
 
@@ -166,10 +166,7 @@ class Annotator:
     def _opinion(self, step: Step, seats: Collection[int]) -> dict[str, Any]:
         if self.explainer is None or step.game.to_move not in seats:
             return {}
-        try:
-            opinion = self.explainer.opinion(step.game, step.number)
-        except Forfeit as error:
-            warn(str(error))
+        if (opinion := self.explainer.opinion_if_any(step.game, step.number)) is None:
             return {}
         choice, explanation = as_in_a_match(self.explainer.agent, opinion, step)
         return {"agent_action": choice, "agent_scores": explanation}

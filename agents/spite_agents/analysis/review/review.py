@@ -19,7 +19,7 @@ from spite_agents.evaluation.match import Match
 from spite_agents.evaluation.progress import progress_bar
 from spite_agents.evaluation.rematch import rematch, saved_evaluation
 from spite_agents.evaluation.results import Evaluation
-from spite_agents.evaluation.resuming import Unfinished
+from spite_agents.evaluation.resuming import Unfinished, recalling
 from spite_agents.loading import AgentLike, OpponentsLike, load_players, load_sides
 from spite_agents.user_code.fingerprints import playing
 from spite_env import Game
@@ -104,6 +104,7 @@ def review(
         match = Match(player=player, opponent=rival, **terms)
     else:
         match = rematch(earlier, given, sample=check_flag("sample", sample), trust_code=trust_code)
+        match = recalling(match, earlier)
     (judging,), _ = load_players([judge], match.rules, trust_code=trust_code)
     with Unfinished("review") as unfinished, playing([*match.agents, judging]):
         found = _review(unfinished.keeping_replies(match), judging, threads, progress)
