@@ -1,8 +1,10 @@
 """What a language model wrote in a game."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from spite_env.errors import InputError, brief
+from spite_env.inputs.checks import check_integer, is_sequence
 
 Fault: TypeAlias = Literal["unreadable", "illegal", "cut_off"]
 
@@ -32,5 +34,14 @@ class Reply:
     reply_tokens: int | None = None
 
 
-def forfeiter_in(replies: Iterable[Reply]) -> int | None:
-    return next((reply.seat for reply in replies if reply.forfeits), None)
+def check_replies(replies: object, actions: int, seats: int) -> tuple[Reply, ...]:
+    """For a game of that many actions."""
+    if not is_sequence(replies) or not all(isinstance(each, Reply) for each in replies):
+        raise InputError(f"replies must be a list of Reply, not {brief(replies)}")
+    step = 0
+    for number, reply in enumerate(replies):
+        step = check_integer(f"the step of reply {number}", reply.step, step, actions)
+        check_integer(f"the seat of reply {number}", reply.seat, 0, seats - 1)
+        if reply.forfeits and (number, step) != (len(replies) - 1, actions):
+            raise InputError(f"reply {number} forfeits the game, but more follows it")
+    return tuple(replies)

@@ -25,7 +25,7 @@ from spite_env.notation.positions import (
     parse_position,
 )
 from spite_env.notation.sentences import Move, sentence
-from spite_env.notation.transcripts import Reply, forfeiter_in
+from spite_env.notation.transcripts import Reply, check_replies
 from spite_env.page.document import in_notebook, page
 from spite_env.page.frames import frames_of, move_on_page
 from spite_env.play import array_kernels as kernels
@@ -390,12 +390,13 @@ class Episode:
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        object.__setattr__(self, "replies", _check_replies(self))
+        replies = check_replies(self.replies, len(self.actions), rules.players)
+        object.__setattr__(self, "replies", replies)
 
     @property
     def forfeiter(self) -> int | None:
         """The seat of the language model that forfeited after the last action, if one did."""
-        return forfeiter_in(self.replies)
+        return next((reply.seat for reply in self.replies if reply.forfeits), None)
 
     def game(self, step: int | None = None) -> Game:
         """Play the game again.
@@ -656,18 +657,6 @@ def _check_actions(actions: Any) -> tuple[int, ...]:
     except InputError as error:
         raise InputError(f"step {len(checked)}: {error}") from None
     return tuple(checked)
-
-
-def _check_replies(episode: Episode) -> tuple[Reply, ...]:
-    replies, step, end = episode.replies, 0, len(episode.actions)
-    if not is_sequence(replies) or not all(isinstance(each, Reply) for each in replies):
-        raise InputError(f"replies must be a list of Reply, not {brief(replies)}")
-    for number, reply in enumerate(replies):
-        step = check_integer(f"the step of reply {number}", reply.step, step, end)
-        check_integer(f"the seat of reply {number}", reply.seat, 0, episode.rules.players - 1)
-        if reply.forfeits and (number, step) != (len(replies) - 1, end):
-            raise InputError(f"reply {number} forfeits the game, but more follows it")
-    return tuple(replies)
 
 
 def check_writers(episode: Episode) -> None:

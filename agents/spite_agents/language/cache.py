@@ -13,7 +13,7 @@ from typing import Any
 
 from spite_agents.language.completion import Complete, Completion, Messages, as_completion
 from spite_agents.user_code.fingerprints import fingerprint
-from spite_env.inputs import check_version, errors_in, read_text, warn
+from spite_env.inputs import check_version, errors_in, warn
 
 FORMAT_VERSION = 1
 SUFFIX = ".jsonl"
@@ -46,7 +46,7 @@ class ReplyCache:
         own = fingerprint(self._complete)
         path = self.folder / f"{digest(own)}{SUFFIX}"
         self._header = {"version": FORMAT_VERSION, "model": self._name, "fingerprint": own}
-        if path.is_file() and path.stat().st_size:
+        if path.is_file():
             self._read(path)
         else:
             self._point_to_other_versions()
@@ -71,7 +71,7 @@ class ReplyCache:
             file.write("".join(f"{each}\n" for each in lines).encode())
 
     def _read(self, path: Path) -> None:
-        for entry in _entries(read_text(path, is_limited=False).split("\n")):
+        for entry in _entries(path.read_bytes().splitlines()):
             if "version" in entry:
                 with errors_in(path):
                     check_version("cache of replies", entry["version"], FORMAT_VERSION)
@@ -81,7 +81,7 @@ class ReplyCache:
 
     def _point_to_other_versions(self) -> None:
         for path in sorted(self.folder.glob(f"*{SUFFIX}")):
-            with path.open(encoding="utf-8", errors="replace") as file:
+            with path.open("rb") as file:
                 header = next(iter(_entries([file.readline()])), {})
             if header.get("model") == self._name:
                 warn(
@@ -92,7 +92,8 @@ class ReplyCache:
                 return
 
 
-def _entries(lines: list[str]) -> list[dict[str, Any]]:
+def _entries(lines: list[bytes]) -> list[dict[str, Any]]:
+    """Without any that a kill or a power cut has damaged."""
     entries = []
     for line in lines:
         with contextlib.suppress(ValueError):

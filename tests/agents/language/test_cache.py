@@ -49,7 +49,7 @@ def test_a_model_that_samples_and_meets_itself_has_the_same_games_again(tmp_path
 def test_a_line_that_a_kill_cut_short_costs_one_reply(tmp_path):
     result = played(Model(), tmp_path)
     (file,) = tmp_path.glob("*.jsonl")
-    file.write_bytes(file.read_bytes()[:-20])
+    file.write_bytes(file.read_bytes()[:-20] + bytes(9))
     for calls in 1, 0:
         assert played(model := Model(), tmp_path) == result and len(model.answered) == calls
 
