@@ -3,8 +3,9 @@
     pip install trl datasets
     python examples/grpo_language_model.py --out runs/grpo
 
-GRPO learns from the differences among replies to one prompt, and a tiny model's are all refused.
+GRPO learns from the differences among replies to one prompt, and a tiny model's are mostly refused.
 So it first imitates the judge for some steps. Give `--imitate 0` for one that can already answer.
+On a CPU it takes 17 GB of memory.
 """
 
 import argparse

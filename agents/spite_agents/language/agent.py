@@ -100,10 +100,8 @@ class LanguageModel(WaitingAgent):
             raise InputError(f"complete must be a function of the messages, not {brief(complete)}")
         name = getattr(complete, "name", None) or getattr(complete, "__name__", None)
         self.name = with_notes(name if isinstance(name, str) else type(complete).__name__)
-        self.complete, self.attempts = (
-            complete,
-            check_integer("attempts", attempts, 1, MAX_ATTEMPTS),
-        )
+        self.complete = complete
+        self.attempts = check_integer("attempts", attempts, 1, MAX_ATTEMPTS)
         self.concurrency = check_integer("concurrency", concurrency, 1, MAX_CONCURRENCY)
         folder = None if cache is None else as_path(cache).absolute()
         if folder and folder.is_file():
@@ -154,11 +152,8 @@ class LanguageModel(WaitingAgent):
                 messages = messages_for(episode.game(step))
                 for reply in replies:
                     key = _key((reply.seat - seat) % episode.rules.players, messages)
-                    counts, is_cut_off = (
-                        (reply.prompt_tokens, reply.reply_tokens),
-                        reply.fault == "cut_off",
-                    )
-                    recalled[key] = Completion(reply.text, *counts, is_cut_off)
+                    counts = reply.prompt_tokens, reply.reply_tokens
+                    recalled[key] = Completion(reply.text, *counts, reply.fault == "cut_off")
                     messages = _corrected(messages, reply)
         return self.replace(_recalled=recalled)
 
@@ -218,12 +213,10 @@ def _read(game: Game, completion: Completion) -> tuple[list[int], Fault | None, 
         return [], "cut_off", "it was too long, and was cut off before its end"
     try:
         return text.parse(game, completion.text), None, None
+    except text.UnreadableReply as error:
+        return [], "unreadable", str(error)
     except InputError as error:
-        return (
-            [],
-            "unreadable" if isinstance(error, text.UnreadableReply) else "illegal",
-            str(error),
-        )
+        return [], "illegal", str(error)
 
 
 def _key(place: int, messages: Messages) -> str:

@@ -32,11 +32,8 @@ class Server:
         with needs_extra(name, "llm"):
             import openai  # noqa: F401
         self.name, self.fingerprint = name, f"{model}@{url} {sorted(request.items())}"
-        self._url, self._request, self._key_variable = (
-            url,
-            {"model": model, **request},
-            key_variable,
-        )
+        self._url, self._key_variable = url, key_variable
+        self._request = {"model": model, **request}
         self._connection = {"max_retries": MAX_RETRIES, **connection}
         self.__setstate__({})
 
@@ -87,6 +84,5 @@ class Server:
         return os.environ.get(self._key_variable, "").strip()
 
     def _hiding_the_key(self, said: str) -> str:
-        return (
-            said.replace(key, "[the key]") if len(key := self._key()) >= SHORTEST_SECRET else said
-        )
+        key = self._key()
+        return said.replace(key, "[the key]") if len(key) >= SHORTEST_SECRET else said
