@@ -64,7 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), _keeping_interrupts():
             warnings.showwarning = _show_warning
-            _run(_parse(words))
+            _run(_parse(words), owns_process=argv is None)
         sys.stdout.flush()
     except KeyboardInterrupt:
         tell("\nspite: interrupted")
@@ -120,9 +120,11 @@ def _keeping_interrupts() -> Iterator[None]:
             raise KeyboardInterrupt
 
 
-def _run(args: argparse.Namespace) -> None:
+def _run(args: argparse.Namespace, *, owns_process: bool) -> None:
     from spite_agents.user_code.trust import TRUST_VARIABLE
 
+    if owns_process:  # As Python exits, it would search all that we have imported, many times.
+        gc.freeze()
     # The flag is the variable, so it also reaches workers, and what a user's own bot loads.
     before = os.environ.get(TRUST_VARIABLE, "")
     os.environ[TRUST_VARIABLE] = "1" if args.trust_code else before
