@@ -547,7 +547,8 @@ def status_line(game: Game) -> str:
 
 
 def ending(episode: Episode) -> str:
-    game, actions = episode.game(), f"after {len(episode.actions)} actions"
+    game, count = episode.game(), len(episode.actions)
+    actions = f"after {count} action{'s' * (count != 1)}"
     if episode.forfeiter is not None:
         return f"{seat_labels(episode.players)[episode.forfeiter]} forfeits {actions}."
     if game.winner is None:

@@ -43,7 +43,7 @@ _STOP = pattern(r"(?<=[.!?]) |[,;] (?=so |therefore|thus )|(?:[,;]|(?<=[:)])) (?
 _WHICH = "my|the|your|final|best|chosen|selected|recommended|optimal|whole|full"
 _LABEL = pattern(
     rf"{_LINKS}(?<!next )(?:here(?: is|'s| are) )?(?:(?:{_WHICH}) ){{0,3}}"
-    rf"({_ANSWER}|(?:next|second|third|last) move)(?:\(s\))?(?: (?:for )?this turn)?"
+    rf"({_ANSWER}|(?:next|second|third) move)(?:\(s\))?(?: (?:for )?this turn)?"
     r"(?: (is|are|will be)\b:?| ?[:=]|$) ?"
 )
 _LEAD_IN = pattern(

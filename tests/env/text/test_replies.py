@@ -124,6 +124,7 @@ def test_the_answer_is_found(game, reply):
         "My moves are:\n1. KS>s0\n2. QC>d1\n\nThe second one is safer, so I choose it.",
         "Moves: KS>s0, QC>d1\n\nThat opens a stack. So I only discard:\n\nQC>d1",
         "Worst move: KS>s0",
+        "The last move is: KS>s0",
         "What I should never do:\nMoves: KS>s0",
         "I must avoid this line at all costs.\n\nKS>s0",
         "Moves:\n- KS>s0: wastes the wild, bad\n- QC>d1: safe",
