@@ -50,7 +50,7 @@ def test_the_text_and_the_file_tell_how_it_was_won(tmp_path):
     assert game.render().endswith("player_0 wins with fewer cards: player_1 has no action")
     game.episode().save(tmp_path / "game.json")
     told = ending(Episode.load(tmp_path / "game.json"))
-    assert told == "player_0 wins a stalemate after 1 actions, by 2 payoff cards."
+    assert told == "player_0 wins a stalemate after 1 action, by 2 payoff cards."
 
 
 def test_the_switch_is_read_as_the_others_are():
