@@ -109,7 +109,7 @@ from spite_env.play.single_agent import (
 )
 from spite_env.play.turns import MAX_LINE, turn_loop
 from spite_env.play.typed_moves import parse_move
-from spite_env.play.waiting import Forfeit, Task, WaitingAgent, side_by_side
+from spite_env.play.waiting import Forfeit, Task, WaitingAgent, interleave
 from spite_env.sb3_callers import refuse_lossy_normaliser, rules_of
 from spite_env.switches import (
     RulesLike,

@@ -9,7 +9,7 @@ from spite_env.jit.threads import for_chunks, raise_if_stopped
 from spite_env.play.agent import Agent
 from spite_env.play.array import GameArray
 from spite_env.play.lineup import members_of
-from spite_env.play.waiting import Task, WaitingAgent, side_by_side
+from spite_env.play.waiting import Task, WaitingAgent, interleave
 
 
 def play_out(
@@ -70,7 +70,7 @@ def _play_as_answers_come(
     waiting = [each for each in seated if isinstance(each, WaitingAgent)]
     origin = next((each.origin for each in waiting if each.origin), None)
     with origin.running() if origin else contextlib.nullcontext():
-        side_by_side(map(play, games.all_rows[:, None]), min(each.concurrency for each in waiting))
+        interleave(map(play, games.all_rows[:, None]), min(each.concurrency for each in waiting))
 
 
 def _may_come_in_any_order(seated: tuple[Agent, ...]) -> bool:

@@ -1,6 +1,5 @@
 """Agents that wait for answers, as language models do, and the games that go on meanwhile."""
 
-import itertools
 import queue
 import threading
 from abc import abstractmethod
@@ -32,10 +31,10 @@ class WaitingAgent(PythonAgent):
         """Play a live row until its turn passes or its game ends."""
 
     def _play_turns(self, games: GameArray, rows: np.ndarray) -> None:
-        side_by_side((self.turn(games, row) for row in rows.tolist()), self.concurrency)
+        interleave((self.turn(games, row) for row in rows.tolist()), self.concurrency)
 
 
-def side_by_side(tasks: Iterable[Task], limit: int) -> None:
+def interleave(tasks: Iterable[Task], limit: int) -> None:
     """Run up to `limit` tasks at once. Only their calls leave this thread, so no game is shared.
 
     After an error it waits for the calls that are under way, whose answers may be kept. After
@@ -65,10 +64,8 @@ def side_by_side(tasks: Iterable[Task], limit: int) -> None:
 
     try:
         while True:
-            for _ in itertools.islice(
-                (each for each in unstarted if go_on(each, None)), limit - calls
-            ):
-                calls += 1
+            while calls < limit and (task := next(unstarted, None)):
+                calls += go_on(task, None)
             if not calls:
                 return
             task, answer = answered.get()

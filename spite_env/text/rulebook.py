@@ -1,5 +1,7 @@
 """The rules in force, told to a newcomer. The wording is frozen with `prompts.VERSION`."""
 
+from spite_env.engine.state import ACE, QUEEN
+from spite_env.notation.cards import WILD, a_rank, wild_name
 from spite_env.switches import Rules, RulesLike
 
 
@@ -26,15 +28,12 @@ def rules(rules: RulesLike = "standard") -> str:
 
 
 def _wild(rules: Rules) -> str:
-    return "W" if rules.numbered else "King or joker" if rules.jokers else "King"
-
-
-def _low_and_high(rules: Rules) -> tuple[str, str]:
-    return ("a 1", "a 12") if rules.numbered else ("an Ace", "a Queen")
+    return WILD if rules.numbered else wild_name(rules)
 
 
 def _table(rules: Rules) -> list[str]:
-    wild, (low, high), jokers = _wild(rules), _low_and_high(rules), rules.decks * rules.jokers
+    wild, jokers = _wild(rules), rules.decks * rules.jokers
+    low, high = a_rank(ACE, rules.numbered), a_rank(QUEEN, rules.numbered)
     cards = (
         f"There are {rules.decks} packs of 52 cards{f', and {jokers} jokers (XX)' * bool(jokers)}. "
         "A card is its rank (A, 2-9, T for ten, J, Q, K) and its suit (C, D, H, S), such as TH."
@@ -63,7 +62,7 @@ def _table(rules: Rules) -> list[str]:
 
 
 def _turn(rules: Rules) -> list[str]:
-    low, _ = _low_and_high(rules)
+    low = a_rank(ACE, rules.numbered)
     victim = "the opponent's" if rules.players == 2 else "the next player's"
     return [
         "Players take turns in the order of their numbers. In your turn:",

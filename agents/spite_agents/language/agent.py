@@ -31,8 +31,8 @@ from spite_env.play import (
     WaitingAgent,
     describe_error,
     game_to_decide_on,
+    interleave,
     live_copy,
-    side_by_side,
     takes,
     try_in_turn,
     with_notes,
@@ -120,7 +120,7 @@ class LanguageModel(WaitingAgent):
 
         if not line:
             with self._running():
-                side_by_side([decide()], 1)
+                interleave([decide()], 1)
         if not line:
             raise Forfeit(f"{self.name} forfeits: {lone.replies[0][-1].problem}")
         if len(line) > 1:

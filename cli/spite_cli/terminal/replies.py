@@ -10,10 +10,12 @@ INDENT = " " * 6
 LAST_LINES = 6  # Of each reply, in a listing of a whole game.
 
 
-def quoted(replies: Iterable[Reply], *, is_brief: bool = False) -> list[str]:
+def written_at(
+    replies: Iterable[Reply], steps: Iterable[int], *, is_brief: bool = False
+) -> list[str]:
     """Every line of a reply is marked, so that it cannot pass for one of ours."""
-    lines = []
-    for reply in replies:
+    lines, wanted = [], set(steps)
+    for reply in (each for each in replies if each.step in wanted):
         written = [
             part
             for line in reply.text.strip().expandtabs(4).splitlines()
@@ -28,10 +30,3 @@ def quoted(replies: Iterable[Reply], *, is_brief: bool = False) -> list[str]:
             refusal = f"Refused{', and it forfeits' * reply.forfeits}: {reply.problem}."
             lines += textwrap.wrap(printable(refusal), WIDTH - len(INDENT))
     return [INDENT + line for line in lines]
-
-
-def written_at(
-    replies: Iterable[Reply], steps: Iterable[int], *, is_brief: bool = False
-) -> list[str]:
-    wanted = set(steps)
-    return quoted((reply for reply in replies if reply.step in wanted), is_brief=is_brief)
