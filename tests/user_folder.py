@@ -113,4 +113,5 @@ def user_folder(scratch_folder, monkeypatch):
     (scratch_folder / "my_nets.py").write_text(MY_NETS)
     monkeypatch.setenv("HOME", str(scratch_folder))
     monkeypatch.setenv("USERPROFILE", str(scratch_folder))
+    monkeypatch.setenv("XDG_DATA_HOME", str(scratch_folder / "data"))
     return scratch_folder

@@ -1,8 +1,10 @@
 """Positions: reading them as people write them, checking them, and hiding cards from a player."""
 
+import copy
 import os
+import random
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 from spite_env.engine.state import HAND_SIZE, KING, MAX_PLAYERS, QUEEN
@@ -81,6 +83,35 @@ def hide_cards(position: Position, seat: int) -> Position:
         hand = player["hand"] if owner == seat else [None] * len(player["hand"])
         players.append({**player, "payoff": payoff, "hand": hand})
     return {**position, "stock": [None] * len(position["stock"]), "players": players}
+
+
+def with_unseen_dealt(view: Any, rules: Rules, seed: int) -> Any:
+    """A position from what `hide_cards` gave. Any other fault is left to `parse_position`."""
+    piles = list(_piles_in(position := copy.deepcopy(view)))
+    gaps = [
+        (name, pile, at) for name, pile in piles for at, card in enumerate(pile) if card is None
+    ]
+    seen = Counter(card for _, pile in piles for card in pile if isinstance(card, str))
+    unseen = list((Counter(cards_in_play(rules).values()) - seen).elements())
+    if gaps and len(gaps) != len(unseen):
+        raise InputError(f"it leaves {len(gaps)} cards unseen, but {len(unseen)} are missing")
+    dice = random.Random(seed)
+    for name, pile, at in sorted(gaps, key=lambda gap: gap[0] != "hand"):
+        no_king = name == "hand" and rules.bonus_kings
+        fitting = [card for card in unseen if not (no_king and card_rank(card) == KING)]
+        pile[at] = dice.choice(fitting or unseen)
+        unseen.remove(pile[at])
+    return position
+
+
+def _piles_in(part: Any, name: str = "") -> Iterator[tuple[str, list[Any]]]:
+    if isinstance(part, dict):
+        for key, value in part.items():
+            yield from _piles_in(value, key)
+    elif isinstance(part, list):
+        yield name, part
+        for value in part:
+            yield from _piles_in(value, name)
 
 
 def _check_cards(position: Position, rules: Rules) -> None:

@@ -107,11 +107,11 @@ function faceOf(card, countsAs) {
 }
 
 /** A card such as "TH", or the back of one for null. A numbered wild shows what it `countsAs`. */
-function drawCard(card, countsAs) {
+function drawCard(card, countsAs, isCorner) {
   const [classes, label, ...shapes] = faceOf(card, countsAs);
   const attributes = {
-    viewBox: "0 0 100 140",
-    preserveAspectRatio: "xMinYMin slice", // A box that is too low shows the card's top.
+    viewBox: isCorner ? "0 0 68 35" : "0 0 100 140",
+    preserveAspectRatio: "none",
     role: "img",
     class: `card ${classes}`,
     "aria-label": label,

@@ -19,6 +19,7 @@ def frames_of(
     rules: Rules,
     seed: int | None,
     ending: str,
+    is_over: bool,
 ) -> dict[str, Any]:
     """`moves`, from `move_on_page`, lead from each position to the next."""
     tables = itertools.pairwise([{}, *map(_table, positions)])
@@ -34,6 +35,7 @@ def frames_of(
         "moves": moves,
         "replies": [],
         "ending": ending,
+        "is_over": is_over,
     }
 
 

@@ -15,8 +15,8 @@ class Graph {
     this.node = html("figure", { class: "graph panel" }, this.caption, this.plot);
   }
 
-  /** Up is good for the player at the near side of the table. `mistakes` are indices. */
-  draw(near, mistakes) {
+  /** Up is good for the player at the near side of the table. `mistakes` are indices, of the `view` alone if there is one. */
+  draw(near, mistakes, view) {
     const chances = this.notes.map((note, index) => forSeat(this.seats[index], note.chance));
     this.chances = [...chances, this.game.analysis.final_chances[0]].map((each) => forSeat(near, each));
     const line = this.chances.map((chance, index) => `${index},${1 - chance}`).join(" ");
@@ -24,7 +24,7 @@ class Graph {
     const key = (kind, text) => html("span", { class: "key" }, html("i", { class: `mark ${kind}` }), text);
     refill(this.caption,
       html("span", {}, "Chance of winning for ", drawSeat(this.game, near)),
-      html("span", {}, key(`mistake seat-${near}`, "its mistakes"), key(`mistake seat-${1 - near}`, "the other's"), key("luck", "luck")));
+      html("span", { class: "keys" }, (view === null ? [near, 1 - near] : [near]).map((seat) => key(`mistake seat-${seat}`, `mistakes of ${seat}`)), key("luck", "luck")));
     refill(this.plot,
       svg("svg", { viewBox: `0 0 ${last} 1`, preserveAspectRatio: "none", "aria-hidden": "true" },
         svg("polygon", { class: `area seat-${near}`, points: `0,1 ${line} ${last},1` }),

@@ -1,43 +1,43 @@
-// Shows the page's game or review, and hands the keys to whichever viewer is open.
+// Shows the page's game or review, as the address says, and hands the keys to whichever viewer is open.
 
-const data = JSON.parse(document.getElementById("data").textContent);
+const { game, review } = JSON.parse(document.getElementById("data").textContent);
 const main = document.querySelector("main");
+const address = new Address(follow);
 let viewer = null;
-let goBack = null;
 
-function showGame(game, ...above) {
-  viewer = new Viewer(game);
-  refill(main, above, viewer.node);
-  viewer.start();
+const examples = new Map(review?.kinds.flatMap((kind) => kind.examples.map((each) => [exampleName(each), each])));
+const kinds = review && drawReview(review, (example) => goTo({ example: exampleName(example) }));
+
+function goTo(place) {
+  address.go(place);
+  follow();
 }
 
-function showReview(review) {
-  const table = drawReview(review, (game, opener) => {
-    goBack = () => {
-      viewer.pause();
-      viewer = goBack = null;
-      refill(main, table);
-      opener.focus();
-    };
-    const back = button("← All kinds", goBack, { class: "back", title: "Escape" });
-    showGame(game, back);
-    viewer.node.tabIndex = -1;
-    viewer.node.focus({ preventScroll: true });
-    back.scrollIntoView({ block: "nearest" });
-  });
-  refill(main, table);
+function openExample(example) {
+  const back = button("← All kinds", () => goTo({}), { class: "leave", title: "Escape" });
+  viewer = new Viewer(example.replay, address, { within: { example: exampleName(example) }, before: back });
+  refill(main, viewer.node).firstChild.tabIndex = -1;
+  viewer.node.focus({ preventScroll: true });
 }
 
-document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") goBack?.();
+function follow() {
+  const [left, wanted] = [viewer?.options.within?.example, address.text("example")];
+  viewer?.pause();
+  if (game && !viewer) refill(main, (viewer = new Viewer(game, address)).node);
+  else if (examples.has(wanted) && wanted !== left) openExample(examples.get(wanted));
+  else if (review && !examples.has(wanted)) {
+    viewer = null;
+    refill(main, kinds).querySelector(`[data-example="${left}"]`)?.focus();
+  }
+  viewer?.follow();
+  if (isLoaded) viewer?.reveal();
+}
+
+let isLoaded = false; // A notebook must not scroll to each of its pages as it opens.
+follow();
+isLoaded = true;
+
+onKey((event) => {
+  if (event.key === "Escape" && review && viewer) goTo({});
   else viewer?.press(event);
 });
-
-if (data.review) showReview(data.review);
-else showGame(data.game);
-
-// In a notebook the frame grows to fit, where the notebook lets it.
-if (window.frameElement) {
-  const fit = () => (window.frameElement.style.height = `${document.body.offsetHeight + 2}px`);
-  new ResizeObserver(() => requestAnimationFrame(fit)).observe(document.body);
-}

@@ -21,36 +21,38 @@ function withCards(text) {
 /** What the judge holds a move to lose. It is null for one that the judge rules out. */
 const regretInShort = (regret, unit = "") => (regret === null ? "ruled out" : `${signed(-regret, 2)} ${unit}`.trim());
 
+/** In few words, so that a phone has room for it under the table. */
 function drawVerdict(note, analysis) {
   const judge = name(analysis.judge);
-  if (note.verdict === "agreed") return html("p", { class: "verdict" }, judge, " sees no better move.");
-  const better = [judge, " would ", withCards(note.better.text), "."];
+  if (note.verdict === "agreed") return html("p", { class: "verdict" }, judge, ` ${note.agreement}.`);
+  const [kind, better] = [inWords(analysis.kinds[note.kind].label), [judge, " would ", withCards(note.better.text), "."]];
   if (note.verdict === "opinion") {
-    const kind = analysis.left_out && `: ${inWords(analysis.kinds[note.kind].label)}`;
-    return html("p", { class: "verdict" }, html("b", {}, "A difference of opinion", kind, ". "), better);
+    return html("p", { class: "verdict" }, html("b", {}, "A difference of opinion", analysis.left_out && `: ${kind}`, ". "), better);
   }
-  const kind = analysis.kinds[note.kind];
-  const cost = (share) => fixed(100 * share, 1);
-  return html("div", { class: "verdict mistake" },
-    html("p", {}, html("b", {}, `Mistake: ${inWords(kind.label)}. `), kind.explanation),
-    html("p", {}, better),
-    html("p", {}, "Rollouts put the cost at ", html("b", {}, `${cost(note.cost)} points`),
-      ` (${range(note.cost_ci95, cost)}), and ${fixed(note.cost_in_cards, 1)} cards.`));
+  return html("p", { class: "verdict mistake" }, html("b", {}, `Mistake: ${kind}, ${points(-note.cost)} points. `), better);
 }
 
-function drawTurn(turn) {
+function drawCost(note, { kinds }) {
+  const cost = (share) => fixed(100 * share, 1);
+  return html("p", { class: "cost" }, kinds[note.kind].explanation,
+    ` Rollouts put the cost at ${cost(note.cost)} points (${range(note.cost_ci95, cost)}), and ${fixed(note.cost_in_cards, 1)} cards.`);
+}
+
+function drawTurn(game, turn) {
   const figure = (label, text) => html("div", {}, html("dt", {}, label), html("dd", {}, text));
-  return html("dl", { class: "figures", "aria-label": "this turn, for the one who plays it" },
-    figure("before the turn", percent(turn.chance_before)),
-    figure("the cards", points(turn.luck, 0)),
-    figure("the play", points(turn.play, 0)),
-    figure("after it", percent(turn.chance_after)));
+  return html("div", { class: "turn" },
+    html("p", { class: "quiet" }, "Chance of winning for ", drawSeat(game, turn.seat), " in this turn"),
+    html("dl", { class: "figures" },
+      figure("before", percent(turn.chance_before)),
+      figure("the cards", points(turn.luck, 0)),
+      figure("the play", points(turn.play, 0)),
+      figure("after", percent(turn.chance_after))));
 }
 
 function drawChoices(note, analysis) {
   const isAsked = note.choices.some(([, , , marks]) => marks.includes("agent"));
   const agentsCell = (score, marks) => {
-    if (score === null) return html("td", {}, marks.includes("agent") && "its choice");
+    if (score === null) return html("td", {}, marks.includes("agent") && (marks.includes("played") ? "its choice" : "it would"));
     if (!analysis.has_probabilities) return html("td", {}, signed(score, 2));
     return html("td", { class: "likely", style: `--share: ${percent(score)}` }, percent(score));
   };
@@ -69,16 +71,16 @@ function drawChoices(note, analysis) {
 }
 
 /** There is no `turn` and no luck without chances. One player's page has no `note` on others' moves. */
-function drawNote(note, turn, analysis, isHidden) {
+function drawNote(game, note, turn, isHidden) {
   if (isHidden) {
-    return [turn && drawTurn(turn), html("p", { class: "quiet" }, "This view does not show what another player had to choose from.")];
+    return [html("p", { class: "quiet" }, "This view does not show what another player had to choose from."), turn && drawTurn(game, turn)];
   }
   return [
-    drawVerdict(note, analysis),
-    turn && drawTurn(turn),
+    note.verdict === "mistake" && drawCost(note, game.analysis),
+    turn && drawTurn(game, turn),
     note.new_cards.length > 0 && html("p", { class: "quiet" },
       "New cards: ", note.new_cards.map((card, index) => [index > 0 && " ", drawChip(card)]), turn && `, worth ${points(note.luck)} points`, "."),
-    drawChoices(note, analysis),
+    drawChoices(note, game.analysis),
   ];
 }
 
@@ -124,9 +126,10 @@ function drawAccount(game, seat, disputed, goTo) {
     : accountOfMistakes(analysis, seat);
   const largest = disputed.toSorted((one, other) => size(other) - size(one));
   const label = (index) => `${game.first + index}: ${inWords(analysis.kinds[analysis.notes[index].kind].label)} ${figure(index)}`;
-  return html("div", { class: "panel" },
+  return html("div", { class: "account panel" },
     html("h2", {}, drawSeat(game, seat)),
     html("p", { class: "quiet" }, game.excerpt ? `In ${game.excerpt}: ` : "In the whole game: ", summary),
+    game.forfeiter === seat && html("p", { class: "quiet" }, "It then gave no legal move, and forfeited."),
     html("div", { class: "buttons" },
       largest.slice(0, SHOWN_MISTAKES).map((index) => button(label(index), () => goTo(index)))));
 }

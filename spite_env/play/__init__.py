@@ -1,8 +1,15 @@
 """Games in progress, and the agents that play them. Here is what our other packages use."""
 
+from spite_env.engine.actions import FIRST_PILE, PAYOFF
+from spite_env.engine.state import PILES
 from spite_env.errors import PlayError
 from spite_env.notation.actions import check_actions
-from spite_env.notation.positions import position_content, save_position, start_position
+from spite_env.notation.positions import (
+    position_content,
+    save_position,
+    start_position,
+    with_unseen_dealt,
+)
 from spite_env.notation.records import game_type
 from spite_env.notation.transcripts import Fault
 from spite_env.play.adapters import (
@@ -68,6 +75,7 @@ from spite_env.play.game import (
     move_of,
     passed_over,
     replies_for,
+    shows_new_card,
     winner_of,
 )
 from spite_env.play.guard import exclusive

@@ -31,7 +31,7 @@ from spite_env.page.frames import frames_of, move_on_page
 from spite_env.play import array_kernels as kernels
 from spite_env.play.array import GameArray
 from spite_env.play.encoder_kernels import observe_one
-from spite_env.play.history import keep_moves, next_move, noted_moves
+from spite_env.play.history import keep_moves, next_move, noted_moves, reveals
 from spite_env.play.seeds import derive_seed, resolve_seed
 from spite_env.switches import Rules, RulesLike
 
@@ -323,8 +323,9 @@ class Game:
         return f"<Game rules='{self.rules}' seed={self.seed}: {status_line(self)}>"
 
     def _repr_html_(self) -> str:
-        frames = frames_of([self.position()], [], self.rules, self.seed, status_line(self))
-        return in_notebook(page("Spite & Malice", game=frames))
+        status = status_line(self)
+        frames = frames_of([self.position()], [], self.rules, self.seed, status, self.is_over)
+        return in_notebook(page("Spite & Malice", game=frames), self.render())
 
     def _check_player(self, player: Any) -> int:
         return check_integer("player", player, 0, self.rules.players - 1)
@@ -477,7 +478,7 @@ class Episode:
 
     def _repr_html_(self) -> str:
         frames = episode_frames(self, range(len(self.actions)))
-        return in_notebook(page(against(self.players), game=frames))
+        return in_notebook(page(against(self.players), game=frames), repr(self))
 
     def _final_crc32(self) -> int:
         """Catches the damage that leaves every action legal, such as a lost last one."""
@@ -505,6 +506,11 @@ def game_from_row(games: GameArray, *, is_view: bool = False) -> Game:
 def move_of(game: Game, action: int) -> Move:
     """What a legal action would do."""
     return next_move(game._games, action)
+
+
+def shows_new_card(game: Game, action: int) -> bool:
+    """Whether a card may be drawn or turned up after a legal action."""
+    return reveals(game._games.records, action)
 
 
 def passed_over(move: Move, after: Game) -> list[int]:
@@ -595,8 +601,9 @@ def episode_frames(episode: Episode, steps: range, player: int | None = None) ->
     positions.append(position_for(game, player))
     last_words = "The game goes on. " * (steps.stop < len(episode.actions)) + ending(episode)
     seed = game.seed if player is None else None
-    return frames_of(positions, moves, episode.rules, seed, last_words) | {
+    return frames_of(positions, moves, episode.rules, seed, last_words, game.is_over) | {
         "players": episode.players,
+        "forfeiter": episode.forfeiter if steps.stop == len(episode.actions) else None,
         "player": player,
         "first": steps.start,
         "excerpt": excerpt(episode, steps),

@@ -2,6 +2,6 @@
 
 from spite_env.text.prompts import VERSION, prompt
 from spite_env.text.replies import UnreadableReply, parse, write
-from spite_env.text.rulebook import rules
+from spite_env.text.rulebook import for_people, rules
 
 __all__ = ["VERSION", "UnreadableReply", "parse", "prompt", "rules", "write"]

@@ -7,8 +7,7 @@ from spite_env.errors import InputError, brief
 from spite_env.notation.actions import check_action
 from spite_env.notation.cards import SUIT_LETTERS, SUIT_SYMBOLS
 from spite_env.notation.phrases import UnreadableMove
-from spite_env.play.game import Game, copy_of_row, game_from_row, move_of
-from spite_env.play.history import reveals
+from spite_env.play.game import Game, copy_of_row, game_from_row, move_of, shows_new_card
 from spite_env.play.typed_moves import parse_move
 from spite_env.text.answers import UnreadableReply, written_moves
 from spite_env.text.prompts import in_letters
@@ -98,6 +97,6 @@ def _own_copy(game: Game) -> Game:
 
 def _ends_the_line(game: Game, action: int) -> bool:
     """Play the action, and tell whether the model must look again before another."""
-    seat, is_revealing = game.to_move, reveals(copy_of_row(game).records, action)
+    seat, is_revealing = game.to_move, shows_new_card(game, action)
     game.step(action)
     return is_revealing or game.is_over or game.to_move != seat

@@ -27,22 +27,39 @@ def rules(rules: RulesLike = "standard") -> str:
     return "\n\n".join("\n".join(filter(None, part(table))) for part in parts)
 
 
+def for_people(rules: RulesLike) -> dict[str, list[str]]:
+    """The same rules under headings, for one who sees the cards and need not write a move."""
+    table = Rules.parse(rules)
+    parts = {
+        "The table": _table(table, is_written=False),
+        "A turn": _turn(table),
+        "If nothing can be played": _ending(table),
+    }
+    return {title: list(filter(None, lines)) for title, lines in parts.items()}
+
+
 def _wild(rules: Rules) -> str:
     return WILD if rules.numbered else wild_name(rules)
 
 
-def _table(rules: Rules) -> list[str]:
+def _table(rules: Rules, is_written: bool = True) -> list[str]:
     wild, jokers = _wild(rules), rules.decks * rules.jokers
     low, high = a_rank(ACE, rules.numbered), a_rank(QUEEN, rules.numbered)
     cards = (
-        f"There are {rules.decks} packs of 52 cards{f', and {jokers} jokers (XX)' * bool(jokers)}. "
-        "A card is its rank (A, 2-9, T for ten, J, Q, K) and its suit (C, D, H, S), such as TH."
+        f"There are {rules.decks} packs of 52 cards{f', and {jokers} jokers' * bool(jokers)}"
+        f"{' (XX)' * (is_written and jokers > 0)}."
     )
+    if is_written:
+        cards += " A card is its rank (A, 2-9, T for ten, J, Q, K) and its suit (C, D, H, S), "
+        cards += "such as TH."
     if rules.numbered:
         each = 4 * rules.decks
         cards = f"There are {each} cards of each rank from 1 to 12, and {each + jokers} wilds (W)."
     count = rules.build_stacks
-    stacks = f"{count} stacks, s0 to s{count - 1}" if count > 1 else "one stack, s0"
+    stacks, names = (
+        (f"{count} stacks", f", s0 to s{count - 1}") if count > 1 else ("one stack", ", s0")
+    )
+    stacks += names * is_written
     back = "at once" if rules.recycle == "at_once" else "when the stock runs out"
     return [
         f"You are playing the card game Spite & Malice, with {rules.players} players. The first to "
@@ -50,7 +67,7 @@ def _table(rules: Rules) -> list[str]:
         cards,
         f"Each player has a payoff pile, dealt with {rules.payoff_size} "
         f"card{'s' * (rules.payoff_size > 1)}, of which only the top is face up; a hidden hand; "
-        "and four open discard piles, d0 to d3.",
+        f"and four open discard piles{', d0 to d3' * is_written}.",
         f"All players build on {stacks}. A stack starts with {low} and rises one rank at a time"
         f"{', in any suits' * (not rules.numbered)}. With {high} it is complete, and is emptied: "
         f"its cards are shuffled into the stock {back}.",

@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
+from served import serve  # noqa: F401
 from spite_cli import main
 from user_folder import user_folder  # noqa: F401
 

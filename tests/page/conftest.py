@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
+from served import serve  # noqa: F401
 from user_folder import user_folder  # noqa: F401
 
 
@@ -17,20 +18,24 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file. A page that logs, throws, opens a dialog or fetches anything fails the test."""
-    context, noise = browser.new_context(offline=True), []
+    """Opens a file or an address. A page that logs, throws or fetches anything else fails."""
+    context, noise = browser.new_context(has_touch=True), []
     context.set_default_timeout(10_000)
 
-    def open_file(path, width=1280, scheme="light"):
-        page, address = context.new_page(), path.resolve().as_uri()
-        page.set_viewport_size({"width": width, "height": 800})
+    def open_page(where, width=1280, scheme="light", height=800, part=""):
+        page = context.new_page()
+        address = where if isinstance(where, str) else where.resolve().as_uri()
+        page.set_viewport_size({"width": width, "height": height})
         page.emulate_media(color_scheme=scheme)
-        for event in "console", "pageerror", "dialog":
+        for event in "pageerror", "dialog":
             page.on(event, lambda happening: noise.append(happening))
-        page.on("request", lambda request: request.url == address or noise.append(request.url))
-        page.goto(address)
+        # The browser itself logs each request that the server refuses, or does not answer.
+        page.on("console", lambda line: "Failed to load" in line.text or noise.append(line))
+        own = address.partition("#")[0]
+        page.on("request", lambda asked: asked.url.startswith(own) or noise.append(asked.url))
+        page.goto(address + part)
         return page
 
-    yield open_file
+    yield open_page
     context.close()
     assert noise == []

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from page.looking import cards_at, step_of
 from spite_agents import Explanation, annotate, evaluate, load_agent, review
 from spite_agents.analysis.replay.page import replay_page
 from spite_cli import main
@@ -46,15 +47,6 @@ def found():
     return review(type("<b>Lazy</b>", (Doubter,), {})(), games=6, seed=1)
 
 
-def step_of(page):
-    return int(page.locator(".step").inner_text())
-
-
-def cards_at(page, place):
-    cards = page.locator(f'[data-place="{place}"] .card')
-    return cards.evaluate_all("cards => cards.map(card => card.dataset.card ?? null)")
-
-
 def test_each_step_shows_the_table_and_marks_the_card_that_moves(visit, file, replay):
     page = visit(file)
     for note in replay.moves[:40]:
@@ -63,7 +55,8 @@ def test_each_step_shows_the_table_and_marks_the_card_that_moves(visit, file, re
         for seat, player in enumerate(position["players"]):
             assert cards_at(page, f"players.{seat}.hand") == player["hand"]
             assert cards_at(page, f"players.{seat}.payoff")[-1] == player["payoff"][-1]
-            assert cards_at(page, f"players.{seat}.discards.1") == player["discards"][1]
+            shown = cards_at(page, f"players.{seat}.discards.1")
+            assert shown == player["discards"][1][-max(len(shown), 1) :]
         assert cards_at(page, "builds.0") == position["builds"][0][-3:]
         marked = page.locator(".card.played").first.get_attribute("data-card")
         assert show_card(marked) in note.move
@@ -146,7 +139,7 @@ def test_a_page_for_one_player_offers_nothing_that_needs_hidden_cards(visit, rep
     page.keyboard.press("m")
     page.keyboard.press("v")
     assert step_of(page) == min(note.step for note in own if note.step)
-    assert page.locator(".verdict.mistake").count() == page.locator(".totals .panel").count() == 1
+    assert page.locator(".verdict.mistake").count() == page.locator(".account:visible").count() == 1
     for note in replay.moves[:20]:
         page.get_by_role("slider").fill(str(note.step))
         for seat, player in enumerate(replay.episode.game(note.step).view(1)["players"]):
@@ -198,7 +191,7 @@ def test_a_figure_is_rounded_as_in_the_text(visit, found):
     amounts = 0.125, 0.375, -0.625, 1.005, 2.675, -0.001
     kinds = [dataclasses.replace(found.kinds[0], cards=amount) for amount in amounts]
     dataclasses.replace(found, kinds=tuple(kinds)).save_html("review.html")
-    shown = visit(Path("review.html")).locator('tbody [data-label="cards"] b').all_inner_texts()
+    shown = visit(Path("review.html")).locator('tbody [data-label^="cards"] b').all_inner_texts()
     assert shown == [f"{amount:+z.2f}".replace("-", "\N{MINUS SIGN}") for amount in amounts]
 
 

@@ -25,6 +25,7 @@ def test_replies_are_text_and_hidden_from_the_rival(visit):
     expect(page.locator(".reply.refused")).to_have_count(2)
     expect(page.locator(".reply").last).to_contain_text("Refused, and it forfeits")
     expect(page.locator(".move")).to_contain_text("(tiring) forfeits")
+    expect(page.locator(".account:visible", has_text="forfeited")).to_contain_text("tiring")
     for seat in 0, 1:
         page.get_by_label("View").select_option(str(seat))
         expect(page.locator(".reply")).to_have_count(2 * (seat == episode.forfeiter))

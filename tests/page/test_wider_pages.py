@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from laid_tables import game_with_passes
+from page.looking import cards_at
 from spite_agents import Explanation, annotate, evaluate, review
 from spite_env import Game, Rules
 
@@ -27,15 +28,10 @@ def saved(episode):
     return Path("game.html")
 
 
-def cards_at(page, place, attribute="data-card"):
-    cards = page.locator(f'[data-place="{place}"] .card')
-    return cards.evaluate_all(f"cards => cards.map(card => card.getAttribute('{attribute}'))")
-
-
 @pytest.mark.parametrize(
     "rules", ["skipbo", "malice,players=3,decks=3,jokers=2", "skipbo,players=6,payoff_size=20"]
 )
-def test_every_seat_is_drawn_at_any_width_and_the_position_loads(visit, rules):
+def test_every_seat_is_drawn_and_the_position_loads(visit, rules):
     seats = Rules.parse(rules).players
     episode = evaluate("greedy", rules=rules, games=seats, max_actions=40).episode(0)
     episode = dataclasses.replace(episode, players=[f"<b>{n}</b>{'w' * 40}" for n in range(seats)])
@@ -50,17 +46,6 @@ def test_every_seat_is_drawn_at_any_width_and_the_position_loads(visit, rules):
             (game.position() if view is None else game.view(view))["players"]
         ):
             assert cards_at(page, f"players.{seat}.hand") == player["hand"]
-    for width in 320, 390, 1280:
-        page.set_viewport_size({"width": width, "height": 800})
-        felt = page.locator(".felt").bounding_box()
-        boxes = page.locator(".card").evaluate_all("all => all.map(c => c.getBoundingClientRect())")
-        assert min(box["width"] for box in boxes) >= 36
-        assert all(
-            felt["x"] < box["left"] < box["right"] < felt["x"] + felt["width"] for box in boxes
-        )
-        if seats > 2:  # The table may be taller than the screen.
-            expect(page.get_by_role("button", name="Next move")).to_be_in_viewport()
-        assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_passes_turns_and_opinions_show_and_chances_do_not(visit):

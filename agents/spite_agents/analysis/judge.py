@@ -84,6 +84,13 @@ def regret(values: Explanation, played: int, better: int) -> float:
     return scores[better] - scores.get(played, -math.inf) if better in scores else 0.0
 
 
+def agreement(values: Explanation, played: int) -> str:
+    """What to say of a judge that does not object. Its move need not be its best by its values."""
+    if regret(values, played, max(values.scores, key=values.scores.__getitem__)) > SAME:
+        return "does not object, though its values favour another move"
+    return "sees no better move"
+
+
 def kinds_of(
     games: GameArray, rows: np.ndarray, played: np.ndarray, better: np.ndarray
 ) -> np.ndarray:

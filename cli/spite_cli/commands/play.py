@@ -1,4 +1,4 @@
-"""`spite play`: a person against agents."""
+"""`spite play`: a person against agents, at the terminal or in a browser."""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -6,73 +6,100 @@ from typing import TYPE_CHECKING
 from spite_cli.commands import options
 
 if TYPE_CHECKING:
-    from spite_env import Episode
+    from pathlib import Path
 
-DEFAULT_OPPONENT = "champion"
+    from spite_agents.loading import AgentLike
+    from spite_cli.interactive.seated_game import SeatedGame
+    from spite_env import Episode
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    note = f" after you: {options.AGENT_HELP} (default: {DEFAULT_OPPONENT})"
-    options.add_opponent(parser, None, note)
-    meaning = "your seat, counted from 0 (default: the last)"
+    meaning = "play on a page, which this command serves to this machine alone"
+    parser.add_argument("--browser", action="store_true", help=meaning)
+    meaning = "with --browser: the port to listen on (default: any that is free)"
+    parser.add_argument("--port", type=options.whole_number, metavar="N", help=meaning)
+    meaning = "with --browser: only print the page's address"
+    parser.add_argument("--no-open", action="store_true", help=meaning)
+    options.add_opponent(parser, None, f" after you: {options.AGENT_HELP} (default: champion)")
+    meaning = "your seat, counted from 0 (default: the last, or in a position the one to move)"
     parser.add_argument("--seat", type=int, metavar="SEAT", help=meaning)
     options.add_deal(parser)
-    parser.add_argument("--resume", metavar="FILE", help="go on with a saved game")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--resume", metavar="FILE", help="go on with a saved game")
+    start.add_argument("--position", metavar="FILE", help="start at a saved position")
+    meaning = "with --resume: start a new game at the position after N actions"
+    parser.add_argument("--step", type=options.whole_number, metavar="N", help=meaning)
+    options.add_judge(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from spite_agents.built_in import BuiltIn
-    from spite_agents.loading import load_players
+    from spite_cli.interactive.seated_game import load_judge
     from spite_cli.interactive.terminal_game import TerminalGame
     from spite_cli.terminal.saving import output_file
-    from spite_env import Episode, Game, InputError
-    from spite_env.inputs import check_integer
-    from spite_env.play import as_one_opponent, beginning_of, members_of
+    from spite_env import Episode, InputError
 
-    specs = None if args.opponent is None else options.listed(args.opponent)
-    rules, seat, game, replies = args.rules, args.seat, None, []
-    if args.resume is not None:
-        if args.rules is not None or args.seed is not None:
-            raise InputError("a saved game has its own rules and seed; drop --rules and --seed")
-        episode = Episode.load(args.resume)
-        game, rules, seat = episode.game(), episode.rules, _seat_in(episode, seat)
-        replies = list(beginning_of(episode, len(episode.actions)).replies)  # Without a forfeit.
-        specs = specs or _opponents_in(episode, seat)
-    agents, rules = load_players(specs or [BuiltIn(DEFAULT_OPPONENT)], rules)
-    opponent = agents[0] if len(agents) == 1 else as_one_opponent(agents, rules)
-    # Of two seats the last is drawn at the bottom of the table, next to the prompt.
-    last = rules.players - 1
-    seat = last if seat is None else check_integer("--seat", seat, 0, last)
+    if not args.browser and (args.port is not None or args.no_open):
+        raise InputError("--port and --no-open go with --browser")
+    if args.resume is None and args.step is not None:
+        raise InputError("--step needs --resume FILE, to say of which game")
+    if args.resume is not None and (args.rules is not None or args.seed is not None):
+        raise InputError("a saved game has its own rules and seed; drop --rules and --seed")
+    episode = None if args.resume is None else Episode.load(args.resume)
+    specs = [] if args.opponent is None else options.listed(args.opponent)
     save_to = None if args.save is None else output_file(args.save)
-    game = game or Game(rules, args.seed)
-    TerminalGame(game, members_of(opponent, rules), seat, save_to, replies).play()
+    if args.browser:
+        return _serve(args, episode, specs, save_to)
+    seated = _seated(args, episode, specs)
+    if args.judge != options.DEFAULT_JUDGE:  # Better to fail at once than at the first hint.
+        load_judge(args.judge, seated.game.rules)
+    return TerminalGame(seated, args.judge, save_to).play()
 
 
-def _seat_in(episode: "Episode", wanted: int | None) -> int:
-    """The person's own, or in a game between agents any."""
-    from spite_cli.interactive.terminal_game import PERSON
-    from spite_env import InputError
-    from spite_env.inputs import check_integer
+def _seated(args: argparse.Namespace, episode: "Episode | None", specs: list[str]) -> "SeatedGame":
+    from spite_cli.interactive import seating
 
-    if PERSON in episode.players:
-        if wanted not in (None, own := episode.players.index(PERSON)):
-            raise InputError(f"in this game your seat is {own}; drop --seat")
-        return own
-    if wanted is None:
-        return episode.game().to_move
-    return check_integer("--seat", wanted, 0, episode.rules.players - 1)
+    if args.position is not None:
+        return seating.from_position(args.position, specs, args.rules, args.seed, args.seat)
+    if episode is None:
+        return seating.new_deal(specs, args.rules, args.seed, args.seat)
+    if args.step is None:
+        return seating.resumed(episode, specs, args.seat)
+    return seating.from_step(episode, args.step, specs, args.seat)
 
 
-def _opponents_in(episode: "Episode", seat: int) -> list[str]:
-    """The built-in ones. Any other spec may run code, which opening a file must not do."""
-    from spite_agents.built_in import BuiltIn, as_recorded, is_built_in
-    from spite_cli.interactive.terminal_game import PERSON
-    from spite_env import InputError
-    from spite_env.play import joined_names
+def _serve(
+    args: argparse.Namespace, episode: "Episode | None", specs: list[str], save_to: "Path | None"
+) -> None:
+    from spite_agents.built_in import BuiltIn
+    from spite_agents.loading import load_players
+    from spite_cli.browser.lobby import Lobby
+    from spite_cli.browser.saved_games import SavedGames
+    from spite_cli.browser.server import Server, serve
+    from spite_cli.interactive.seated_game import PERSON, load_judge
+    from spite_env import InputError, Rules
+    from spite_env.inputs import as_path, check_integer
 
-    names = episode.players[seat + 1 :] + episode.players[:seat]
-    if PERSON in episode.players and not all(map(is_built_in, names)):
-        whom = "it" if len(set(names)) == 1 else "each, in that order,"
-        raise InputError(f"this game is against {joined_names(names)}: name {whom} with --opponent")
-    specs = [as_recorded(name) if is_built_in(name) else DEFAULT_OPPONENT for name in names]
-    return list(map(BuiltIn, specs[:1] if len(set(specs)) == 1 else specs))
+    port = 0 if args.port is None else check_integer("--port", args.port, 0, 65535)
+    saved, seated, named = SavedGames(save_to), None, []
+    if episode is not None and args.step is None and episode.game().is_over:
+        if args.seat is not None:
+            raise InputError("this game is over: drop --seat for its review, or give a --step")
+        named = load_players(specs, episode.rules)[0]
+    elif specs or {args.resume, args.position, args.rules, args.seed, args.seat} != {None}:
+        if episode is not None and args.step is None and PERSON not in episode.players:
+            args.step = len(episode.actions)  # Its review is then of the person's own moves.
+        seated = _seated(args, episode, specs)
+        named = list(seated.opponents) if specs else []
+    judge: AgentLike = args.judge
+    if judge != options.DEFAULT_JUDGE:  # A user's code is loaded here, and never for the page.
+        rules = seated.game.rules if seated else episode.rules if episode else Rules()
+        agent = load_judge(judge, rules).agent
+        judge = BuiltIn(agent.name) if agent.built_in_name else agent
+    lobby = Lobby(saved, named, judge, options.usable_cores())
+    with Server(lobby, port) as server:  # First, so that a port in use leaves no game behind.
+        if seated is not None:
+            is_resumed = episode is not None and args.step is None
+            lobby.begin(seated, as_path(args.resume) if is_resumed else None)
+        elif episode is not None:
+            lobby.look_at(episode)
+        serve(server, opens_browser=not args.no_open)

@@ -1,1 +1,1 @@
-"""A person playing at the terminal."""
+"""A person playing against agents, and the way to do that at the terminal."""

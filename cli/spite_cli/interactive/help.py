@@ -4,7 +4,7 @@ from spite_env import Rules
 
 _COMMANDS = """\
   moves           list the legal moves, to pick one by its number
-  hint            ask what the champion would do
+  hint            ask what the judge would do
   table           show the table again
   save [FILE]     save the game
   quit            leave"""

@@ -1,23 +1,17 @@
 """A person at the terminal, playing one game."""
 
 import contextlib
-import dataclasses
 import functools
 import itertools
 import re
 import shutil
 import sys
 import textwrap
-from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from spite_agents import load_agent
-from spite_agents.analysis.opinions import Explainer
-from spite_agents.built_in import BuiltIn, is_built_in
-from spite_agents.evaluation.match import play_turn, seed_for_game
+from spite_agents.analysis.judge import Judge
 from spite_cli.interactive.help import help_text
+from spite_cli.interactive.seated_game import SeatedGame, load_judge
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.saving import (
     output_file,
@@ -26,10 +20,10 @@ from spite_cli.terminal.saving import (
     unused_file,
     would_lose,
 )
-from spite_cli.terminal.screen import agent_flags, command_line, show, thinking
-from spite_env import Episode, Game, InputError, Reply
+from spite_cli.terminal.screen import command_line, show, thinking
+from spite_env import InputError
 from spite_env.inputs import is_plain_file
-from spite_env.play import Agent, move_of, names_by_seat, parse_move, passed_over
+from spite_env.play import move_of, parse_move, passed_over
 from spite_env.render import (
     narration,
     notation,
@@ -40,40 +34,26 @@ from spite_env.render import (
     sentence,
 )
 
-PERSON, HINTS_FROM = "you", "champion"
 YOU_PASS, PASSED = "You have no action, and are passed over", "(passed over)"
 
 
 class TerminalGame:
-    def __init__(
-        self,
-        game: Game,
-        opponents: Sequence[Agent],
-        seat: int,
-        save_to: Path | None,
-        replies: Sequence[Reply] = (),
-    ) -> None:
-        """The opponents are in their order of play after the person. `replies` came before."""
-        self._replies = list(replies)
-        self._game, self._opponents, self._seat = game, opponents, seat
-        self._names = names_by_seat(PERSON, [each.name for each in opponents], seat)
+    def __init__(self, seated: SeatedGame, judge: str, save_to: Path | None) -> None:
+        self._seated, self._game, self._seat = seated, seated.game, seated.seat
+        self._judge_spec, self._is_duel = judge, len(seated.opponents) == 1
         # Of several opponents, some may share a name.
-        self._called = (
-            seat_labels(self._names) if len(opponents) > 1 else list(map(printable, self._names))
-        )
-        self._show = functools.partial(show, numbered=game.rules.numbered)
+        names = seated.names
+        self._called = list(map(printable, names)) if self._is_duel else seat_labels(names)
+        self._show = functools.partial(show, numbered=seated.game.rules.numbered)
         self._save_to = self._last_saved = save_to
         self._listed: list[int] = []  # While a list is on the screen, a number picks from it.
         self._news: list[tuple[int, str]] = []  # Seats and their moves, since the person's.
-        self._memories: dict[int, dict[int, Any]] = defaultdict(dict)  # By seat.
-        for index, opponent in enumerate(opponents):
-            seed_for_game(opponent, game.seed, index)
 
     def play(self) -> None:
         if sys.stdin.isatty():
             with contextlib.suppress(ImportError):
                 import readline  # noqa: F401 (it gives `input` editing and a history)
-        show(narration.heading(self._episode()), "Type help to see how moves are written.")
+        show(narration.heading(self._seated.episode()), "Type help to see how moves are written.")
         try:
             with saving_failures():
                 self._play_to_the_end()
@@ -85,19 +65,17 @@ class TerminalGame:
 
     def _play_to_the_end(self) -> None:
         game = self._game
-        while not self._is_over():
+        while not self._seated.is_over:
             self._save_as_it_goes()
             if game.to_move == self._seat:
                 self._show_table()
                 self._play([self._ask_for_action()])
             else:
-                opponent = self._opponents[(game.to_move - self._seat) % game.rules.players - 1]
                 with thinking():
-                    memory = self._memories[game.to_move]
-                    actions = play_turn(game, opponent, self._names, memory, self._replies)
+                    actions = self._seated.opponents_turn()
                 self._play(actions)
         self._show_table()
-        if (forfeiter := self._episode().forfeiter) is not None:
+        if (forfeiter := self._seated.episode().forfeiter) is not None:
             show("", f"{self._called[forfeiter]} forfeits, as it gave no legal move.")
         elif game.winner is None:
             show("", "The game is drawn.")
@@ -106,9 +84,6 @@ class TerminalGame:
                 "",
                 "You win!" if game.winner == self._seat else f"{self._called[game.winner]} wins.",
             )
-
-    def _is_over(self) -> bool:
-        return self._game.is_over or any(reply.forfeits for reply in self._replies)
 
     def _play(self, actions: list[int]) -> None:
         show("")
@@ -163,7 +138,7 @@ class TerminalGame:
         return None
 
     def _show_table(self) -> None:
-        table = narration.table(self._game, self._names, self._seat, has_status=False)
+        table = narration.table(self._game, self._seated.names, self._seat, has_status=False)
         lines = ["", *table, ""]
         columns, rows = shutil.get_terminal_size()
         if self._news and sys.stdout.isatty() and len(self._news) + len(lines) >= rows:
@@ -174,7 +149,7 @@ class TerminalGame:
     def _recap(self) -> str:
         parts = []
         for seat, news in itertools.groupby(self._news, lambda each: each[0]):
-            who = self._called[seat] if len(self._opponents) == 1 else f"player_{seat}"
+            who = self._called[seat] if self._is_duel else f"player_{seat}"
             told = " ".join(text for _, text in news)
             parts.append(f"{who} {told}" if told.startswith(PASSED) else f"{who} played {told}")
         return "; ".join(parts)
@@ -185,14 +160,15 @@ class TerminalGame:
             self._show(f"{number:3}  {order(move_of(self._game, action))}")
 
     @functools.cached_property
-    def _adviser(self) -> Explainer:
-        return Explainer(load_agent(BuiltIn(HINTS_FROM), self._game.rules, seed=0))
+    def _judge(self) -> Judge:
+        return load_judge(self._judge_spec, self._game.rules)
 
     def _hint(self) -> None:
         game = self._game
         with thinking():
-            best = self._adviser.opinion(game, len(game.episode().actions)).choice
-        self._show(f"{HINTS_FROM} would {order(move_of(game, best))}")
+            best = self._judge.choice(game, len(game.episode().actions))
+        name = printable(self._judge_spec.removeprefix("built-in:"))
+        self._show(f"{name} would {order(move_of(game, best))}")
 
     def _save_as_it_goes(self) -> None:
         """So that a closed terminal or a kill loses nothing. A pipe gets only the end."""
@@ -204,17 +180,17 @@ class TerminalGame:
                 tell(f"Cannot save in {error.filename}: {error.strerror}. Try: save FILE")
 
     def _keep(self, path: Path) -> None:
-        if backup := save_with_backup(self._episode(), path):
+        if backup := save_with_backup(self._seated.episode(), path):
             tell(f"What {path} held before is now in {backup}")
 
     def _save_as(self, name: str) -> None:
         try:
             path = output_file(name) if name else self._last_saved
-            if name and path and would_lose(self._episode(), path):
+            if name and path and would_lose(self._seated.episode(), path):
                 answer = input(printable(f"{path} holds something else. Replace it? [y/N] "))
                 if answer.strip().lower() not in ("y", "yes"):
                     raise InputError("Not saved. Give another name.")
-                self._episode().save(path)
+                self._seated.episode().save(path)
             self._save(path or unused_file(Path(), "spite-game"))
         except OSError as error:
             raise InputError(f"cannot save in {error.filename}: {error.strerror}") from None
@@ -222,13 +198,6 @@ class TerminalGame:
     def _save(self, path: Path) -> None:
         self._keep(path)
         self._last_saved = path
-        words = ["replay", path] if self._is_over() else ["play", "--resume", path]
-        names = [each.name for each in self._opponents]
-        if not self._is_over() and not all(map(is_built_in, names)):
-            words += agent_flags(*names[:1] if len(set(names)) == 1 else names, flag="--opponent")
+        resuming = "play", "--resume", path, *self._seated.opponent_flags()
+        words = ("replay", path) if self._seated.is_over else resuming
         show(f"Saved. To open it: {command_line(*words)}")
-
-    def _episode(self) -> Episode:
-        episode = self._game.episode()  # Ctrl-C may have come between a reply and its moves.
-        replies = (reply for reply in self._replies if reply.step <= len(episode.actions))
-        return dataclasses.replace(episode, players=self._names, replies=tuple(replies))

@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Sequence
 
 from spite_agents import Replay
+from spite_agents.analysis.judge import agreement
 from spite_agents.analysis.kinds import in_words
 from spite_agents.analysis.opinions import Explainer
 from spite_agents.analysis.replay.records import Note, Turn
@@ -176,7 +177,7 @@ def _situation(note: Note, player: int | None) -> list[str]:
 def _verdict(note: Note, replay: Replay) -> list[str]:
     judge = printable(replay.judge)
     if note.kind is None:
-        return [f"{judge} sees no better move."]
+        return [f"{judge} {agreement(note.judge_scores, note.action)}."]
     better = f"{judge} would {note.judge_move}."
     kind, explanation = in_words(note.kind, replay.episode.rules)
     if note.cost is None or note.cost_ci95 is None:
@@ -185,7 +186,7 @@ def _verdict(note: Note, replay: Replay) -> list[str]:
     low, high = (100 * end for end in note.cost_ci95)
     cost = (
         f"Rollouts put the cost at {100 * note.cost:.1f} points ({low:.1f} to {high:.1f}), "
-        f"and {note.cost_in_cards:.1f} cards."
+        f"and {note.cost_in_cards:z.1f} cards."
     )
     return ["", f"A mistake, {kind}: {explanation}", better, cost]
 

@@ -10,6 +10,7 @@ from spite_agents.analysis.review.findings import (
     Example,
     Gain,
     Kind,
+    costliest,
     kinds_to_show,
     no_example,
     outcomes,
@@ -27,10 +28,11 @@ def review_report(review: Review, commands: Mapping[tuple[int, int], str]) -> Re
         textwrap.fill(f"{who} wins {percent(result.win_rate)}: {outcomes(result)}.", WIDTH)
         for who, result in (("It", own), (f"On the same deals {judge}", review.judge_evaluation))
     )
+    wins += f"\n{textwrap.fill(costliest(review), WIDTH)}"
     if not kinds:
-        return [heading(own.to_dict()), f"{wins}\nThe judge would have changed none of its moves."]
+        return [heading(own.to_dict()), wins]
     gains = Sheet(
-        f"What it gains when {judge} overrules only one kind of move:",
+        f"What it gains when {judge} overrules only one kind of move, most first:",
         ["kind", "a game", "win rate", "95% interval", "cards", "95% interval"],
         [
             *([_label(kind, review), f"{kind.per_game:.2f}", *_cells(kind)] for kind in kinds),

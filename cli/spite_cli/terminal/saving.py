@@ -109,10 +109,13 @@ def would_lose(episode: Episode, path: Path) -> bool:
     return earlier != beginning_of(episode, len(earlier.actions)) and earlier != episode
 
 
-def save_with_backup(episode: Episode, path: Path) -> Path | None:
-    """Gives the file that now holds what this one held, if there was anything to lose."""
+def save_with_backup(episode: Episode, path: Path, replacing: Episode | None = None) -> Path | None:
+    """Gives the file that now holds what this one held, if there was anything to lose.
+
+    The episode that it is `replacing`, as after an undo, is no loss.
+    """
     output_folder(path.parent)
-    backup = _back_up(path) if would_lose(episode, path) else None
+    backup = _back_up(path) if would_lose(replacing or episode, path) else None
     episode.save(path)
     return backup
 

@@ -1,7 +1,7 @@
 """Goes through a game, with the judge's verdict on each move."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from spite_agents.analysis.judge import SAME, Judge, as_in_a_match, regret
@@ -89,8 +89,16 @@ def annotate(
 
 class Annotator:
     def __init__(
-        self, rules: Rules, judge: Judge, explainer: Explainer | None, threads: int
+        self,
+        rules: Rules,
+        judge: Judge,
+        explainer: Explainer | None,
+        threads: int,
+        *,
+        asks_the_player: bool = False,
     ) -> None:
+        """`asks_the_player` says that the explainer's agent made the moves it is asked about."""
+        self._asks_the_player = asks_the_player
         self.chance = Chance(rules, threads) if is_fitted(rules) else None
         self.judge, self.explainer = judge, explainer
         self.agent = explainer.agent if explainer else None
@@ -119,7 +127,13 @@ class Annotator:
         return own or [seat for seat in range(len(names)) if seat != winner]
 
     def annotate(
-        self, episode: Episode, steps: range, seats: Collection[int], *, progress: bool = False
+        self,
+        episode: Episode,
+        steps: range,
+        seats: Collection[int],
+        *,
+        progress: bool = False,
+        after_each: Callable[[], object] = lambda: None,
     ) -> Replay:
         """Every turn that holds one of the steps. Its figures do not depend on the others."""
         steps, notes, previous = narration.whole_turns(episode, steps), [], None
@@ -127,8 +141,9 @@ class Annotator:
             for step in narration.steps_of(episode, range(max(steps.start - 1, 0), steps.stop)):
                 if step.number in steps:
                     fields = _move(step, previous) | self.verdict(step)
-                    notes.append(Note(**fields, **self._opinion(step, seats)))
+                    notes.append(Note(**fields, **self._opinion(episode, step, seats)))
                     advance(1)
+                    after_each()
                 previous = step
         starts = set(narration.turn_starts(episode))
         replay = Replay(
@@ -163,12 +178,16 @@ class Annotator:
                 fields |= {"cost_ci95": cost.ci95, "cost_in_cards": cost.cards}
         return fields
 
-    def _opinion(self, step: Step, seats: Collection[int]) -> dict[str, Any]:
+    def _opinion(self, episode: Episode, step: Step, seats: Collection[int]) -> dict[str, Any]:
         if self.explainer is None or step.game.to_move not in seats:
             return {}
         if (opinion := self.explainer.opinion_if_any(step.game, step.number)) is None:
             return {}
         choice, explanation = as_in_a_match(self.explainer.agent, opinion, step)
+        # Asked again, one that draws lots or keeps a plan may name a move that it did not make.
+        name = self.explainer.agent.built_in_name
+        if self._asks_the_player or name == as_recorded(episode.players[step.game.to_move]):
+            choice = choice if explanation.scores else step.action
         return {"agent_action": choice, "agent_scores": explanation}
 
 

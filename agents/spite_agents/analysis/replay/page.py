@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
-from spite_agents.analysis.judge import regret
+from spite_agents.analysis.judge import SAME, agreement, regret
 from spite_agents.analysis.kinds import KINDS, in_words
 from spite_agents.analysis.replay.one_player import records_for
 from spite_env import Episode, Game
@@ -21,9 +21,17 @@ def replay_page(episode: Episode, records: dict[str, Any], **opening: int | None
 
 
 def game_on_page(
-    episode: Episode, records: dict[str, Any], *, step: int | None = None, player: int | None = None
+    episode: Episode,
+    records: dict[str, Any],
+    step: int | None = None,
+    *,
+    player: int | None = None,
+    game: int | None = None,
 ) -> dict[str, Any]:
-    """From `Replay.to_dict()`. It opens at `step`, and holds only what a `player` could know."""
+    """From `Replay.to_dict()`. It opens at `step`, and holds only what a `player` could know.
+
+    `game` is its number in a review.
+    """
     steps = range(records["covers"]["start"], records["covers"]["stop"])
     judge_unit = next((note["judge_scores"]["unit"] for note in records["moves"]), "")
     records = records_for(records, player)
@@ -39,12 +47,12 @@ def game_on_page(
         "left_out": records.get("left_out"),
         **{name: records[name] for name in ("final_chances", "totals", "turns")},
         "notes": [
-            _note(notes[number], game) if number in notes else None
-            for number, _, game in narration.steps_of(episode, steps)
+            _note(notes[number], before) if number in notes else None
+            for number, _, before in narration.steps_of(episode, steps)
         ],
     }
     more = {"opens_at": step, "near": scored and scored["seat"], "analysis": _rounded(analysis)}
-    return episode_frames(episode, steps, player) | more
+    return episode_frames(episode, steps, player) | more | {"number": game}
 
 
 def finite(number: float) -> float | None:
@@ -55,9 +63,11 @@ def finite(number: float) -> float | None:
 def _note(note: dict[str, Any], game: Game) -> dict[str, Any]:
     names = _AS_THEY_ARE + (_OF_A_MISTAKE if note["verdict"] == "mistake" else ())
     shown = {name: note[name] for name in names}
-    if note["verdict"] != "agreed":
+    values = Explanation(**note["judge_scores"])
+    if note["verdict"] == "agreed":
+        shown["agreement"] = agreement(values, note["action"])
+    else:
         shown["better"] = move_on_page(move_of(game, note["judge_action"]))
-        values = Explanation(**note["judge_scores"])
         shown["regret"] = finite(regret(values, note["action"], note["judge_action"]))
     return shown | {"choices": _choices(note, game)}
 
@@ -65,6 +75,8 @@ def _note(note: dict[str, Any], game: Game) -> dict[str, Any]:
 def _choices(note: dict[str, Any], game: Game) -> list[list[Any]]:
     """Rows of the move, the agent's score, the judge's, and who chose it. Twins get no row."""
     twins, values = first_twins(game), note["judge_scores"]["scores"]
+    if (played := values.get(note["action"])) is not None:  # Rounding must not part equal values.
+        values = {a: played if abs(v - played) <= SAME else v for a, v in values.items()}
     scores = (opinion := note["agent_scores"] or {}).get("scores", {})
     chosen = {"played": note["action"], "judge": note["judge_action"]}
     chosen |= {} if note["agent_action"] is None else {"agent": note["agent_action"]}

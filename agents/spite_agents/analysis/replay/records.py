@@ -186,7 +186,7 @@ class Replay:
         write_atomically(path, replay_page(self.episode, self.to_dict()))
 
     def _repr_html_(self) -> str:
-        return in_notebook(replay_page(self.episode, self.to_dict()))
+        return in_notebook(replay_page(self.episode, self.to_dict()), repr(self))
 
     def __repr__(self) -> str:
         players = printable(against(self.episode.players))

@@ -14,7 +14,7 @@ from spite_agents.evaluation.intervals import Interval, mean_interval
 from spite_agents.evaluation.reports import equal_share_note
 from spite_agents.evaluation.results import LOSS, WIN, Evaluation, by_forfeit, provenance
 from spite_agents.evaluation.sheets import points, points_range
-from spite_env import Episode
+from spite_env import Episode, Rules
 from spite_env.inputs import PathLike, write_atomically
 from spite_env.play import episode_content
 from spite_env.render import in_notebook, page, printable
@@ -29,7 +29,7 @@ LEFT_OUT = (
 )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Gain:
     """What the same deals gave beyond the agent's own games.
 
@@ -45,8 +45,11 @@ class Gain:
     cards: float
     cards_ci95: Interval
 
+    def __repr__(self) -> str:
+        return f"<Gain of {_in_points(self)}, and {self.cards:+z.2f} cards>"
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Example:
     """One mistake that rollouts confirm.
 
@@ -83,10 +86,18 @@ class Example:
         return self.replay.moves[self.step - self.replay.steps.start].regret
 
     def _repr_html_(self) -> str:
-        return in_notebook(replay_page(self.episode, self.replay.to_dict(), step=self.step))
+        document = replay_page(self.episode, self.replay.to_dict(), step=self.step, game=self.game)
+        return in_notebook(document, repr(self))
+
+    def __repr__(self) -> str:
+        cost = "" if self.cost is None else f", {points(-self.cost)} points"
+        return (
+            f"<Example in game {self.game}, step {self.step}{cost}: it chose to {self.move}; "
+            f"the judge would {self.judge_move}>"
+        )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Kind(Gain):
     """One kind of mistake, and the `Gain` when the judge overrules only moves of that kind.
 
@@ -103,6 +114,19 @@ class Kind(Gain):
     explanation: str
     per_game: float
     examples: tuple[Example, ...] = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        rules = next((each.episode.rules for each in self.examples), Rules())
+        alone = {"kinds": [_kind_on_page(self, rules)], "no_example": "It has no example."}
+        alone["left_out"] = "" if is_fitted(rules) else LEFT_OUT
+        return in_notebook(page(self.name, review=alone), repr(self))
+
+    def __repr__(self) -> str:
+        count = len(self.examples)
+        return (
+            f"<Kind {self.name}: {self.per_game:.2f} moves a game, worth {_in_points(self)}; "
+            f"{count} example{'s' * (count != 1)}>"
+        )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -160,7 +184,7 @@ class Review:
         write_atomically(path, self._page())
 
     def _repr_html_(self) -> str:
-        return in_notebook(self._page())
+        return in_notebook(self._page(), repr(self))
 
     def __repr__(self) -> str:
         own, judges = self.evaluation, self.judge_evaluation
@@ -176,15 +200,8 @@ class Review:
         )
 
     def _page(self) -> str:
-        own, kinds = self.evaluation, []
-        for kind in kinds_to_show(self):
-            examples = [
-                _figures_of(each)
-                | {"replay": game_on_page(each.episode, each.replay.to_dict(), step=each.step)}
-                for each in kind.examples
-            ]
-            label = in_words(kind.name, own.rules).label
-            kinds.append(_fields_of(kind) | {"label": label, "examples": examples})
+        own = self.evaluation
+        kinds = [_kind_on_page(kind, own.rules) for kind in kinds_to_show(self)]
         summary = {name: getattr(own, name) for name in ("agent", "opponent", "games")}
         summary["results"] = [
             {"win_rate": result.win_rate, "outcomes": outcomes(result)}
@@ -193,6 +210,7 @@ class Review:
         summary |= {"rules": str(own.rules), "seed": str(own.seed), "judge": self.judge}
         summary |= {"total": _fields_of(self.total), "kinds": kinds, "caveat": PARTS_AND_WHOLE}
         summary |= {"left_out": self.left_out, "no_example": no_example(self)}
+        summary["costliest"] = costliest(self)
         if own.rules.players > 2:
             summary["equal_share"] = equal_share_note(own.equal_share)
         return page(f"Review of {own.agent}", review=summary)
@@ -224,8 +242,34 @@ def kinds_to_show(review: Review) -> list[Kind]:
     return [kind for kind in review.kinds if kind.per_game]
 
 
+def costliest(review: Review) -> str:
+    """Which kind costs most, claiming no more than the intervals do."""
+    if not (kinds := kinds_to_show(review)):
+        return "The judge would have changed none of its moves."
+    first, *others = kinds
+    label = in_words(first.name, review.evaluation.rules).label
+    if first.ci95[0] <= 0:
+        return f"No kind clearly costs most. The largest estimate is {label}: {_in_points(first)}."
+    is_close = others and others[0].ci95[1] >= first.gain
+    close = ", though the next is close" if is_close else ""
+    return f"The kind that costs most is {label}: {_in_points(first)}{close}."
+
+
 def no_example(review: Review) -> str:
     return "No clear example was found." if review.left_out else "Rollouts confirmed no example."
+
+
+def _in_points(gain: Gain) -> str:
+    return f"{points(gain.gain)} points of win rate ({points_range(gain.ci95)})"
+
+
+def _kind_on_page(kind: Kind, rules: Rules) -> dict[str, Any]:
+    examples = [
+        _figures_of(each)
+        | {"replay": game_on_page(each.episode, each.replay.to_dict(), each.step, game=each.game)}
+        for each in kind.examples
+    ]
+    return _fields_of(kind) | {"label": in_words(kind.name, rules).label, "examples": examples}
 
 
 def _final_leads(result: Evaluation) -> np.ndarray:

@@ -134,7 +134,8 @@ def _review(match: Match, judging: Agent, threads: int, progress: bool) -> Revie
     (judges_own,) = play_matches([judges_match], threads=threads, progress=progress)
     disputes, kinds = np.concatenate([each.disputes for each in played]), []
     # A language model's own replies stand in the examples, so it is not asked again.
-    annotator = Annotator(match.rules, judge, None if own.replies["agent"] else agent, threads)
+    asked = None if own.replies["agent"] else agent
+    annotator = Annotator(match.rules, judge, asked, threads, asks_the_player=True)
     with progress_bar("examples", len(KINDS), is_shown=progress) as advance:
         for index, name in enumerate(KINDS):
             moves = disputes[disputes["kind"] == index]

@@ -1,0 +1,103 @@
+"""The ways into a game: a new deal, a saved game, one of its steps, or a position."""
+
+from collections.abc import Sequence
+
+from spite_agents.built_in import CHAMPION, BuiltIn, as_recorded, is_built_in
+from spite_agents.loading import AgentLike, load_players
+from spite_cli.interactive.seated_game import PERSON, SeatedGame
+from spite_env import Episode, Game, InputError, Rules
+from spite_env.inputs import PathLike, check_integer, errors_in, read_json
+from spite_env.play import (
+    Agent,
+    RulesLike,
+    as_one_opponent,
+    beginning_of,
+    joined_names,
+    members_of,
+    resolve_seed,
+    with_unseen_dealt,
+)
+
+
+def new_deal(
+    specs: Sequence[AgentLike], rules: RulesLike | None, seed: int | None, seat: int | None
+) -> SeatedGame:
+    opponents, rules = load_opponents(specs, rules)
+    # Of two seats the last is drawn at the bottom of the terminal, next to the prompt.
+    return SeatedGame(Game(rules, seed), opponents, _checked(seat, rules, rules.players - 1))
+
+
+def resumed(episode: Episode, specs: Sequence[AgentLike], seat: int | None) -> SeatedGame:
+    if PERSON in episode.players and seat not in (None, own := episode.players.index(PERSON)):
+        raise InputError(f"in this game your seat is {own}; drop --seat")
+    game = episode.game()
+    seat = _checked(seat, episode.rules, seat_in(episode, game.to_move))
+    opponents, _ = load_opponents(specs or opponents_in(episode, seat), episode.rules)
+    replies = beginning_of(episode, len(episode.actions)).replies  # Without a forfeit.
+    return SeatedGame(game, opponents, seat, replies)
+
+
+def from_step(
+    episode: Episode, step: int, specs: Sequence[AgentLike], seat: int | None
+) -> SeatedGame:
+    """A new game from that position, so that nobody is blamed for the moves that led to it."""
+    game = episode.game(step)
+    if game.is_over:
+        raise InputError(f"at step {step} the game is over")
+    seat = _checked(seat, episode.rules, seat_in(episode, game.to_move))
+    opponents, rules = load_opponents(specs or opponents_in(episode, seat), episode.rules)
+    return SeatedGame(Game.from_position(game.position(), rules), opponents, seat)
+
+
+def from_position(
+    path: PathLike,
+    specs: Sequence[AgentLike],
+    rules: RulesLike | None,
+    seed: int | None,
+    seat: int | None,
+) -> SeatedGame:
+    """The file may be one player's view, with null for the cards that it could not see."""
+    content, seed = read_json(path), resolve_seed(seed)
+    with errors_in(path):
+        if isinstance(content, dict) and "actions" in content:
+            raise InputError("it is a saved game, so open it with --resume")
+        if rules is None and isinstance(content, dict) and content.get("rules") is not None:
+            rules = Rules.parse(content["rules"])
+    opponents, rules = load_opponents(specs, rules)
+    with errors_in(path):
+        game = Game.from_position(with_unseen_dealt(content, rules, seed), rules, seed)
+        if game.is_over:
+            raise InputError("the game is over")
+    return SeatedGame(game, opponents, _checked(seat, rules, game.to_move))
+
+
+def load_opponents(
+    specs: Sequence[AgentLike], rules: RulesLike | None
+) -> tuple[tuple[Agent, ...], Rules]:
+    """One for each other seat, and the rules that they play."""
+    agents, rules = load_players(specs or [CHAMPION], rules)
+    for agent in agents:
+        agent.check_table(rules)
+    opponent = agents[0] if len(agents) == 1 else as_one_opponent(agents, rules)
+    return members_of(opponent, rules), rules
+
+
+def seat_in(episode: Episode, otherwise: int) -> int:
+    return episode.players.index(PERSON) if PERSON in episode.players else otherwise
+
+
+def opponents_in(episode: Episode, seat: int, loaded: Sequence[Agent] = ()) -> list[AgentLike]:
+    """Those that are built in or `loaded`. Any other may run code, which a file must not do."""
+    names = episode.players[seat + 1 :] + episode.players[:seat]
+    known: dict[str, AgentLike] = {name: BuiltIn(as_recorded(name)) for name in names}
+    known = {name: spec for name, spec in known.items() if is_built_in(name)}
+    known |= {agent.name: agent for agent in loaded}
+    if episode.players[seat] == PERSON and not known.keys() >= set(names):
+        whom = "it" if len(set(names)) == 1 else "each, in that order,"
+        raise InputError(f"this game is against {joined_names(names)}: name {whom} with --opponent")
+    specs = [known.get(name, CHAMPION) for name in names]
+    return specs[:1] if len(set(specs)) == 1 else specs
+
+
+def _checked(seat: int | None, rules: Rules, default: int) -> int:
+    return default if seat is None else check_integer("--seat", seat, 0, rules.players - 1)
