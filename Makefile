@@ -36,7 +36,7 @@ test-bounds: install
 
 # Needs `chromium` on the PATH, or CHROMIUM set to a Chromium or a Chrome.
 test-page: install
-	$(BIN)/python -m pytest -q tests/page
+	$(BIN)/python -m pytest -q -n 2 tests/page
 
 test-installs: install
 	$(BIN)/python tests/check_installs.py $(OTHER_PYTHONS)

@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import sys
 
 import pytest
@@ -8,6 +9,8 @@ from paths import FIXTURES
 
 # Torch's threads spin while they wait, and crawl when pytest's workers share the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Torch and the compiler make millions of objects, which the collector would keep going through.
 gc.set_threshold(100_000, 50, 100)
 

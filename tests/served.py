@@ -37,7 +37,7 @@ class Served:
     def state(self):
         return json.loads(self.request("state")[1])
 
-    def command(self, name, status=200, **arguments):
+    def command(self, name, status=200, /, **arguments):
         """At the present moment, unless the arguments name another."""
         state = self.state()
         now = {"number": state["number"]}

@@ -110,7 +110,7 @@ function faceOf(card, countsAs) {
 function drawCard(card, countsAs, isCorner) {
   const [classes, label, ...shapes] = faceOf(card, countsAs);
   const attributes = {
-    viewBox: isCorner ? "0 0 68 35" : "0 0 100 140",
+    viewBox: isCorner && card ? "0 0 68 35" : "0 0 100 140",
     preserveAspectRatio: "none",
     role: "img",
     class: `card ${classes}`,

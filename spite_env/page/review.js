@@ -35,7 +35,7 @@ function drawResults(review) {
       html("p", {}, "It", wins(own)),
       html("p", {}, "On the same deals ", name(review.judge), wins(judges)),
       review.equal_share && html("p", {}, review.equal_share),
-      html("p", { class: "costliest" }, inWords(review.costliest)))];
+      html("p", { class: "costliest" }, inWords(review.costliest).replaceAll(/-(?=\d)/g, "−")))];
 }
 
 function drawReview(review, open) {

@@ -128,7 +128,8 @@ class Table {
     refill(this.arrows, moves.map(([colour, move]) => {
       const [from, to] = [this.origin(move), this.centre(this.landed(move) ?? this.place(move.to))];
       const [dx, dy] = [to.x - from.x, to.y - from.y];
-      const length = Math.hypot(dx, dy);
+      // A head in the middle of a mere corner would hide its rank.
+      const length = Math.hypot(dx, dy) - (this.place(move.to).matches(".corners") ? 9 : 0);
       const transform = `translate(${from.x} ${from.y}) rotate(${(Math.atan2(dy, dx) * 180) / Math.PI})`;
       const d = `M12-2.5H${length - 18}v-6.5L${length} 0l-18 9v-6.5H12z`;
       return svg("path", { class: colour, d, transform });

@@ -1,6 +1,7 @@
 """Every way in, at each number of seats: the libraries' checks, turns and rewards."""
 
 import random
+import warnings
 
 import gymnasium as gym
 import numpy as np
@@ -40,8 +41,8 @@ def payoff_sizes(game):
 
 @each_table
 @each_encoding
-@pytest.mark.filterwarnings("ignore:Observation (is not a NumPy|space for each agent)")
 def test_the_libraries_checks(rules, encoding):
+    warnings.filterwarnings("ignore", "Observation (is not a NumPy|space for each agent)")
     check_env(make(rules=rules, encoding=encoding), skip_render_check=True)
     api_test(spite_env.env(rules=rules, encoding=encoding), num_cycles=100)
     seed_test(lambda: spite_env.env(rules=rules, encoding=encoding), num_cycles=10)

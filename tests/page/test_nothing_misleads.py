@@ -57,12 +57,12 @@ def test_every_known_card_is_drawn_or_counted_and_opens_with_one_tap(visit, rule
 
 
 def test_the_stacks_and_the_cleared_cards_open(visit, file, replay):
-    last = replay.episode.game().position()
-    page = visit(file, part=f"#step={len(replay.moves)}")
+    step = next(n.step for n in replay.moves if replay.episode.game(n.step).position()["cleared"])
+    page, position = visit(file, part=f"#step={step}"), replay.episode.game(step).position()
     page.locator('[data-place="builds.1"]').click()
     listed = [cards_at(page, f"builds.{stack}", within="data-listed") for stack in range(4)]
-    assert listed == last["builds"] and last["cleared"]
-    assert cards_at(page, "stock", within="data-listed") == last["cleared"]
+    assert listed == position["builds"]
+    assert cards_at(page, "stock", within="data-listed") == position["cleared"]
 
 
 def test_the_king_that_leaves_the_bonus_pile_is_on_top_and_marked(visit, file, replay):

@@ -233,7 +233,7 @@ def test_options_that_cannot_be_honoured_are_refused(spite):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for line, cause in [
             (f"--browser --port {taken.getsockname()[1]}", "cannot listen on port"),
-            ("--browser --port 70000", "from 0 to 65535"),
+            ("--browser --port 70000", "from 0 to 65,535"),
             ("--port 8000", "go with --browser"),
             ("--no-open", "go with --browser"),
             ("--step 3", "needs --resume"),

@@ -95,8 +95,9 @@ def test_an_evaluations_habits_are_in_the_words_of_its_table(spite):
 
 
 def test_a_terminal_colours_numbered_cards_and_no_other_number(capsys, monkeypatch):
-    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": ""}.items():
+    for name, value in {"FORCE_COLOR": "1", "TERM": "xterm"}.items():
         monkeypatch.setenv(name, value)
+    monkeypatch.delenv("NO_COLOR", raising=False)
     lines = (
         "  payoff     4  (12 left)   hand  5 W",
         "  3  player_1 builds 12 on stack 2 from pile 1",

@@ -1,4 +1,5 @@
 import dataclasses
+import json
 import os
 import re
 import signal
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from laid_tables import game_with_passes
+from paths import FIXTURES
 from spite_agents import load_agent
 from spite_env import Episode, Game
 from spite_env.notation.cards import show_card
@@ -185,3 +187,47 @@ def test_the_person_is_told_who_is_passed_over(spite):
     out = spite("play", "--resume", "game.json", "--opponent", "greedy", typed="1\n").out
     assert "from the hand\nYou have no action, and are passed over\n" in out
     assert "player_2 (greedy) has no action, and is passed over\n" in out
+
+
+def test_a_step_of_a_saved_game_starts_a_new_one(spite):
+    episode = Episode.load(FIXTURES / "episode-v1.json")
+    line = "play", "--resume", FIXTURES / "episode-v1.json", "--opponent", "greedy", "--step"
+    spite(*line, 30, "--save", "on.json")
+    started, game = Episode.load("on.json"), episode.game(30)
+    assert (started.position, started.actions) == (game.position(), ())
+    assert started.players.index("you") == game.to_move
+    assert "step must be" in spite(*line, 9999, status=2).err
+
+
+def test_the_unseen_cards_of_a_view_are_dealt_anew(spite):
+    true, deals = Episode.load(FIXTURES / "episode-v1.json").game(30), set()
+    for seed in range(8):
+        flags = "--seed", seed, "--opponent", "greedy", "--save", f"{seed}.json"
+        spite("play", "--position", FIXTURES / "position-v1-view.json", *flags)
+        game = Episode.load(f"{seed}.json").game(0)
+        assert game.view(0) == true.view(0)
+        deals.add(str(game.position()["players"][1]["hand"]))
+    assert len(deals) == 8
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda view: view["stock"].pop(), "cards unseen, but"),
+        (lambda view: view.update(actions=[]), "open it with --resume"),
+        (lambda view: view.update(rules="nonsense"), "unknown rules"),
+        (lambda view: view.update(to_move=None), "to_move"),
+    ],
+)
+def test_a_bad_position_is_refused_with_its_cause(spite, damage, message):
+    damage(view := json.loads((FIXTURES / "position-v1-view.json").read_text()))
+    Path("view.json").write_text(json.dumps(view))
+    said = spite("play", "--position", "view.json", "--opponent", "greedy", status=2).err
+    assert message in said and "view.json" in said
+
+
+def test_hints_come_from_the_judge_that_is_named(spite):
+    out = spite(*PLAY, "--judge", "my_agents:Thinker", typed="hint\nmoves\n").out
+    assert (
+        re.search(r"my_agents:Thinker would (.*)", out)[1] == re.search(r" 1  (.*)\n +2  ", out)[1]
+    )

@@ -82,10 +82,11 @@ def test_a_module_that_names_no_table_is_shown_the_one_that_it_meets():
 
     size = ENCODINGS["tensor"].for_rules(THREE).observation_space.shape[0]
     assert evaluate(as_agent(torch.nn.Linear(size, 142)), rules=THREE, games=3).games == 3
-    with pytest.raises(InputError, match=r"If it is for more.*for_rules"):
-        export(as_agent(torch.nn.Linear(size, 142)), "net.onnx")
     with pytest.raises(InputError, match="observations of 2 players"):
         evaluate(as_agent(MLP("relative")), rules=THREE, games=3)
+    pytest.importorskip("onnxscript")
+    with pytest.raises(InputError, match=r"If it is for more.*for_rules"):
+        export(as_agent(torch.nn.Linear(size, 142)), "net.onnx")
 
 
 @pytest.mark.slow

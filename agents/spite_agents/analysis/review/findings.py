@@ -249,10 +249,10 @@ def costliest(review: Review) -> str:
     first, *others = kinds
     label = in_words(first.name, review.evaluation.rules).label
     if first.ci95[0] <= 0:
-        return f"No kind clearly costs most. The largest estimate is {label}: {_in_points(first)}."
+        return f"No kind clearly costs most. Overruling {label} gains {_in_points(first)}."
     is_close = others and others[0].ci95[1] >= first.gain
     close = ", though the next is close" if is_close else ""
-    return f"The kind that costs most is {label}: {_in_points(first)}{close}."
+    return f"The kind that costs most is {label}{close}. Overruling it gains {_in_points(first)}."
 
 
 def no_example(review: Review) -> str:

@@ -63,6 +63,10 @@ class Board {
     const ownLast = this.tables.slice(0, -1).findLastIndex((table) => table.to_move === this.seat);
     // The person's own moves have been shown as they were made.
     this.shown = Math.max(Math.min(this.shown ?? (isNew ? 0 : this.last), this.last), game.first + ownLast + 1);
+    if (!this.isSending) this.resume();
+  }
+
+  resume() {
     this.show();
     if (!this.timer) this.wait();
   }
@@ -160,8 +164,8 @@ class Board {
     const message = await this.connection.command(command, { changes: this.play.changes, ...content })
       .then(() => undefined, (refusal) => `That was not played: ${refusal.message}.`);
     this.isSending = false;
-    if (!this.node.isConnected) return;
-    this.show();
+    if (this.isStopped) return;
+    this.resume();
     this.stage(null, message);
   }
 
@@ -244,6 +248,7 @@ class Board {
   }
 
   stop() {
+    this.isStopped = true;
     for (const timer of [this.timer, this.patience]) clearTimeout(timer);
   }
 }
