@@ -97,4 +97,5 @@ class EpisodeFile(Format, extra="forbid"):
     players: Any = None
     position: Any = None
     replies: list[StoredReply] = Field(default_factory=list)
+    resigned: Any = None
     final_crc32: Whole | None = None

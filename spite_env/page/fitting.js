@@ -13,7 +13,7 @@ function* layoutsFor(width, { players, rules }) {
   const [isNarrow, others, bonus] = [width < NARROW_TABLE, players.length - 1, rules.bonus_kings ? 1.2 : 0];
   const largest = Math.floor(Math.min(96, (width - 40) / ((isNarrow ? 5.7 : 11.6) + bonus)));
   function* shrinking(far, deep, from, to) {
-    const most = Math.max(1, Math.min(3, Math.floor(width / (far === "rows" ? 300 : 240 + 30 * bonus))));
+    const most = Math.max(1, Math.min(3, Math.floor(width / (far === "rows" ? 275 : 240 + 30 * bonus))));
     const across = Math.ceil(others / Math.ceil(others / most));
     const each = (width - (isNarrow ? 16 : 38)) / across;
     const farLimit = far === "rows" ? Math.min(34, (each - 68) / (7.75 + bonus)) : (each - 12) / (5.9 + bonus);

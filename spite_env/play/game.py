@@ -351,6 +351,7 @@ class Episode:
     | `position` | where the game started, or null if it was dealt; optional |
     | `actions` | the action numbers of all players, in order |
     | `replies` | what language models wrote, as objects with the fields of a `Reply`; optional |
+    | `resigned` | the seat of a person who gave up after the last action; optional |
     | `final_crc32` | a checksum of the last position; optional, so delete it if you edit |
 
     Attributes:
@@ -360,6 +361,7 @@ class Episode:
         position: Where the game started, or None if it was dealt.
         players: A name for each seat: by default `player_0` and so on.
         replies: What language models wrote, in order.
+        resigned: The seat of a person who gave up after the last action, if one did.
 
     Raises:
         InputError: For a bad value. Whether the actions are legal shows only when they are played.
@@ -379,6 +381,7 @@ class Episode:
     position: Position | None = None
     players: tuple[str, ...] = ()
     replies: tuple[Reply, ...] = ()
+    resigned: int | None = None
 
     def __post_init__(self) -> None:
         rules = Rules.parse(self.rules)
@@ -389,6 +392,9 @@ class Episode:
             "position": None if self.position is None else parse_position(self.position, rules),
             "players": _check_players(self.players, rules.players),
         }
+        if self.resigned is not None:
+            seat = as_whole_number(self.resigned)
+            checked["resigned"] = check_integer("resigned", seat, 0, rules.players - 1)
         for name, value in checked.items():
             object.__setattr__(self, name, value)
         replies = check_replies(self.replies, len(self.actions), rules.players)
@@ -463,6 +469,7 @@ class Episode:
                 position=stored.position,
                 players=stored.players or (),
                 replies=tuple(each.reply() for each in stored.replies),
+                resigned=stored.resigned,
             )
             if stored.final_crc32 not in (episode._final_crc32(), None):
                 raise InputError(
@@ -470,6 +477,8 @@ class Episode:
                     "saved; if you edited the file on purpose, delete its final_crc32"
                 )
             check_writers(episode)
+            if episode.resigned is not None and episode.game().is_over:
+                raise InputError("the game is played to its end, so nobody can have resigned")
         return episode
 
     def __repr__(self) -> str:
@@ -555,6 +564,8 @@ def status_line(game: Game) -> str:
 def ending(episode: Episode) -> str:
     game, count = episode.game(), len(episode.actions)
     actions = f"after {count} action{'s' * (count != 1)}"
+    if episode.resigned is not None:
+        return f"{seat_labels(episode.players)[episode.resigned]} gives up {actions}."
     if episode.forfeiter is not None:
         return f"{seat_labels(episode.players)[episode.forfeiter]} forfeits {actions}."
     if game.winner is None:
@@ -566,16 +577,17 @@ def ending(episode: Episode) -> str:
 
 
 def winner_of(episode: Episode) -> int | None:
-    """By forfeit too, where that leaves one player."""
-    if episode.forfeiter is None:
+    """By a forfeit or a resignation too, where that leaves one player."""
+    leaver = episode.forfeiter if episode.resigned is None else episode.resigned
+    if leaver is None:
         return episode.game().winner
-    return 1 - episode.forfeiter if episode.rules.players == 2 else None
+    return 1 - leaver if episode.rules.players == 2 else None
 
 
 def beginning_of(episode: Episode, steps: int) -> Episode:
     """As it stood after that many actions, before anything more was written."""
     replies = tuple(reply for reply in episode.replies if reply.step < steps)
-    return replace(episode, actions=episode.actions[:steps], replies=replies)
+    return replace(episode, actions=episode.actions[:steps], replies=replies, resigned=None)
 
 
 def replies_for(episode: Episode, steps: range, player: int | None) -> list[Reply]:
@@ -631,6 +643,7 @@ def episode_content(episode: Episode) -> dict[str, Any]:
         "position": episode.position,
         "actions": episode.actions,
         **({"replies": list(map(asdict, episode.replies))} if episode.replies else {}),
+        **({} if episode.resigned is None else {"resigned": episode.resigned}),
         "final_crc32": episode._final_crc32(),
     }
 

@@ -61,9 +61,9 @@ def _table(rules: Rules, is_written: bool = True) -> list[str]:
     )
     stacks += names * is_written
     back = "at once" if rules.recycle == "at_once" else "when the stock runs out"
+    game = "You are playing the card game Spite & Malice, with" if is_written else "There are"
     return [
-        f"You are playing the card game Spite & Malice, with {rules.players} players. The first to "
-        "empty their payoff pile wins.",
+        f"{game} {rules.players} players. The first to empty their payoff pile wins.",
         cards,
         f"Each player has a payoff pile, dealt with {rules.payoff_size} "
         f"card{'s' * (rules.payoff_size > 1)}, of which only the top is face up; a hidden hand; "

@@ -23,7 +23,9 @@
   }
   const controls = all(":is(button, a, select, input):not(.felt *)");
   apart(controls.map((each) => [each.ariaLabel ?? each.textContent, box(each)]));
-  for (const each of all(":is(button, a, p, td, dd, h1):not(.felt *)")) {
+  apart(all(".viewer > :not(.first-screen)").map((each) => [each.className, box(each)]));
+  for (const each of all(".controls, .bar")) if (each.scrollWidth > each.clientWidth + 1) flaws.push("the buttons stick out");
+  for (const each of all(":is(button, a, p, td, th, dd, h1):not(.felt *)")) {
     if (each.scrollWidth > each.clientWidth + 1) flaws.push(`${each.textContent} is cut off`);
   }
   return flaws;

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from axe_playwright_python.sync_playwright import Axe
 
-SCREENS = (320, 640), (390, 720), (1280, 800), (1920, 1080)
+SCREENS = (320, 640), (390, 720), (768, 1024), (844, 390), (1280, 800), (1920, 1080)
 
 
 def step_of(page):

@@ -122,11 +122,13 @@ def test_the_page_says_which_card_of_a_rank_will_move(start):
     expect(page.locator(".prompt")).to_contain_text("7♣ goes first")
 
 
-def test_undo_stops_at_a_new_card_and_a_double_click_undoes_one_move(start):
+def test_undo_takes_back_a_waiting_discard_and_then_a_move_until_a_new_card(start):
     _, page = start()
     play(page, "AH", "builds.0")
     play(page, "2C", "builds.0")
-    own_turn(page).get_by_role("button", name="Undo").dblclick(delay=60)
+    play(page, "QD", "players.0.discards.1")
+    for _ in range(2):
+        press(page, "Undo")
     assert cards_at(own_turn(page), "builds.0") == ["AH"] and len(saved_actions()) == 1
     play(page, "2C", "builds.0")
     place(own_turn(page), "players.0.payoff").click()
@@ -212,11 +214,34 @@ def test_the_page_answers_while_an_opponent_thinks_and_after_it_fails(start):
     assert "my hand is 4D" in server.stop()
 
 
+def test_a_new_game_says_what_holds_it_up_and_a_failed_review_can_be_saved(start):
+    Path("slow.py").write_text(
+        "import os, time, my_agents\n"
+        "def act(observation, mask):\n"
+        "    while not os.path.exists('go'): time.sleep(0.01)\n"
+        "    return mask.argmax()\n"
+        "class Judge(my_agents.Thinker):\n"
+        "    def act(self, game): raise KeyError\n"
+    )
+    server, page = start("--opponent", "slow:act", "--judge", "slow:Judge")
+    play(page, "QD", "players.0.discards.1")
+    press(page, "End turn")
+    expect(page.locator(".prompt")).to_contain_text("is thinking")
+    server.command("give_up")
+    server.command("play_from", step=1, seat=0)
+    expect(page.locator(".prompt")).to_contain_text("An agent of the last game")
+    Path("go").touch()
+    own_turn(page)
+    server.command("give_up")
+    expect(page.locator(".prompt")).to_contain_text("The judge has failed")
+    expect(page.get_by_role("link", name="Save game")).to_be_visible()
+
+
 def test_a_newcomer_chooses_a_table_reads_its_rules_and_finds_the_game_again(serve, visit):
     page = visit(serve().address)
     page.get_by_label("Skip-Bo").check()
     page.get_by_label("Players").select_option("6")
-    expect(page.locator(".rulebook")).to_contain_text("with 6 players")
+    expect(page.locator(".rulebook")).to_contain_text("There are 6 players")
     page.get_by_label("Players").select_option("3")
     page.get_by_text("Change the rules").click()
     page.get_by_label("Malice: cover").check()
@@ -256,13 +281,17 @@ def test_the_game_ends_in_its_review_which_is_saved_and_played_on_from(start, vi
     press(page, "Play from here")
     place(own_turn(page), "players.0.payoff").click()
     place(page, "builds.0").click()
+    page.evaluate("location.hash = 'game=1&step=0'")  # As Back may.
     expect(page.locator("h1")).to_have_text("You won against greedy")
+    assert step_of(page) == 1
     assert Episode.load("game.json") == lost
 
 
-def test_giving_up_asks_first(start):
+def test_giving_up_asks_first_and_is_for_good(start, serve):
     server, page = start()
     press(page, "Give up")
     assert server.state()["review"] is None
     press(page, "Give up, and see the review")
     expect(page.locator("h1")).to_have_text("You gave up against greedy", timeout=300_000)
+    expect(page.locator(".move")).to_have_text("player_0 (you) gives up after 0 actions.")
+    assert serve("--resume", "game.json").state()["play"] is None

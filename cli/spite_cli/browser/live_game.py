@@ -20,16 +20,12 @@ class LiveGame:
     def __init__(self, seated: SeatedGame, path: Path) -> None:
         self.seated, self.path = seated, path
         self.changes = 0  # A move names the count that it was made at, so none is made twice.
-        self.wants_hint = self.is_given_up = False
+        self.wants_hint = False
         self.hint: int | None = None
         self.failure: str | None = None  # An agent's, which nothing follows until a retry.
         self._saved: Episode | None = None
         self._save_failure: str | None = None
         self._save()
-
-    @property
-    def is_over(self) -> bool:
-        return self.is_given_up or self.seated.is_over
 
     def move(self, action: int) -> None:
         self.require_turn()
@@ -47,14 +43,19 @@ class LiveGame:
         self.seated.game = episode.game(len(episode.actions) - 1)
         self._changed()
 
+    def resign(self) -> None:
+        if not self.seated.is_over:
+            self.seated.has_resigned = True
+            self._changed()
+
     def require_turn(self) -> None:
-        if self.is_given_up or not self.seated.is_persons_turn:
+        if not self.seated.is_persons_turn:
             raise InputError("it is not your turn")
 
     def state(self) -> dict[str, Any]:
         seated, episode = self.seated, self.seated.episode()
         game, steps = seated.game, range(len(episode.actions))[-STEPS_SENT:]
-        is_to_move = seated.is_persons_turn and not self.is_given_up
+        is_to_move = seated.is_persons_turn
         return {
             "changes": self.changes,
             "game": episode_frames(episode, steps, seated.seat),

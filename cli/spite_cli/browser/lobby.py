@@ -39,19 +39,20 @@ class Lobby:
         self.opponents: dict[str, AgentLike] = {name: BuiltIn(name) for name in BARE_NAMES}
         for agent in named:  # A built-in one has other weights for other rules.
             self.opponents[agent.name] = BuiltIn(agent.name) if agent.built_in_name else agent
-        self._usual = [self.opponents[agent.name] for agent in named]
+        self._as_named = [self.opponents[agent.name] for agent in named]
         self._judge_for: Callable[[Rules], Judge] = functools.cache(
             lambda rules: load_judge(judge, rules)
         )
         self._lock = threading.Condition()
         self._number = 0  # Of the game, since the server started.
         self._game: LiveGame | None = None
+        self._thinking: LiveGame | None = None  # Whose agent has the main thread.
         self.review: GameReview | None = None
         self.state: dict[str, Any] = {"revision": 0, "number": 0, "play": None, "review": None}
 
-    def begin(self, seated: SeatedGame, resumed: Path | None = None) -> None:
+    def begin(self, seated: SeatedGame, path: Path | None = None) -> None:
         with self._changing():
-            self._game, self.review = LiveGame(seated, self.saved.file_for(resumed)), None
+            self._game, self.review = LiveGame(seated, path or self.saved.file_for()), None
             self._number += 1
 
     def look_at(self, episode: Episode) -> None:
@@ -87,8 +88,9 @@ class Lobby:
                 raise InputError("only a game that has ended can be played on from")
             episode = self.review.episode
             check_choice("the seat", seat, list(range(episode.rules.players)))
-            is_named = self._game is None and self._number == 1 and self._usual
-            specs = self._usual if is_named else seating.opponents_in(episode, seat, self._named)
+            # Opponents that were named beside a finished game were meant for playing on from it.
+            meant = self._as_named if self._game is None and self._number == 1 else []
+            specs = meant or seating.opponents_in(episode, seat, self._named)
             self.begin(seating.from_step(episode, step, specs, seat))
 
     def move(self, number: int, changes: int, action: int) -> None:
@@ -106,7 +108,7 @@ class Lobby:
 
     def give_up(self, number: int) -> None:
         with self._playing(number) as game:
-            game.is_given_up, game.wants_hint, game.hint = True, False, None
+            game.resign()
 
     def retry(self, number: int) -> None:
         with self._at(number), self._changing():
@@ -136,9 +138,10 @@ class Lobby:
         with self._lock:
             yield
             game = self._game
-            if game and game.is_over and self.review is None:
+            if game and game.seated.is_over and self.review is None:
                 self.review = GameReview(game.seated.episode())
-            self._publish(play=game and game.state())
+            is_held_up = self._thinking not in (None, game)
+            self._publish(play=game and game.state() | {"is_held_up": is_held_up})
             self._lock.notify()
 
     def _publish(self, **parts: Any) -> None:
@@ -162,6 +165,7 @@ class Lobby:
         if game is None or game.failure:
             return None
         if not game.seated.is_persons_turn:
+            self._thinking = game
             return functools.partial(self._play_opponent, game)
         if game.wants_hint:
             return functools.partial(self._find_hint, game, game.changes, game.seated.game.copy())
@@ -170,9 +174,12 @@ class Lobby:
     def _play_opponent(self, game: LiveGame) -> None:
         name = game.seated.names[game.seated.game.to_move]
         with self._failing(game, name):
-            actions = game.seated.opponents_turn()
+            try:
+                actions = game.seated.opponents_turn()
+            finally:
+                self._thinking = None
             with self._changing():
-                if game is self._game and not game.is_given_up:
+                if game is self._game and not game.seated.has_resigned:
                     game.play(actions)
 
     def _find_hint(self, game: LiveGame, changes: int, position: Game) -> None:

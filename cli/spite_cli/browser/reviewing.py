@@ -17,7 +17,7 @@ class GameReview:
         self.seat = episode.players.index(PERSON) if PERSON in episode.players else None
         self.moves_done = 0
         self.failure: str | None = None
-        self._result = result_of(episode) or "You gave up"
+        self._result = result_of(episode) or "An unfinished game"
         self._records: dict[str, Any] = {}
         self._on_page: dict[str, Any] | None = None
 

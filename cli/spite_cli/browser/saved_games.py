@@ -13,7 +13,7 @@ from spite_env import Episode, InputError
 from spite_env.inputs import brief, is_plain_file
 from spite_env.play import winner_of
 
-LISTED = 8
+LATEST, SEARCHED = 8, 50  # Beyond the latest, only games that are under way are listed.
 
 
 def games_folder() -> Path:
@@ -31,7 +31,7 @@ class SavedGames:
             raise InputError(f"{first} is no plain file, and this game is saved after every move")
         self._first = first
 
-    def file_for(self, resumed: Path | None) -> Path:
+    def file_for(self, resumed: Path | None = None) -> Path:
         """Of the files that a game may be resumed from, only our own are written to."""
         first, self._first = self._first, None
         if first is None and resumed and is_kept_by_us(resumed):
@@ -47,9 +47,11 @@ class SavedGames:
     def listing(self) -> list[dict[str, Any]]:
         """Nothing in it tells of a card."""
         games = []
-        for path in self._newest_first()[:LISTED]:
+        for age, path in enumerate(self._newest_first()[:SEARCHED]):
             with contextlib.suppress(InputError):  # Someone may keep other files there.
                 episode = Episode.load(path)
+                if age >= LATEST and (result_of(episode) or not episode.actions):
+                    continue
                 games.append(
                     {
                         "name": path.name,
@@ -69,6 +71,8 @@ class SavedGames:
 
 def result_of(episode: Episode) -> str | None:
     """For the person. None if the game goes on."""
+    if episode.resigned is not None:
+        return "You gave up"
     if episode.forfeiter is None and not episode.game().is_over:
         return None
     if (winner := winner_of(episode)) is None:

@@ -25,7 +25,8 @@ def rules_in_words(rules: dict[str, Any]) -> dict[str, Any]:
 
 
 def _table(preset: str, players: int) -> dict[str, Any]:
-    """With as many cards as that number of players needs."""
+    """With a stock that lasts. Where a player without a move draws the game, it must be larger."""
+    sizes = {5: 20, 6: 20} if preset == "skipbo" else {4: 15, 5: 10, 6: 10}
     more = {"decks": 3} if players > 2 else {}
-    more |= {"payoff_size": 20} if players > 4 else {}
+    more |= {"payoff_size": sizes[players]} if players in sizes else {}
     return asdict(Rules.parse({"base": preset, "players": players, **more}))

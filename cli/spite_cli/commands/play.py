@@ -73,7 +73,7 @@ def _serve(
     from spite_agents.built_in import BuiltIn
     from spite_agents.loading import load_players
     from spite_cli.browser.lobby import Lobby
-    from spite_cli.browser.saved_games import SavedGames
+    from spite_cli.browser.saved_games import SavedGames, result_of
     from spite_cli.browser.server import Server, serve
     from spite_cli.interactive.seated_game import PERSON, load_judge
     from spite_env import InputError, Rules
@@ -81,9 +81,11 @@ def _serve(
 
     port = 0 if args.port is None else check_integer("--port", args.port, 0, 65535)
     saved, seated, named = SavedGames(save_to), None, []
-    if episode is not None and args.step is None and episode.game().is_over:
-        if args.seat is not None:
-            raise InputError("this game is over: drop --seat for its review, or give a --step")
+    if episode is not None and args.step is None and result_of(episode):
+        if args.seat is not None or save_to is not None:
+            raise InputError(
+                "this game is over: for its review drop --seat and --save, or give a --step"
+            )
         named = load_players(specs, episode.rules)[0]
     elif specs or {args.resume, args.position, args.rules, args.seed, args.seat} != {None}:
         if episode is not None and args.step is None and PERSON not in episode.players:
@@ -99,7 +101,7 @@ def _serve(
     with Server(lobby, port) as server:  # First, so that a port in use leaves no game behind.
         if seated is not None:
             is_resumed = episode is not None and args.step is None
-            lobby.begin(seated, as_path(args.resume) if is_resumed else None)
+            lobby.begin(seated, saved.file_for(as_path(args.resume) if is_resumed else None))
         elif episode is not None:
             lobby.look_at(episode)
         serve(server, opens_browser=not args.no_open)

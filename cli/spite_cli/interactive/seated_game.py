@@ -23,12 +23,14 @@ class SeatedGame:
         """The opponents are in their order of play after the person. `replies` came before."""
         self.game, self.opponents, self.seat = game, opponents, seat
         self.names = names_by_seat(PERSON, [each.name for each in opponents], seat)
+        self.has_resigned = False
         self._replies = list(replies)
         self._memories: dict[int, dict[int, Any]] = defaultdict(dict)  # By seat.
 
     @property
     def is_over(self) -> bool:
-        return self.game.is_over or any(reply.forfeits for reply in self._replies)
+        is_forfeit = any(reply.forfeits for reply in self._replies)
+        return self.game.is_over or is_forfeit or self.has_resigned
 
     @property
     def is_persons_turn(self) -> bool:
@@ -46,7 +48,10 @@ class SeatedGame:
     def episode(self) -> Episode:
         episode = self.game.episode()  # Ctrl-C may have come between a reply and its moves.
         replies = (reply for reply in self._replies if reply.step <= len(episode.actions))
-        return dataclasses.replace(episode, players=self.names, replies=tuple(replies))
+        resigned = self.seat if self.has_resigned else None
+        return dataclasses.replace(
+            episode, players=self.names, replies=tuple(replies), resigned=resigned
+        )
 
     def opponent_flags(self) -> list[str]:
         """For the command that resumes it, which loads only built-in agents by itself."""

@@ -30,6 +30,9 @@ def new_deal(
 def resumed(episode: Episode, specs: Sequence[AgentLike], seat: int | None) -> SeatedGame:
     if PERSON in episode.players and seat not in (None, own := episode.players.index(PERSON)):
         raise InputError(f"in this game your seat is {own}; drop --seat")
+    if episode.resigned is not None:
+        steps = len(episode.actions)
+        raise InputError(f"this game was given up; --step {steps} starts a new one where it ended")
     game = episode.game()
     seat = _checked(seat, episode.rules, seat_in(episode, game.to_move))
     opponents, _ = load_opponents(specs or opponents_in(episode, seat), episode.rules)
@@ -88,11 +91,13 @@ def seat_in(episode: Episode, otherwise: int) -> int:
 
 def opponents_in(episode: Episode, seat: int, loaded: Sequence[Agent] = ()) -> list[AgentLike]:
     """Those that are built in or `loaded`. Any other may run code, which a file must not do."""
-    names = episode.players[seat + 1 :] + episode.players[:seat]
+    others = episode.players[seat + 1 :] + episode.players[:seat]
+    # A person who takes another seat changes places with its agent.
+    names = [episode.players[seat] if name == PERSON else name for name in others]
     known: dict[str, AgentLike] = {name: BuiltIn(as_recorded(name)) for name in names}
     known = {name: spec for name, spec in known.items() if is_built_in(name)}
     known |= {agent.name: agent for agent in loaded}
-    if episode.players[seat] == PERSON and not known.keys() >= set(names):
+    if PERSON in episode.players and not known.keys() >= set(names):
         whom = "it" if len(set(names)) == 1 else "each, in that order,"
         raise InputError(f"this game is against {joined_names(names)}: name {whom} with --opponent")
     specs = [known.get(name, CHAMPION) for name in names]

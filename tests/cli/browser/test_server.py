@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from laid_tables import game_with_passes, laid
+from paths import FIXTURES
 from spite_agents import evaluate, load_agent
 from spite_cli.browser.choices import choices
 from spite_cli.browser.server import MAX_REQUEST_BYTES
@@ -23,7 +24,7 @@ SEED = 8_675_309_123_456_789_012
 QUICK = "--opponent", "greedy", "--judge", "my_agents:Thinker"
 STATE = {"revision", "number", "play", "review"}
 PLAY = {"changes", "game", "choices", "can_undo", "wants_hint", "hint", "failure"}
-PLAY |= {"file", "save_failure", "resume"}
+PLAY |= {"file", "save_failure", "resume", "is_held_up"}
 GAME = {"players", "rules", "rules_name", "player", "seed", "position_version", "first", "frames"}
 GAME |= {"moves", "replies", "ending", "is_over", "forfeiter", "excerpt"}
 
@@ -181,6 +182,40 @@ def test_a_stopped_server_has_saved_the_game_and_it_goes_on_in_the_same_file(ser
     assert after | {"changes": 0} == before | {"changes": 0}
     fresh = serve()
     assert "--opponent" in fresh.command("open", 400, name=Path(before["file"]).name)
+
+
+def test_a_listed_game_goes_on_in_its_own_file_and_an_old_one_stays_listed(serve):
+    server = serve("--seed", 1, *QUICK)
+    target = server.own_turn()["play"]["choices"][-1]["targets"]["players.1.discards.0"]
+    file = server.command("move", action=target["action"])["play"]["file"]
+    server.stop()
+    for number in range(10):
+        Game(seed=number).episode().save(Path(file).with_name(f"{number}.json"))
+    server = serve("--save", "mine.json")
+    *latest, oldest = json.loads(server.request("offers")[1])["saved"]
+    assert len(latest) == 8 and server.command("open", name=oldest["name"])["play"]["file"] == file
+    assert server.command("deal", rules={}, opponents=["greedy"])["play"]["file"] == "mine.json"
+
+
+def test_every_table_that_is_offered_is_mostly_played_to_a_win(serve):
+    for tables in json.loads(serve().request("offers")[1])["presets"].values():
+        for rules in tables.values():
+            assert evaluate("greedy", rules=rules, games=120, seed=1).draws <= 12, rules
+
+
+def test_a_game_that_was_given_up_stays_so(spite):
+    path = FIXTURES / "episode-v1-resigned.json"
+    episode = Episode.load(path)
+    episode.save("again.json")
+    assert episode.resigned == 1 and Path("again.json").read_bytes() == path.read_bytes()
+    assert "was given up; --step 9" in spite("play", "--resume", path, status=2).err
+    assert (
+        "drop --seat and --save"
+        in spite("play", "--browser", "--resume", path, "--save", "a", status=2).err
+    )
+    assert json.loads(spite("replay", path, "--json", "--player", 1).out)["winner"] == 0
+    with pytest.raises(ValueError, match="resigned must be"):
+        dataclasses.replace(episode, resigned=2)
 
 
 def test_a_game_that_cannot_be_saved_says_so_and_goes_on(serve):

@@ -12,7 +12,7 @@ _OF_THE_REPLAY = (
     *("version", "environment", "release"),
     *("winner", "judge", "agent", "covers", "left_out"),
 )
-_OF_THE_EPISODE = "version", "environment", "players", "rules", "actions"
+_OF_THE_EPISODE = "version", "environment", "players", "rules", "actions", "resigned"
 _OF_THE_TOTALS = "mistakes", "cost"
 _OF_A_TURN = "step", "seat"
 _OF_A_MOVE = (

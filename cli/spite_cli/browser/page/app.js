@@ -4,7 +4,7 @@ const ENDING_PAUSE_MS = 1500; // The last move, and who won, are seen before the
 
 const main = document.querySelector("main");
 const notice = html("div", { class: "notice", role: "alert" });
-const address = new Address(() => shown === viewer && viewer?.follow());
+const address = new Address(() => viewer && shown === viewer && follow());
 const connection = new Connection(update, (isReached) => refill(notice, !isReached && drawLost()));
 let [number, board, viewer, shown, endedAt] = [];
 main.before(notice);
@@ -52,7 +52,7 @@ function update(state) {
     viewer?.pause();
     document.querySelector("dialog")?.close();
     [number, board, viewer, shown, endedAt] = [state.number, null, null, null, isNew ? null : review?.game && -Infinity];
-    if (isNew) address.go({});
+    if (isNew) address.replace({});
     if (!play && !review) return choose();
     if (play) display((board = new Board(connection, play.game, newGameButton(), showReview)));
   }
@@ -69,15 +69,24 @@ function showReview() {
   const pause = board ? endedAt + ENDING_PAUSE_MS - performance.now() : 0;
   if (!review.game) return;
   if (pause > 0) return setTimeout(showReview, pause);
-  const download = (label, file) => html("a", { class: "button", href: onServer(file), download: `spite-${file}` }, label);
   board?.stop();
   viewer = new Viewer(review.game, address, {
     title: review.seat === null ? undefined : [`${review.result} against `, drawRivals(rivalsOf(review.game.players, review.seat))],
     seat: review.seat,
+    within: { game: number },
     buttons: [download("Save game", "game.json"), download("Save review", "review.html"), newGameButton()],
     playFrom: (step, seat) => connection.command("play_from", { step, seat }).catch((refusal) => viewer?.show(sentence(refusal.message))),
   });
   display(viewer);
+  follow();
+}
+
+/** Back may lead to a place in an earlier game, which means nothing in this one. */
+function follow() {
+  if (![null, number].includes(address.number("game"))) {
+    address.replace({});
+    address.flush();
+  }
   viewer.follow();
 }
 

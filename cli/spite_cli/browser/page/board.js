@@ -35,11 +35,12 @@ class Board {
       end: this.action("End turn", "e", () => this.endTurn()),
     };
     this.giveUp = button("Give up", () => this.askToGiveUp());
+    this.save = download("Save game", "game.json");
     this.node = html("div", { class: "viewer board" },
       html("header", {}, html("div", {},
         html("h1", {}, "You against ", drawRivals(rivalsOf(game.players, this.seat))),
         html("p", { class: "quiet" }, `rules ${game.rules_name}`))),
-      html("div", { class: "tools buttons" }, button("Rules", () => showRules(connection, game.rules)), buttons, this.giveUp),
+      html("div", { class: "tools buttons" }, button("Rules", () => showRules(connection, game.rules)), buttons, this.giveUp, this.save),
       this.table.node,
       html("div", { class: "bar" }, html("div", { class: "actions" }, Object.values(this.actions)), this.prompt),
       html("section", { class: "notes panel", "aria-label": "The game so far" },
@@ -49,7 +50,8 @@ class Board {
   }
 
   action(label, key, act) {
-    return button(label, (event) => event.detail < 2 && act(), { "aria-keyshortcuts": key });
+    // Quick clicks on Undo are meant. On the others, the second may meet a button that has just appeared.
+    return button(label, (event) => (event.detail < 2 || key === "u") && act(), { "aria-keyshortcuts": key });
   }
 
   /** A game that has just begun here is shown from the person's last move. After a reload, as it stands. */
@@ -145,8 +147,9 @@ class Board {
   }
 
   undo() {
-    if (this.play.can_undo) this.send("undo");
-    else this.stage(this.staged, "A move can be taken back only in its turn, and until a new card has been seen.");
+    if (this.staged) this.picker.pick(null);
+    else if (this.play.can_undo) this.send("undo");
+    else this.stage(null, "A move can be taken back only in its turn, and until a new card has been seen.");
   }
 
   /** The card moves at once. The server's answer then takes the place of this guess. */
@@ -187,7 +190,7 @@ class Board {
     actions.cancel.ariaDisabled = String(!picked);
     actions.end.ariaDisabled = String(!staged);
     actions.end.classList.toggle("main", Boolean(staged));
-    this.giveUp.hidden = Boolean(this.review);
+    [this.giveUp.hidden, this.save.hidden] = [Boolean(this.review), !this.review];
     this.node.dataset.phase = this.isSending ? "sending" : this.isToMove ? "own" : this.isShownWhole && this.review ? "over" : "others";
     this.table.pointOut(this.isToMove ? { better: !staged && play.hint, played: staged } : {});
     const words = html("span", {}, this.message ? withCards(this.message) : this.words(failure));
@@ -208,7 +211,9 @@ class Board {
       const progress = review.done > 0 ? `: ${review.done} of ${review.total} moves.` : [".", slowly && COMPILING];
       return [html("b", {}, `${review.result}. `), failure || ["The review is being made", progress]];
     }
-    if (!play.choices) return failure || [mover, " is thinking.", slowly && index < 12 && COMPILING];
+    if (play.is_held_up && (!play.choices || play.wants_hint)) return "An agent of the last game must end its turn first.";
+    const mayCompile = index < 12 && /^(planner|champion|search)-v/.test(game.players[this.tables[index].to_move]);
+    if (!play.choices) return failure || [mover, " is thinking.", slowly && mayCompile && COMPILING];
     if (staged) return this.wordsOfStaged();
     if (picked) return this.wordsOfPicked();
     if (play.wants_hint) return ["The judge is thinking.", slowly && COMPILING];

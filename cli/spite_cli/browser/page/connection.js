@@ -3,6 +3,7 @@
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [80, 700];
 
 const onServer = (name) => location.pathname.replace(/\/?$/, "/") + name;
+const download = (label, file) => html("a", { class: "button", href: onServer(file), download: `spite-${file}` }, label);
 
 class Refusal extends Error {}
 

@@ -90,7 +90,9 @@ class Picker {
 
   click(event) {
     // The second click of a double click would put the card back, or open the pile that it went to.
-    const isSpent = this.hasDragged || event.detail > 1;
+    const spot = `${event.target.closest(".place")?.dataset.place} ${this.sources.get(event.target.closest(".hand .source"))?.index}`;
+    const isSpent = this.hasDragged || (event.detail > 1 && spot === this.lastClicked);
+    this.lastClicked = spot;
     const isOpener = event.target.closest(".opener, .more") && !(this.picked && event.target.closest(".more"));
     this.hasDragged = false;
     if (isSpent || (!isOpener && this.tap(event.target))) event.preventDefault();
