@@ -11,7 +11,7 @@ from spite_env.engine.state import HAND_SIZE, KING, MAX_PLAYERS, QUEEN
 from spite_env.errors import InputError, brief, closest, errors_in
 from spite_env.inputs.checks import check_integer
 from spite_env.inputs.files import PathLike, read_json, write_json
-from spite_env.notation.cards import JOKER, WILD, card_rank, cards_in_play, wild_name
+from spite_env.notation.cards import JOKER, WILD, card_rank, cards_in_play, parse_card, wild_name
 from spite_env.switches import Rules
 
 Position: TypeAlias = dict[str, Any]
@@ -91,9 +91,12 @@ def with_unseen_dealt(view: Any, rules: Rules, seed: int) -> Any:
     gaps = [
         (name, pile, at) for name, pile in piles for at, card in enumerate(pile) if card is None
     ]
-    seen = Counter(card for _, pile in piles for card in pile if isinstance(card, str))
-    unseen = list((Counter(cards_in_play(rules).values()) - seen).elements())
-    if gaps and len(gaps) != len(unseen):
+    if not gaps:
+        return position
+    seen = (card for _, pile in piles for card in pile if isinstance(card, str | int | float))
+    due = Counter(cards_in_play(rules).values())
+    unseen = list((due - Counter(parse_card(card, rules.numbered) for card in seen)).elements())
+    if len(gaps) != len(unseen):
         raise InputError(f"it leaves {len(gaps)} cards unseen, but {len(unseen)} are missing")
     dice = random.Random(seed)
     for name, pile, at in sorted(gaps, key=lambda gap: gap[0] != "hand"):

@@ -214,6 +214,7 @@ def test_the_unseen_cards_of_a_view_are_dealt_anew(spite):
     ("damage", "message"),
     [
         (lambda view: view["stock"].pop(), "cards unseen, but"),
+        (lambda view: view["builds"][0].append("Z9"), "'Z9' is not a card"),
         (lambda view: view.update(actions=[]), "open it with --resume"),
         (lambda view: view.update(rules="nonsense"), "unknown rules"),
         (lambda view: view.update(to_move=None), "to_move"),

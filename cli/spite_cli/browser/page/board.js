@@ -2,7 +2,7 @@
 
 const PACES_MS = { slow: 1600, normal: 850, fast: 320, "at once": 0 };
 const PATIENCE_MS = 4000;
-const COMPILING = " The first time after an install, that can take a minute.";
+const COMPILING = " The first time after an install, it waits for the compiler.";
 
 /** The table once the move's cards have changed places. What they uncover is still unknown. */
 function afterMove(table, move) {
