@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -37,10 +38,20 @@ class Environment:
     def spite(self, *arguments, status=0):
         return run(self.bin / "spite", *arguments, status=status)
 
+    def check_browser(self):
+        command = [self.bin / "spite", "play", "--browser", "--no-open"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+                assert b"class Board" in direct.open(server.stdout.readline().strip()).read()
+            finally:
+                server.terminate()
+
     def check_base(self):
         assert "wins" in self.spite("eval", "champion", "--games", "20")
         assert "discards" in self.spite("watch", "planner", "greedy", "--save", "game.json")
         assert "luck" in self.spite("replay", "game.json", "--html", "game.html")
+        self.check_browser()
         self.spite("train", "td", *SHORT_RUN)
         self.spite("train", "ppo", *SHORT_RUN)
         assert "[train]" in self.spite("train", "ppo-relative", status=2)
