@@ -19,7 +19,8 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens a file or an address. A page that logs, throws or fetches anything else fails."""
-    context, noise = browser.new_context(has_touch=True), []
+    # Without a graphics card, a sliding card takes most of a test's time.
+    context, noise = browser.new_context(has_touch=True, reduced_motion="reduce"), []
     context.set_default_timeout(10_000)
 
     def open_page(where, width=1280, scheme="light", height=800, part=""):

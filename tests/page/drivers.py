@@ -3,38 +3,46 @@
 import glob
 import os
 import shutil
-import time
 
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
+
+from served import PATIENCE
 
 BROWSERS = os.environ.get("BROWSERS", "chromium").split()
 _KEYS = {"ArrowRight": Keys.RIGHT, "ArrowLeft": Keys.LEFT, "Enter": Keys.ENTER, "Tab": Keys.TAB}
 
 
-class Driver:
-    def wait_for(self, selector, seconds=300):
-        deadline = time.monotonic() + seconds
-        while not self.evaluate(f"document.querySelector('{selector}') !== null"):
-            assert time.monotonic() < deadline, (selector, self.evaluate("document.body.innerText"))
-            time.sleep(0.005)
-
-
-class Chromium(Driver):
+class Chromium:
     def __init__(self, page):
         self.evaluate, self.press, self.back = page.evaluate, page.keyboard.press, page.go_back
         self.reload, self._page = page.reload, page
 
+    def wait_for(self, selector):
+        found = "selector => document.querySelector(selector) !== null"
+        self._page.wait_for_function(found, arg=selector, polling=10, timeout=1000 * PATIENCE)
+
     def click(self, selector):
-        self._page.locator(selector).first.click(force=True)
+        middle = """selector => {
+            const node = document.querySelector(selector);
+            node.scrollIntoView({ block: "nearest" });
+            const box = node.getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2];
+        }"""
+        self._page.mouse.click(*self.evaluate(middle, selector))
 
 
-class WebDriven(Driver):
+class WebDriven:
     def __init__(self, name, address):
         self.browser = {"firefox": _firefox, "webkit": _webkit}[name]()
         self.back, self.reload = self.browser.back, self.browser.refresh
         self.browser.set_window_size(1280, 900)
         self.browser.get(address)
+
+    def wait_for(self, selector):
+        waiting = WebDriverWait(self.browser, PATIENCE, poll_frequency=0.01)
+        waiting.until(lambda browser: browser.find_elements("css selector", selector))
 
     def evaluate(self, expression):
         return self.browser.execute_script(f"return {expression}")

@@ -22,7 +22,7 @@ def drive(request, visit):
 
     def open_page(address):
         if request.param == "chromium":
-            return Chromium(visit(address))
+            return Chromium(visit(address, 480, height=640))
         others.append(WebDriven(request.param, address))
         return others[-1]
 
@@ -51,9 +51,14 @@ def by_keys(driver, move):
         driver.press("e")
 
 
-@pytest.mark.parametrize("rules", ["standard", "malice", "skipbo,players=4"])
-@pytest.mark.parametrize(("make", "seed"), [(by_clicks, 11), (by_keys, 12)])
-def test_a_whole_game_is_played_saved_and_reviewed(serve, drive, rules, make, seed):
+# Short games, one won and one lost, in which the person plays wilds, and Malice where there is any.
+SEEDS = {"standard": (49, 143), "malice": (114, 30), "skipbo,players=4": (91, 49)}
+
+
+@pytest.mark.parametrize("rules", SEEDS)
+@pytest.mark.parametrize("make", [by_clicks, by_keys])
+def test_a_whole_game_is_played_saved_and_reviewed(serve, drive, rules, make):
+    seed = SEEDS[rules][make is by_keys]
     server = serve("--rules", rules, "--seed", seed, "--opponent", "greedy", "--save", "game.json")
     server.own_turn()
     driver, game, greedy = drive(server.address), Game(rules, seed), load_agent("greedy")

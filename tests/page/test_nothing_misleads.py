@@ -77,16 +77,17 @@ def test_the_king_that_leaves_the_bonus_pile_is_on_top_and_marked(visit, file, r
 
 
 def test_no_row_is_rated_above_a_move_with_no_better_one(visit, file, replay):
-    page = visit(file)
-    for note in replay.moves:
-        verdict, played, *values = page.evaluate(
-            """[".verdict", ".choices tr:has(.played) td:last-child", ".choices td:last-child"]
-               .flatMap(each => [...document.querySelectorAll(each)].map(n => n.textContent))"""
-        )
+    read_each_step = """count => Array.from({ length: count }, () => {
+        const texts = [".verdict", "tr:has(.played) td:last-child", ".choices td:last-child"]
+            .flatMap(each => [...document.querySelectorAll(each)].map(node => node.textContent));
+        document.querySelector('[aria-label="Next move"]').click();
+        return texts;
+    })"""
+    shown = visit(file).evaluate(read_each_step, len(replay.moves))
+    for note, (verdict, played, *values) in zip(replay.moves, shown, strict=True):
         best = max(values, key=lambda text: float(text.replace("−", "-")))
         assert ("sees no better move" in verdict) == (note.verdict == "agreed")
         assert note.verdict != "agreed" or best == played
-        page.keyboard.press("ArrowRight")
 
 
 def test_a_judge_that_plays_against_its_own_values_is_said_to(visit):

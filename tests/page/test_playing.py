@@ -24,7 +24,9 @@ def start(serve, visit):
         save_position("start.json", game.position(), game.rules)
         opponent = () if "--opponent" in flags else ("--opponent", "greedy")
         server = serve("--position", "start.json", "--save", "game.json", *opponent, *flags)
-        return server, own_turn(visit(server.address))
+        page = visit(server.address)
+        page.emulate_media(reduced_motion="no-preference")
+        return server, own_turn(page)
 
     return at
 
