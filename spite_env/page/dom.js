@@ -67,8 +67,9 @@ function drawRivals(names) {
     : names.map((each, index) => [index > 0 && ", ", name(each)]);
 }
 
-/** The others, in their order of play after that seat. */
-const rivalsOf = (players, seat) => [...players.slice(seat + 1), ...players.slice(0, seat)];
+/** Every seat in its order of play, from that one. */
+const seatsFrom = (players, first) => players.map((_, place) => (first + place) % players.length);
+const rivalsOf = (players, seat) => seatsFrom(players, seat).slice(1).map((each) => players[each]);
 const drawPlayers = (players, seat = 0) => [name(players[seat]), " against ", drawRivals(rivalsOf(players, seat))];
 
 /** Rounds as Python does, so that the page and the text agree: the exact value, and a tie to even. */

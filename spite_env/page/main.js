@@ -2,7 +2,7 @@
 
 const { game, review } = JSON.parse(document.getElementById("data").textContent);
 const main = document.querySelector("main");
-const address = new Address(follow);
+const address = new Address(followAndReveal);
 let viewer = null;
 
 const examples = new Map(review?.kinds.flatMap((kind) => kind.examples.map((each) => [exampleName(each), each])));
@@ -10,7 +10,12 @@ const kinds = review && drawReview(review, (example) => goTo({ example: exampleN
 
 function goTo(place) {
   address.go(place);
+  followAndReveal();
+}
+
+function followAndReveal() {
   follow();
+  viewer?.reveal();
 }
 
 function openExample(example) {
@@ -30,12 +35,9 @@ function follow() {
     refill(main, kinds).querySelector(`[data-example="${left}"]`)?.focus();
   }
   viewer?.follow();
-  if (isLoaded) viewer?.reveal();
 }
 
-let isLoaded = false; // A notebook must not scroll to each of its pages as it opens.
-follow();
-isLoaded = true;
+follow(); // A notebook must not scroll to each of its pages as it opens.
 
 onKey((event) => {
   if (event.key === "Escape" && review && viewer) goTo({});

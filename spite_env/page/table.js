@@ -39,7 +39,7 @@ class Table {
 
   drawPlaces() {
     const { scene, layout: { far, deep, farDeep } } = this;
-    const [own, ...others] = scene.game.players.map((_, place, seats) => (scene.near + place) % seats.length);
+    const [own, ...others] = seatsFrom(scene.game.players, scene.near);
     const look = { full: { deep }, panels: { deep: farDeep, isFar: true }, rows: { deep: 1, isFar: true, corners: true } }[far];
     this.arrows = svg("svg", { class: "arrows", "aria-hidden": "true" });
     refill(this.felt,

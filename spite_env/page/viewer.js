@@ -170,8 +170,7 @@ class Viewer {
 
   /** In one player's view only that one's: another's mistakes would tell of the cards that it held. */
   drawAccounts() {
-    const all = [...this.game.players.keys()].map((place, _, seats) => (this.near() + place) % seats.length);
-    const seats = this.view === null ? all : [this.view];
+    const seats = this.view === null ? seatsFrom(this.game.players, this.near()) : [this.view];
     return this.analysis && seats.map((seat) => drawAccount(this.game, seat, this.mistakes(seat), (index) => this.jump(index)));
   }
 

@@ -1,7 +1,7 @@
 """Games in progress, and the agents that play them. Here is what our other packages use."""
 
 from spite_env.engine.actions import FIRST_PILE, PAYOFF
-from spite_env.engine.state import PILES
+from spite_env.engine.state import MAX_PLAYERS, PILES
 from spite_env.errors import PlayError
 from spite_env.notation.actions import check_actions
 from spite_env.notation.positions import (
@@ -120,6 +120,7 @@ from spite_env.play.typed_moves import parse_move
 from spite_env.play.waiting import Forfeit, Task, WaitingAgent, interleave
 from spite_env.sb3_callers import refuse_lossy_normaliser, rules_of
 from spite_env.switches import (
+    PRESETS,
     RulesLike,
     gives_every_switch,
     is_wide_table,

@@ -1,5 +1,6 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -14,6 +15,13 @@ def browser():
     assert path, "install Chromium, or set CHROMIUM to the path of a Chromium or a Chrome"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def file(replay):
+    """The page of the module's own `replay`."""
+    replay.save_html("game.html")
+    return Path("game.html")
 
 
 @pytest.fixture

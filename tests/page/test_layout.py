@@ -14,10 +14,11 @@ from spite_env.play import save_position
 
 TABLES = "malice", "malice,players=6,decks=3,jokers=2", "skipbo,players=4"
 SCHEMES = "light", "dark"
+ALWAYS_CHECKED = (320, "light"), (390, "dark"), (1280, "light"), (1920, "dark")
 
 
 def looked_at(page, name, in_sight=(), before=lambda: None):
-    """With SCREENSHOTS set to a folder, the pictures are kept there."""
+    """With SCREENSHOTS set to a folder, the pictures are kept there, and axe-core checks each."""
     for width, height in SCREENS:
         resized(page, width, height)
         before()
@@ -28,7 +29,7 @@ def looked_at(page, name, in_sight=(), before=lambda: None):
             page.emulate_media(color_scheme=scheme)
             if folder := os.environ.get("SCREENSHOTS"):
                 page.screenshot(path=Path(folder, f"{name}-{width}-{scheme}.png"))
-            if (width, scheme) in ((320, "light"), (390, "dark"), (1280, "light"), (1920, "dark")):
+            if folder or (width, scheme) in ALWAYS_CHECKED:
                 assert barriers_of(page) == [], (width, scheme)
 
 

@@ -20,12 +20,6 @@ def replay():
     return annotate(evaluate("greedy", "planner", rules="malice", games=2, seed=5).episode(0))
 
 
-@pytest.fixture
-def file(replay):
-    replay.save_html("game.html")
-    return Path("game.html")
-
-
 @pytest.fixture(scope="module")
 def found():
     return review("random", games=4, seed=1, max_actions=150)

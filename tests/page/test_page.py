@@ -36,12 +36,6 @@ def replay():
         return annotate(dataclasses.replace(game.episode(), players=ODD_NAMES), Doubter(), player=0)
 
 
-@pytest.fixture
-def file(replay):
-    replay.save_html("game.html")
-    return Path("game.html")
-
-
 @pytest.fixture(scope="module")
 def found():
     return review(type("<b>Lazy</b>", (Doubter,), {})(), games=6, seed=1)

@@ -6,8 +6,7 @@ from typing import Any
 from spite_cli.browser.choices import choices, ends_turn
 from spite_cli.browser.saved_games import is_kept_by_us
 from spite_cli.interactive.seated_game import SeatedGame
-from spite_cli.terminal.messages import tell
-from spite_cli.terminal.saving import save_with_backup
+from spite_cli.terminal.saving import save_game
 from spite_cli.terminal.screen import command_line
 from spite_env import Episode, InputError
 from spite_env.play import episode_frames, move_of, shows_new_card
@@ -93,8 +92,7 @@ class LiveGame:
     def _save(self) -> None:
         episode = self.seated.episode()
         try:
-            if backup := save_with_backup(episode, self.path, replacing=self._saved):
-                tell(f"What {self.path} held before is now in {backup}")
+            save_game(episode, self.path, replacing=self._saved)
             self._saved, self._save_failure = episode, None
         except (OSError, InputError) as error:
             cause = getattr(error, "strerror", None) or error

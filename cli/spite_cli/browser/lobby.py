@@ -18,7 +18,7 @@ from spite_cli.browser.live_game import LiveGame
 from spite_cli.browser.reviewing import GameReview
 from spite_cli.browser.saved_games import SavedGames, result_of
 from spite_cli.interactive import seating
-from spite_cli.interactive.seated_game import PERSON, SeatedGame, load_judge
+from spite_cli.interactive.seated_game import SeatedGame, load_judge, one_or_each, persons_seat
 from spite_cli.terminal.messages import tell
 from spite_env import Episode, Game, InputError, Rules
 from spite_env.inputs import check_choice
@@ -29,6 +29,11 @@ class Outdated(InputError):
     """A command that was meant for an earlier moment, as the second of a double click is."""
 
 
+def for_any_table(agent: Agent) -> AgentLike:
+    """A built-in one is loaded anew, as it has other weights for other rules."""
+    return BuiltIn(agent.name) if agent.built_in_name else agent
+
+
 class Lobby:
     def __init__(
         self, saved: SavedGames, named: Sequence[Agent], judge: AgentLike, threads: int
@@ -37,8 +42,7 @@ class Lobby:
         self.saved, self._threads = saved, threads
         self._named = [agent for agent in named if agent.built_in_name is None]
         self.opponents: dict[str, AgentLike] = {name: BuiltIn(name) for name in BARE_NAMES}
-        for agent in named:  # A built-in one has other weights for other rules.
-            self.opponents[agent.name] = BuiltIn(agent.name) if agent.built_in_name else agent
+        self.opponents |= {agent.name: for_any_table(agent) for agent in named}
         self._as_named = [self.opponents[agent.name] for agent in named]
         self._judge_for: Callable[[Rules], Judge] = functools.cache(
             lambda rules: load_judge(judge, rules)
@@ -69,17 +73,15 @@ class Lobby:
     def deal(self, number: int, rules: dict[str, Any], opponents: list[str]) -> None:
         with self._at(number):
             names = [check_choice("the opponent", name, list(self.opponents)) for name in opponents]
-            specs = [
-                self.opponents[name] for name in (names[:1] if len(set(names)) == 1 else names)
-            ]
+            specs = [self.opponents[name] for name in one_or_each(names)]
             self.begin(seating.new_deal(specs, rules, None, None))
 
     def open(self, number: int, name: str) -> None:
         with self._at(number):
             episode = Episode.load(path := self.saved.find(name))
-            if result_of(episode) or PERSON not in episode.players:
+            if result_of(episode) or (seat := persons_seat(episode)) is None:
                 return self.look_at(episode)
-            specs = seating.opponents_in(episode, episode.players.index(PERSON), self._named)
+            specs = seating.opponents_in(episode, seat, self._named)
             return self.begin(seating.resumed(episode, specs, None), path)
 
     def play_from(self, number: int, step: int, seat: int) -> None:

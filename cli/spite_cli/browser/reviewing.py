@@ -7,14 +7,14 @@ from spite_agents.analysis.judge import Judge
 from spite_agents.analysis.replay.annotate import Annotator
 from spite_agents.analysis.replay.page import game_on_page, replay_page
 from spite_cli.browser.saved_games import result_of
-from spite_cli.interactive.seated_game import PERSON
+from spite_cli.interactive.seated_game import persons_seat
 from spite_env import Episode
 
 
 class GameReview:
     def __init__(self, episode: Episode) -> None:
         self.episode = episode
-        self.seat = episode.players.index(PERSON) if PERSON in episode.players else None
+        self.seat = persons_seat(episode)
         self.moves_done = 0
         self.failure: str | None = None
         self._result = result_of(episode) or "An unfinished game"

@@ -50,7 +50,8 @@ class SavedGames:
         for age, path in enumerate(self._newest_first()[:SEARCHED]):
             with contextlib.suppress(InputError):  # Someone may keep other files there.
                 episode = Episode.load(path)
-                if age >= LATEST and (result_of(episode) or not episode.actions):
+                result = result_of(episode)
+                if age >= LATEST and (result or not episode.actions):
                     continue
                 games.append(
                     {
@@ -59,7 +60,7 @@ class SavedGames:
                         "players": episode.players,
                         "rules": str(episode.rules),
                         "moves": len(episode.actions),
-                        "result": result_of(episode),
+                        "result": result,
                     }
                 )
         return games

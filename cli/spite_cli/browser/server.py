@@ -24,7 +24,10 @@ from spite_env.render import served_page
 HOST = "127.0.0.1"
 MAX_REQUEST_BYTES = 16_384
 COMMANDS = "deal", "open", "play_from", "move", "undo", "hint", "give_up", "retry"
-PARTS = "play.css", "connection.js", "picker.js", "board.js", "rules.js", "setup.js", "app.js"
+PARTS = (
+    *("play.css", "connection.js", "picker.js", "prompt.js"),
+    *("board.js", "rules.js", "setup.js", "app.js"),
+)
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -34,6 +37,7 @@ HEADERS = {
 }
 
 _checked: Callable[..., Any] = pydantic.validate_call(config=pydantic.ConfigDict(strict=True))
+_ARGUMENTS = pydantic.TypeAdapter(dict[str, Any])
 
 
 class Answer(NamedTuple):
@@ -142,7 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
         if name not in self.server.commands:
             return _refusal(HTTPStatus.NOT_FOUND, "there is no such command")
         try:
-            arguments = pydantic.TypeAdapter(dict[str, Any]).validate_json(body)
+            arguments = _ARGUMENTS.validate_json(body)
             return _json(self.server.commands[name](**arguments) or self.server.lobby.state)
         except Outdated as error:
             return _refusal(HTTPStatus.CONFLICT, str(error))

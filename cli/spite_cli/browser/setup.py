@@ -6,9 +6,9 @@ from typing import Any
 from spite_cli.browser.lobby import Lobby
 from spite_cli.browser.saved_games import games_folder
 from spite_env import Rules, text
+from spite_env.play import MAX_PLAYERS, PRESETS
 
-PRESETS = "standard", "malice", "skipbo"
-SEATS = range(2, 7)
+SEATS = range(2, MAX_PLAYERS + 1)
 
 
 def offers(lobby: Lobby) -> dict[str, Any]:

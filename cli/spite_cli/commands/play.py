@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from spite_cli.interactive.seated_game import load_judge
+    from spite_agents.built_in import CHAMPION
     from spite_cli.interactive.terminal_game import TerminalGame
     from spite_cli.terminal.saving import output_file
     from spite_env import Episode, InputError
@@ -49,10 +49,8 @@ def run(args: argparse.Namespace) -> None:
     save_to = None if args.save is None else output_file(args.save)
     if args.browser:
         return _serve(args, episode, specs, save_to)
-    seated = _seated(args, episode, specs)
-    if args.judge != options.DEFAULT_JUDGE:  # Better to fail at once than at the first hint.
-        load_judge(args.judge, seated.game.rules)
-    return TerminalGame(seated, args.judge, save_to).play()
+    judge = CHAMPION if args.judge == options.DEFAULT_JUDGE else args.judge
+    return TerminalGame(_seated(args, episode, specs), judge, save_to).play()
 
 
 def _seated(args: argparse.Namespace, episode: "Episode | None", specs: list[str]) -> "SeatedGame":
@@ -70,9 +68,8 @@ def _seated(args: argparse.Namespace, episode: "Episode | None", specs: list[str
 def _serve(
     args: argparse.Namespace, episode: "Episode | None", specs: list[str], save_to: "Path | None"
 ) -> None:
-    from spite_agents.built_in import BuiltIn
     from spite_agents.loading import load_players
-    from spite_cli.browser.lobby import Lobby
+    from spite_cli.browser.lobby import Lobby, for_any_table
     from spite_cli.browser.saved_games import SavedGames, result_of
     from spite_cli.browser.server import Server, serve
     from spite_cli.interactive.seated_game import PERSON, load_judge
@@ -95,8 +92,7 @@ def _serve(
     judge: AgentLike = args.judge
     if judge != options.DEFAULT_JUDGE:  # A user's code is loaded here, and never for the page.
         rules = seated.game.rules if seated else episode.rules if episode else Rules()
-        agent = load_judge(judge, rules).agent
-        judge = BuiltIn(agent.name) if agent.built_in_name else agent
+        judge = for_any_table(load_judge(judge, rules).agent)
     lobby = Lobby(saved, named, judge, options.usable_cores())
     with Server(lobby, port) as server:  # First, so that a port in use leaves no game behind.
         if seated is not None:

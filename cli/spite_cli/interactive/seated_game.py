@@ -3,7 +3,7 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from spite_agents.analysis.judge import Judge
 from spite_agents.built_in import is_built_in
@@ -14,6 +14,7 @@ from spite_env import Episode, Game, InputError, Reply, Rules
 from spite_env.play import Agent, names_by_seat
 
 PERSON = "you"
+T = TypeVar("T")
 
 
 class SeatedGame:
@@ -58,7 +59,16 @@ class SeatedGame:
         names = [each.name for each in self.opponents]
         if all(map(is_built_in, names)):
             return []
-        return agent_flags(*names[:1] if len(set(names)) == 1 else names, flag="--opponent")
+        return agent_flags(*one_or_each(names), flag="--opponent")
+
+
+def persons_seat(episode: Episode) -> int | None:
+    return episode.players.index(PERSON) if PERSON in episode.players else None
+
+
+def one_or_each(opponents: list[T]) -> list[T]:
+    """As `--opponent` is given: once if one holds all the other seats."""
+    return opponents[:1] if len(set(opponents)) == 1 else opponents
 
 
 def load_judge(spec: AgentLike, rules: Rules) -> Judge:

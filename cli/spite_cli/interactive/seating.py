@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from spite_agents.built_in import CHAMPION, BuiltIn, as_recorded, is_built_in
 from spite_agents.loading import AgentLike, load_players
-from spite_cli.interactive.seated_game import PERSON, SeatedGame
+from spite_cli.interactive.seated_game import PERSON, SeatedGame, one_or_each, persons_seat
 from spite_env import Episode, Game, InputError, Rules
 from spite_env.inputs import PathLike, check_integer, errors_in, read_json
 from spite_env.play import (
@@ -28,14 +28,13 @@ def new_deal(
 
 
 def resumed(episode: Episode, specs: Sequence[AgentLike], seat: int | None) -> SeatedGame:
-    if PERSON in episode.players and seat not in (None, own := episode.players.index(PERSON)):
+    if (own := persons_seat(episode)) is not None and seat not in (None, own):
         raise InputError(f"in this game your seat is {own}; drop --seat")
     if episode.resigned is not None:
         steps = len(episode.actions)
         raise InputError(f"this game was given up; --step {steps} starts a new one where it ended")
     game = episode.game()
-    seat = _checked(seat, episode.rules, seat_in(episode, game.to_move))
-    opponents, _ = load_opponents(specs or opponents_in(episode, seat), episode.rules)
+    opponents, seat = _seats_at(episode, game, specs, seat)
     replies = beginning_of(episode, len(episode.actions)).replies  # Without a forfeit.
     return SeatedGame(game, opponents, seat, replies)
 
@@ -47,9 +46,8 @@ def from_step(
     game = episode.game(step)
     if game.is_over:
         raise InputError(f"at step {step} the game is over")
-    seat = _checked(seat, episode.rules, seat_in(episode, game.to_move))
-    opponents, rules = load_opponents(specs or opponents_in(episode, seat), episode.rules)
-    return SeatedGame(Game.from_position(game.position(), rules), opponents, seat)
+    opponents, seat = _seats_at(episode, game, specs, seat)
+    return SeatedGame(Game.from_position(game.position(), game.rules), opponents, seat)
 
 
 def from_position(
@@ -85,23 +83,28 @@ def load_opponents(
     return members_of(opponent, rules), rules
 
 
-def seat_in(episode: Episode, otherwise: int) -> int:
-    return episode.players.index(PERSON) if PERSON in episode.players else otherwise
-
-
 def opponents_in(episode: Episode, seat: int, loaded: Sequence[Agent] = ()) -> list[AgentLike]:
     """Those that are built in or `loaded`. Any other may run code, which a file must not do."""
     others = episode.players[seat + 1 :] + episode.players[:seat]
     # A person who takes another seat changes places with its agent.
     names = [episode.players[seat] if name == PERSON else name for name in others]
-    known: dict[str, AgentLike] = {name: BuiltIn(as_recorded(name)) for name in names}
-    known = {name: spec for name, spec in known.items() if is_built_in(name)}
+    known: dict[str, AgentLike] = {
+        name: BuiltIn(as_recorded(name)) for name in names if is_built_in(name)
+    }
     known |= {agent.name: agent for agent in loaded}
     if PERSON in episode.players and not known.keys() >= set(names):
         whom = "it" if len(set(names)) == 1 else "each, in that order,"
         raise InputError(f"this game is against {joined_names(names)}: name {whom} with --opponent")
-    specs = [known.get(name, CHAMPION) for name in names]
-    return specs[:1] if len(set(specs)) == 1 else specs
+    return one_or_each([known.get(name, CHAMPION) for name in names])
+
+
+def _seats_at(
+    episode: Episode, game: Game, specs: Sequence[AgentLike], seat: int | None
+) -> tuple[tuple[Agent, ...], int]:
+    """The opponents, and the person's seat: by default their own, or else the one to move."""
+    own = persons_seat(episode)
+    seat = _checked(seat, episode.rules, game.to_move if own is None else own)
+    return load_opponents(specs or opponents_in(episode, seat), episode.rules)[0], seat
 
 
 def _checked(seat: int | None, rules: Rules, default: int) -> int:

@@ -9,13 +9,13 @@ import sys
 import textwrap
 from pathlib import Path
 
-from spite_agents.analysis.judge import Judge
+from spite_agents.built_in import BuiltIn
 from spite_cli.interactive.help import help_text
 from spite_cli.interactive.seated_game import SeatedGame, load_judge
 from spite_cli.terminal.messages import tell
 from spite_cli.terminal.saving import (
     output_file,
-    save_with_backup,
+    save_game,
     saving_failures,
     unused_file,
     would_lose,
@@ -39,6 +39,8 @@ YOU_PASS, PASSED = "You have no action, and are passed over", "(passed over)"
 
 class TerminalGame:
     def __init__(self, seated: SeatedGame, judge: str, save_to: Path | None) -> None:
+        # One that the user names fails at once, and ours is not compiled before the first hint.
+        self._judge = None if isinstance(judge, BuiltIn) else load_judge(judge, seated.game.rules)
         self._seated, self._game, self._seat = seated, seated.game, seated.seat
         self._judge_spec, self._is_duel = judge, len(seated.opponents) == 1
         # Of several opponents, some may share a name.
@@ -159,13 +161,10 @@ class TerminalGame:
         for number, action in enumerate(self._listed, start=1):
             self._show(f"{number:3}  {order(move_of(self._game, action))}")
 
-    @functools.cached_property
-    def _judge(self) -> Judge:
-        return load_judge(self._judge_spec, self._game.rules)
-
     def _hint(self) -> None:
         game = self._game
         with thinking():
+            self._judge = self._judge or load_judge(self._judge_spec, game.rules)
             best = self._judge.choice(game, len(game.episode().actions))
         name = printable(self._judge_spec.removeprefix("built-in:"))
         self._show(f"{name} would {order(move_of(game, best))}")
@@ -175,13 +174,9 @@ class TerminalGame:
         path = self._save_to
         if path is not None and (is_plain_file(path) or not path.exists()):
             try:
-                self._keep(path)
+                save_game(self._seated.episode(), path)
             except OSError as error:
                 tell(f"Cannot save in {error.filename}: {error.strerror}. Try: save FILE")
-
-    def _keep(self, path: Path) -> None:
-        if backup := save_with_backup(self._seated.episode(), path):
-            tell(f"What {path} held before is now in {backup}")
 
     def _save_as(self, name: str) -> None:
         try:
@@ -196,7 +191,7 @@ class TerminalGame:
             raise InputError(f"cannot save in {error.filename}: {error.strerror}") from None
 
     def _save(self, path: Path) -> None:
-        self._keep(path)
+        save_game(self._seated.episode(), path)
         self._last_saved = path
         resuming = "play", "--resume", path, *self._seated.opponent_flags()
         words = ("replay", path) if self._seated.is_over else resuming

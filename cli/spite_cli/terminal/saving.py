@@ -89,7 +89,11 @@ def keeping_earlier(name: PathLike) -> Iterator[Path]:
         if backup and backup.read_bytes() == path.read_bytes():
             backup.unlink()
         elif backup:
-            tell(f"What {path} held before is now in {backup}")
+            _tell_of(backup, path)
+
+
+def _tell_of(backup: Path, path: Path) -> None:
+    tell(f"What {path} held before is now in {backup}")
 
 
 def _back_up(path: Path) -> Path:
@@ -118,6 +122,12 @@ def save_with_backup(episode: Episode, path: Path, replacing: Episode | None = N
     backup = _back_up(path) if would_lose(replacing or episode, path) else None
     episode.save(path)
     return backup
+
+
+def save_game(episode: Episode, path: Path, replacing: Episode | None = None) -> None:
+    """`save_with_backup` for a person, who is told of any backup."""
+    if backup := save_with_backup(episode, path, replacing):
+        _tell_of(backup, path)
 
 
 @contextlib.contextmanager

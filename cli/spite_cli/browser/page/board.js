@@ -1,8 +1,6 @@
 // A game that is being played: the table, the others' moves one at a time, and what the person may do.
 
 const PACES_MS = { slow: 1600, normal: 850, fast: 320, "at once": 0 };
-const PATIENCE_MS = 4000;
-const COMPILING = " The first time after an install, it waits for the compiler.";
 
 /** The table once the move's cards have changed places. What they uncover is still unknown. */
 function afterMove(table, move) {
@@ -57,7 +55,7 @@ class Board {
   /** A game that has just begun here is shown from the person's last move. After a reload, as it stands. */
   update({ play, review }, isNew) {
     const { game } = play;
-    const hasChanged = play.changes !== this.play?.changes || !play.choices !== !this.play.choices;
+    const hasChanged = play.changes !== this.play?.changes;
     Object.assign(this, { play, review, game, last: game.first + game.moves.length });
     refill(this.saving, play.save_failure ? html("b", { class: "problem" }, play.save_failure) : ["Saved after every move in ", name(play.file)]);
     if (!hasChanged) return this.explain();
@@ -116,17 +114,10 @@ class Board {
     this.picker.offer(this.isToMove ? this.play.choices : []);
     if (slides) this.table.showMoved(scene, scene.lastMove);
     else this.table.show(scene);
-    refill(this.log, this.game.moves.slice(0, index).map((_, each) => html("li", {}, this.tell(each))).reverse());
+    refill(this.log, this.game.moves.slice(0, index).map((_, each) => html("li", {}, tellMove(this, each))).reverse());
     this.since = performance.now();
     this.stage(null);
     if (hadKeys && this.hasUsedKeys && this.isToMove && !document.activeElement.closest(".actions")) this.picker.turnFocus(1);
-  }
-
-  tell(index) {
-    const [move, after] = [this.game.moves[index], this.tables[index + 1]];
-    return [drawSeat(this.game, this.tables[index].to_move), ": ", withCards(move.text),
-      move.to.startsWith("builds") && after[move.to] === "" && ", which completes it",
-      move.passed.map((seat) => [". ", drawSeat(this.game, seat), " is passed over"])];
   }
 
   /** A move that would end the turn waits here for a second, deliberate step. */
@@ -193,53 +184,11 @@ class Board {
     [this.giveUp.hidden, this.save.hidden] = [Boolean(this.review), !this.review];
     this.node.dataset.phase = this.isSending ? "sending" : this.isToMove ? "own" : this.isShownWhole && this.review ? "over" : "others";
     this.table.pointOut(this.isToMove ? { better: !staged && play.hint, played: staged } : {});
-    const words = html("span", {}, this.message ? withCards(this.message) : this.words(failure));
+    const words = html("span", {}, this.message ? withCards(this.message) : promptFor(this, failure));
     this.prompt.classList.toggle("problem", Boolean(this.message || failure));
     if (words.textContent !== this.prompt.textContent) refill(this.prompt, words); // It is read aloud at each change.
     clearTimeout(this.patience);
     if (!isOwnTurn || play.wants_hint) this.patience = setTimeout(() => this.explain(), PATIENCE_MS);
-  }
-
-  words(failure) {
-    const { play, review, game, staged, picker: { picked } } = this;
-    const index = this.shown - game.first;
-    const isOthers = index > 0 && this.tables[index - 1].to_move !== this.seat;
-    const mover = drawSeat(game, this.tables[index].to_move);
-    const slowly = performance.now() - this.since >= PATIENCE_MS;
-    if (!this.isShownWhole) return isOthers ? this.tell(index - 1) : [mover, " plays."];
-    if (review) {
-      const progress = review.done > 0 ? `: ${review.done} of ${review.total} moves.` : [".", slowly && COMPILING];
-      return [html("b", {}, `${review.result}. `), failure || ["The review is being made", progress]];
-    }
-    if (play.is_held_up && (!play.choices || play.wants_hint)) return "An agent of the last game must end its turn first.";
-    const mayCompile = index < 12 && /^(planner|champion|search)-v/.test(game.players[this.tables[index].to_move]);
-    if (!play.choices) return failure || [mover, " is thinking.", slowly && mayCompile && COMPILING];
-    if (staged) return this.wordsOfStaged();
-    if (picked) return this.wordsOfPicked();
-    if (play.wants_hint) return ["The judge is thinking.", slowly && COMPILING];
-    if (play.hint) return ["The judge would ", withCards(play.hint.text), "."];
-    return failure || [html("b", {}, "Your turn. "), "Tap a card and then its place, or drag it there.",
-      play.save_failure && html("b", { class: "problem" }, " It is not being saved.")];
-  }
-
-  wordsOfStaged() {
-    const payoff = this.play.choices.find((choice) => choice.from.endsWith("payoff"));
-    const canPlay = Object.values(payoff.targets).some(isLegal) && this.staged.from !== payoff.from;
-    return [html("b", {}, "End turn"), " to ", withCards(this.staged.text), ".",
-      canPlay && html("b", { class: "problem" }, " You can still play your payoff card.")];
-  }
-
-  wordsOfPicked() {
-    const { card, targets } = this.picker.picked;
-    const moves = Object.values(targets).filter(isLegal);
-    if (moves.length === 0) {
-      const reasons = new Set(Object.keys(targets).filter((place) => place.startsWith("builds")).map((place) => targets[place].refusal));
-      return reasons.size === 1 ? withCards(sentence([...reasons][0])) : ["No stack takes ", drawChip(card), " now."];
-    }
-    const twin = moves.find((move) => !move.cards.includes(card))?.cards[0];
-    return ["Put ", drawChip(card), " on a lit place.",
-      twin && [" Cards of one rank play alike, and ", drawChip(twin), " goes first."],
-      !twin && moves.some((move) => move.ends_turn) && " A discard ends your turn."];
   }
 
   press(event) {
